@@ -1,0 +1,61 @@
+//! The flags that several commands share.
+
+use std::path::{Path, PathBuf};
+
+use retrial_corpus::{
+    InputError, Inputs, ReadOptions,
+    policy_file::{self, PolicyFile},
+};
+use retrial_harness::policy::Settings;
+
+/// Which policy applies.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Policy")]
+pub struct PolicyArgs {
+    /// Read this policy file in place of ./retrial.toml
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
+    /// Override one setting, such as convergence.stall_window=4
+    #[arg(long, value_name = "KEY=VALUE", value_parser = policy_file::parse_setting)]
+    set: Vec<Settings>,
+}
+
+impl PolicyArgs {
+    /// The policy file with `--set` applied. Its settings override a recording's own.
+    pub fn load(&self) -> Result<PolicyFile, InputError> {
+        let default = Some(Path::new(policy_file::DEFAULT_NAME)).filter(|path| path.exists());
+        let file = self.policy.as_deref().or(default).map(PolicyFile::read).transpose()?;
+        let mut file = file.unwrap_or_default();
+        file.settings.0.extend(self.set.iter().flatten().cloned());
+        Ok(file)
+    }
+}
+
+/// How to read the paths.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Input")]
+pub struct InputArgs {
+    /// Read labels from a Gaston label corpus, a CSV file or a folder of them
+    #[arg(long, value_name = "PATH")]
+    pub labels: Vec<PathBuf>,
+    /// The top of the confidence scale in CSV files
+    #[arg(long, value_name = "TOP", default_value = "1", value_parser = ["1", "100"])]
+    confidence_scale: String,
+    /// Count only this bot's comments in a GitHub export
+    #[arg(long, value_name = "LOGIN")]
+    reviewer: Option<String>,
+}
+
+impl InputArgs {
+    pub fn open(&self, paths: &[PathBuf]) -> Result<Inputs, InputError> {
+        Inputs::open(paths, &self.labels)
+    }
+
+    pub fn options(&self) -> ReadOptions {
+        ReadOptions {
+            percent_confidence: self.confidence_scale == "100",
+            reviewer: self.reviewer.clone(),
+            ..ReadOptions::default()
+        }
+    }
+}

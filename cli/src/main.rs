@@ -1,0 +1,19 @@
+//! The `retrial` command.
+
+mod arguments;
+mod commands;
+mod exit;
+mod output;
+mod progress;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+// Cases are built on one thread and freed on another, which the system allocator does slowly.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    exit::code(commands::Cli::parse().run())
+}

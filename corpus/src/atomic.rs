@@ -1,0 +1,80 @@
+//! Writes a file whole or not at all.
+
+use std::{
+    fs,
+    io::{self, BufWriter, Write},
+    path::Path,
+};
+
+use tempfile::NamedTempFile;
+
+use crate::InputError;
+
+/// Creates or replaces `path` with what `fill` writes. Missing folders are created.
+pub fn write(
+    path: &Path,
+    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<(), InputError> {
+    // Renaming over a link would replace the link and leave the file that it names stale.
+    let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let replace = || {
+        let existing = fs::metadata(&target).ok();
+        if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
+            return Err(io::Error::other("it is not a regular file"));
+        }
+        let file = filled(&target, fill)?;
+        if let Some(existing) = existing {
+            file.as_file().set_permissions(existing.permissions())?;
+        }
+        file.persist(&target).map(drop).map_err(|refusal| refusal.error)
+    };
+    replace().map_err(|error| cannot_write(path, &error))
+}
+
+/// Like [`write`], but leaves an existing file alone. Returns whether it wrote.
+pub fn create(
+    path: &Path,
+    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<bool, InputError> {
+    match filled(path, fill).map_err(|error| cannot_write(path, &error))?.persist_noclobber(path) {
+        Ok(_) => Ok(true),
+        Err(refusal) if refusal.error.kind() == io::ErrorKind::AlreadyExists => Ok(false),
+        Err(refusal) => Err(cannot_write(path, &refusal.error)),
+    }
+}
+
+fn filled(
+    path: &Path,
+    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<NamedTempFile> {
+    let folder = path.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
+    fs::create_dir_all(folder)?;
+    // `File::create_new` follows the umask, where a temporary file would be owner-only.
+    let file = tempfile::Builder::new().make_in(folder, |name| fs::File::create_new(name))?;
+    let mut writer = BufWriter::with_capacity(1 << 16, file.as_file());
+    fill(&mut writer)?;
+    writer.flush()?;
+    drop(writer);
+    Ok(file)
+}
+
+fn cannot_write(path: &Path, error: &io::Error) -> InputError {
+    InputError::new(path, format!("cannot write: {error}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failed_write_leaves_the_old_file_and_nothing_else() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("kept");
+        assert!(create(&path, |out| out.write_all(b"old")).unwrap());
+        assert!(!create(&path, |out| out.write_all(b"new")).unwrap());
+        let half = |out: &mut dyn Write| out.write_all(b"ne").and(Err(io::Error::other("full")));
+        assert!(write(&path, half).is_err());
+        assert_eq!(fs::read(&path).unwrap(), b"old");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+}

@@ -1,0 +1,1 @@
+//! The file that `retrial gate` compares against.

@@ -1,0 +1,1 @@
+//! Gaston's calibration seeds.

@@ -1,0 +1,43 @@
+//! The keys at the start of a document, which tell the formats apart.
+
+use super::cursor::Cursor;
+
+/// Every format shows a key of its own within this many bytes.
+const PREFIX: usize = 256 << 10;
+
+/// The shape of the first JSON value in a file, as far as its start shows it.
+#[derive(Default)]
+pub(crate) struct Outline<'a> {
+    /// From the value's first byte to the end of the prefix.
+    start: &'a [u8],
+    members: Vec<(String, &'a [u8])>,
+}
+
+impl<'a> Outline<'a> {
+    pub(crate) fn of(content: &'a [u8]) -> Self {
+        let start = content[..content.len().min(PREFIX)].trim_ascii_start();
+        let (mut cursor, mut members) = (Cursor::new(start), Vec::new());
+        let mut more = cursor.eat(b'{');
+        while more && let Ok(key) = cursor.key() {
+            members.push((key, cursor.rest()));
+            more = cursor.skip().is_ok() && cursor.eat(b',');
+        }
+        Self { start, members }
+    }
+
+    /// Whether the value is an object with this key.
+    pub(crate) fn has(&self, key: &str) -> bool {
+        self.members.iter().any(|(name, _)| name == key)
+    }
+
+    /// The outline of a member, which is empty if there is none.
+    pub(crate) fn member(&self, key: &str) -> Self {
+        let member = self.members.iter().find(|(name, _)| name == key);
+        member.map(|(_, value)| Self::of(value)).unwrap_or_default()
+    }
+
+    /// The outline of an array's first element, which is empty if there is none.
+    pub(crate) fn first(&self) -> Self {
+        self.start.strip_prefix(b"[").map(Self::of).unwrap_or_default()
+    }
+}

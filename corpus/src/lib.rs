@@ -1,0 +1,29 @@
+//! Every stored thing, to and from types.
+//!
+//! [`Inputs::open`] recognises files by their content and [`Inputs::read`] streams their
+//! [`Case`]s. Nothing here decides an outcome.
+
+pub mod atomic;
+pub mod baseline;
+pub mod boatstack;
+mod case;
+mod error;
+mod format;
+pub mod gaston;
+mod inputs;
+mod json;
+pub mod labels;
+pub mod pack;
+pub mod policy_file;
+pub mod recording;
+pub mod review_rounds;
+pub mod secrets;
+pub mod table;
+
+pub use case::{
+    Body, Case, Loop, LoopEnd, Origin, RatedFinding, Recorded, RecordedFate, Review, RunIdentity,
+    Skipped, ToolScore, Usage,
+};
+pub use error::InputError;
+pub use format::Format;
+pub use inputs::{Detail, Inputs, Inventory, Note, ReadOptions, SourceSummary};

@@ -1,0 +1,1 @@
+//! Many cases in one compressed file.

@@ -1,0 +1,1 @@
+//! Admitting a review into a live loop.

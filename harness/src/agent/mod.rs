@@ -1,0 +1,1 @@
+//! One agent phase as a state machine.

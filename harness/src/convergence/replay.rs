@@ -1,0 +1,205 @@
+//! Runs the rule over recorded rounds.
+
+use itertools::Itertools;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use strum::Display;
+
+use super::{Decision, EscalationReason, Measure, Progress};
+use crate::policy::ConvergencePolicy;
+
+/// How a recorded loop ends under a policy.
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum LoopOutcome {
+    /// The policy closes it.
+    Converged,
+    /// The policy hands it to a person.
+    Escalated,
+    /// The recording ends first.
+    Open,
+    /// It depends on a measure that was not recorded.
+    Undetermined,
+}
+
+/// One way that a loop can end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+pub struct Ending {
+    /// Converged, escalated or open.
+    pub outcome: LoopOutcome,
+    /// Why it escalates.
+    pub reason: Option<EscalationReason>,
+    /// The submission that ends it, or the number of rounds if it is open.
+    pub round: u32,
+}
+
+impl Ending {
+    /// The ending that `decision` makes of submission `round`, if it ends the loop.
+    pub fn of(decision: Decision, round: u32) -> Option<Self> {
+        let (outcome, reason) = match decision {
+            Decision::Converge => (LoopOutcome::Converged, None),
+            Decision::Escalate(reason) => (LoopOutcome::Escalated, Some(reason)),
+            Decision::Record => return None,
+        };
+        Some(Self { outcome, reason, round })
+    }
+}
+
+/// The endings that the recording allows. There is exactly one when every measure is known.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LoopResult(Vec<Ending>);
+
+impl LoopResult {
+    /// The outcome that all endings share, or `Undetermined`.
+    pub fn outcome(&self) -> LoopOutcome {
+        self.0.iter().map(|e| e.outcome).all_equal_value().unwrap_or(LoopOutcome::Undetermined)
+    }
+
+    /// The reason that all endings share.
+    pub fn reason(&self) -> Option<EscalationReason> {
+        self.0.iter().map(|ending| ending.reason).all_equal_value().ok().flatten()
+    }
+
+    /// Submissions spent. Where that is unknown it is the most, so that no saving is assumed.
+    pub fn rounds_spent(&self) -> u32 {
+        self.0.iter().map(|ending| ending.round).max().unwrap_or(0)
+    }
+
+    /// The endings that remain possible, by round.
+    pub fn endings(&self) -> &[Ending] {
+        &self.0
+    }
+}
+
+/// Replays a loop up to its first terminal decision.
+pub fn replay(
+    measures: impl IntoIterator<Item = Measure>,
+    policy: &ConvergencePolicy,
+) -> LoopResult {
+    let (mut going, mut next) = (vec![Progress::default()], Vec::new());
+    let (mut endings, mut round) = (Vec::new(), 0);
+    for measure in measures {
+        round += 1;
+        for progress in going.drain(..) {
+            for value in values_to_try(&measure, &progress) {
+                let mut progress = progress;
+                match Ending::of(progress.submit(value, policy), round) {
+                    Some(ending) => endings.push(ending),
+                    None => next.push(progress),
+                }
+            }
+        }
+        keep_extremes(&mut next, &mut going);
+        if going.is_empty() {
+            break;
+        }
+    }
+    if !going.is_empty() {
+        endings.push(Ending { outcome: LoopOutcome::Open, reason: None, round });
+    }
+    endings.sort_unstable_by_key(|&ending| (ending.round, ending));
+    endings.dedup();
+    LoopResult(endings)
+}
+
+/// The rule only compares a measure with zero and with the one to beat. So the ends of the range
+/// and the two values around that comparison stand for all the others.
+fn values_to_try(measure: &Measure, progress: &Progress) -> impl Iterator<Item = u64> + use<> {
+    let values = match measure {
+        Measure::Exact(value) => [Some(*value), None, None, None, None],
+        Measure::Unknown { may_be_clean, blocking } => {
+            let possible = |value: Option<u64>| value.filter(|value| blocking.contains(value));
+            [
+                may_be_clean.then_some(0),
+                Some(*blocking.start()),
+                Some(*blocking.end()),
+                possible(progress.to_beat()),
+                possible(progress.to_beat().map(|to_beat| to_beat - 1)),
+            ]
+        }
+    };
+    values.into_iter().flatten()
+}
+
+/// Among states that differ only in the measure to beat, the lowest stalls soonest and the
+/// highest lasts longest. Keeping those two bounds the work and loses no outcome.
+fn keep_extremes(states: &mut Vec<Progress>, kept: &mut Vec<Progress>) {
+    states.sort_unstable();
+    states.dedup();
+    let alike = |a: &Progress, b: &Progress| {
+        let rest = |p: &Progress| (p.clean_streak(), p.run(), p.to_beat().is_some());
+        rest(a) == rest(b)
+    };
+    for group in states.chunk_by(alike) {
+        kept.extend(group.first());
+        kept.extend(group[1..].last());
+    }
+    states.clear();
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::policy::StallRule;
+
+    fn ending(measures: &[u64], policy: ConvergencePolicy) -> (LoopOutcome, u32) {
+        let result = replay(measures.iter().copied().map(Measure::Exact), &policy);
+        (result.outcome(), result.rounds_spent())
+    }
+
+    #[test]
+    fn the_best_rule_catches_oscillation() {
+        let best = ConvergencePolicy { stall_rule: StallRule::Best, ..Default::default() };
+        assert_eq!(ending(&[1, 2, 1, 2], Default::default()), (LoopOutcome::Open, 4));
+        assert_eq!(ending(&[1, 2, 1, 2], best), (LoopOutcome::Escalated, 3));
+    }
+
+    #[test]
+    fn an_early_clean_round_never_escalates_and_restarts_the_run() {
+        let twice = ConvergencePolicy { clean_rounds: 2, ..Default::default() };
+        assert_eq!(ending(&[1, 1, 0, 1, 1, 0, 0], twice), (LoopOutcome::Converged, 7));
+        let short = ConvergencePolicy { max_rounds: 1, ..twice };
+        assert_eq!(ending(&[1, 0, 0], short), (LoopOutcome::Converged, 3));
+        assert_eq!(ending(&[1, 0, 1], short), (LoopOutcome::Escalated, 3));
+    }
+
+    fn measure() -> impl Strategy<Value = Measure> {
+        let unknown = (any::<bool>(), 1..5u64, 0..4u64).prop_map(|(may_be_clean, low, width)| {
+            Measure::Unknown { may_be_clean, blocking: low..=low + width }
+        });
+        prop_oneof![(0..6u64).prop_map(Measure::Exact), unknown]
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn unknown_measures_give_the_outcomes_of_every_value(
+            measures in prop::collection::vec(measure(), 1..7),
+            (max_rounds, stall_window, clean_rounds) in (1..7u32, 1..5u32, 1..3u32),
+            stall_rule in prop_oneof![Just(StallRule::Previous), Just(StallRule::Best)],
+        ) {
+            let policy = ConvergencePolicy {
+                max_rounds, stall_window, clean_rounds, stall_rule, ..Default::default()
+            };
+            let values = measures.iter().map(|measure| match measure.clone() {
+                Measure::Exact(value) => vec![value],
+                Measure::Unknown { may_be_clean, blocking } => {
+                    may_be_clean.then_some(0).into_iter().chain(blocking).collect()
+                }
+            });
+            let plain: BTreeSet<_> =
+                values.multi_cartesian_product().map(|values| ending(&values, policy)).collect();
+            let result = replay(measures, &policy);
+            let outcomes: BTreeSet<_> = result.endings().iter().map(|e| e.outcome).collect();
+            prop_assert_eq!(outcomes, plain.iter().map(|&(outcome, _)| outcome).collect());
+            prop_assert_eq!(Some(result.rounds_spent()), plain.iter().map(|&(_, round)| round).max());
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! What was recorded of one round, and what that says about its measure.
+
+use std::{collections::BTreeMap, ops::RangeInclusive};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Priority, SeverityWord};
+use crate::policy::{ConvergencePolicy, SeverityMap};
+
+/// What was recorded of one round.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Round {
+    /// The findings, counted by grade.
+    Findings {
+        /// Those graded P0 to P3.
+        priorities: [u32; 4],
+        /// Those graded in words, or not at all.
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        words: BTreeMap<SeverityWord, u32>,
+    },
+    /// Only the verdict "patch is correct", which counts as clean.
+    Accepted,
+    /// Only another verdict, which counts as blocking by an unknown amount.
+    Rejected,
+    /// A round took place, but nothing is known about it.
+    Unreadable,
+}
+
+/// A round's findings by priority.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Counts {
+    /// Findings of each priority, P0 first.
+    pub priorities: [u32; 4],
+    /// Findings that have none.
+    pub unrated: u32,
+}
+
+/// What is known of a round's blocking measure.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Measure {
+    /// The value.
+    Exact(u64),
+    /// Only its bounds.
+    Unknown {
+        /// Whether it may be zero.
+        may_be_clean: bool,
+        /// What it may be otherwise.
+        blocking: RangeInclusive<u64>,
+    },
+}
+
+impl From<[u32; 4]> for Round {
+    fn from(priorities: [u32; 4]) -> Self {
+        Self::Findings { priorities, words: BTreeMap::new() }
+    }
+}
+
+impl FromIterator<SeverityWord> for Round {
+    fn from_iter<I: IntoIterator<Item = SeverityWord>>(grades: I) -> Self {
+        let mut words = BTreeMap::new();
+        grades.into_iter().for_each(|word| *words.entry(word).or_default() += 1);
+        Self::Findings { priorities: [0; 4], words }
+    }
+}
+
+impl Round {
+    /// The findings by priority, if they were recorded.
+    pub fn counts(&self, severity: &SeverityMap) -> Option<Counts> {
+        let Self::Findings { priorities, words } = self else { return None };
+        let mut counts = Counts { priorities: *priorities, unrated: 0 };
+        for (&word, &count) in words {
+            let total = match severity.priority(word) {
+                Some(priority) => &mut counts.priorities[priority.index()],
+                None => &mut counts.unrated,
+            };
+            *total = total.saturating_add(count);
+        }
+        Some(counts)
+    }
+
+    /// What is known of the blocking measure.
+    pub fn measure(&self, policy: &ConvergencePolicy, severity: &SeverityMap) -> Measure {
+        let unbounded = |may_be_clean| Measure::Unknown {
+            may_be_clean,
+            blocking: policy.blocking_weights().min().unwrap_or(1)..=u64::MAX,
+        };
+        match self {
+            Self::Findings { .. } => self.counts(severity).unwrap_or_default().measure(policy),
+            Self::Accepted => Measure::Exact(0),
+            Self::Rejected => unbounded(false),
+            Self::Unreadable => unbounded(true),
+        }
+    }
+}
+
+impl Counts {
+    /// What is known of the blocking measure. An unrated finding may have any priority.
+    pub fn measure(&self, policy: &ConvergencePolicy) -> Measure {
+        let rated = policy.blocking_measure(self.priorities);
+        if self.unrated == 0 {
+            return Measure::Exact(rated);
+        }
+        let lightest = policy.blocking_weights().min().unwrap_or(0);
+        let heaviest = policy.blocking_weights().max().unwrap_or(0);
+        let with_all_at = |weight: u64| rated.saturating_add(weight * u64::from(self.unrated));
+        let everything_blocks = policy.blocking.iter().count() == Priority::ALL.len();
+        let least = if everything_blocks { with_all_at(lightest) } else { rated };
+        Measure::Unknown {
+            may_be_clean: least == 0,
+            blocking: least.max(lightest)..=with_all_at(heaviest),
+        }
+    }
+}
+
+impl Measure {
+    /// The value, if it is known.
+    pub fn exact(&self) -> Option<u64> {
+        match *self {
+            Self::Exact(measure) => Some(measure),
+            Self::Unknown { .. } => None,
+        }
+    }
+}
+
+impl ConvergencePolicy {
+    /// The weighted count of all findings.
+    pub fn measure(&self, priorities: [u32; 4]) -> u64 {
+        self.weigh(priorities, Priority::ALL.into_iter())
+    }
+
+    /// The weighted count of blocking findings, which alone decides.
+    pub fn blocking_measure(&self, priorities: [u32; 4]) -> u64 {
+        self.weigh(priorities, self.blocking.iter())
+    }
+
+    fn weigh(&self, counts: [u32; 4], priorities: impl Iterator<Item = Priority>) -> u64 {
+        let weighed =
+            |p: Priority| u64::from(counts[p.index()]) * u64::from(self.weights[p.index()]);
+        priorities.map(weighed).fold(0, u64::saturating_add)
+    }
+
+    fn blocking_weights(&self) -> impl Iterator<Item = u64> {
+        self.blocking.iter().map(|priority| u64::from(self.weights[priority.index()]))
+    }
+}

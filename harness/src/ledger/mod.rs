@@ -1,0 +1,5 @@
+//! Findings across the successive heads of one pull request.
+
+mod fingerprint;
+
+pub use fingerprint::Fingerprint;

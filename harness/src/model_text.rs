@@ -1,0 +1,237 @@
+//! Turns a model's answer into findings or verdicts.
+
+use std::{borrow::Cow, sync::LazyLock};
+
+use itertools::Itertools;
+use regex::{Captures, Regex};
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use crate::{
+    finding::{CandidateId, Confidence, Finding, ProofObligations, Side},
+    number::integer,
+    text::{clean_path, clip, trim},
+    verification::{Judgement, Verdict},
+};
+
+/// A discovery answer.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Findings {
+    /// The model's summary, if it wrote one.
+    pub summary: Option<String>,
+    /// The well-formed findings, in answer order.
+    pub findings: Vec<Finding>,
+    /// How many entries were not well-formed findings.
+    #[serde(skip)]
+    pub dropped: usize,
+}
+
+/// A verification answer.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Verdicts {
+    /// The model's summary.
+    pub summary: String,
+    /// Every entry, valid or not.
+    pub verdicts: Vec<Verdict>,
+}
+
+/// Why an answer could not be used. The message goes back to the model.
+#[derive(Debug, thiserror::Error)]
+#[expect(missing_docs, reason = "the messages are the documentation")]
+pub enum ParseError {
+    #[error("the answer holds no JSON object")]
+    NoObject,
+    #[error("the answer is not valid JSON: {0}")]
+    NotJson(#[from] serde_json::Error),
+    #[error("`{0}` must be an array")]
+    NotArray(&'static str),
+    #[error("`summary` must be a non-empty string")]
+    NoSummary,
+    #[error("only `summary` and `verdicts` may appear at the top level")]
+    ExtraKey,
+}
+
+/// Reads a discovery answer, dropping entries that are not findings.
+pub fn parse_findings(answer: &str) -> Result<Findings, ParseError> {
+    let object = object_in(answer)?;
+    let entries = array(&object, "findings")?;
+    let findings: Vec<_> = entries.iter().filter_map(finding).collect();
+    Ok(Findings {
+        summary: object.get("summary").and_then(|summary| required(summary, 4000)).map(Into::into),
+        dropped: entries.len() - findings.len(),
+        findings,
+    })
+}
+
+/// Reads a verification answer, marking each verdict valid or not.
+pub fn parse_verdicts(answer: &str) -> Result<Verdicts, ParseError> {
+    let object = object_in(answer)?;
+    if object.keys().any(|key| key != "summary" && key != "verdicts") {
+        return Err(ParseError::ExtraKey);
+    }
+    let summary = object.get("summary").and_then(|summary| required(summary, 4000));
+    Ok(Verdicts {
+        summary: summary.ok_or(ParseError::NoSummary)?.into(),
+        verdicts: array(&object, "verdicts")?.iter().map(verdict).collect(),
+    })
+}
+
+/// Parses JSON as JavaScript does, which accepts half a surrogate pair. That half becomes U+FFFD.
+pub fn parse_json(json: &str) -> serde_json::Result<Value> {
+    serde_json::from_str(json).or_else(|_| serde_json::from_str(&without_lone_surrogates(json)))
+}
+
+/// `json` with each escape that is half a surrogate pair replaced by U+FFFD.
+pub fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+        let pair = r"\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}";
+        Regex::new(&format!(r"\\\\|{pair}|(\\u[dD][89a-fA-F][0-9a-fA-F]{{2}})"))
+            .expect("the pattern is valid")
+    });
+    if !json.contains("\\u") {
+        return json.into();
+    }
+    ESCAPE.replace_all(json, |found: &Captures| match found.get(1) {
+        Some(_) => r"\ufffd".to_owned(),
+        None => found[0].to_owned(),
+    })
+}
+
+fn object_in(answer: &str) -> Result<Map<String, Value>, ParseError> {
+    let answer = trim(answer);
+    let is_braced = |text: &&str| text.starts_with('{') && text.ends_with('}');
+    let fenced = || {
+        let (_, inside, _) = answer.splitn(3, "```").collect_tuple()?;
+        let is_tagged = inside.get(..4).is_some_and(|tag| tag.eq_ignore_ascii_case("json"));
+        Some(trim(if is_tagged { &inside[4..] } else { inside })).filter(is_braced)
+    };
+    let outermost = || answer.get(answer.find('{')?..=answer.rfind('}')?).filter(is_braced);
+    let json = Some(answer).filter(is_braced).or_else(fenced).or_else(outermost);
+    match parse_json(json.ok_or(ParseError::NoObject)?)? {
+        Value::Object(object) => Ok(object),
+        _ => Err(ParseError::NoObject),
+    }
+}
+
+fn array<'a>(object: &'a Map<String, Value>, key: &'static str) -> Result<&'a [Value], ParseError> {
+    object.get(key).and_then(Value::as_array).map(Vec::as_slice).ok_or(ParseError::NotArray(key))
+}
+
+fn text(value: &Value, units: usize) -> &str {
+    clip(trim(value.as_str().unwrap_or_default()), units)
+}
+
+fn required(value: &Value, units: usize) -> Option<&str> {
+    Some(text(value, units)).filter(|text| !text.is_empty())
+}
+
+fn path(value: &Value) -> Option<&str> {
+    Some(clip(clean_path(value.as_str()?)?, 1000))
+}
+
+fn finding(entry: &Value) -> Option<Finding> {
+    let fix = if entry["suggestedFix"].is_null() { "suggested_fix" } else { "suggestedFix" };
+    Some(Finding {
+        path: path(&entry["path"])?.into(),
+        line: integer(&entry["line"]).filter(|&line| line >= 1)?.unsigned_abs(),
+        side: match entry["side"].as_str() {
+            Some(side) => side.to_uppercase().parse().ok()?,
+            None => Side::Right,
+        },
+        severity: entry["severity"].as_str()?.to_lowercase().parse().ok()?,
+        title: required(&entry["title"], 200)?.into(),
+        why: required(&entry["why"], 2000)?.into(),
+        evidence: required(&entry["evidence"], 2000)?.into(),
+        suggested_fix: required(&entry[fix], 2000)?.into(),
+        confidence: Confidence::clamped(entry["confidence"].as_f64()?),
+        proof_obligations: proof_obligations(&entry["proofObligations"]).map(Box::new),
+    })
+}
+
+fn proof_obligations(proof: &Value) -> Option<ProofObligations> {
+    let claim = |key| required(&proof[key], 1000).map(String::from);
+    Some(ProofObligations {
+        trigger: claim("trigger")?,
+        changed_behavior: claim("changedBehavior")?,
+        execution_path: claim("executionPath")?,
+        observable_failure: claim("observableFailure")?,
+        falsifier: claim("falsifier")?,
+        unresolved_fact: claim("unresolvedFact").unwrap_or_default(),
+    })
+}
+
+/// The keys of a verdict, all of which a valid one has, and no other.
+pub const VERDICT_KEYS: [&str; 12] = [
+    "candidateId",
+    "verdict",
+    "path",
+    "line",
+    "side",
+    "confidence",
+    "rationale",
+    "evidence",
+    "evidenceComplete",
+    "evidenceScopes",
+    "missingEvidenceKind",
+    "missingEvidence",
+];
+
+fn verdict(entry: &Value) -> Verdict {
+    let scopes = entry["evidenceScopes"].as_array().into_iter().flatten();
+    let mut verdict = Verdict {
+        candidate_id: CandidateId::parse(text(&entry["candidateId"], 100)),
+        verdict: entry["verdict"].as_str().and_then(|word| word.parse().ok()),
+        path: path(&entry["path"]).unwrap_or_default().into(),
+        line: integer(&entry["line"]),
+        side: entry["side"].as_str().and_then(|side| side.parse().ok()),
+        confidence: entry["confidence"].as_f64().and_then(Confidence::new),
+        rationale: text(&entry["rationale"], 2000).into(),
+        evidence: text(&entry["evidence"], 2000).into(),
+        evidence_complete: entry["evidenceComplete"].as_bool(),
+        evidence_scopes: scopes.filter_map(|scope| required(scope, 500)).map_into().collect(),
+        missing_evidence_kind: entry["missingEvidenceKind"].as_str().and_then(|k| k.parse().ok()),
+        missing_evidence: text(&entry["missingEvidence"], 2000).into(),
+        valid: false,
+    };
+    verdict.valid = is_valid(&verdict, entry);
+    verdict
+}
+
+fn is_valid(verdict: &Verdict, entry: &Value) -> bool {
+    let has_exact_keys = entry.as_object().is_some_and(|object| {
+        object.len() == VERDICT_KEYS.len() && VERDICT_KEYS.iter().all(|&k| object.contains_key(k))
+    });
+    let scopes = &verdict.evidence_scopes;
+    let has_clean_scopes = entry["evidenceScopes"].as_array().map(Vec::len) == Some(scopes.len())
+        && scopes.iter().all_unique();
+    let gap_fits = match verdict.verdict {
+        None => false,
+        Some(Judgement::Insufficient) => {
+            verdict.evidence_complete == Some(false)
+                && verdict.missing_evidence_kind.is_some()
+                && !verdict.missing_evidence.is_empty()
+        }
+        Some(_) => entry["missingEvidenceKind"].is_null() && verdict.missing_evidence.is_empty(),
+    };
+    has_exact_keys
+        && has_clean_scopes
+        && gap_fits
+        && verdict.candidate_id.is_some()
+        && !verdict.path.is_empty()
+        && verdict.line.is_some_and(|line| line >= 1)
+        && verdict.side.is_some()
+        && verdict.confidence.is_some()
+        && !verdict.rationale.is_empty()
+        && verdict.evidence_complete.is_some()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn half_a_surrogate_pair_does_not_fail_the_answer() {
+        let answer = r#"{"summary":"\ud83d\ude00 \\ud83d \ud83d","findings":[]}"#;
+        assert_eq!(parse_findings(answer).unwrap().summary.unwrap(), "😀 \\ud83d \u{fffd}");
+    }
+}

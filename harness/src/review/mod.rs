@@ -1,0 +1,1 @@
+//! The whole review as a state machine.

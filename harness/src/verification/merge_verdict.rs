@@ -1,0 +1,78 @@
+//! The check that a review leaves on its pull request.
+
+use std::collections::BTreeSet;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use strum::Display;
+
+use crate::ledger::Fingerprint;
+
+/// What a review says about merging.
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(tag = "conclusion", rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum MergeVerdict {
+    /// Nothing is open.
+    Success,
+    /// The review cannot say, even if it published findings.
+    Neutral {
+        /// Why not.
+        cause: NeutralCause,
+    },
+    /// Findings are open.
+    Failure {
+        /// How many, by fingerprint.
+        open_findings: usize,
+    },
+}
+
+/// Why a review cannot say. Where several hold, the first is named.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum NeutralCause {
+    /// A candidate is insufficient, or a verdict names no candidate.
+    UndecidedCandidate,
+    /// The models did not read all they needed.
+    InsufficientCoverage,
+    /// A confirmed finding was not published.
+    WithheldFinding,
+    /// Earlier review threads could not be loaded.
+    ThreadsUnavailable,
+    /// Nothing is published, but an earlier review of the same commits had findings.
+    ContradictsEarlierReview,
+}
+
+/// What earlier reviews of the pull request left behind. The default is a first review.
+#[derive(Clone, Debug, Default)]
+pub struct History {
+    /// Findings that are still open.
+    pub outstanding: Vec<Fingerprint>,
+    /// Whether earlier threads could not be loaded.
+    pub threads_unavailable: bool,
+    /// Whether an earlier review of the same base and head had findings.
+    pub same_commits_had_findings: bool,
+}
+
+/// The verdict for these published findings. `gap` is what keeps the review from being whole.
+pub fn merge_verdict(
+    gap: Option<NeutralCause>,
+    published: impl IntoIterator<Item = Fingerprint>,
+    history: &History,
+) -> MergeVerdict {
+    if let Some(cause) = gap {
+        return MergeVerdict::Neutral { cause };
+    }
+    let mut open: BTreeSet<_> = published.into_iter().collect();
+    if history.threads_unavailable {
+        return MergeVerdict::Neutral { cause: NeutralCause::ThreadsUnavailable };
+    }
+    if open.is_empty() && history.same_commits_had_findings {
+        return MergeVerdict::Neutral { cause: NeutralCause::ContradictsEarlierReview };
+    }
+    open.extend(&history.outstanding);
+    match open.len() {
+        0 => MergeVerdict::Success,
+        open_findings => MergeVerdict::Failure { open_findings },
+    }
+}

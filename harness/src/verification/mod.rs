@@ -1,0 +1,14 @@
+//! From candidates and verdicts to published findings and a merge verdict.
+//!
+//! [`ReviewRecord::verify`] does not depend on the policy, so a sweep calls it once and then
+//! calls [`VerifiedReview::publish`] for each policy.
+
+mod merge_verdict;
+mod publication;
+mod resolve;
+mod verdict;
+
+pub use merge_verdict::{History, MergeVerdict, NeutralCause, merge_verdict};
+pub use publication::{Publication, PublicationReason, PublicationState, shortlist};
+pub use resolve::{Candidate, ReviewRecord, VerificationReason, VerifiedReview};
+pub use verdict::{GapKind, Judgement, Verdict};

@@ -1,0 +1,240 @@
+//! The evidence rules, which decide each candidate's state.
+
+use std::collections::{HashMap, HashSet};
+
+use itertools::Itertools;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, VariantArray};
+
+use super::{GapKind, Judgement, Verdict};
+use crate::{
+    diff::ChangedLines,
+    evidence::{Coverage, PatchScope},
+    finding::{CandidateId, Confidence, Finding, Severity, Side},
+    sha256_hex,
+};
+
+/// The rule that decided a candidate's state, in the order the rules are tried.
+#[derive(Clone, Copy, Debug, Display, EnumString, VariantArray)]
+#[derive(PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum VerificationReason {
+    /// The verifier gave no verdict.
+    MissingVerdict,
+    /// It gave several.
+    DuplicateVerdict,
+    /// The verdict does not have the required shape.
+    MalformedVerdict,
+    /// The verdict names another path, line or side.
+    AnchorMismatch,
+    /// The verifier could not decide.
+    ModelInsufficient,
+    /// It decided, but says its evidence is incomplete.
+    EvidenceIncomplete,
+    /// It states no evidence.
+    MissingEvidenceStatement,
+    /// It cites no tool result.
+    MissingEvidenceScopes,
+    /// It cites a result that it did not receive in full.
+    UnknownEvidenceScope,
+    /// Nothing it cites shows the changed line.
+    MissingChangedAnchorEvidence,
+    /// It disproved the finding.
+    Refuted,
+    /// It proved the finding.
+    Confirmed,
+}
+
+impl VerificationReason {
+    /// The state that this reason leaves a candidate in.
+    pub fn state(self) -> Judgement {
+        match self {
+            Self::Confirmed => Judgement::Confirmed,
+            Self::Refuted => Judgement::Refuted,
+            _ => Judgement::Insufficient,
+        }
+    }
+}
+
+/// Everything the models produced for one review.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct ReviewRecord {
+    /// The shortlisted findings of every lane. The first is `GASTON-CANDIDATE-1`.
+    pub candidates: Vec<Finding>,
+    /// The verifier's final verdicts.
+    pub verdicts: Vec<Verdict>,
+    /// What the discovery lanes read, merged.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub discovery_coverage: Option<Coverage>,
+    /// What the verifier read, if it ran. Only this can be cited.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub verifier_coverage: Option<Coverage>,
+    /// The diff's changed lines. Without them every candidate is taken to be on one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub changed_lines: Option<ChangedLines>,
+}
+
+/// A finding after verification, without its prose.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Candidate {
+    /// The file.
+    pub path: String,
+    /// The line.
+    pub line: u64,
+    /// Its side.
+    pub side: Side,
+    /// The title, untagged.
+    pub title: String,
+    /// How bad it is.
+    pub severity: Severity,
+    /// The verifier's confidence if it is confirmed, else discovery's.
+    pub confidence: Confidence,
+    /// The rule that decided its state.
+    pub reason: VerificationReason,
+    /// What its first verdict says is missing.
+    pub gap: Option<GapKind>,
+    /// Whether the diff changes its line.
+    pub on_changed_line: bool,
+    /// The first candidate with the same anchor and title, which may be this one.
+    pub twin: CandidateId,
+}
+
+impl Candidate {
+    /// Whether the verifier proved it.
+    pub fn is_confirmed(&self) -> bool {
+        self.reason == VerificationReason::Confirmed
+    }
+
+    /// A name made from the anchor and title alone, so that it is the same in a later run.
+    pub fn content_key(&self) -> String {
+        let Self { path, side, line, title, .. } = self;
+        let hash = sha256_hex(format!("{path}\n{side}\n{line}\n{}", title.to_lowercase()));
+        format!("f-{}", &hash[..12])
+    }
+}
+
+/// A review after verification. No policy has been applied yet.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct VerifiedReview {
+    /// The candidates, in id order.
+    pub candidates: Vec<Candidate>,
+    /// Verdicts that name no candidate.
+    pub stray_verdicts: usize,
+    /// Whether merged coverage is sufficient, or `None` if a missing part would decide.
+    pub coverage_sufficient: Option<bool>,
+}
+
+impl VerifiedReview {
+    /// Whether some candidate was left undecided.
+    pub fn has_insufficient_candidate(&self) -> bool {
+        self.candidates.iter().any(|c| c.reason.state() == Judgement::Insufficient)
+    }
+
+    /// Whether every candidate was decided and every verdict had a candidate.
+    pub fn is_settled(&self) -> bool {
+        self.stray_verdicts == 0 && !self.has_insufficient_candidate()
+    }
+}
+
+impl ReviewRecord {
+    /// Applies the evidence rules to every candidate.
+    pub fn verify(self) -> VerifiedReview {
+        let mut verdicts = vec![Vec::new(); self.candidates.len()];
+        let mut stray_verdicts = 0;
+        for verdict in &self.verdicts {
+            match verdict.candidate_id.and_then(|id| verdicts.get_mut(id.index())) {
+                Some(own) => own.push(verdict),
+                None => stray_verdicts += 1,
+            }
+        }
+
+        let citable = self.verifier_coverage.as_ref().map(Citable::new).unwrap_or_default();
+        let mut firsts = HashMap::new();
+        let candidates = self.candidates.iter().zip(&verdicts).enumerate();
+        let candidates = candidates.map(|(index, (finding, verdicts))| {
+            let reason = reason(finding, verdicts, &citable);
+            let verified = verdicts.first().filter(|_| reason == VerificationReason::Confirmed);
+            let Finding { ref path, line, side, severity, confidence, .. } = *finding;
+            let title = finding.untagged_title();
+            let identity = (path, side, line, title.to_lowercase());
+            Candidate {
+                path: path.clone(),
+                line,
+                side,
+                title: title.to_owned(),
+                severity,
+                confidence: verified.and_then(|v| v.confidence).unwrap_or(confidence),
+                reason,
+                gap: verdicts.first().and_then(|v| v.missing_evidence_kind),
+                on_changed_line: self
+                    .changed_lines
+                    .as_ref()
+                    .is_none_or(|changed| changed.contains(path, side, line)),
+                twin: *firsts.entry(identity).or_insert(CandidateId::at(index)),
+            }
+        });
+        let candidates = candidates.collect();
+
+        let coverage_sufficient = match (self.discovery_coverage, self.verifier_coverage) {
+            (Some(discovery), Some(verifier)) => Some(discovery.merge(verifier).sufficient),
+            (Some(discovery), None) => Some(discovery.sufficient),
+            (None, _) => None,
+        };
+        VerifiedReview { candidates, stray_verdicts, coverage_sufficient }
+    }
+
+    /// Frees everything that no rule reads.
+    pub fn omit_prose(&mut self) {
+        self.candidates.iter_mut().for_each(Finding::omit_prose);
+        self.verdicts.iter_mut().for_each(Verdict::omit_prose);
+    }
+}
+
+/// The verifier's coverage, indexed by scope.
+#[derive(Default)]
+struct Citable<'a> {
+    completed: HashSet<&'a str>,
+    patches: HashMap<&'a str, Vec<&'a PatchScope>>,
+}
+
+impl<'a> Citable<'a> {
+    fn new(coverage: &'a Coverage) -> Self {
+        let patches = coverage.completed_changed_patch_scopes.iter();
+        Self {
+            completed: coverage.completed_evidence_scopes.iter().map(String::as_str).collect(),
+            patches: patches.into_group_map_by(|patch| patch.scope.as_str()),
+        }
+    }
+
+    fn anchors(&self, scope: &str, finding: &Finding) -> bool {
+        self.patches.get(scope).into_iter().flatten().any(|patch| patch.anchors(finding))
+    }
+}
+
+fn reason(finding: &Finding, verdicts: &[&Verdict], citable: &Citable) -> VerificationReason {
+    use VerificationReason::*;
+    let verdict = match verdicts {
+        [] => return MissingVerdict,
+        [verdict] => verdict,
+        _ => return DuplicateVerdict,
+    };
+    let same_anchor = verdict.path == finding.path
+        && verdict.line.and_then(|line| u64::try_from(line).ok()) == Some(finding.line)
+        && verdict.side == Some(finding.side);
+    let scopes = &verdict.evidence_scopes;
+    match verdict.verdict.filter(|_| verdict.valid) {
+        None => MalformedVerdict,
+        _ if !same_anchor => AnchorMismatch,
+        Some(Judgement::Insufficient) => ModelInsufficient,
+        _ if verdict.evidence_complete != Some(true) => EvidenceIncomplete,
+        _ if verdict.evidence.is_empty() => MissingEvidenceStatement,
+        _ if scopes.is_empty() => MissingEvidenceScopes,
+        _ if !scopes.iter().all(|s| citable.completed.contains(s.as_str())) => UnknownEvidenceScope,
+        _ if !scopes.iter().any(|s| citable.anchors(s, finding)) => MissingChangedAnchorEvidence,
+        Some(Judgement::Refuted) => Refuted,
+        Some(Judgement::Confirmed) => Confirmed,
+    }
+}

@@ -1,0 +1,6 @@
+//! Git and HTTP, to run the rules in `retrial-harness` for real.
+
+pub mod git;
+pub mod privacy;
+pub mod review;
+pub mod review_loop;

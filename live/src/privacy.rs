@@ -1,0 +1,1 @@
+//! Finds private paths and credentials in a repository.

@@ -1,0 +1,1 @@
+//! Drives a review from a repository and an endpoint.

@@ -1,0 +1,1 @@
+//! Drives a convergence loop from a repository.

@@ -1,0 +1,1 @@
+//! What a corpus can calibrate, and what it lacks.

@@ -1,0 +1,1 @@
+//! Replays a whole review from its recording.

@@ -1,0 +1,1 @@
+//! Replays one agent phase from its transcript.

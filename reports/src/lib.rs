@@ -1,0 +1,11 @@
+//! Results as terminal text, JSON, CSV, Markdown, HTML and JUnit.
+//!
+//! A module in [`views`] words one result as a [`Document`], and a module in [`render`] lays any
+//! document out in one format. Nothing here computes a statistic.
+
+pub mod document;
+pub mod render;
+pub mod views;
+pub mod words;
+
+pub use document::Document;

@@ -1,0 +1,4 @@
+//! One module for each output format.
+
+pub mod json;
+pub mod text;

@@ -1,0 +1,93 @@
+//! Plain text, for a terminal or a log. The layout never depends on the terminal.
+
+use std::{
+    borrow::Cow,
+    io::{self, Write},
+};
+
+use textwrap::{Options, WordSplitter, core::display_width};
+
+use crate::document::{Block, Document, Table};
+
+const WIDTH: usize = 100;
+
+/// Writes the document.
+pub fn write(out: &mut dyn Write, document: &Document) -> io::Result<()> {
+    let synthetic = if document.synthetic { " (synthetic data)" } else { "" };
+    writeln!(out, "{}{synthetic}", inert(&document.title))?;
+    for section in &document.sections {
+        if !section.heading.is_empty() {
+            let heading = inert(&section.heading);
+            writeln!(out, "\n{heading}\n{}", "-".repeat(display_width(&heading)))?;
+        }
+        for (index, block) in section.blocks.iter().enumerate() {
+            if index > 0 || section.heading.is_empty() {
+                writeln!(out)?;
+            }
+            write_block(out, block)?;
+        }
+    }
+    Ok(())
+}
+
+/// `text` on one line, with nothing that a terminal or a CI runner would act on.
+pub fn inert(text: &str) -> Cow<'_, str> {
+    let acts =
+        |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    if !text.contains(acts) && !text.contains("##") {
+        return text.into();
+    }
+    let visible = text.chars().map(|c| match c {
+        '\n' | '\r' | '\t' => " ".to_owned(),
+        c if acts(c) => c.escape_unicode().to_string(),
+        c => c.to_string(),
+    });
+    // Runners take `##[` and `##vso[` as a command anywhere in a line.
+    visible.collect::<String>().replace("##[", "## [").replace("##vso[", "## vso[").into()
+}
+
+/// Writes a line that is already [`inert`]. A runner takes one that starts `::` as a command.
+fn write_line(out: &mut dyn Write, line: &str) -> io::Result<()> {
+    match line.trim_start().starts_with("::") {
+        true => writeln!(out, "{}", line.replacen("::", "\\::", 1).trim_end()),
+        false => writeln!(out, "{}", line.trim_end()),
+    }
+}
+
+fn write_block(out: &mut dyn Write, block: &Block) -> io::Result<()> {
+    match block {
+        Block::Paragraph(text) => write_wrapped(out, text, "", ""),
+        Block::Bullets(items) => items.iter().try_for_each(|i| write_wrapped(out, i, "- ", "  ")),
+        Block::Table(table) => write_table(out, table),
+        Block::Code(text) => {
+            text.lines().try_for_each(|line| write_line(out, &format!("    {}", inert(line))))
+        }
+    }
+}
+
+fn write_wrapped(out: &mut dyn Write, text: &str, first: &str, rest: &str) -> io::Result<()> {
+    let options = Options::new(WIDTH).initial_indent(first).subsequent_indent(rest);
+    let options = options.break_words(false).word_splitter(WordSplitter::NoHyphenation);
+    textwrap::wrap(&inert(text), options).iter().try_for_each(|line| write_line(out, line))
+}
+
+fn write_table(out: &mut dyn Write, table: &Table) -> io::Result<()> {
+    let lines = || std::iter::once(&table.columns).chain(&table.rows);
+    let mut widths = vec![0; table.columns.len()];
+    for (column, cell) in lines().flat_map(|cells| cells.iter().enumerate()) {
+        widths[column] = widths[column].max(display_width(&inert(cell)));
+    }
+    let numeric: Vec<_> = (0..widths.len()).map(|column| table.is_numeric(column)).collect();
+    let mut line = String::new();
+    for cells in lines() {
+        line.clear();
+        for ((cell, width), &numeric) in cells.iter().zip(&widths).zip(&numeric) {
+            let cell = inert(cell);
+            // One very long cell must not pad every other row to its length.
+            let padding = " ".repeat(width.min(&WIDTH).saturating_sub(display_width(&cell)));
+            line.extend(if numeric { ["  ", &padding, &cell] } else { ["  ", &cell, &padding] });
+        }
+        write_line(out, &line)?;
+    }
+    Ok(())
+}

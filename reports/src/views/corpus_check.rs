@@ -1,0 +1,1 @@
+//! What `retrial corpus check` found.

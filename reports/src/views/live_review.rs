@@ -1,0 +1,1 @@
+//! A review that has just run.

@@ -1,0 +1,1 @@
+//! What `retrial privacy` found.

@@ -1,1 +1,167 @@
-//! Runs git.
+//! Runs git so that the user's settings and environment cannot change the answer.
+//!
+//! Nothing here writes to the repository, reaches a network, or runs a hook, a diff driver or a
+//! file system monitor.
+
+mod objects;
+mod worktree;
+
+use std::{
+    env,
+    ffi::OsStr,
+    fs, io,
+    path::{Path, PathBuf},
+    process::{Command, Output, Stdio},
+};
+
+pub use objects::{Entry, EntryKind, Object, ObjectId, Objects, Tree};
+pub use worktree::{Change, IndexEntry, Status};
+
+/// Git could not answer.
+#[derive(Debug, thiserror::Error)]
+#[expect(missing_docs, reason = "the messages are the documentation")]
+pub enum GitError {
+    #[error("cannot run git: {0}; check that it is installed and on PATH")]
+    Unavailable(#[from] io::Error),
+    #[error("git {command} failed: {message}")]
+    Failed { command: String, status: Option<i32>, message: String },
+    #[error("`{0}` names no commit in this repository; fetch it, or name another revision")]
+    UnknownRevision(String),
+    #[error("{0} and {1} share no history; if this is a shallow clone, `git fetch --unshallow`")]
+    NoMergeBase(ObjectId, ObjectId),
+    #[error("object {0} is missing; if this is a partial clone, fetch it with `git show {0}`")]
+    MissingObject(ObjectId),
+    #[error("git {0} printed something unexpected")]
+    Unexpected(&'static str),
+}
+
+/// A repository with a worktree.
+#[derive(Clone, Debug)]
+pub struct Git {
+    root: PathBuf,
+    git_dir: PathBuf,
+    object_dir: PathBuf,
+    object_format: String,
+}
+
+impl Git {
+    /// Opens the repository that holds `folder`.
+    pub fn open(folder: &Path) -> Result<Self, GitError> {
+        let question = "rev-parse --path-format=absolute --show-toplevel --git-dir \
+                        --git-path objects --show-object-format";
+        let answer = checked("rev-parse", command(folder).args(question.split(' ')).output()?)?;
+        match String::from_utf8_lossy(&answer).lines().collect::<Vec<_>>()[..] {
+            [root, git_dir, object_dir, object_format] => Ok(Self {
+                root: root.into(),
+                git_dir: git_dir.into(),
+                object_dir: object_dir.into(),
+                object_format: object_format.into(),
+            }),
+            _ => Err(GitError::Unexpected("rev-parse")),
+        }
+    }
+
+    /// The top of the worktree.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// This worktree's own git folder.
+    pub fn git_dir(&self) -> &Path {
+        &self.git_dir
+    }
+
+    /// Starts a reader of revisions and objects.
+    pub fn objects(&self) -> Result<Objects, GitError> {
+        Objects::start(command(&self.root))
+    }
+
+    /// The best common ancestor of two commits.
+    pub fn merge_base(&self, a: &ObjectId, b: &ObjectId) -> Result<ObjectId, GitError> {
+        match self.run(&["merge-base", a.as_str(), b.as_str()]) {
+            Ok(id) => ObjectId::parse(id.trim_ascii()).ok_or(GitError::Unexpected("merge-base")),
+            Err(GitError::Failed { status: Some(1), .. }) => {
+                Err(GitError::NoMergeBase(a.clone(), b.clone()))
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    /// The difference between two commits. `options` are those of `git diff-tree`, such as
+    /// `--patch`, `--unified=0`, `--find-renames`, or `--name-status -z`.
+    pub fn diff(
+        &self,
+        from: &ObjectId,
+        to: &ObjectId,
+        options: &[&str],
+    ) -> Result<Vec<u8>, GitError> {
+        let pinned = ["diff-tree", "-r", "--full-index", from.as_str(), to.as_str()];
+        self.run_on_objects(&[&pinned, options].concat())
+    }
+
+    /// Runs a command that needs only objects, named by id, such as `grep` or `ls-tree`.
+    ///
+    /// It runs in an empty repository that borrows this one's objects. That is the only way to
+    /// shut out every setting and attribute: no option turns off `info/attributes`.
+    pub fn run_on_objects(&self, arguments: &[&str]) -> Result<Vec<u8>, GitError> {
+        let scratch = tempfile::tempdir()?;
+        let config = format!(
+            "[core]\nrepositoryFormatVersion = 1\nbare = true\nquotePath = false\n\
+             attributesFile = /dev/null\n[extensions]\nobjectFormat = {}\n",
+            self.object_format
+        );
+        fs::create_dir(scratch.path().join("refs"))?;
+        fs::write(scratch.path().join("HEAD"), "ref: refs/heads/none\n")?;
+        fs::write(scratch.path().join("config"), config)?;
+        let mut git = command(scratch.path());
+        git.env_remove("GIT_CONFIG_COUNT").env_remove("GIT_CONFIG_PARAMETERS");
+        git.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1");
+        git.env("GIT_ATTR_NOSYSTEM", "1");
+        git.env("GIT_DIR", ".").env("GIT_OBJECT_DIRECTORY", &self.object_dir);
+        checked(arguments[0], git.args(arguments).output()?)
+    }
+
+    /// Runs a command that needs refs, history or the index. The user's settings are read, since
+    /// `safe.directory` is among them, so give it plumbing or spell out every option.
+    pub fn run(&self, arguments: &[&str]) -> Result<Vec<u8>, GitError> {
+        checked(arguments[0], command(&self.root).args(arguments).output()?)
+    }
+}
+
+fn command(folder: &Path) -> Command {
+    let mut git = Command::new("git");
+    for (name, _) in env::vars_os().filter(|(name, _)| redirects_git(name)) {
+        git.env_remove(name);
+    }
+    git.envs([
+        ("GIT_LITERAL_PATHSPECS", "1"),
+        ("GIT_NO_LAZY_FETCH", "1"),
+        ("GIT_NO_REPLACE_OBJECTS", "1"),
+        ("GIT_OPTIONAL_LOCKS", "0"),
+        ("LC_ALL", "C"),
+    ]);
+    git.arg("-C").arg(folder);
+    git.args(["-c", "core.fsmonitor=", "-c", "core.hooksPath=/dev/null"]);
+    git.stdin(Stdio::null());
+    git
+}
+
+/// Whether a variable could point git at other data or change what it prints.
+fn redirects_git(name: &OsStr) -> bool {
+    let kept = |name: &str| {
+        name.starts_with("CONFIG_") || matches!(name, "EXEC_PATH" | "CEILING_DIRECTORIES")
+    };
+    name.to_str().and_then(|name| name.strip_prefix("GIT_")).is_some_and(|name| !kept(name))
+}
+
+fn checked(command: &str, output: Output) -> Result<Vec<u8>, GitError> {
+    if output.status.success() {
+        return Ok(output.stdout);
+    }
+    let message = String::from_utf8_lossy(&output.stderr);
+    Err(GitError::Failed {
+        command: command.into(),
+        status: output.status.code(),
+        message: message.trim().trim_start_matches("fatal: ").into(),
+    })
+}

@@ -2,4 +2,5 @@
 
 pub mod check;
 pub mod recording;
+pub mod stats;
 pub mod transcript;

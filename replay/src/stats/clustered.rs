@@ -1,0 +1,169 @@
+//! A pooled share whose trials come in groups, such as findings in pull requests.
+//!
+//! Trials in one group tend to agree, so they carry less evidence than their number suggests.
+//! Tests and intervals use the exact binomial ones on an *effective* sample size, after Korn and
+//! Graubard. Unlike a bootstrap, that stays honest when every trial succeeds or groups are few.
+
+use std::ops::{AddAssign, SubAssign};
+
+use super::{
+    Interval, Level, POWER_80, Share, clopper_pearson, few_groups_factor, fewest_groups,
+    normal_quantile, proportion::binomial_at_least,
+};
+
+/// The sums over groups that a pooled share and its variance need.
+///
+/// They add and subtract, so a curve can update them as each finding enters.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Clustered {
+    groups: i64,
+    successes: i64,
+    trials: i64,
+    successes_squared: i64,
+    products: i64,
+    trials_squared: i64,
+}
+
+impl Clustered {
+    /// One group. One without trials counts for nothing.
+    pub fn group(successes: u64, trials: u64) -> Self {
+        let (k, m) = (successes as i64, trials as i64);
+        Self {
+            groups: i64::from(m > 0),
+            successes: k,
+            trials: m,
+            successes_squared: k * k,
+            products: k * m,
+            trials_squared: m * m,
+        }
+    }
+
+    /// Groups with at least one trial.
+    pub fn groups(&self) -> u64 {
+        self.groups as u64
+    }
+
+    /// Successes in all groups.
+    pub fn successes(&self) -> u64 {
+        self.successes as u64
+    }
+
+    /// Trials in all groups.
+    pub fn trials(&self) -> u64 {
+        self.trials as u64
+    }
+
+    /// The pooled share.
+    pub fn rate(&self) -> Option<f64> {
+        super::divide(self.successes(), self.trials())
+    }
+
+    /// The number of independent trials that would give the same variance.
+    pub fn effective_size(&self, level: Level) -> f64 {
+        let Some(p) = self.rate().filter(|_| self.groups >= 2) else { return 0.0 };
+        let (n, k) = (i128::from(self.trials), i128::from(self.successes));
+        // n^2 times the sum of (k_i - p m_i)^2, in integers so that zero is exactly zero.
+        let spread = n * n * i128::from(self.successes_squared)
+            - 2 * n * k * i128::from(self.products)
+            + k * k * i128::from(self.trials_squared);
+        let (n, groups) = (self.trials as f64, self.groups as f64);
+        let size = if spread == 0 {
+            n * n / self.trials_squared as f64
+        } else {
+            let variance = groups / (groups - 1.0) * spread as f64 / n.powi(4);
+            n.min(p * (1.0 - p) / variance)
+        };
+        size * few_groups_factor(self.groups(), level)
+    }
+
+    /// The p-value against "the true share is at most `target`".
+    pub fn p_value(&self, target: f64, level: Level) -> f64 {
+        let size = self.effective_size(level);
+        binomial_at_least(self.rate().unwrap_or(0.0) * size, size, target)
+    }
+
+    /// Whether the share is shown to be at least `target`.
+    ///
+    /// The test is approximate, so it runs at half the allowed error. Without a failure there is
+    /// no variance to estimate, so a perfect record may also pass as if it had one.
+    pub fn certifies(&self, target: f64, level: Level) -> bool {
+        let passes = |sums: &Self| sums.p_value(target, level) <= level.alpha() / 2.0;
+        let is_perfect = self.successes == self.trials;
+        self.groups() >= fewest_groups(target, level)
+            && (passes(self) || is_perfect && passes(&self.with_one_failure()))
+    }
+
+    /// A perfect record with one failure, in a group of the size that a random trial is in.
+    fn with_one_failure(&self) -> Self {
+        let size = (self.trials_squared / self.trials) as u64;
+        let mut sums = *self;
+        sums -= Self::group(size, size);
+        sums += Self::group(size - 1, size);
+        sums
+    }
+
+    /// The interval that agrees with [`Self::certifies`] at `target`.
+    pub fn interval_for(&self, target: f64, level: Level) -> Option<Interval> {
+        let mut interval = self.interval(level)?;
+        if self.successes == self.trials && self.groups() >= fewest_groups(target, level) {
+            interval.low = interval.low.max(self.with_one_failure().interval(level)?.low);
+        }
+        Some(interval)
+    }
+
+    /// The interval that agrees with [`Self::p_value`]. One group says nothing.
+    pub fn interval(&self, level: Level) -> Option<Interval> {
+        let size = self.effective_size(level);
+        let interval = clopper_pearson(self.rate()? * size, size, level);
+        Some(interval.unwrap_or(Interval { low: 0.0, high: 1.0 }))
+    }
+
+    /// The counts with their rate and interval.
+    pub fn share(&self, level: Level) -> Share {
+        let (count, of) = (self.successes(), self.trials());
+        Share { count, of, rate: self.rate(), interval: self.interval(level) }
+    }
+
+    /// About how many groups in all would tell this share from `target`, if it stays as it is.
+    /// `None` when it is too close to the target to say.
+    pub fn groups_to_settle(&self, target: f64, level: Level) -> Option<u64> {
+        let p = self.rate().filter(|p| (p - target).abs() >= 0.01)?;
+        let reach = normal_quantile(1.0 - level.alpha() / 2.0) * (target * (1.0 - target)).sqrt()
+            + POWER_80 * (p * (1.0 - p)).sqrt();
+        let size_per_group = (self.effective_size(level) / self.groups as f64).max(1.0);
+        let groups = ((reach / (p - target)).powi(2) / size_per_group).ceil() as u64;
+        Some(
+            groups.max(fewest_groups(target, level)).max(self.groups() + self.groups().div_ceil(4)),
+        )
+    }
+
+    fn add_scaled(&mut self, other: Self, sign: i64) {
+        self.groups += sign * other.groups;
+        self.successes += sign * other.successes;
+        self.trials += sign * other.trials;
+        self.successes_squared += sign * other.successes_squared;
+        self.products += sign * other.products;
+        self.trials_squared += sign * other.trials_squared;
+    }
+}
+
+impl AddAssign for Clustered {
+    fn add_assign(&mut self, other: Self) {
+        self.add_scaled(other, 1);
+    }
+}
+
+impl SubAssign for Clustered {
+    fn sub_assign(&mut self, other: Self) {
+        self.add_scaled(other, -1);
+    }
+}
+
+/// From `(successes, trials)` for each group.
+impl FromIterator<(u64, u64)> for Clustered {
+    fn from_iter<I: IntoIterator<Item = (u64, u64)>>(groups: I) -> Self {
+        let mut sums = Self::default();
+        groups.into_iter().for_each(|(successes, trials)| sums += Self::group(successes, trials));
+        sums
+    }
+}

@@ -14,13 +14,14 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Format,
     gaston::transcripts::{Transcript, TranscriptGates},
+    labels::Labeller,
     recording::Recording,
 };
 
 /// One thing to replay.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Case {
-    /// The name that reports and labels use.
+    /// What reports call it. No two cases of one kind have the same.
     pub id: String,
     /// The file it came from.
     pub origin: Arc<Origin>,
@@ -176,6 +177,9 @@ pub struct RatedFinding {
     /// How bad it is.
     #[serde(default)]
     pub severity: Option<Severity>,
+    /// Who gave the label.
+    #[serde(default)]
+    pub by: Labeller,
 }
 
 /// How one tool did on one pull request, as a benchmark's judge scored it.
@@ -204,6 +208,22 @@ pub struct Skipped {
     pub pull_request: Option<String>,
     /// What it spent.
     pub usage: Usage,
+}
+
+impl Case {
+    /// Comes between a name and a number in the id of a later case with the same name.
+    pub(crate) const TAKE: &str = "~take";
+
+    /// The name that its file gives it, which labels use. Several runs of a case share it.
+    pub fn name(&self) -> &str {
+        Self::name_of(&self.id)
+    }
+
+    /// The [name](Self::name) of the case with this id.
+    pub fn name_of(id: &str) -> &str {
+        let unnumbered = id.trim_end_matches(|c: char| c.is_ascii_digit());
+        unnumbered.strip_suffix(Self::TAKE).filter(|_| unnumbered != id).unwrap_or(id)
+    }
 }
 
 impl Origin {

@@ -23,6 +23,10 @@ impl InputError {
         Self { file, place: None, message: message.to_string() }
     }
 
+    pub(crate) fn unreadable(file: impl AsRef<Path>, error: &std::io::Error) -> Self {
+        Self::new(file, format!("cannot read: {error}"))
+    }
+
     /// The same error at a line or JSON path.
     #[must_use]
     pub fn at(self, place: impl fmt::Display) -> Self {

@@ -9,7 +9,7 @@ use crate::{
     inputs::{Emit, Source},
     json::Outline,
     labels::Labels,
-    recording, review_rounds,
+    recording, review_rounds, table,
 };
 
 /// What a file or folder was read as.
@@ -34,6 +34,12 @@ pub enum Format {
     BoatstackAttestation,
     #[strum(to_string = "retrial recording")]
     Recording,
+    #[strum(to_string = "table of findings")]
+    FindingsTable,
+    #[strum(to_string = "table of loops")]
+    LoopTable,
+    #[strum(to_string = "label sheet")]
+    LabelSheet,
 }
 
 impl Format {
@@ -43,12 +49,14 @@ impl Format {
         [gaston::detect, review_rounds::detect, boatstack::detect, recording::detect]
             .iter()
             .find_map(|detect| detect(&outline))
+            .or_else(|| table::detect(content))
     }
 
     /// The labels in `source`, which are needed before any case is read.
     pub(crate) fn labels(self, source: &Source) -> Result<Option<Labels>, InputError> {
         match self {
             Self::GastonLabels => gaston::labels::read(source).map(Some),
+            Self::LabelSheet => table::read_labels(source).map(Some),
             _ => Ok(None),
         }
     }
@@ -63,7 +71,9 @@ impl Format {
         match self {
             Self::GastonArtifact => gaston::artifact::read(source, options.detail, emit),
             Self::GastonTranscripts => gaston::transcripts::read(source, emit),
-            Self::GastonLabels => Ok(()),
+            Self::GastonLabels | Self::LabelSheet => Ok(()),
+            Self::FindingsTable => table::read_findings(source, options, emit),
+            Self::LoopTable => table::read_loops(source, emit),
             Self::ReviewRounds => review_rounds::read(source, emit),
             Self::BoatstackStore | Self::BoatstackReceipt | Self::BoatstackAttestation => {
                 boatstack::read(source, emit)

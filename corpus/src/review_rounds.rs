@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
 use retrial_harness::convergence::Round;
 use serde::Deserialize;
 
@@ -35,15 +36,30 @@ struct StoredRound {
 
 impl From<StoredRound> for Round {
     fn from(round: StoredRound) -> Self {
-        if let Some(priorities) = round.priorities {
-            return priorities.into();
-        }
-        match round.verdict.as_deref().map(str::trim) {
-            None | Some("") => Self::Unreadable,
-            Some(verdict) if verdict.eq_ignore_ascii_case("patch is correct") => Self::Accepted,
-            Some(_) => Self::Rejected,
-        }
+        let by_verdict = || round_of_verdict(round.verdict.as_deref().unwrap_or_default());
+        round.priorities.map_or_else(by_verdict, Self::from)
     }
+}
+
+/// A round of which only the verdict was recorded.
+pub(crate) fn round_of_verdict(verdict: &str) -> Round {
+    match verdict.trim() {
+        "" => Round::Unreadable,
+        verdict if verdict.eq_ignore_ascii_case("patch is correct") => Round::Accepted,
+        _ => Round::Rejected,
+    }
+}
+
+/// A note on the gaps in ascending round numbers, if there are any.
+pub(crate) fn missing_rounds(numbers: impl Iterator<Item = u64>) -> Option<String> {
+    let steps = std::iter::once(0).chain(numbers).tuple_windows();
+    let gaps = steps.filter_map(|(before, after): (u64, u64)| match after.saturating_sub(before) {
+        0 | 1 => None,
+        2 => Some((before + 1).to_string()),
+        _ => Some(format!("{}-{}", before + 1, after - 1)),
+    });
+    let gaps = Some(gaps.collect_vec().join(", ")).filter(|gaps| !gaps.is_empty())?;
+    Some(format!("no record of round {gaps}; the rest are replayed as if consecutive"))
 }
 
 pub(crate) fn detect(outline: &Outline) -> Option<Format> {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{Content, Source};
-use crate::{Format, InputError, boatstack};
+use crate::{Format, InputError, boatstack, table};
 
 /// What one path holds.
 #[derive(Default)]
@@ -18,8 +18,30 @@ impl Found {
         if path.is_dir() {
             return self.add_folder(path);
         }
-        let unknown = || InputError::new(path, "not a kind of file that retrial reads");
-        self.sources.push(recognise(path, Content::open(path)?).ok_or_else(unknown)?);
+        let content = Content::open(path)?;
+        let hint = table::near_miss(&content);
+        let unknown = || {
+            InputError::new(
+                path,
+                hint.as_deref().unwrap_or("not a kind of file that retrial reads"),
+            )
+        };
+        self.sources.push(recognise(path, content).ok_or_else(unknown)?);
+        Ok(())
+    }
+
+    pub(super) fn add_labels(&mut self, path: &Path) -> Result<(), InputError> {
+        let mut found = Self::default();
+        found.add(path)?;
+        for mut source in found.sources {
+            if table::detect_labels(source.bytes()) {
+                source.format = Format::LabelSheet;
+            } else if source.format != Format::GastonLabels {
+                return Err(InputError::new(&source.name, "this file holds no labels"));
+            }
+            self.sources.push(source);
+        }
+        self.ignored.extend(found.ignored);
         Ok(())
     }
 

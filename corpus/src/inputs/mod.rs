@@ -12,7 +12,7 @@ use serde::Serialize;
 
 pub(crate) use self::{
     batch::{Batch, Emit},
-    source::{Source, read_text},
+    source::{Source, decode, read_text},
 };
 use self::{discover::Found, source::Content};
 use crate::{Case, Format, InputError, RunIdentity, labels::Labels};
@@ -98,7 +98,8 @@ impl Inputs {
     /// Opens files, folders and `-`. `label_paths` may hold labels only.
     pub fn open(paths: &[PathBuf], label_paths: &[PathBuf]) -> Result<Self, InputError> {
         let mut found = Found::default();
-        paths.iter().chain(label_paths).try_for_each(|path| found.add(path))?;
+        paths.iter().try_for_each(|path| found.add(path))?;
+        label_paths.iter().try_for_each(|path| found.add_labels(path))?;
         Self::new(found)
     }
 

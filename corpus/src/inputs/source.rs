@@ -1,6 +1,7 @@
 //! One file or folder, opened and recognised.
 
 use std::{
+    borrow::Cow,
     fs::File,
     io::{self, Read},
     ops::Deref,
@@ -42,7 +43,7 @@ impl Content {
 
     pub(super) fn decoded(self) -> Self {
         match encoding_rs::Encoding::for_bom(&self) {
-            Some((encoding, _)) => Self::Owned(encoding.decode(&self).0.into_owned().into()),
+            Some(_) => Self::Owned(decode(&self).into_owned()),
             None => self,
         }
     }
@@ -72,6 +73,14 @@ impl Deref for Content {
             Self::Mapped(map) => map,
             Self::Owned(bytes) => bytes,
         }
+    }
+}
+
+/// `bytes` as UTF-8, if a byte order mark names their encoding.
+pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, [u8]> {
+    match encoding_rs::Encoding::for_bom(bytes) {
+        Some((encoding, _)) => encoding.decode(bytes).0.into_owned().into_bytes().into(),
+        None => bytes.into(),
     }
 }
 

@@ -1,0 +1,95 @@
+//! The ways that people and spreadsheets write a value. An error says what was expected.
+
+use retrial_harness::{
+    convergence::{Priority, SeverityWord},
+    finding::{Confidence, Severity},
+};
+
+use crate::labels::Labeller;
+
+type Parsed<T> = Result<T, &'static str>;
+
+fn is_one_of(text: &str, words: &[&str]) -> bool {
+    words.iter().any(|word| text.eq_ignore_ascii_case(word))
+}
+
+/// What spreadsheets, R and pandas write for a missing value.
+fn is_missing(text: &str) -> bool {
+    is_one_of(text, &["", "?", "-", "na", "n/a", "#n/a", "nan", "null", "unknown"])
+}
+
+fn number(text: &str) -> Option<f64> {
+    text.parse().or_else(|_| text.replace(',', ".").parse()).ok()
+}
+
+pub(super) fn confidence(text: &str, percent_scale: bool) -> Parsed<Confidence> {
+    let percentage = text.strip_suffix('%').map(str::trim_end).or(percent_scale.then_some(text));
+    if let Some(percentage) = percentage {
+        // Dividing by 100 would turn 58.3 into a neighbour of 0.583.
+        let value =
+            number(&format!("{percentage}e-2")).or_else(|| Some(number(percentage)? / 100.0));
+        return value.and_then(Confidence::new).ok_or("a number from 0 to 100");
+    }
+    let value = number(text).ok_or("a number from 0 to 1, or a percentage such as 85%")?;
+    Confidence::new(value)
+        .ok_or("a number from 0 to 1; for a scale from 0 to 100, pass --confidence-scale 100")
+}
+
+pub(super) fn label(text: &str) -> Parsed<Option<bool>> {
+    // Spreadsheets translate their booleans: German, French, Spanish, Portuguese, Italian, Dutch.
+    const TRUE: &[&str] =
+        &["true", "yes", "y", "t", "tp", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"];
+    const FALSE: &[&str] = &["false", "no", "n", "f", "fp", "falsch", "faux", "falso", "onwaar"];
+    if is_one_of(text, TRUE) {
+        Ok(Some(true))
+    } else if is_one_of(text, FALSE) {
+        Ok(Some(false))
+    } else if is_missing(text) {
+        Ok(None)
+    } else {
+        let bit = number(text).filter(|&bit| bit == 0.0 || bit == 1.0);
+        bit.map(|bit| Some(bit == 1.0)).ok_or("true, false, yes, no, 1, 0 or nothing")
+    }
+}
+
+pub(super) fn labeller(text: &str) -> Parsed<Labeller> {
+    match text {
+        _ if is_missing(text) || is_one_of(text, &["unstated"]) => Ok(Labeller::Unstated),
+        _ if is_one_of(text, &["person", "human"]) => Ok(Labeller::Person),
+        _ if is_one_of(text, &["model"]) => Ok(Labeller::Model),
+        _ if is_one_of(text, &["simulator"]) => Ok(Labeller::Simulator),
+        _ => Err("person, model, simulator or nothing"),
+    }
+}
+
+/// Whether the row was drawn at random.
+pub(super) fn is_sampled(text: &str) -> Parsed<bool> {
+    match text {
+        _ if is_one_of(text, &["sample"]) => Ok(true),
+        _ if is_missing(text) || is_one_of(text, &["priority"]) => Ok(false),
+        _ => Err("sample, priority or nothing"),
+    }
+}
+
+pub(super) fn severity(text: &str) -> Parsed<Option<Severity>> {
+    let priority = match text.parse::<SeverityWord>() {
+        Ok(word) => word.usual_priority(),
+        Err(_) if is_missing(text) => None,
+        Err(_) => Some(text.parse::<Priority>().map_err(|_| "a severity word or P0 to P3")?),
+    };
+    Ok(priority.map(Severity::from))
+}
+
+pub(super) fn count(text: &str) -> Parsed<Option<u32>> {
+    if is_missing(text) {
+        return Ok(None);
+    }
+    // `2.0` is two, but `2.000` is two thousand in some places.
+    let whole = [".0", ",0", ".00", ",00"].iter().find_map(|zero| text.strip_suffix(zero));
+    whole.unwrap_or(text).parse().map(Some).map_err(|_| "a whole number from 0")
+}
+
+pub(super) fn round_number(text: &str) -> Parsed<u64> {
+    let digits = text.trim_start_matches(|c: char| c.is_alphabetic() || " #".contains(c));
+    count(digits).ok().flatten().map(u64::from).ok_or("the number of the round")
+}

@@ -1,0 +1,116 @@
+//! Tables of findings, a row each: `case,finding,confidence,label`.
+
+use std::{
+    collections::{BTreeSet, HashMap},
+    sync::Arc,
+};
+
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::{cell, header::Column, rows::Table};
+use crate::{
+    Body, Case, Format, InputError, Origin, RatedFinding, ReadOptions,
+    inputs::{Batch, Emit, Source},
+    labels::Labeller,
+};
+
+/// One bad row refuses the table: leaving it out would bias every figure.
+pub(crate) fn read(source: &Source, options: &ReadOptions, emit: Emit) -> Result<(), InputError> {
+    use Column::{Confidence, Finding, Label, LabelledBy, Severity};
+    let table = Table::open(&source.name, source.bytes())?;
+    let [case, finding, confidence, label, severity, labelled_by] =
+        table.places([Column::Case, Finding, Confidence, Label, Severity, LabelledBy])?;
+    let mut synthetic = table.is_titled_synthetic();
+    let (mut cases, mut unknown_severities) = (Groups::default(), BTreeSet::new());
+    table.each(|row| {
+        let rated = RatedFinding {
+            id: row.name(finding)?.into_owned(),
+            confidence: row
+                .parse(confidence, |text| cell::confidence(text, options.percent_confidence))?,
+            label: row.parse(label, cell::label)?,
+            severity: severity.index.and_then(|_| {
+                let word = row.text(severity);
+                cell::severity(&word).unwrap_or_else(|_| {
+                    unknown_severities.insert(word.into_owned());
+                    None
+                })
+            }),
+            by: row.parse(labelled_by, cell::labeller)?,
+        };
+        synthetic |= rated.by == Labeller::Simulator;
+        cases.of(&row.name(case)?).push(rated);
+        Ok(())
+    })?;
+
+    let mut cases = cases.in_order;
+    let repeats = cases.par_iter_mut().map(|(case, findings)| drop_repeats(case, findings));
+    let repeats: Result<usize, _> = repeats.collect::<Vec<_>>().into_iter().sum();
+    let repeats = repeats.map_err(|conflict| InputError::new(&source.name, conflict))?;
+    let mut notes = Vec::new();
+    if repeats > 0 {
+        notes.push(format!("rows that repeat an earlier one count once; there are {repeats}"));
+    }
+    if label.index.is_none() {
+        notes.push("there is no `label` column, so its findings are unlabelled".into());
+    }
+    if !unknown_severities.is_empty() {
+        let words = unknown_severities.iter().take(5).format(", ");
+        notes.push(format!("findings with an unknown severity ({words}) are unrated"));
+    }
+    let mut all = cases.iter().flat_map(|(_, findings)| findings);
+    if options.percent_confidence && all.all(|rated| rated.confidence.get() <= 0.01) {
+        notes.push("no confidence is above 1 in 100; is --confidence-scale 100 meant?".into());
+    }
+    let origin = Arc::new(Origin { synthetic, ..Origin::new(&source.name, Format::FindingsTable) });
+    let case = |(id, rated)| Case { id, origin: Arc::clone(&origin), body: Body::Findings(rated) };
+    let cases = cases.into_iter().map(case).collect();
+    emit(Batch { cases, notes, bytes: source.bytes().len(), ..Batch::default() });
+    Ok(())
+}
+
+/// Rows by the name in one column, in order of first appearance.
+pub(super) struct Groups<T> {
+    pub(super) in_order: Vec<(String, Vec<T>)>,
+    positions: HashMap<String, usize>,
+    last: usize,
+}
+
+impl<T> Default for Groups<T> {
+    fn default() -> Self {
+        Self { in_order: Vec::new(), positions: HashMap::new(), last: 0 }
+    }
+}
+
+impl<T> Groups<T> {
+    pub(super) fn of(&mut self, name: &str) -> &mut Vec<T> {
+        if self.in_order.get(self.last).is_none_or(|(last, _)| last != name) {
+            self.last = self.positions.get(name).copied().unwrap_or_else(|| {
+                self.positions.insert(name.to_owned(), self.in_order.len());
+                self.in_order.push((name.to_owned(), Vec::new()));
+                self.in_order.len() - 1
+            });
+        }
+        &mut self.in_order[self.last].1
+    }
+}
+
+/// Removes rows that are there twice, and counts them. Rows of one finding that differ conflict.
+fn drop_repeats(case: &str, findings: &mut Vec<RatedFinding>) -> Result<usize, String> {
+    if findings.is_sorted_by(|a, b| (a.id.len(), &a.id) < (b.id.len(), &b.id)) {
+        return Ok(0);
+    }
+    let mut first_of = HashMap::with_capacity(findings.len());
+    let is_first = findings.iter().map(|rated| match first_of.insert(rated.id.as_str(), rated) {
+        Some(earlier) if earlier != rated => Err(format!(
+            "finding {} of case {case} has two rows that differ; \
+             remove one, or give each finding its own name",
+            rated.id
+        )),
+        earlier => Ok(earlier.is_none()),
+    });
+    let is_first: Vec<bool> = is_first.try_collect()?;
+    let mut keep = is_first.iter();
+    findings.retain(|_| keep.next() == Some(&true));
+    Ok(is_first.len() - findings.len())
+}

@@ -1,0 +1,138 @@
+//! Finds a table's header, and from it the separator and the kind of table.
+
+use std::ops::Range;
+
+use csv::ByteRecord;
+use itertools::Itertools;
+use strum::{Display, EnumString};
+
+use super::rows;
+use crate::Format;
+
+const SEPARATORS: [u8; 4] = *b",;\t|";
+/// A title above the header may take this many lines.
+const TITLE_LINES: usize = 20;
+const PREFIX: usize = 64 << 10;
+
+/// The columns that mean something. Headings are compared by their letters and digits alone.
+#[derive(Clone, Copy, Debug, Display, EnumString, PartialEq, Eq)]
+#[strum(serialize_all = "lowercase")]
+pub(super) enum Column {
+    #[strum(to_string = "case", serialize = "caseid")]
+    Case,
+    #[strum(to_string = "finding", serialize = "findingid")]
+    Finding,
+    Confidence,
+    Label,
+    Severity,
+    #[strum(to_string = "labelled_by", serialize = "labelledby", serialize = "labeledby")]
+    LabelledBy,
+    Selection,
+    #[strum(to_string = "loop", serialize = "loopid")]
+    Loop,
+    Round,
+    P0,
+    P1,
+    P2,
+    P3,
+    Verdict,
+    Source,
+}
+
+use Column::{Case, Confidence, Finding, Label, Loop, P0, P1, P2, P3, Round, Selection};
+
+pub(super) const FINDINGS: &[Column] = &[Case, Finding, Confidence];
+pub(super) const LABELS: &[Column] = &[Case, Finding, Label];
+pub(super) const LOOPS: &[Column] = &[Loop, Round, P0, P1, P2, P3];
+
+impl Column {
+    pub(super) fn of(heading: &[u8]) -> Option<Self> {
+        let letters = heading.iter().filter(|byte| byte.is_ascii_alphanumeric());
+        letters.map(|byte| byte.to_ascii_lowercase() as char).collect::<String>().parse().ok()
+    }
+}
+
+pub(super) struct Header {
+    pub(super) separator: u8,
+    pub(super) headings: ByteRecord,
+    pub(super) columns: Vec<Option<Column>>,
+    /// Where it is in the file. What comes before is a title.
+    pub(super) span: Range<usize>,
+}
+
+impl Header {
+    /// The first line that has the columns of some kind of table.
+    pub(super) fn find(content: &[u8]) -> Option<Self> {
+        let kinds = [FINDINGS, LABELS, LOOPS];
+        Self::candidates(content).find(|line| kinds.iter().any(|kind| line.has_all(kind)))
+    }
+
+    fn candidates(content: &[u8]) -> impl Iterator<Item = Self> {
+        let prefix = &content[..content.len().min(PREFIX)];
+        let mut next = 0;
+        let lines = prefix.split(|&byte| byte == b'\n' || byte == b'\r').map(move |line| {
+            let start = next;
+            next += line.len() + 1;
+            start..start + line.len()
+        });
+        let lines = lines.filter(|span| prefix[span.clone()].iter().any(u8::is_ascii_alphabetic));
+        lines.take(TITLE_LINES + 1).flat_map(move |span| {
+            let line = &prefix[span.clone()];
+            // A row of a Markdown table is prose about a table, not data.
+            let is_used = move |separator: &u8| line.contains(separator) && line[0] != b'|';
+            let names_columns = line.split(|byte| SEPARATORS.contains(byte)).find_map(Column::of);
+            let separators = names_columns.into_iter().flat_map(|_| SEPARATORS).filter(is_used);
+            separators.filter_map(move |separator| {
+                let mut reader = rows::reader(&prefix[span.start..], separator);
+                let mut headings = ByteRecord::new();
+                reader.read_byte_record(&mut headings).ok()?;
+                let columns = headings.iter().map(Column::of).collect();
+                let span = span.start..span.start + reader.position().byte() as usize;
+                Some(Self { separator, headings, columns, span: rows::trimmed(content, span) })
+            })
+        })
+    }
+
+    pub(super) fn position(&self, column: Column) -> Option<usize> {
+        self.columns.iter().position(|&other| other == Some(column))
+    }
+
+    pub(super) fn has_all(&self, columns: &[Column]) -> bool {
+        columns.iter().all(|&column| self.position(column).is_some())
+    }
+
+    pub(super) fn format(&self) -> Format {
+        if self.has_all(LABELS) && (self.has_all(&[Selection]) || !self.has_all(&[Confidence])) {
+            Format::LabelSheet
+        } else if self.has_all(FINDINGS) {
+            Format::FindingsTable
+        } else {
+            Format::LoopTable
+        }
+    }
+}
+
+pub(crate) fn detect(content: &[u8]) -> Option<Format> {
+    Header::find(content).map(|header| header.format())
+}
+
+/// Whether `content` is a table that can be read as labels, whatever else it holds.
+pub(crate) fn detect_labels(content: &[u8]) -> bool {
+    Header::find(content).is_some_and(|header| header.has_all(LABELS))
+}
+
+/// What a table lacks, if its header is close to a known one.
+pub(crate) fn near_miss(content: &[u8]) -> Option<String> {
+    const WHOLE_FINDINGS: &[Column] = &[Case, Finding, Confidence, Label];
+    Header::candidates(content).find_map(|line| {
+        [("findings", WHOLE_FINDINGS), ("loops", LOOPS)].into_iter().find_map(|(kind, columns)| {
+            let missing = columns.iter().filter(|&&column| !line.has_all(&[column])).collect_vec();
+            (columns.len() - missing.len() >= 2).then(|| {
+                let (columns, missing) = (columns.iter().format(","), missing.iter().format(", "));
+                format!(
+                    "a table of {kind} has the columns `{columns}`; this header lacks {missing}"
+                )
+            })
+        })
+    })
+}

@@ -1,0 +1,77 @@
+//! Tables of loops, a row for each round: `loop,round,p0,p1,p2,p3`.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use retrial_harness::convergence::Round;
+
+use super::{cell, findings::Groups, header::Column, rows::Table};
+use crate::{
+    Body, Case, Format, InputError, Loop, Origin,
+    inputs::{Batch, Emit, Source},
+    review_rounds::{missing_rounds, round_of_verdict},
+};
+
+struct RoundRow {
+    number: u64,
+    round: Round,
+    has_blank_count: bool,
+    source: String,
+    offset: usize,
+}
+
+pub(crate) fn read(file: &Source, emit: Emit) -> Result<(), InputError> {
+    use Column::{P0, P1, P2, P3, Verdict};
+    let table = Table::open(&file.name, file.bytes())?;
+    let [name, number, verdict, source, priorities @ ..] =
+        table.places([Column::Loop, Column::Round, Verdict, Column::Source, P0, P1, P2, P3])?;
+    let mut loops = Groups::default();
+    table.each(|row| {
+        let [p0, p1, p2, p3] = priorities.map(|place| row.parse(place, cell::count));
+        let counts = [p0?, p1?, p2?, p3?];
+        let is_counted = counts != [None; 4];
+        loops.of(&row.name(name)?).push(RoundRow {
+            number: row.parse(number, cell::round_number)?,
+            round: match is_counted {
+                true => counts.map(Option::unwrap_or_default).into(),
+                false => round_of_verdict(&row.text(verdict)),
+            },
+            has_blank_count: is_counted && counts.contains(&None),
+            source: row.text(source).into_owned(),
+            offset: row.span.start,
+        });
+        Ok(())
+    })?;
+    let synthetic = table.is_titled_synthetic();
+    let origin = Arc::new(Origin { synthetic, ..Origin::new(&file.name, Format::LoopTable) });
+    let cases = loops.in_order.into_iter().map(|(id, rows)| {
+        let body = Body::Loop(assemble(&table, &id, rows)?);
+        Ok(Case { id, origin: Arc::clone(&origin), body })
+    });
+    let (cases, errors) = cases.partition_result();
+    emit(Batch { cases, errors, notes: Vec::new(), bytes: file.bytes().len() });
+    Ok(())
+}
+
+fn assemble(table: &Table, id: &str, mut rows: Vec<RoundRow>) -> Result<Loop, InputError> {
+    rows.sort_by_key(|row| row.number);
+    let mut notes = Vec::new();
+    for (first, second) in rows.iter().tuple_windows().filter(|(a, b)| a.number == b.number) {
+        let twice = format!("round {} is there twice", second.number);
+        if first.round != second.round {
+            let message = format!("loop {id}: {twice}, with different counts; remove one");
+            return Err(table.error(second.offset, message));
+        }
+        notes.push(format!("{twice}, and counts once"));
+    }
+    rows.dedup_by_key(|row| row.number);
+    notes.extend(missing_rounds(rows.iter().map(|row| row.number)));
+    let unreadable = rows.iter().filter(|row| row.round == Round::Unreadable);
+    notes.extend(unreadable.map(|row| format!("round {} has no counts", row.number)));
+    if rows.iter().any(|row| row.has_blank_count) {
+        notes.push("empty counts beside filled ones are taken as 0".into());
+    }
+    let source = rows.iter().map(|row| &row.source).find(|source| !source.is_empty()).cloned();
+    let rounds = rows.into_iter().map(|row| row.round).collect();
+    Ok(Loop { rounds, source, notes, ..Loop::default() })
+}

@@ -1,0 +1,157 @@
+//! The rows under a header.
+
+use std::{borrow::Cow, ops::Range};
+
+use csv::ByteRecord;
+use itertools::Itertools;
+
+use super::{
+    formula,
+    header::{Column, Header},
+};
+use crate::InputError;
+
+pub(super) struct Table<'a> {
+    file: &'a str,
+    pub(super) bytes: &'a [u8],
+    pub(super) header: Header,
+}
+
+/// A column, and where this table has it.
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    column: Column,
+    pub(super) index: Option<usize>,
+}
+
+pub(super) struct Row<'a> {
+    pub(super) cells: &'a ByteRecord,
+    /// Where it is in the file, give or take line ends.
+    pub(super) span: Range<usize>,
+}
+
+impl<'a> Table<'a> {
+    pub(super) fn open(file: &'a str, bytes: &'a [u8]) -> Result<Self, InputError> {
+        let header = Header::find(bytes);
+        let header = header.ok_or_else(|| InputError::new(file, "no header row was found"))?;
+        Ok(Self { file, bytes, header })
+    }
+
+    /// Where these columns are. Two columns with one heading are ambiguous.
+    pub(super) fn places<const N: usize>(
+        &self,
+        columns: [Column; N],
+    ) -> Result<[Place; N], InputError> {
+        let mut repeated = self.header.columns.iter().flatten().filter(|c| columns.contains(c));
+        let repeated = repeated.by_ref().map(Column::to_string).duplicates().next();
+        if let Some(column) = repeated {
+            let message = format!("two columns are headed `{column}`; rename one");
+            return Err(self.error(self.header.span.start, message));
+        }
+        Ok(columns.map(|column| Place { column, index: self.header.position(column) }))
+    }
+
+    pub(super) fn is_titled_synthetic(&self) -> bool {
+        let title = String::from_utf8_lossy(&self.bytes[..self.header.span.start]);
+        title.to_lowercase().contains("synthetic")
+    }
+
+    /// Visits every row that is neither blank nor the header again, up to the first bad one.
+    pub(super) fn each(
+        &self,
+        mut visit: impl FnMut(&Row) -> Result<(), String>,
+    ) -> Result<(), InputError> {
+        let Header { separator, headings, span: header, .. } = &self.header;
+        let mut reader = reader(&self.bytes[header.end..], *separator);
+        let (mut cells, mut span) = (ByteRecord::new(), header.end..header.end);
+        while reader.read_byte_record(&mut cells).map_err(|error| self.error(span.end, error))? {
+            span = span.end..header.end + reader.position().byte() as usize;
+            let is_filled = |cell: &[u8]| !cell.trim_ascii().is_empty();
+            if cells.as_slice() == headings.as_slice() || !is_filled(cells.as_slice()) {
+                continue;
+            }
+            let visited = if span.end == self.bytes.len() && self.leaves_a_quote_open(&span) {
+                Err("a quotation mark is never closed, so the rows below it cannot be read".into())
+            } else if cells.len() > headings.len()
+                && cells.iter().skip(headings.len()).any(is_filled)
+            {
+                let separator = char::from(*separator);
+                Err(format!(
+                    "this row has more cells than the header; \
+                     put quotation marks around a value that contains {separator:?}"
+                ))
+            } else {
+                visit(&Row { cells: &cells, span: span.clone() })
+            };
+            visited.map_err(|message| self.error(span.start, message))?;
+        }
+        Ok(())
+    }
+
+    fn leaves_a_quote_open(&self, span: &Range<usize>) -> bool {
+        // Only an open quotation swallows a row that is added after it.
+        let extended = [&self.bytes[span.clone()], b"\nnext"].concat();
+        reader(&extended, self.header.separator).byte_records().count() == 1
+    }
+
+    /// An error in the row that starts at or after `offset`.
+    pub(super) fn error(&self, offset: usize, message: impl std::fmt::Display) -> InputError {
+        let before = &self.bytes[..trimmed(self.bytes, offset..self.bytes.len()).start];
+        let ends = |end| memchr::memchr_iter(end, before).count();
+        let line = ends(b'\n').max(ends(b'\r')) + 1;
+        InputError::new(self.file, message).at(format!("line {line}"))
+    }
+}
+
+impl Row<'_> {
+    /// The cell without surrounding space. It is empty if the table or the row lacks it.
+    pub(super) fn text(&self, place: Place) -> Cow<'_, str> {
+        let cell = place.index.and_then(|index| self.cells.get(index)).unwrap_or_default();
+        match str::from_utf8(cell) {
+            Ok(text) => unpadded(text).into(),
+            Err(_) => unpadded(&String::from_utf8_lossy(cell)).to_owned().into(),
+        }
+    }
+
+    /// A cell that names something, and so must be filled in.
+    pub(super) fn name(&self, place: Place) -> Result<Cow<'_, str>, String> {
+        match self.text(place) {
+            name if name.is_empty() => Err(format!("`{}` is empty; fill it in", place.column)),
+            name if name.starts_with('\'') => Ok(formula::restore(&name).to_owned().into()),
+            name => Ok(name),
+        }
+    }
+
+    /// The value of a cell. `parse` fails with what it expected.
+    pub(super) fn parse<T>(
+        &self,
+        place: Place,
+        parse: impl FnOnce(&str) -> Result<T, &'static str>,
+    ) -> Result<T, String> {
+        let text = self.text(place);
+        parse(&text).map_err(|expected| {
+            let found = retrial_harness::text::clip(&text, 60);
+            format!("`{}` is {found:?}; expected {expected}", place.column)
+        })
+    }
+}
+
+/// The csv crate keeps the quotation marks of a cell that has a space before them.
+fn unpadded(cell: &str) -> &str {
+    let text = cell.trim();
+    let quoted = || text.strip_prefix('"')?.strip_suffix('"');
+    if cell.starts_with(' ') { quoted().unwrap_or(text) } else { text }
+}
+
+pub(super) fn reader(bytes: &[u8], separator: u8) -> csv::Reader<&[u8]> {
+    let mut builder = csv::ReaderBuilder::new();
+    builder.delimiter(separator).has_headers(false).flexible(true).from_reader(bytes)
+}
+
+/// `span` without the line ends around it.
+pub(super) fn trimmed(bytes: &[u8], span: Range<usize>) -> Range<usize> {
+    let is_text = |byte: &u8| !b"\r\n".contains(byte);
+    let text = &bytes[span.clone()];
+    let start = span.start + text.iter().position(is_text).unwrap_or(0);
+    start..text.iter().rposition(is_text).map_or(start, |last| span.start + last + 1)
+}

@@ -1,0 +1,195 @@
+//! Label sheets, which `retrial label` writes and people fill in.
+
+use std::{
+    collections::{HashMap, HashSet},
+    fs, io,
+    ops::Range,
+    path::Path,
+};
+
+use csv::ByteRecord;
+use encoding_rs::Encoding;
+use itertools::Itertools;
+
+use super::{
+    cell, defuse,
+    header::Column::{self, Case, Finding, Label, LabelledBy, Selection},
+    rows::{self, Table},
+};
+use crate::{
+    Format, InputError, atomic,
+    inputs::{Source, decode},
+    labels::{FindingLabel, Labeller, Labels},
+};
+
+const COLUMNS: [Column; 5] = [Case, Finding, Label, LabelledBy, Selection];
+
+/// A finding to be labelled.
+#[derive(Clone, Debug)]
+pub struct SheetRow {
+    /// The case's [name](crate::Case::name).
+    pub case: String,
+    /// The finding's key.
+    pub finding: String,
+    /// Its label, which is usually still empty, and whether it was drawn at random.
+    pub label: FindingLabel,
+    /// A cell for each context column.
+    pub context: Vec<String>,
+}
+
+/// What [`add_to_label_sheet`] did.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SheetChange {
+    /// The rows that it added.
+    pub added: usize,
+    /// The rows that were there before.
+    pub kept: usize,
+}
+
+pub(crate) fn read(source: &Source) -> Result<Labels, InputError> {
+    let table = Table::open(&source.name, source.bytes())?;
+    let [case, finding, label, labelled_by, selection] = table.places(COLUMNS)?;
+    let mut labels = Labels::default();
+    table.each(|row| {
+        let label = FindingLabel {
+            real: row.parse(label, cell::label)?,
+            by: row.parse(labelled_by, cell::labeller)?,
+            sampled: row.parse(selection, cell::is_sampled)?,
+        };
+        let added = labels.add_finding(&row.name(case)?, &row.name(finding)?, label);
+        added.map_err(|conflict| conflict.to_string())
+    })?;
+    Ok(labels)
+}
+
+/// Adds `rows` to the sheet at `path`, or starts one with the `context` columns.
+///
+/// What is there stays as it was saved, and new rows follow its columns, separator and line ends.
+/// A finding that has a row is not added again, but is marked if it has now been drawn at random.
+pub fn add_to_label_sheet(
+    path: &Path,
+    context: &[&str],
+    rows: &[SheetRow],
+) -> Result<SheetChange, InputError> {
+    let saved = match fs::read(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
+        saved => saved.map_err(|error| InputError::unreadable(path, &error))?,
+    };
+    let mut text = decode(&saved).into_owned();
+    let is_new = text.trim_ascii().is_empty();
+    if is_new {
+        let separator = if path.extension().is_some_and(|end| end == "tsv") { "\t" } else { "," };
+        let own = COLUMNS.map(|column| column.to_string());
+        text = own.iter().map(String::as_str).chain(context.iter().copied()).join(separator).into();
+    }
+    let file = path.display().to_string();
+    let table = Table::open(&file, &text).ok();
+    let table = table.filter(|table| table.header.format() == Format::LabelSheet);
+    let refusal = || InputError::new(path, "this file is not a label sheet; choose another name");
+    let (sheet, change) = extended(&table.ok_or_else(refusal)?, context, rows)?;
+    // Without the mark, Excel reads UTF-8 as the local code page.
+    let needs_mark = Encoding::for_bom(&saved).is_some() || (saved.is_ascii() && !sheet.is_ascii());
+    atomic::write(path, |out| {
+        out.write_all(if needs_mark { "\u{feff}" } else { "" }.as_bytes())?;
+        out.write_all(&sheet)
+    })?;
+    Ok(change)
+}
+
+fn extended(
+    table: &Table,
+    context: &[&str],
+    rows: &[SheetRow],
+) -> Result<(Vec<u8>, SheetChange), InputError> {
+    let [case, finding, ..] = table.places(COLUMNS)?;
+    let mut headings = table.header.headings.clone();
+    let lacking = COLUMNS.iter().filter(|&&column| table.header.position(column).is_none());
+    headings.extend(lacking.map(Column::to_string));
+    let mut sheet = Rewrite { table, text: Vec::new(), copied: 0 };
+    if headings.len() > table.header.headings.len() {
+        sheet.replace(table.header.span.clone(), &headings);
+    }
+
+    let key = |row: &SheetRow| (row.case.trim().to_owned(), row.finding.trim().to_owned());
+    let drawn: HashSet<_> = rows.iter().filter(|row| row.label.sampled).map(key).collect();
+    let (mut present, mut kept) = (HashSet::new(), 0);
+    table.each(|row| {
+        let key = (row.name(case)?.into_owned(), row.name(finding)?.into_owned());
+        if drawn.contains(&key) {
+            let cells =
+                headings.iter().enumerate().map(|(index, heading)| match Column::of(heading) {
+                    Some(Selection) => b"sample",
+                    _ => row.cells.get(index).unwrap_or_default(),
+                });
+            sheet.replace(rows::trimmed(table.bytes, row.span.clone()), &cells.collect());
+        }
+        present.insert(key);
+        kept += 1;
+        Ok(())
+    })?;
+
+    let context: HashMap<_, _> = context.iter().map(|name| name.to_lowercase()).zip(0..).collect();
+    let new = rows.iter().filter(|row| present.insert(key(row)));
+    let new = new.map(|row| headings.iter().map(|heading| row.cell(heading, &context)).collect());
+    let new: Vec<ByteRecord> = new.collect();
+    Ok((sheet.finish(&new), SheetChange { added: new.len(), kept }))
+}
+
+impl SheetRow {
+    fn cell(&self, heading: &[u8], context: &HashMap<String, usize>) -> String {
+        let FindingLabel { real, by, sampled } = self.label;
+        match Column::of(heading) {
+            Some(Case) => defuse(&self.case).into(),
+            Some(Finding) => defuse(&self.finding).into(),
+            Some(Label) => real.map(|real| real.to_string()).unwrap_or_default(),
+            Some(LabelledBy) if by == Labeller::Unstated => String::new(),
+            Some(LabelledBy) => by.to_string(),
+            Some(Selection) => if sampled { "sample" } else { "priority" }.into(),
+            _ => {
+                let index = context.get(&String::from_utf8_lossy(heading).trim().to_lowercase());
+                let cell = index.and_then(|&index| self.context.get(index));
+                cell.map(|cell| defuse(cell).into()).unwrap_or_default()
+            }
+        }
+    }
+}
+
+/// A copy of a table's text in which some records are replaced.
+struct Rewrite<'a> {
+    table: &'a Table<'a>,
+    text: Vec<u8>,
+    copied: usize,
+}
+
+impl Rewrite<'_> {
+    fn replace(&mut self, span: Range<usize>, record: &ByteRecord) {
+        self.text.extend(&self.table.bytes[self.copied..span.start]);
+        self.push(record);
+        self.copied = span.end;
+    }
+
+    fn push(&mut self, record: &ByteRecord) {
+        let mut builder = csv::WriterBuilder::new();
+        let mut writer = builder.delimiter(self.table.header.separator).from_writer(&mut self.text);
+        writer.write_byte_record(record).expect("writing to memory cannot fail");
+        drop(writer);
+        self.text.pop();
+    }
+
+    fn finish(mut self, new: &[ByteRecord]) -> Vec<u8> {
+        let line_end: &[u8] = match self.table.bytes[self.table.header.span.end..] {
+            [b'\r', b'\n', ..] => b"\r\n",
+            [b'\r', ..] => b"\r",
+            _ => b"\n",
+        };
+        self.text.extend(&self.table.bytes[self.copied..]);
+        if !matches!(self.text.last(), Some(b'\r' | b'\n')) {
+            self.text.extend(line_end);
+        }
+        for record in new {
+            self.push(record);
+            self.text.extend(line_end);
+        }
+        self.text
+    }
+}

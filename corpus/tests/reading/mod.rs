@@ -1,0 +1,54 @@
+//! Reads files the way that the commands do.
+
+#![allow(dead_code, reason = "each test file uses a part")]
+
+use std::path::{Path, PathBuf};
+
+use retrial_corpus::{Body, Case, Inputs, Inventory, Loop, ReadOptions};
+use retrial_harness::convergence::Round;
+
+pub fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
+}
+
+pub fn read_with(inputs: &Inputs, options: &ReadOptions) -> (Vec<Case>, Inventory) {
+    inputs.read(options, &|_| (), |case| case)
+}
+
+pub fn read_paths(paths: &[PathBuf]) -> (Vec<Case>, Inventory) {
+    read_with(&Inputs::open(paths, &[]).unwrap(), &ReadOptions::default())
+}
+
+pub fn in_memory(content: impl Into<Vec<u8>>) -> Inputs {
+    Inputs::from_memory([("file".to_owned(), content.into())]).unwrap()
+}
+
+pub fn read(content: impl Into<Vec<u8>>) -> (Vec<Case>, Inventory) {
+    read_with(&in_memory(content), &ReadOptions::default())
+}
+
+/// A temporary folder with these files.
+pub fn folder<C: AsRef<[u8]>>(files: &[(&str, C)]) -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, content) in files {
+        let path = folder.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, content).unwrap();
+    }
+    folder
+}
+
+pub fn utf16(text: &str) -> Vec<u8> {
+    format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
+}
+
+pub fn as_loop(case: &Case) -> &Loop {
+    match &case.body {
+        Body::Loop(found) => found,
+        other => panic!("expected a loop, found {other:?}"),
+    }
+}
+
+pub fn counted(priorities: [u32; 4]) -> Round {
+    priorities.into()
+}

@@ -1,0 +1,140 @@
+//! Tables as spreadsheets save them.
+
+#![expect(clippy::unwrap_used, reason = "a failed unwrap is a failed test")]
+
+mod reading;
+
+use std::fs;
+
+use reading::*;
+use retrial_corpus::{
+    Body, Inputs, ReadOptions,
+    labels::{FindingLabel, Labeller},
+    table::{SheetChange, SheetRow, add_to_label_sheet},
+};
+use retrial_harness::convergence::Round;
+
+const PLAIN: &str = "case,finding,confidence,label\na,1,0.583,true\nb,1,0.9,false\na,2,1,\n";
+
+fn bodies(content: impl Into<Vec<u8>>) -> Vec<(String, Body)> {
+    let (cases, inventory) = read(content);
+    assert_eq!(inventory.errors, []);
+    cases.into_iter().map(|case| (case.id, case.body)).collect()
+}
+
+fn error(content: &str) -> String {
+    read(content).1.errors[0].to_string()
+}
+
+#[test]
+fn findings_are_grouped_by_case() {
+    let [(a, Body::Findings(first)), (b, _)] = &bodies(PLAIN)[..] else { panic!() };
+    let rows: Vec<_> = first.iter().map(|f| (&*f.id, f.confidence.get(), f.label)).collect();
+    assert_eq!((&**a, &**b), ("a", "b"));
+    assert_eq!(rows, [("1", 0.583, Some(true)), ("2", 1.0, None)]);
+}
+
+#[test]
+fn every_way_of_saving_gives_the_same_findings() {
+    let saved: [Vec<u8>; _] = [
+        utf16(&PLAIN.replace(',', "\t").replace('\n', "\r\n")),
+        format!("\u{feff}{}", PLAIN.replace('\n', "\r")).into(),
+        PLAIN.replace(',', ";").replace('.', ",").replace("true", "WAHR").into(),
+        format!("{PLAIN}{PLAIN}").into(),
+        "\"March, final\",,\n\n,,,\nLabel, Case ID ,note,Finding,CONFIDENCE\n\
+         yes,a,\"x\ny\",1,58.3%\n,,,,\n0, b ,,1,\"90,0 %\"\nN/A,a,,2,100%"
+            .into(),
+    ];
+    for content in saved {
+        assert_eq!(bodies(content), bodies(PLAIN));
+    }
+}
+
+#[test]
+fn a_scale_of_100_must_be_declared() {
+    let scaled = "case,finding,confidence,label\r\n\r\na,1,58.3,true\r\nb,1,90%,false\r\na,2,100,";
+    assert!(error(scaled).starts_with("file: line 3: `confidence` is \"58.3\""));
+    assert!(error(scaled).ends_with("--confidence-scale 100"));
+    let options = ReadOptions { percent_confidence: true, ..ReadOptions::default() };
+    assert_eq!(read_with(&in_memory(scaled), &options).0, read(PLAIN).0);
+}
+
+#[test]
+fn an_ambiguous_row_refuses_the_table() {
+    for (row, cause) in [
+        ("c,1,0,9,true", "line 5: this row has more cells"),
+        ("c,1,0.9,maybe", "line 5: `label` is \"maybe\""),
+        (",1,0.9,true", "line 5: `case` is empty"),
+        ("c,\"1,0.9,true\nd,1,0.9,true\n", "line 5: a quotation mark is never closed"),
+        ("a,1,0.583,false", "finding 1 of case a has two rows that differ"),
+    ] {
+        let content = format!("{PLAIN}{row}");
+        assert!(error(&content).contains(cause), "{}", error(&content));
+        assert_eq!(read(content).0, []);
+    }
+}
+
+#[test]
+fn a_title_or_a_labeller_marks_synthetic_data() {
+    assert!(!read(PLAIN).1.is_synthetic());
+    assert!(read(format!("# Synthetic findings\n{PLAIN}")).1.is_synthetic());
+    assert!(read("case,finding,confidence,label,labelled_by\na,1,1,1,simulator").1.is_synthetic());
+}
+
+#[test]
+fn rounds_sort_by_number_and_an_empty_one_is_not_clean() {
+    let (cases, _) = read("Loop;Round;P0;P1;P2;P3\nx;10;0;0;0;0\nx;2;;;;\nx;1;0;2,0;1;0\n");
+    let found = as_loop(&cases[0]);
+    assert_eq!(found.rounds, [counted([0, 2, 1, 0]), Round::Unreadable, counted([0; 4])]);
+    assert!(found.notes[0].starts_with("no record of round 3-9"));
+}
+
+#[test]
+fn a_version_1_label_sheet_is_labels_wherever_it_is_found() {
+    let inputs = Inputs::open(&[fixture("tables/label-sheet-v1.csv")], &[]).unwrap();
+    let label = |case, finding: &str| inputs.labels().findings(case).unwrap()[finding];
+    let expected = |real, by, sampled| FindingLabel { real, by, sampled };
+    assert_eq!(label("pr-1", "f-01"), expected(Some(true), Labeller::Person, false));
+    assert_eq!(label("pr-1", "f-02"), expected(None, Labeller::Unstated, true));
+    assert_eq!(label("-pr-2", "f-01"), expected(Some(false), Labeller::Model, true));
+    assert_eq!(read_with(&inputs, &ReadOptions::default()).0, []);
+}
+
+#[test]
+fn a_table_given_as_labels_is_never_cases() {
+    let files = folder(&[("a.csv", PLAIN), ("b.csv", "loop,round,p0,p1,p2,p3\nx,1,0,0,0,0")]);
+    let inputs = Inputs::open(&[], &[files.path().join("a.csv")]).unwrap();
+    assert_eq!(inputs.labels().findings("b").unwrap()["1"].real, Some(false));
+    assert_eq!(read_with(&inputs, &ReadOptions::default()).0, []);
+    assert!(Inputs::open(&[], &[files.path().join("b.csv")]).is_err());
+}
+
+fn row(case: &str, sampled: bool) -> SheetRow {
+    let label = FindingLabel { real: None, by: Labeller::Unstated, sampled };
+    SheetRow { case: case.into(), finding: "f".into(), label, context: vec!["=a; b".into()] }
+}
+
+#[test]
+fn a_new_sheet_holds_no_formula() {
+    let files = folder::<&str>(&[]);
+    let path = files.path().join("labels.csv");
+    add_to_label_sheet(&path, &["title"], &[row("@a", true), row("@a", true)]).unwrap();
+    let sheet = "case,finding,label,labelled_by,selection,title\n'@a,f,,,sample,'=a; b\n";
+    assert_eq!(fs::read_to_string(path).unwrap(), sheet);
+}
+
+#[test]
+fn adding_rows_keeps_what_the_user_saved() {
+    let saved = "Mine\r\nTitle;Case;Finding;Label;Note\r\n\"t\";a;f;YES;é\r\n\r\nt;b;f;no";
+    let files = folder(&[("s.csv", utf16(saved)), ("findings.csv", PLAIN.into())]);
+    let (path, rows) =
+        (files.path().join("s.csv"), [row("a", false), row("b", true), row("c", false)]);
+    let change = add_to_label_sheet(&path, &["title"], &rows).unwrap();
+    assert_eq!(change, SheetChange { added: 1, kept: 2 });
+    assert_eq!(
+        fs::read_to_string(path).unwrap(),
+        "\u{feff}Mine\r\nTitle;Case;Finding;Label;Note;labelled_by;selection\r\n\
+         \"t\";a;f;YES;é\r\n\r\nt;b;f;no;;;sample\r\n\"'=a; b\";c;f;;;;priority\r\n"
+    );
+    assert!(add_to_label_sheet(&files.path().join("findings.csv"), &[], &rows).is_err());
+}

@@ -1,1 +1,29 @@
-//! One agent phase as a state machine.
+//! One agent phase: a conversation with a model that ends in a parsed answer.
+//!
+//! A [`Machine`] says what it needs next and is fed the answer. It cannot tell an endpoint from
+//! a recording.
+
+mod answer;
+mod batch;
+mod budget;
+mod call;
+mod completion;
+mod event;
+mod history;
+mod machine;
+mod phase;
+mod request;
+mod retry;
+mod stream;
+
+pub use answer::AnswerFormat;
+pub use budget::{Budget, Limit, Spent};
+pub use call::{Signature, ToolCall};
+pub use completion::{Billed, Completion, ProviderError, RawCall, Response};
+pub use event::{Event, Failure, Fault, Handling, Rule, Stop};
+pub use history::middle_cut;
+pub(crate) use machine::Port;
+pub use machine::{Machine, Need, PendingCall, PendingRequest, Step};
+pub(crate) use phase::run;
+pub use phase::{Phase, PhaseName};
+pub use request::{Effort, Offer, Provider, Request, RequestKind, Routing};

@@ -1,0 +1,156 @@
+//! What one review may spend, and what it has.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use strum::Display;
+
+use super::Billed;
+use crate::{number::round, policy::BudgetPolicy};
+
+/// The setting that ended a phase. It displays as its policy key.
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[expect(missing_docs, reason = "the keys are the documentation")]
+pub enum Limit {
+    #[strum(to_string = "budget.max_model_requests")]
+    ModelRequests,
+    #[strum(to_string = "budget.max_input_tokens")]
+    InputTokens,
+    #[strum(to_string = "budget.max_output_tokens")]
+    OutputTokens,
+    #[strum(to_string = "budget.max_cost_usd")]
+    Cost,
+    #[strum(to_string = "budget.max_wall_time_ms")]
+    WallTime,
+}
+
+/// Running totals.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Spent {
+    /// Provider attempts, retries included.
+    pub model_requests: u64,
+    /// Tool calls that a model asked for and that were executed.
+    pub tool_calls: u64,
+    /// Input tokens, as reported.
+    pub input_tokens: u64,
+    /// Output tokens, as reported.
+    pub output_tokens: u64,
+    /// Attempts whose cost is known.
+    pub priced_requests: u64,
+    cost: f64,
+}
+
+impl Spent {
+    /// The sum of the costs that were reported.
+    pub fn cost_usd(&self) -> f64 {
+        round(self.cost, 8)
+    }
+
+    /// Whether the cost of every attempt is known.
+    pub fn cost_complete(&self) -> bool {
+        self.priced_requests == self.model_requests
+    }
+}
+
+/// The limits, and what has been spent against them.
+#[derive(Clone, Copy, Debug)]
+pub struct Budget {
+    /// What the whole review has spent.
+    pub total: Spent,
+    /// What its latest phase has.
+    pub phase: Spent,
+    /// The time that the answers took.
+    pub elapsed_ms: u64,
+    limits: BudgetPolicy,
+    estimated_input: u64,
+}
+
+impl Budget {
+    pub(super) fn new(limits: BudgetPolicy) -> Self {
+        let nothing = Spent::default();
+        Self { total: nothing, phase: nothing, elapsed_ms: 0, limits, estimated_input: 0 }
+    }
+
+    /// Counts one attempt, unless a limit forbids it.
+    pub(super) fn reserve(&mut self, bytes: usize, output_limit: u64) -> Result<(), Limit> {
+        self.check()?;
+        let Self { total, limits, .. } = *self;
+        let estimate = self.estimated_input + bytes.div_ceil(4) as u64;
+        first_of([
+            (self.remaining_requests() == 0, Limit::ModelRequests),
+            (estimate > limits.max_input_tokens, Limit::InputTokens),
+            (output_limit > limits.max_output_tokens - total.output_tokens, Limit::OutputTokens),
+            (total.cost >= limits.max_cost_usd, Limit::Cost),
+        ])?;
+        self.estimated_input = estimate;
+        self.spend(|spent| spent.model_requests += 1);
+        Ok(())
+    }
+
+    /// Fails once reported usage is past a limit, or time is up.
+    pub(crate) fn check(&self) -> Result<(), Limit> {
+        let Self { total, limits, .. } = self;
+        first_of([
+            (total.input_tokens > limits.max_input_tokens, Limit::InputTokens),
+            (total.output_tokens > limits.max_output_tokens, Limit::OutputTokens),
+            (total.cost > limits.max_cost_usd, Limit::Cost),
+            (self.time_left_ms() == 0, Limit::WallTime),
+        ])
+    }
+
+    pub(super) fn record(&mut self, billed: Billed) {
+        self.spend(|spent| {
+            spent.input_tokens = spent.input_tokens.saturating_add(billed.input.unwrap_or(0));
+            spent.output_tokens = spent.output_tokens.saturating_add(billed.output.unwrap_or(0));
+            spent.cost += billed.cost_usd.unwrap_or(0.0);
+            spent.priced_requests += u64::from(billed.cost_usd.is_some());
+        });
+    }
+
+    pub(super) fn count_tool_call(&mut self) {
+        self.spend(|spent| spent.tool_calls += 1);
+    }
+
+    pub(super) fn pass(&mut self, elapsed_ms: u64) {
+        self.elapsed_ms = self.elapsed_ms.saturating_add(elapsed_ms);
+    }
+
+    /// Whether it is time to finish, keeping `requests` attempts back.
+    pub(super) fn should_wrap_up(&self, requests: u64) -> bool {
+        let Self { total, limits, .. } = self;
+        let is_mostly_used = |used: f64, limit: f64| used >= limit * 0.75;
+        // Rounding is slow, and cannot matter this far below the limit.
+        let is_near_cost = is_mostly_used(total.cost + 1e-7, limits.max_cost_usd);
+        self.remaining_requests() <= requests
+            || self.time_left_ms() as f64 <= limits.max_wall_time_ms as f64 * 0.35
+            || is_mostly_used(self.estimated_input as f64, limits.max_input_tokens as f64)
+            || is_mostly_used(total.output_tokens as f64, limits.max_output_tokens as f64)
+            || is_near_cost && is_mostly_used(total.cost_usd(), limits.max_cost_usd)
+    }
+
+    /// Whether three attempts are left for one more turn, and three for the answer.
+    pub(super) fn affords_a_turn(&self) -> bool {
+        !self.should_wrap_up(5)
+    }
+
+    pub(super) fn time_left_ms(&self) -> u64 {
+        self.limits.max_wall_time_ms.saturating_sub(self.elapsed_ms)
+    }
+
+    pub(super) fn request_timeout_ms(&self) -> u64 {
+        self.limits.request_timeout_ms
+    }
+
+    fn remaining_requests(&self) -> u64 {
+        u64::from(self.limits.max_model_requests) - self.total.model_requests
+    }
+
+    fn spend(&mut self, add: impl Fn(&mut Spent)) {
+        add(&mut self.total);
+        add(&mut self.phase);
+    }
+}
+
+fn first_of(rules: [(bool, Limit); 4]) -> Result<(), Limit> {
+    rules.into_iter().find(|(holds, _)| *holds).map_or(Ok(()), |(_, limit)| Err(limit))
+}

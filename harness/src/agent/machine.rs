@@ -1,0 +1,143 @@
+//! Steps through a conversation without doing any of its I/O.
+//!
+//! The rules are written as `async` functions so that they read from top to bottom. No runtime
+//! is involved: each `await` hands one [`Need`] to whoever called [`Machine::step`].
+
+use std::{
+    cell::{Cell, RefCell, RefMut},
+    future::poll_fn,
+    pin::Pin,
+    rc::Rc,
+    sync::Arc,
+    task::{Context, Poll, Waker},
+};
+
+use super::{Budget, Event, PhaseName, Request, Response, ToolCall, retry::Observation};
+use crate::{evidence::ToolResult, policy::BudgetPolicy};
+
+/// A phase or a whole review that is under way, and ends in a `T`.
+pub struct Machine<'a, T> {
+    rules: Pin<Box<dyn Future<Output = T> + 'a>>,
+    port: Port,
+}
+
+/// Where a machine has got to.
+pub enum Step<T> {
+    /// It waits for its driver.
+    Need(Need),
+    /// It has ended, and must not be stepped again.
+    Done(T),
+}
+
+/// What a machine waits for.
+pub enum Need {
+    /// A provider's response.
+    Model(PendingRequest),
+    /// A tool's result.
+    Tool(PendingCall),
+    /// Nothing: it only reports what happened.
+    Event(Event),
+}
+
+/// A provider attempt that the budget has allowed.
+pub struct PendingRequest {
+    /// What to send.
+    pub request: Request,
+    port: Port,
+}
+
+/// A tool call to execute.
+pub struct PendingCall {
+    /// Who asks.
+    pub phase: PhaseName,
+    /// What to run.
+    pub call: Rc<ToolCall>,
+    port: Port,
+}
+
+impl<'a, T> Machine<'a, T> {
+    pub(crate) fn new<F>(limits: BudgetPolicy, rules: impl FnOnce(Port) -> F) -> Self
+    where
+        F: Future<Output = T> + 'a,
+    {
+        let port = Port(Rc::new(Shared {
+            budget: RefCell::new(Budget::new(limits)),
+            need: Cell::new(None),
+            observation: Cell::new(None),
+            result: Cell::new(None),
+        }));
+        Self { rules: Box::pin(rules(port.clone())), port }
+    }
+
+    /// Runs to the next need or to the end.
+    ///
+    /// # Panics
+    /// If the last request or call was dropped without an answer.
+    pub fn step(&mut self) -> Step<T> {
+        match self.rules.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
+            Poll::Ready(result) => Step::Done(result),
+            Poll::Pending => Step::Need(self.port.0.need.take().expect("a pause names its need")),
+        }
+    }
+
+    /// What has been spent so far.
+    pub fn budget(&self) -> Budget {
+        *self.port.budget()
+    }
+}
+
+impl PendingRequest {
+    /// Feeds in the response, which took `elapsed_ms` with any wait before it.
+    pub fn answer(self, response: &Response, elapsed_ms: u64) {
+        self.port.budget().pass(elapsed_ms);
+        self.port.0.observation.set(Some(Observation::of(response)));
+    }
+}
+
+impl PendingCall {
+    /// Feeds in the result, which took `elapsed_ms`.
+    pub fn answer(self, result: Arc<ToolResult>, elapsed_ms: u64) {
+        self.port.budget().pass(elapsed_ms);
+        self.port.0.result.set(Some(result));
+    }
+}
+
+/// The rules' side of a machine.
+#[derive(Clone)]
+pub(crate) struct Port(Rc<Shared>);
+
+struct Shared {
+    budget: RefCell<Budget>,
+    need: Cell<Option<Need>>,
+    observation: Cell<Option<Observation>>,
+    result: Cell<Option<Arc<ToolResult>>>,
+}
+
+impl Port {
+    pub(crate) fn budget(&self) -> RefMut<'_, Budget> {
+        self.0.budget.borrow_mut()
+    }
+
+    pub(super) async fn send(&self, request: Request) -> Observation {
+        self.pause(Need::Model(PendingRequest { request, port: self.clone() })).await;
+        self.0.observation.take().expect("a request is answered before the next step")
+    }
+
+    pub(crate) async fn call(&self, phase: PhaseName, call: Rc<ToolCall>) -> Arc<ToolResult> {
+        self.pause(Need::Tool(PendingCall { phase, call, port: self.clone() })).await;
+        self.0.result.take().expect("a call is answered before the next step")
+    }
+
+    pub(crate) async fn tell(&self, event: Event) {
+        self.pause(Need::Event(event)).await;
+    }
+
+    fn pause(&self, need: Need) -> impl Future<Output = ()> {
+        self.0.need.set(Some(need));
+        let mut paused = false;
+        poll_fn(move |_| match std::mem::replace(&mut paused, true) {
+            true => Poll::Ready(()),
+            false => Poll::Pending,
+        })
+    }
+}

@@ -1,0 +1,262 @@
+//! The course of a phase, from its first request to its answer.
+
+use std::{borrow::Cow, collections::HashSet, fmt, rc::Rc};
+
+use itertools::Itertools;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Event, Failure, Machine, Offer, Port, Request, RequestKind, Rule, Signature, Spent, Stop,
+    answer::Answer,
+    batch::{Executed, MOST_CALLS},
+    history::{History, Message},
+    retry::{self, Reply},
+};
+use crate::{
+    evidence::{Tool, Toolbox},
+    model_text::{Findings, ParseError},
+    policy::{AgentPolicy, Policy},
+};
+
+const FIRST_OUTPUT_LIMIT: u64 = 32_000;
+
+/// Which part of a review asks: `discovery`, `lane:auth-security`, `verification:2` and so on.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub struct PhaseName(Cow<'static, str>);
+
+impl PhaseName {
+    pub(crate) fn new(name: impl Into<Cow<'static, str>>) -> Self {
+        Self(name.into())
+    }
+}
+
+impl fmt::Display for PhaseName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+/// How a phase begins.
+pub struct Phase {
+    pub(crate) name: PhaseName,
+    pub(crate) system: &'static str,
+    pub(crate) prompt: String,
+    pub(crate) policy: AgentPolicy,
+    /// With none, the phase is one request for the answer.
+    pub(crate) tools: &'static [Tool],
+    /// Whether the first attempt gets the whole output ceiling.
+    pub(crate) starts_at_ceiling: bool,
+}
+
+impl Phase {
+    /// A discovery phase on its own, as a transcript records one. Its prompt is not known.
+    pub fn alone(policy: &Policy, mut toolbox: Toolbox) -> Machine<'static, Alone> {
+        let phase = Self {
+            name: PhaseName::new("discovery"),
+            system: "",
+            prompt: String::new(),
+            policy: policy.agent,
+            tools: Tool::ALL,
+            starts_at_ceiling: false,
+        };
+        Machine::new(policy.budget, async move |port| {
+            (run(&port, phase, &mut toolbox).await, toolbox)
+        })
+    }
+}
+
+/// A lone phase's answer, and its toolbox afterwards.
+type Alone = (Result<Findings, Stop>, Toolbox);
+
+/// Runs a phase to its answer.
+pub(crate) async fn run<A: Answer>(
+    port: &Port,
+    mut phase: Phase,
+    toolbox: &mut Toolbox,
+) -> Result<A, Stop> {
+    port.budget().phase = Spent::default();
+    port.tell(Event::Started(phase.name.clone())).await;
+    let mut history = History::default();
+    history.push(Message::System(phase.system.into()));
+    history.push(Message::User(std::mem::take(&mut phase.prompt).into()));
+    let (history, state) = (Rc::new(history), State::default());
+    let answer = Conversation { port, phase, toolbox, history, state }.answer::<A>().await;
+    let answer = answer.map_err(|stop| port.budget().check().map_or_else(Stop::from, |()| stop));
+    let keys = answer.as_ref().map(|answer| answer.findings().iter().map(|f| f.key()).collect());
+    port.tell(Event::Ended(keys.map_err(Stop::clone))).await;
+    answer
+}
+
+pub(super) struct Conversation<'a> {
+    pub(super) port: &'a Port,
+    pub(super) phase: Phase,
+    pub(super) toolbox: &'a mut Toolbox,
+    history: Rc<History>,
+    pub(super) state: State,
+}
+
+#[derive(Default)]
+pub(super) struct State {
+    /// Replies that had tool calls.
+    pub(super) turns: u32,
+    /// Turns granted to recover evidence.
+    pub(super) rounds: u32,
+    pub(super) executed: Vec<Executed>,
+    pub(super) seen: HashSet<Signature>,
+    pub(super) is_recovering: bool,
+    pub(super) allowed_paths: Option<Vec<String>>,
+    pub(super) allowed_calls: Option<Vec<Signature>>,
+    was_nudged: bool,
+    sent: usize,
+    /// Every unusable answer so far, and the fault of the last.
+    unusable: Vec<String>,
+    fault: String,
+}
+
+impl Conversation<'_> {
+    async fn answer<A: Answer>(&mut self) -> Result<A, Stop> {
+        let has_tools = !self.phase.tools.is_empty();
+        let mut kind = if has_tools { RequestKind::Explore } else { RequestKind::Direct };
+        loop {
+            let offer = if kind.offers_tools() { self.tools() } else { Offer::Answer(A::FORMAT) };
+            let reply = self.request(kind, offer).await?;
+            let rule = match offer {
+                Offer::Tools { tools, .. } if !reply.completion.calls.is_empty() => {
+                    self.batch(reply, tools).await?
+                }
+                _ => {
+                    let (text, reasoning) = (reply.completion.text, reply.completion.reasoning);
+                    let rule = match self.objection(kind, &text)? {
+                        Some(rule) => rule,
+                        None => match A::parse(&text) {
+                            Ok(answer) => return Ok(answer),
+                            Err(fault) => self.reject(&text, fault).await?,
+                        },
+                    };
+                    self.say(Message::Assistant { text, calls: Vec::new(), reasoning });
+                    rule
+                }
+            };
+            self.port.tell(Event::Decided(rule)).await;
+            self.follow(rule);
+            kind = rule.next();
+        }
+    }
+
+    async fn request(&mut self, kind: RequestKind, offer: Offer) -> Result<Reply, Stop> {
+        let ceiling = self.phase.policy.max_request_output_tokens;
+        let first_limit = if self.phase.starts_at_ceiling { ceiling } else { FIRST_OUTPUT_LIMIT };
+        let request = Request {
+            phase: self.phase.name.clone(),
+            kind,
+            attempt: 1,
+            offer,
+            output_limit: first_limit.min(ceiling),
+            ignore: Vec::new(),
+            timeout_ms: 0,
+            time_left_ms: 0,
+            history: Rc::clone(&self.history),
+            sent_before: std::mem::replace(&mut self.state.sent, self.history.messages.len()),
+        };
+        retry::send(self.port, request, ceiling).await
+    }
+
+    fn tools(&self) -> Offer {
+        let State { allowed_paths, allowed_calls, is_recovering, .. } = &self.state;
+        let only_patches = allowed_paths.is_some()
+            || allowed_calls.is_some()
+            || *is_recovering && self.toolbox.needs_patches();
+        let tools = if only_patches { &[Tool::DiffForFile] } else { self.phase.tools };
+        Offer::Tools { tools, required: self.needs_evidence() }
+    }
+
+    /// The rule, if any, that keeps a reply without tool calls from being the answer.
+    fn objection(&mut self, kind: RequestKind, text: &str) -> Result<Option<Rule>, Failure> {
+        if !kind.offers_tools() {
+            return if text.is_empty() { Err(Failure::NoText) } else { Ok(None) };
+        }
+        if self.needs_evidence() {
+            let is_first = !self.state.was_nudged;
+            return is_first.then_some(Some(Rule::NeedsEvidence)).ok_or(Failure::NoEvidence);
+        }
+        self.toolbox.number_handles();
+        let may_recover = !self.state.is_recovering && self.toolbox.needs_patches();
+        Ok((may_recover && self.port.budget().affords_a_turn()).then_some(Rule::NeedsPatches))
+    }
+
+    async fn reject(&mut self, text: &str, fault: ParseError) -> Result<Rule, Failure> {
+        let State { unusable, fault: last_fault, .. } = &mut self.state;
+        *last_fault = fault.to_string();
+        self.port.tell(Event::Unusable(last_fault.clone())).await;
+        if unusable.last_chunk().is_some_and(|[a, b]| a == text && b == text) {
+            return Err(Failure::Repeated(last_fault.clone()));
+        }
+        if self.phase.policy.max_repairs.is_some_and(|most| unusable.len() >= most as usize) {
+            return Err(Failure::OutOfRepairs(last_fault.clone()));
+        }
+        unusable.push(text.to_owned());
+        Ok(Rule::Repair)
+    }
+
+    /// Takes the turn that `rule` grants, and tells the model what it may do now.
+    fn follow(&mut self, rule: Rule) {
+        let state = &mut self.state;
+        state.was_nudged |= rule == Rule::NeedsEvidence;
+        if matches!(rule.next(), RequestKind::Recovery | RequestKind::Continuation) {
+            state.is_recovering = true;
+            state.rounds += 1;
+        }
+        if let Some(instruction) = self.instruction(rule) {
+            self.say(Message::User(instruction));
+        }
+    }
+
+    /// No instruction quotes a policy limit, so that a recording still answers under another.
+    fn instruction(&self, rule: Rule) -> Option<Cow<'static, str>> {
+        let calls = (MOST_CALLS - self.state.executed.len()).min(2);
+        let offer = |what: fmt::Arguments| {
+            format!("{what} You have {calls} more tool calls. If you need none, answer now.").into()
+        };
+        Some(match rule.next() {
+            RequestKind::Nudge => "Read the code with at least one tool before you answer.".into(),
+            RequestKind::Recovery if self.toolbox.needs_patches() => offer(format_args!(
+                "You were shown only part of the diff. Read the riskiest patches in full with \
+                 diff_for_file."
+            )),
+            RequestKind::Recovery => offer(format_args!(
+                "A result was cut or a call was invalid. Correct or narrow the calls that matter."
+            )),
+            RequestKind::Inventory => offer(format_args!(
+                "Use diff_for_file on the riskiest of the files that were listed, such as: {}.",
+                self.state.allowed_paths.iter().flatten().take(20).join(", ")
+            )),
+            RequestKind::Continuation => offer(format_args!(
+                "Only these exact calls are open, to read on where a patch was cut: {}.",
+                self.state.allowed_calls.iter().flatten().join("; ")
+            )),
+            RequestKind::Targeted => {
+                offer(format_args!("Check the one fact most likely to change your answer."))
+            }
+            RequestKind::Finalize => {
+                "The tools are closed. Answer now with the JSON object, from what you have read."
+                    .into()
+            }
+            RequestKind::Repair => {
+                format!("That cannot be used: {}. Send only the JSON object.", self.state.fault)
+                    .into()
+            }
+            RequestKind::Explore | RequestKind::Direct | RequestKind::Free => return None,
+        })
+    }
+
+    pub(super) fn needs_evidence(&self) -> bool {
+        self.phase.policy.require_initial_tool_call
+            && !self.state.executed.iter().any(|executed| executed.result.succeeded())
+    }
+
+    pub(super) fn say(&mut self, message: Message) {
+        Rc::make_mut(&mut self.history).push(message);
+    }
+}

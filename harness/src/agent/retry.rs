@@ -1,0 +1,129 @@
+//! One request, in up to three attempts.
+
+use itertools::Itertools;
+
+use super::{
+    Billed, Completion, Event, Failure, Fault, Port, ProviderError, Request, Response, Stop,
+};
+use crate::text::clip;
+
+const ATTEMPTS: u32 = 3;
+const PASSING_ERRORS: [&str; 6] = [
+    "rate_limit_exceeded",
+    "timeout",
+    "provider_overloaded",
+    "provider_unavailable",
+    "server",
+    "server_error",
+];
+
+/// A response with its body read.
+pub(super) enum Observation {
+    NoAnswer(Fault),
+    Answer(u16, Option<Box<Completion>>),
+}
+
+/// A completion that has text or tool calls.
+pub(super) struct Reply {
+    pub(super) completion: Box<Completion>,
+    pub(super) is_cut: bool,
+}
+
+/// An attempt that gave no reply.
+struct Miss {
+    fault: Fault,
+    may_retry: bool,
+    /// The provider to avoid next time, if the body names one.
+    provider: String,
+}
+
+impl Observation {
+    pub(super) fn of(response: &Response) -> Self {
+        match response {
+            Response::Http { status, body } => {
+                Self::Answer(*status, Completion::read(body).map(Box::new))
+            }
+            Response::Broken(reason) => Self::NoAnswer(Fault::Broken(reason.clone())),
+            Response::TimedOut => Self::NoAnswer(Fault::TimedOut),
+        }
+    }
+
+    fn billed(&self) -> Billed {
+        let Self::Answer(status, body) = self else { return Billed::default() };
+        let billed = body.as_ref().map(|body| body.billed).unwrap_or_default();
+        // A request that was turned away ran no model. Any other silence leaves the cost unknown.
+        let is_free = (400..500).contains(status) && *status != 408;
+        Billed { cost_usd: billed.cost_usd.or(is_free.then_some(0.0)), ..billed }
+    }
+
+    fn judge(self, output_limit: u64) -> Result<Reply, Miss> {
+        let miss = |fault, may_retry| Miss { fault, may_retry, provider: String::new() };
+        let is_success = |status| (200..300).contains(&status);
+        let (status, mut body) = match self {
+            Self::NoAnswer(fault) => return Err(miss(fault, true)),
+            Self::Answer(status, None) => {
+                return Err(miss(Fault::NotJson { status }, is_success(status) || passes(status)));
+            }
+            Self::Answer(status, Some(body)) => (status, body),
+        };
+        let is_cut = body.is_cut(output_limit);
+        let (fault, may_retry) = if !is_success(status) || body.error.is_some() {
+            refusal(body.error.take().unwrap_or_default(), status)
+        } else if let Some(error) = body.choice_error.take() {
+            refusal(error, 502)
+        } else if body.text.is_empty() && body.calls.is_empty() {
+            (if is_cut { Fault::Cut } else { Fault::Empty }, true)
+        } else {
+            return Ok(Reply { completion: body, is_cut });
+        };
+        Err(Miss { fault, may_retry, provider: slug(&body.provider) })
+    }
+}
+
+/// Sends `request` until it has a reply. Its output limit may grow up to `ceiling`.
+pub(super) async fn send(port: &Port, mut request: Request, ceiling: u64) -> Result<Reply, Stop> {
+    let bytes = request.size();
+    loop {
+        port.budget().reserve(bytes, request.output_limit)?;
+        request.timeout_ms = port.budget().request_timeout_ms();
+        request.time_left_ms = port.budget().time_left_ms();
+        let observation = port.send(request.clone()).await;
+        port.budget().record(observation.billed());
+        let Miss { fault, may_retry, provider } = match observation.judge(request.output_limit) {
+            Ok(reply) => {
+                port.tell(Event::Replied(reply.completion.calls.len())).await;
+                return Ok(reply);
+            }
+            Err(miss) => miss,
+        };
+        if !may_retry {
+            return Err(Failure::Refused(fault).into());
+        }
+        if request.attempt == ATTEMPTS {
+            return Err(Failure::OutOfAttempts(fault).into());
+        }
+        if fault == Fault::Cut {
+            request.output_limit = request.output_limit.saturating_mul(2).min(ceiling);
+        }
+        if !provider.is_empty() && !request.ignore.contains(&provider) {
+            request.ignore.push(provider);
+        }
+        request.attempt += 1;
+        port.tell(Event::Retrying(fault)).await;
+    }
+}
+
+fn passes(status: u16) -> bool {
+    matches!(status, 408 | 429 | 500..)
+}
+
+fn refusal(error: ProviderError, fallback: u16) -> (Fault, bool) {
+    let status = error.code.unwrap_or(fallback);
+    let may_retry = passes(status) || PASSING_ERRORS.contains(&error.kind.as_str());
+    (Fault::Provider { status, message: clip(&error.message, 300).to_owned() }, may_retry)
+}
+
+fn slug(provider: &str) -> String {
+    let provider = provider.to_lowercase();
+    provider.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).join("-")
+}

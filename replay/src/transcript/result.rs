@@ -1,0 +1,123 @@
+//! How a replayed phase ended.
+
+use retrial_harness::agent::{Failure, Limit, RequestKind, Spent, Stop};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use strum::{Display, VariantArray};
+
+/// One phase under one policy.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+pub struct TranscriptResult {
+    /// How it ended.
+    pub outcome: Outcome,
+    /// Its findings as `path:line:title`, in answer order. Empty unless it completed.
+    pub findings: Vec<String>,
+    /// Provider attempts, retries included. If it diverged, this and the rest are lower bounds.
+    pub model_requests: u64,
+    /// Tool calls that were executed.
+    pub tool_calls: u64,
+    /// Input tokens, as reported.
+    pub input_tokens: u64,
+    /// Output tokens, as reported.
+    pub output_tokens: u64,
+    /// The sum of the costs that were reported.
+    pub cost_usd: f64,
+    /// Whether that is all of the cost.
+    pub cost_complete: bool,
+    /// Why it did not complete.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cause: Option<Cause>,
+    /// Recorded responses that no attempt took.
+    pub unused_responses: usize,
+    /// Recorded tool results that no call took.
+    pub unused_tool_results: usize,
+}
+
+/// How a phase ended.
+#[derive(Clone, Copy, Debug, Display, VariantArray, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Outcome {
+    /// With an answer.
+    Completed,
+    /// The provider or the model let it down.
+    Failed,
+    /// At a limit.
+    BudgetExhausted,
+    /// The recording cannot say.
+    Diverged,
+}
+
+/// Why a phase did not complete.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema, thiserror::Error)]
+#[serde(rename_all = "snake_case")]
+pub enum Cause {
+    /// How it failed.
+    #[error(transparent)]
+    Failed(Failure),
+    /// The limit it reached.
+    #[error("{}", Stop::Exhausted(*.0))]
+    BudgetExhausted(Limit),
+    /// Where it left the recording.
+    #[error(transparent)]
+    Diverged(#[from] Divergence),
+}
+
+/// Where a replay needs something that was not recorded. Requests and calls count from 1.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema, thiserror::Error)]
+#[serde(tag = "rule", rename_all = "snake_case")]
+#[expect(missing_docs, reason = "the messages are the documentation")]
+pub enum Divergence {
+    #[error("request {request} ({kind}) has no recorded response")]
+    NoResponse { request: usize, kind: RequestKind },
+    #[error("tool call {call} ({tool}) {}", match recorded {
+        Some(other) => format!("meets a result recorded for {other}"),
+        None => "has no recorded result".to_owned(),
+    })]
+    NoToolResult { call: usize, tool: String, recorded: Option<String> },
+    #[error("request {request} ({kind}) meets a response {}", match recorded {
+        Some(other) => format!("recorded for another kind of request ({other})"),
+        None => "that the recorded run never asked for".to_owned(),
+    })]
+    OtherKind { request: usize, kind: RequestKind, recorded: Option<RequestKind> },
+}
+
+impl From<Stop> for Cause {
+    fn from(stop: Stop) -> Self {
+        match stop {
+            Stop::Failed(failure) => Self::Failed(failure),
+            Stop::Exhausted(limit) => Self::BudgetExhausted(limit),
+        }
+    }
+}
+
+impl Cause {
+    /// The outcome that it leads to.
+    pub fn outcome(&self) -> Outcome {
+        match self {
+            Self::Failed(_) => Outcome::Failed,
+            Self::BudgetExhausted(_) => Outcome::BudgetExhausted,
+            Self::Diverged(_) => Outcome::Diverged,
+        }
+    }
+}
+
+impl TranscriptResult {
+    pub(crate) fn new(findings: Vec<String>, cause: Option<Cause>, spent: &Spent) -> Self {
+        let outcome = cause.as_ref().map_or(Outcome::Completed, Cause::outcome);
+        Self {
+            outcome,
+            findings,
+            model_requests: spent.model_requests,
+            tool_calls: spent.tool_calls,
+            input_tokens: spent.input_tokens,
+            output_tokens: spent.output_tokens,
+            cost_usd: spent.cost_usd(),
+            cost_complete: spent.cost_complete() && outcome != Outcome::Diverged,
+            cause,
+            unused_responses: 0,
+            unused_tool_results: 0,
+        }
+    }
+}

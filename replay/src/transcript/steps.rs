@@ -1,0 +1,71 @@
+//! A replay in words.
+
+use retrial_harness::agent::{Event, Handling, Request, Stop};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{Cause, Observer, Outcome};
+
+/// One thing that happened in a phase.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct Step {
+    /// What happened.
+    pub what: String,
+    /// The rule that fired.
+    pub rule: String,
+}
+
+#[derive(Default)]
+pub(crate) struct Narrator {
+    steps: Vec<Step>,
+    requests: usize,
+    /// The latest request, until something is said about it.
+    open: Option<String>,
+}
+
+impl Narrator {
+    pub(crate) fn finish(mut self, divergence: Option<&Cause>) -> Vec<Step> {
+        if let Some(cause) = divergence {
+            self.say(Outcome::Diverged, cause);
+        }
+        self.steps
+    }
+
+    fn say(&mut self, what: impl ToString, rule: impl ToString) {
+        let what = self.open.take().unwrap_or_default() + &what.to_string();
+        self.steps.push(Step { what, rule: rule.to_string() });
+    }
+}
+
+impl Observer for Narrator {
+    fn request(&mut self, request: &Request) {
+        self.requests += 1;
+        self.open = Some(format!("request {} ({}): ", self.requests, request.kind));
+    }
+
+    fn event(&mut self, event: &Event) {
+        match event {
+            Event::Started(_) => self.requests = 0,
+            Event::Replied(0) => self.say("text", "a reply without tool calls offers an answer"),
+            Event::Replied(1) => self.say("1 tool call", "calls run if the request offered tools"),
+            Event::Replied(calls) => {
+                self.say(format!("{calls} tool calls"), "calls run if the request offered tools");
+            }
+            Event::Retrying(fault) => self.say(fault, "a passing fault gets three attempts"),
+            Event::Called(call, handling) => {
+                let rule = match handling {
+                    Handling::NotOffered => "refused: this turn did not offer it".to_owned(),
+                    Handling::Cached => "cached: the same call ran before".to_owned(),
+                    Handling::Capped => "refused: over the turn's or the phase's cap".to_owned(),
+                    Handling::Executed(status) => format!("executed: {status}"),
+                };
+                self.say(&call.signature, rule);
+            }
+            Event::Decided(rule) => self.say(format!("next: {}", rule.next()), rule),
+            Event::Unusable(fault) => self.say("the answer cannot be used", fault),
+            Event::Ended(Ok(_)) => self.say(Outcome::Completed, "the answer parses"),
+            Event::Ended(Err(stop @ Stop::Failed(_))) => self.say(Outcome::Failed, stop),
+            Event::Ended(Err(stop)) => self.say(Outcome::BudgetExhausted, stop),
+        }
+    }
+}

@@ -1,1 +1,29 @@
-//! Admitting a review into a live loop.
+//! The rules of a live review loop: which reviews count, what each does, and what is sealed.
+//!
+//! The records and fingerprints are those of Boatstack's reviewer, so either tool can continue
+//! the other's loop. The decision itself is [`crate::convergence::Progress`], as in a replay.
+
+mod anchors;
+pub mod answers;
+mod candidate;
+pub mod canonical;
+mod guidance;
+mod history;
+mod instance;
+mod program;
+mod receipt;
+mod refusal;
+mod step;
+mod verify;
+
+pub use anchors::{Anchors, repository_path};
+pub use candidate::{
+    Candidate, CandidateFinding, CodeLocation, Evaluation, Flaw, FlawCode, LineRange, Verdict,
+};
+pub use guidance::Doubt;
+pub use history::{History, Journal, JournalRound, Recovery, State};
+pub use instance::{BadInstance, Instance};
+pub use program::{Contract, Mode, PROMPT_PATH, Program, SCHEMA_PATH, Terms, Transition};
+pub use receipt::{ATTESTATION_FOLDER, Attestation, FullReceipt, KernelReceipt, ReceiptFlaw};
+pub use refusal::Refusal;
+pub use step::{Authority, Observation, Step, Write};

@@ -1,0 +1,211 @@
+//! The folder that holds one loop.
+
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+};
+
+use retrial_harness::admission::{
+    Contract, FullReceipt, History, Journal, JournalRound, KernelReceipt, State, Write,
+    canonical::{self, review_fingerprint},
+};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+use super::{VERSION, versioned};
+use crate::{InputError, atomic, inputs::read_text};
+
+pub(super) const STATE: &str = "store.json";
+pub(super) const JOURNAL: &str = "journal.json";
+pub(super) const STAGED_META: &str = "candidate-meta.json";
+const STAGED: &str = "candidate.json";
+const RECEIPT: &str = "sealed-receipt.json";
+/// Ours alone. Boatstack's settings are fixed, so it has no need to record them.
+const CONTRACT: &str = "contract.json";
+
+/// One loop's folder, which need not exist yet.
+#[derive(Clone, Debug)]
+pub struct Store(PathBuf);
+
+/// A review that was submitted and has not become a round.
+#[derive(Clone, Debug)]
+pub struct Staged {
+    /// The submitted bytes.
+    pub review: Vec<u8>,
+    /// The tree that they were submitted for.
+    pub reviewed_tree: String,
+}
+
+// Go writes an empty list as `null`, so the lists are optional.
+#[derive(Serialize, Deserialize)]
+struct StateFile {
+    schema_version: u32,
+    state: State,
+    receipts: Option<Vec<KernelReceipt>>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct JournalFile {
+    schema_version: u32,
+    generation: u32,
+    #[serde(deserialize_with = "Option::deserialize")]
+    rounds: Option<Vec<JournalRound>>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct ContractFile {
+    schema_version: u32,
+    contract: Contract,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StagedMeta {
+    fingerprint: String,
+    reviewed_tree: String,
+}
+
+impl Store {
+    /// The store in `folder`.
+    pub fn at(folder: impl Into<PathBuf>) -> Self {
+        Self(folder.into())
+    }
+
+    /// Its folder.
+    pub fn folder(&self) -> &Path {
+        &self.0
+    }
+
+    /// What it holds, less any round that was never confirmed. `None` before the first transition.
+    pub fn history(&self) -> Result<Option<History>, InputError> {
+        // Without the lock, a transition may fall between the two reads. It shows in the state.
+        let mut stored: Option<StateFile> = self.read(STATE)?;
+        let journal = loop {
+            let journal: Option<JournalFile> = self.read(JOURNAL)?;
+            let earlier = std::mem::replace(&mut stored, self.read(STATE)?);
+            if earlier.map(|file| file.state).as_ref() == stored.as_ref().map(|file| &file.state) {
+                break journal;
+            }
+        };
+        let missing = |name| {
+            InputError::new(
+                self.0.join(name),
+                "missing from its store; restore it, or reset the loop",
+            )
+        };
+        let Some(StateFile { state, receipts, .. }) = stored else {
+            return if journal.is_some() { Err(missing(STATE)) } else { Ok(None) };
+        };
+        let receipts = receipts.unwrap_or_default();
+        let journal = match journal {
+            Some(JournalFile { generation, rounds, .. }) => {
+                Journal { generation, rounds: rounds.unwrap_or_default() }
+            }
+            None if receipts.iter().any(|r| r.transition_id.makes_a_round()) => {
+                return Err(missing(JOURNAL));
+            }
+            None => Journal::default(),
+        };
+        let mut history = History { state, receipts, journal };
+        history.drop_unconfirmed_round();
+        Ok(Some(history))
+    }
+
+    /// The text of the review that made `round`.
+    pub fn review(&self, round: &JournalRound) -> Result<Vec<u8>, InputError> {
+        let path = self.review_path(&round.candidate_fingerprint);
+        let review = fs::read(&path).map_err(|error| cannot("read", &path, &error))?;
+        match review_fingerprint(&review) == round.candidate_fingerprint {
+            true => Ok(review),
+            false => Err(InputError::new(path, "changed since it was submitted")),
+        }
+    }
+
+    /// The staged review. Staging takes two writes, and half of it counts as none.
+    pub fn staged(&self) -> Option<Staged> {
+        let meta: StagedMeta =
+            serde_json::from_slice(&fs::read(self.0.join(STAGED_META)).ok()?).ok()?;
+        let review = fs::read(self.0.join(STAGED)).ok()?;
+        let is_whole = review_fingerprint(&review) == meta.fingerprint;
+        is_whole.then_some(Staged { review, reviewed_tree: meta.reviewed_tree })
+    }
+
+    /// Keeps a refused review, for `resolve` and `show` to explain.
+    pub fn stage(&self, Staged { review, reviewed_tree }: Staged) -> Result<(), InputError> {
+        let fingerprint = review_fingerprint(&review);
+        self.write(STAGED_META, &StagedMeta { fingerprint, reviewed_tree })?;
+        atomic::write(&self.0.join(STAGED), |out| out.write_all(&review))
+    }
+
+    /// Makes one write of a transition.
+    pub fn apply(&self, write: Write) -> Result<(), InputError> {
+        let schema_version = VERSION;
+        match write {
+            Write::Review(review) => {
+                let path = self.review_path(&review_fingerprint(&review));
+                atomic::write(&path, |out| out.write_all(&review))
+            }
+            Write::Contract(contract) => {
+                self.write(CONTRACT, &ContractFile { schema_version, contract })
+            }
+            Write::State(state, receipts) => {
+                self.write(STATE, &StateFile { schema_version, state, receipts: Some(receipts) })
+            }
+            Write::Journal(Journal { generation, rounds }) => self
+                .write(JOURNAL, &JournalFile { schema_version, generation, rounds: Some(rounds) }),
+            Write::Unstage => [STAGED, STAGED_META].iter().try_for_each(|name| {
+                let path = self.0.join(name);
+                match fs::remove_file(&path) {
+                    Err(e) if e.kind() != io::ErrorKind::NotFound => {
+                        Err(cannot("remove", &path, &e))
+                    }
+                    _ => Ok(()),
+                }
+            }),
+        }
+    }
+
+    /// Writes the full receipt, and says where.
+    pub fn keep_receipt(&self, receipt: &FullReceipt) -> Result<PathBuf, InputError> {
+        self.write(RECEIPT, receipt).map(|()| self.0.join(RECEIPT))
+    }
+
+    /// Moves the store aside under a name that ends in `stamp`, and says where.
+    pub fn archive(&self, stamp: &str) -> Result<PathBuf, InputError> {
+        let name = format!("{}-archived-{stamp}", self.0.file_name().unwrap_or_default().display());
+        let mut archive = self.0.with_file_name(&name);
+        for repeat in 2.. {
+            if !archive.exists() {
+                break;
+            }
+            archive.set_file_name(format!("{name}-{repeat}"));
+        }
+        fs::rename(&self.0, &archive).map_err(|error| cannot("archive", &self.0, &error))?;
+        Ok(archive)
+    }
+
+    /// The contract that its rounds were decided under, if that was recorded.
+    pub(super) fn contract(&self) -> Result<Option<Contract>, InputError> {
+        Ok(self.read::<ContractFile>(CONTRACT)?.map(|file| file.contract))
+    }
+
+    fn review_path(&self, fingerprint: &str) -> PathBuf {
+        self.0.join("rounds").join(format!("{fingerprint}.json"))
+    }
+
+    fn read<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>, InputError> {
+        let path = self.0.join(name);
+        text(&path)?.map(|text| versioned(&path.to_string_lossy(), text.as_bytes())).transpose()
+    }
+
+    fn write(&self, name: &str, record: &impl Serialize) -> Result<(), InputError> {
+        atomic::write(&self.0.join(name), |out| out.write_all(canonical::stored(record).as_bytes()))
+    }
+}
+
+/// The text of the file at `path`, if there is one.
+pub(super) fn text(path: &Path) -> Result<Option<String>, InputError> {
+    path.is_file().then(|| read_text(path)).transpose()
+}
+
+fn cannot(verb: &str, path: &Path, error: &io::Error) -> InputError {
+    InputError::new(path, format!("cannot {verb}: {error}"))
+}

@@ -1,0 +1,199 @@
+//! What each loop command answers. The fields are those that Boatstack prints, and a few more.
+#![expect(missing_docs, reason = "the fields are documented with their commands, in docs/loop.md")]
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::{
+    Contract, Doubt, Evaluation, Instance, JournalRound, KernelReceipt, Mode, Observation, Program,
+    Refusal, State, Transition,
+};
+use crate::convergence::EscalationReason;
+
+/// Whether a request is admitted, and why not.
+#[derive(Clone, Debug, Serialize)]
+pub struct Ruling {
+    pub kind: RulingKind,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub transition: Option<Transition>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub candidates: Vec<Transition>,
+    pub reason: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub code: Option<&'static str>,
+}
+
+/// Boatstack's classes of ruling.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum RulingKind {
+    Prescribed,
+    Marked,
+    Frontier,
+    Refused,
+    Unresolved,
+}
+
+impl From<Transition> for Ruling {
+    fn from(transition: Transition) -> Self {
+        let reason = format!("the staged review would leave the loop {}", transition.target());
+        let (kind, transition) = (RulingKind::Prescribed, Some(transition));
+        Self { kind, transition, candidates: Vec::new(), reason, code: None }
+    }
+}
+
+impl From<&Refusal> for Ruling {
+    fn from(refusal: &Refusal) -> Self {
+        let (kind, candidates) = match refusal {
+            Refusal::Converged => (RulingKind::Marked, Vec::new()),
+            Refusal::RecoveryPending => (RulingKind::Frontier, vec![Transition::Recover]),
+            Refusal::StaleProgram
+            | Refusal::Escalated
+            | Refusal::DirtyWorktree(_)
+            | Refusal::NothingStaged
+            | Refusal::OtherTree
+            | Refusal::InvalidCandidate(_) => (RulingKind::Unresolved, Vec::new()),
+            _ => (RulingKind::Refused, Vec::new()),
+        };
+        let (reason, code) = (refusal.to_string(), Some(refusal.into()));
+        Self { kind, transition: None, candidates, reason, code }
+    }
+}
+
+/// The answer of any command that was refused.
+#[derive(Clone, Debug, Serialize)]
+pub struct Refused {
+    pub instance: Instance,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub state: Option<State>,
+    pub decision: Ruling,
+}
+
+/// The answer of `resolve`.
+#[derive(Clone, Debug, Serialize)]
+pub struct Resolved {
+    pub instance: Instance,
+    pub program: Program,
+    pub state: State,
+    pub decision: Ruling,
+    pub submission_disposition: Disposition,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub prescription: Option<Prescription>,
+    pub observation: Observation,
+    pub instructions: Instructions,
+}
+
+/// What submitting the staged review would do.
+#[derive(Clone, Debug, Serialize)]
+pub struct Disposition {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub admits: Option<Transition>,
+    pub reason: String,
+}
+
+/// The transition that the staged review is due.
+#[derive(Clone, Debug, Serialize)]
+pub struct Prescription {
+    pub id: String,
+    pub transition_id: Transition,
+}
+
+/// How to write the next review.
+#[derive(Clone, Debug, Serialize)]
+pub struct Instructions {
+    pub prompt_path: String,
+    pub prompt_sha256: String,
+    pub review_range: String,
+    pub reviewed_tree: String,
+    pub output_schema_path: String,
+    pub output_schema_sha256: String,
+    pub submit_command: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub policy_note: Option<String>,
+    pub policy_commit: String,
+}
+
+/// The answer of `submit`.
+#[derive(Clone, Debug, Serialize)]
+pub struct Submitted {
+    pub instance: Instance,
+    pub mode: Mode,
+    pub receipt: KernelReceipt,
+    pub rounds: Vec<JournalRound>,
+    pub guidance: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub escalation_reason: Option<EscalationReason>,
+    pub warnings: Vec<Doubt>,
+}
+
+/// The answer of `status`.
+#[derive(Clone, Debug, Serialize)]
+pub struct Status {
+    pub instance: Instance,
+    pub program: Program,
+    pub state: State,
+    pub program_stale: bool,
+    pub observation: Observation,
+    pub guidance: String,
+    pub policy: Contract,
+    pub warnings: Vec<Doubt>,
+}
+
+/// The answer of `show`.
+#[derive(Clone, Debug, Serialize)]
+pub struct Shown {
+    pub instance: Instance,
+    pub mode: Mode,
+    pub generation: u32,
+    pub rounds: Vec<JournalRound>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub round: Option<JournalRound>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub review: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub staged_candidate: Option<StagedCandidate>,
+}
+
+/// A review that was refused. One that is not JSON is given as a string.
+#[derive(Clone, Debug, Serialize)]
+pub struct StagedCandidate {
+    pub evaluation: Evaluation,
+    pub review: Value,
+}
+
+/// The answer of `seal`.
+#[derive(Clone, Debug, Serialize)]
+pub struct Sealed {
+    pub sealed: String,
+    pub fingerprint: String,
+    pub reviewed_tree: String,
+    pub full_receipt: String,
+    pub guidance: String,
+    pub warnings: Vec<Doubt>,
+}
+
+/// The answer of `verify`.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Verified {
+    pub verified: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub receipt_path: Option<String>,
+    pub program_fingerprint: String,
+    pub checks: Vec<String>,
+    pub failures: Vec<String>,
+    pub warnings: Vec<String>,
+    pub reviewed_tree: String,
+}
+
+/// The answer of `reset`.
+#[derive(Clone, Debug, Serialize)]
+pub struct Archived {
+    pub archived: String,
+}
+
+/// The answer of `init`.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Installed {
+    pub written: Vec<String>,
+    pub kept: Vec<String>,
+}

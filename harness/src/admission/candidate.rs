@@ -1,0 +1,256 @@
+//! A submitted review, and whether it may count as a round.
+
+use std::fmt;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error as _};
+use serde_json::Value;
+use strum::Display;
+
+use super::{Anchors, canonical::review_fingerprint, repository_path};
+use crate::{
+    convergence::Priority, finding::Side, model_text::without_lone_surrogates,
+    policy::ConvergencePolicy,
+};
+
+/// A review in the form that a loop admits. The repository's schema says which prose is required.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Candidate {
+    /// What is wrong with the change.
+    pub findings: Vec<CandidateFinding>,
+    /// The reviewer's verdict, which is recorded but never decides.
+    pub overall_correctness: Verdict,
+    /// The reason for it.
+    #[serde(default)]
+    pub overall_explanation: String,
+    /// How sure the reviewer is, from 0 to 1.
+    #[serde(default)]
+    pub overall_confidence_score: f64,
+}
+
+/// A reviewer's view of the change as a whole.
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "the names are the meaning")]
+pub enum Verdict {
+    #[serde(rename = "patch is correct")]
+    #[strum(to_string = "patch is correct")]
+    Correct,
+    #[serde(rename = "patch is incorrect")]
+    #[strum(to_string = "patch is incorrect")]
+    Incorrect,
+}
+
+/// One finding of a [`Candidate`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CandidateFinding {
+    /// The fault, in one line.
+    #[serde(default)]
+    pub title: String,
+    /// Why it is one.
+    #[serde(default)]
+    pub body: String,
+    /// How sure the reviewer is, from 0 to 1.
+    #[serde(default)]
+    pub confidence_score: f64,
+    /// How urgent it is, written as 0 to 3.
+    #[serde(serialize_with = "priority_to_number", deserialize_with = "priority_from_number")]
+    pub priority: Priority,
+    /// Where it is.
+    pub code_location: CodeLocation,
+}
+
+/// Changed lines on one side of one file.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CodeLocation {
+    /// The file. Despite the name, it may be relative to the top of the repository.
+    pub absolute_file_path: String,
+    /// Whether the lines were removed or added.
+    pub side: Side,
+    /// The lines.
+    pub line_range: LineRange,
+}
+
+/// Lines counted from 1, both ends included.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[expect(missing_docs, reason = "the names are the meaning")]
+pub struct LineRange {
+    pub start: u64,
+    pub end: u64,
+}
+
+/// The check that a review failed, in the order they run.
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq)]
+#[strum(serialize_all = "snake_case")]
+#[expect(missing_docs, reason = "each flaw carries its explanation")]
+pub enum FlawCode {
+    NotJson,
+    Schema,
+    Decode,
+    IncorrectWithoutFindings,
+    BadPath,
+    InvertedRange,
+    OutsideDiff,
+}
+
+/// One reason why a review cannot count. It is written as a line that starts with its code.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Flaw {
+    /// The check that failed.
+    pub code: FlawCode,
+    /// The position of the finding at fault, from 0.
+    pub finding: Option<usize>,
+    detail: String,
+}
+
+/// What admission makes of a review.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Evaluation {
+    /// The review's fingerprint.
+    pub fingerprint: String,
+    /// The tree that it was submitted for.
+    pub reviewed_tree: String,
+    /// Whether it has no flaw.
+    pub valid: bool,
+    /// Its flaws.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub invalid_reasons: Vec<Flaw>,
+    /// Its verdict, if it could be read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub verdict: Option<Verdict>,
+    /// The weighted count of its findings.
+    pub measure: u64,
+    /// The same for blocking findings alone.
+    pub blocking_measure: u64,
+    /// How many findings it has.
+    pub finding_count: usize,
+    /// Its findings by priority, P0 first.
+    pub priorities: [u32; 4],
+}
+
+impl Candidate {
+    /// Reads a review. `violations` lists the ways in which a value breaks the base's schema.
+    pub fn read(
+        review: &[u8],
+        violations: impl FnOnce(&Value) -> Vec<String>,
+    ) -> Result<Self, Flaw> {
+        let not_json = |error: &dyn fmt::Display| {
+            let cause = match review.trim_ascii_start() {
+                [0xef, 0xbb, 0xbf, ..] | [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
+                    "it starts with a byte order mark; save it as plain UTF-8".into()
+                }
+                [b'`', ..] => "it is inside a code fence; submit only the JSON".into(),
+                _ => error.to_string(),
+            };
+            Flaw::whole(FlawCode::NotJson, cause)
+        };
+        let text = without_lone_surrogates(str::from_utf8(review).map_err(|e| not_json(&e))?);
+        let violations = violations(&serde_json::from_str(&text).map_err(|e| not_json(&e))?);
+        if !violations.is_empty() {
+            return Err(Flaw::whole(FlawCode::Schema, violations.join("; ")));
+        }
+        // Reading the text again refuses a repeated key, whose last value could hide a finding.
+        serde_json::from_str(&text).map_err(|error| Flaw::whole(FlawCode::Decode, error))
+    }
+
+    fn flaws(&self, anchors: &Anchors, root: &str) -> Vec<Flaw> {
+        if self.findings.is_empty() && self.overall_correctness == Verdict::Incorrect {
+            let detail = "the verdict is \"patch is incorrect\", but no finding says why";
+            return vec![Flaw::whole(FlawCode::IncorrectWithoutFindings, detail)];
+        }
+        let flaws = self.findings.iter().enumerate().filter_map(|(position, finding)| {
+            let (code, fault) = finding.code_location.fault(anchors, root)?;
+            let detail = format!("{} {fault}", finding.code_location);
+            Some(Flaw { code, finding: Some(position), detail })
+        });
+        flaws.collect()
+    }
+}
+
+impl CodeLocation {
+    fn fault(&self, anchors: &Anchors, root: &str) -> Option<(FlawCode, &'static str)> {
+        let Some(path) = repository_path(&self.absolute_file_path, root) else {
+            return Some((FlawCode::BadPath, "names no file inside the repository"));
+        };
+        // Outside Windows, a backslash may be part of a name.
+        let mut spellings = [&path, &self.absolute_file_path].into_iter();
+        if self.line_range.start > self.line_range.end {
+            Some((FlawCode::InvertedRange, "ends before it starts"))
+        } else if !spellings.any(|path| anchors.cover(path, self.side, self.line_range)) {
+            Some((FlawCode::OutsideDiff, "includes a line that the diff does not change"))
+        } else {
+            None
+        }
+    }
+}
+
+impl Evaluation {
+    /// Evaluates `review`, which [`Candidate::read`] made `read` of, in the repository at `root`.
+    pub fn new(
+        review: &[u8],
+        read: Result<Candidate, Flaw>,
+        reviewed_tree: &str,
+        (anchors, root): (&Anchors, &str),
+        policy: &ConvergencePolicy,
+    ) -> Self {
+        let (fingerprint, reviewed_tree) = (review_fingerprint(review), reviewed_tree.into());
+        let unread = Self { fingerprint, reviewed_tree, ..Self::default() };
+        let candidate = match read {
+            Ok(candidate) => candidate,
+            Err(flaw) => return Self { invalid_reasons: vec![flaw], ..unread },
+        };
+        let mut priorities = [0; 4];
+        candidate.findings.iter().for_each(|finding| priorities[finding.priority.index()] += 1);
+        let invalid_reasons = candidate.flaws(anchors, root);
+        Self {
+            valid: invalid_reasons.is_empty(),
+            invalid_reasons,
+            verdict: Some(candidate.overall_correctness),
+            measure: policy.measure(priorities),
+            blocking_measure: policy.blocking_measure(priorities),
+            finding_count: candidate.findings.len(),
+            priorities,
+            ..unread
+        }
+    }
+}
+
+impl Flaw {
+    fn whole(code: FlawCode, detail: impl ToString) -> Self {
+        Self { code, finding: None, detail: detail.to_string() }
+    }
+}
+
+impl fmt::Display for Flaw {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.finding {
+            Some(position) => write!(f, "{}: findings[{position}]: {}", self.code, self.detail),
+            None => write!(f, "{}: {}", self.code, self.detail),
+        }
+    }
+}
+
+impl Serialize for Flaw {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl fmt::Display for CodeLocation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let LineRange { start, end } = self.line_range;
+        let end = if start == end { String::new() } else { format!("-{end}") };
+        write!(f, "{}:{start}{end} ({})", self.absolute_file_path, self.side)
+    }
+}
+
+fn priority_to_number<S: Serializer>(priority: &Priority, to: S) -> Result<S::Ok, S::Error> {
+    priority.index().serialize(to)
+}
+
+fn priority_from_number<'de, D: Deserializer<'de>>(from: D) -> Result<Priority, D::Error> {
+    let priority = Priority::ALL.get(usize::deserialize(from)?).copied();
+    priority.ok_or_else(|| D::Error::custom("expected a priority from 0 to 3"))
+}

@@ -1,0 +1,60 @@
+//! Why a loop command does nothing.
+
+use itertools::Itertools;
+use strum::IntoStaticStr;
+
+use super::{Flaw, Mode, ReceiptFlaw};
+
+/// A well-formed request that the loop's state does not allow. The variant's name is its code.
+#[derive(Clone, Debug, PartialEq, Eq, IntoStaticStr, thiserror::Error)]
+#[strum(serialize_all = "snake_case")]
+#[expect(missing_docs, reason = "the messages are the documentation")]
+pub enum Refusal {
+    #[error(
+        "the base's policy has changed since this loop began; archive it with \
+         `retrial loop reset --confirm` and review again"
+    )]
+    StaleProgram,
+    #[error("an earlier command was interrupted; run `retrial loop recover`, then try again")]
+    RecoveryPending,
+    #[error("the loop has converged; `retrial loop reopen` starts another generation")]
+    Converged,
+    #[error("the loop has escalated; a person can continue it with `retrial loop reopen`")]
+    Escalated,
+    #[error("tracked files have uncommitted changes ({}); commit or stash them", some(.0))]
+    DirtyWorktree(Vec<String>),
+    #[error("no review is staged; write one and run `retrial loop submit`")]
+    NothingStaged,
+    #[error("the staged review is of another tree; review the current one and submit that")]
+    OtherTree,
+    #[error("the review is not admissible: {}", .0.iter().join("; "))]
+    InvalidCandidate(Vec<Flaw>),
+    #[error("the loop is {0}; only one that has converged or escalated can be reopened")]
+    StillOpen(Mode),
+    #[error("nothing was interrupted, so there is nothing to recover")]
+    NothingToRecover,
+    #[error("the loop is {0}; only one that has converged can be sealed")]
+    NotConverged(Mode),
+    #[error("the tree has changed since the loop converged; `retrial loop reopen` and review it")]
+    TreeMoved,
+    #[error("the store is inconsistent: {0}; `retrial loop reset --confirm` starts afresh")]
+    BrokenReceipt(#[from] ReceiptFlaw),
+    #[error("another command is changing this loop; try again when it has finished")]
+    Locked,
+    #[error("this loop has no store")]
+    NoStore,
+    #[error("this generation has no round {0}")]
+    NoSuchRound(u32),
+    #[error("this generation has no round and no staged review")]
+    NothingToShow,
+}
+
+fn some(paths: &[String]) -> String {
+    const SHOWN: usize = 5;
+    paths
+        .iter()
+        .map(String::as_str)
+        .take(SHOWN)
+        .chain((paths.len() > SHOWN).then_some("..."))
+        .join(", ")
+}

@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::{
-    Contract, History, JournalRound, Mode, Observation, Program, Refusal, Terms, Transition,
+    Contract, Evaluation, History, JournalRound, Mode, Observation, Program, Refusal, Terms,
+    Transition,
     canonical::{self, review_fingerprint},
 };
 use crate::convergence::Decision;
@@ -134,19 +135,25 @@ impl History {
         if last.reviewed_tree == seen.reviewed_tree { Ok(last) } else { Err(Refusal::TreeMoved) }
     }
 
-    /// The checked receipt for `last`, from [`Self::round_to_seal`], whose review is `review`.
+    /// The checked receipt for `last`, from [`Self::round_to_seal`], given its review and a fresh
+    /// evaluation of that.
     pub fn seal(
         &self,
-        (last, review): (&JournalRound, &[u8]),
-        contract: &Contract,
+        (last, review, again): (&JournalRound, &[u8], &Evaluation),
+        terms: &Terms,
         base_ref: &str,
         sealed_at: String,
-    ) -> Result<FullReceipt, ReceiptFlaw> {
+    ) -> Result<FullReceipt, Refusal> {
+        if !again.valid {
+            return Err(Refusal::InvalidCandidate(again.invalid_reasons.clone()));
+        } else if again.priorities != last.priorities {
+            return Err(ReceiptFlaw::FinalReview.into());
+        }
         let mut receipt = FullReceipt {
             schema_version: 1,
             instance: self.state.instance_id.clone(),
             program: self.state.program.clone(),
-            policy: contract.clone(),
+            policy: terms.contract.clone(),
             base_ref: base_ref.into(),
             merge_base: last.merge_base.clone(),
             head_commit: last.head_commit.clone(),
@@ -164,7 +171,8 @@ impl History {
             fingerprint: String::new(),
         };
         receipt.fingerprint = receipt.computed_fingerprint();
-        receipt.check().map(|()| receipt)
+        receipt.check()?;
+        Ok(receipt)
     }
 }
 

@@ -25,7 +25,7 @@ pub enum Refusal {
     DirtyWorktree(Vec<String>),
     #[error("no review is staged; write one and run `retrial loop submit`")]
     NothingStaged,
-    #[error("the staged review is of another tree; review the current one and submit that")]
+    #[error("the review is of another tree; review the current one and submit that")]
     OtherTree,
     #[error("the review is not admissible: {}", .0.iter().join("; "))]
     InvalidCandidate(Vec<Flaw>),

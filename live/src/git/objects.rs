@@ -7,6 +7,7 @@ use std::{
 };
 
 use itertools::Itertools;
+use sha2::Digest;
 
 use super::GitError;
 
@@ -93,6 +94,30 @@ impl Tree {
     /// The entry called `name`.
     pub fn get(&self, name: &str) -> Option<&Entry> {
         self.entries.iter().find(|entry| entry.name == name.as_bytes())
+    }
+
+    /// This folder with the entry `name` pointing at `id`, or without it. Nothing is written.
+    #[must_use]
+    pub fn with(mut self, name: &str, id: Option<ObjectId>) -> Self {
+        self.entries.retain_mut(|entry| match &id {
+            _ if entry.name != name.as_bytes() => true,
+            Some(id) => {
+                entry.id = id.clone();
+                true
+            }
+            None => false,
+        });
+        let mut content = Vec::new();
+        for Entry { name, id, mode } in &self.entries {
+            let raw_id = hex::decode(&id.0).expect("an id is hex");
+            content.extend([mode, &b" "[..], name, b"\0", &raw_id].concat());
+        }
+        let object = [format!("tree {}\0", content.len()).as_bytes(), &content].concat();
+        self.id.0 = match self.id.0.len() {
+            40 => hex::encode(sha1::Sha1::digest(object)),
+            _ => hex::encode(sha2::Sha256::digest(object)),
+        };
+        self
     }
 
     fn parse(Object { id, bytes }: Object) -> Option<Self> {

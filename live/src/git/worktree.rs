@@ -61,21 +61,12 @@ impl Git {
 
     /// Everything that is tracked or staged.
     pub fn index(&self) -> Result<Vec<IndexEntry>, GitError> {
-        self.list_index(&[])
-    }
-
-    /// The tracked or staged paths that the gitignore-syntax file `patterns` matches, in any case.
-    pub fn index_matching(&self, patterns: &Path) -> Result<Vec<IndexEntry>, GitError> {
-        self.list_index(&["--cached", "--ignored", "--exclude-from", &patterns.to_string_lossy()])
-    }
-
-    fn list_index(&self, options: &[&str]) -> Result<Vec<IndexEntry>, GitError> {
         let mut git = command(&self.root);
         // During `git commit --all` or `git commit PATH`, a hook is given a temporary index, and
         // that is the one about to be committed.
         let in_use = env::var_os("GIT_INDEX_FILE").and_then(|f| Path::new(&f).canonicalize().ok());
         git.envs(in_use.filter(|f| f.starts_with(&self.git_dir)).map(|f| ("GIT_INDEX_FILE", f)));
-        git.args(["-c", "core.ignoreCase=true", "ls-files", "--stage", "-z"]).args(options);
+        git.args(["ls-files", "--stage", "-z"]);
         let answer = checked("ls-files", git.output()?)?;
         let answer = String::from_utf8_lossy(&answer);
         let entries: Option<_> = answer.split_terminator('\0').map(index_entry).collect();

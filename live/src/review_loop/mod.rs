@@ -1,1 +1,50 @@
-//! Drives a convergence loop from a repository.
+//! The review loop, run on a real repository.
+//!
+//! A [`Session`] gathers the facts from git and the store, asks `harness::admission` what they
+//! mean, and makes the writes that it is told to.
+
+mod base;
+mod change;
+mod init;
+mod inspect;
+mod lock;
+mod schema;
+mod session;
+mod tree;
+mod verify;
+
+use retrial_corpus::InputError;
+use retrial_harness::admission::{BadInstance, answers::Refused};
+
+pub use change::{read_review, reset};
+pub use init::{Agent, init};
+pub use schema::Schema;
+pub use session::{Access, Session, Target};
+pub use verify::{Attestations, verify};
+
+use crate::git::GitError;
+
+/// Why a loop command has no answer.
+#[derive(Debug, thiserror::Error)]
+pub enum LoopError {
+    /// The loop's state does not allow it.
+    #[error("{}", .0.decision.reason)]
+    Refused(Box<Refused>),
+    /// Git failed.
+    #[error(transparent)]
+    Git(#[from] GitError),
+    /// A policy, review or store file cannot be used.
+    #[error(transparent)]
+    File(#[from] InputError),
+    /// The branch cannot name a loop.
+    #[error(transparent)]
+    Instance(#[from] BadInstance),
+    /// There is no branch to name the loop.
+    #[error("HEAD is detached, so no branch names the loop; name it with --delivery")]
+    Detached,
+    /// A commit or checkout happened meanwhile.
+    #[error("HEAD moved while the command ran; run it again")]
+    HeadMoved,
+}
+
+type Result<T> = std::result::Result<T, LoopError>;

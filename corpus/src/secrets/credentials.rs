@@ -20,7 +20,19 @@ const WINDOW: usize = 1 << 20;
 const OVERLAP: usize = 1 << 12;
 
 /// A kind of credential.
-#[derive(Clone, Copy, Debug, Display, VariantArray, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Display,
+    VariantArray,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize
+)]
 #[serde(rename_all = "snake_case")]
 #[expect(missing_docs, reason = "the display names are the documentation")]
 pub enum Kind {
@@ -60,7 +72,7 @@ static ANY: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// Where a credential is. It holds nothing of the secret.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub struct Leak {
     /// The line, from 1.
     pub line: u64,

@@ -1,0 +1,131 @@
+//! The commands that change nothing: `resolve`, `status` and `show`.
+
+use std::fs;
+
+use itertools::Itertools;
+use retrial_harness::{
+    admission::{
+        Refusal,
+        answers::{
+            Disposition, Instructions, Prescription, Resolved, Ruling, Shown, StagedCandidate,
+            Status,
+        },
+    },
+    model_text,
+};
+use serde_json::Value;
+
+use super::{Result, Session, base::POLICY_PATHS};
+
+impl Session {
+    /// What to review and how, and what the staged review would do.
+    pub fn resolve(&self, actor: &str) -> Result<Resolved> {
+        let (history, terms) = (&self.history, &self.base.terms);
+        let observation = self.observe(self.store.staged().as_ref())?;
+        let decision = match history.admit(&observation, terms) {
+            Ok((transition, _)) => Ruling::from(transition),
+            Err(refusal) => Ruling::from(&refusal),
+        };
+        let prescription = decision.transition.map(|transition_id| Prescription {
+            id: history.prescription_id(transition_id, &observation),
+            transition_id,
+        });
+        let (admits, reason) = (decision.transition, decision.reason.clone());
+        Ok(Resolved {
+            instance: observation.instance.clone(),
+            program: terms.program.clone(),
+            state: history.state.clone(),
+            decision,
+            submission_disposition: Disposition { admits, reason },
+            prescription,
+            observation,
+            instructions: self.instructions(actor),
+        })
+    }
+
+    /// Where the loop stands.
+    pub fn status(&self) -> Result<Status> {
+        let (history, terms) = (&self.history, &self.base.terms);
+        Ok(Status {
+            instance: self.seen.instance.clone(),
+            program: terms.program.clone(),
+            state: history.state.clone(),
+            program_stale: history.state.program != terms.program,
+            observation: self.observe(self.store.staged().as_ref())?,
+            guidance: history.guidance(&self.seen.reviewed_tree, terms),
+            policy: terms.contract.clone(),
+            warnings: history.doubts(),
+        })
+    }
+
+    /// One round's review, by default the last, and the staged one.
+    pub fn show(&self, index: Option<u32>) -> Result<Shown> {
+        let rounds = &self.seen.rounds;
+        let round = match index {
+            None => rounds.last(),
+            Some(index) => {
+                let round = rounds.iter().find(|round| round.index == index);
+                Some(round.ok_or_else(|| self.refuse(Refusal::NoSuchRound(index)))?)
+            }
+        };
+        let staged = self.store.staged();
+        if round.is_none() && staged.is_none() {
+            return Err(self.refuse(Refusal::NothingToShow));
+        }
+        let staged = self.observe(staged.as_ref())?.candidate.zip(staged);
+        Ok(Shown {
+            instance: self.seen.instance.clone(),
+            mode: self.history.state.mode,
+            generation: self.seen.generation,
+            rounds: rounds.clone(),
+            round: round.cloned(),
+            review: round.map(|round| self.store.review(round)).transpose()?.map(as_value),
+            staged_candidate: staged.map(|(evaluation, staged)| StagedCandidate {
+                evaluation,
+                review: as_value(staged.review),
+            }),
+        })
+    }
+
+    fn instructions(&self, actor: &str) -> Instructions {
+        let (contract, seen) = (&self.base.terms.contract, &self.seen);
+        let root = self.git.root().to_string_lossy();
+        let flags = [
+            ["--repo", &root],
+            ["--delivery", seen.instance.as_str()],
+            ["--base", &seen.base_ref],
+            ["--actor", actor],
+            ["--tree", &seen.reviewed_tree],
+            ["--findings", "FILE"],
+        ];
+        let flags = shlex::try_join(flags.concat()).expect("arguments hold no NUL");
+        Instructions {
+            prompt_path: contract.prompt_path.clone(),
+            prompt_sha256: contract.prompt_sha256.clone(),
+            review_range: format!("{}..{}", seen.merge_base, seen.head_commit),
+            reviewed_tree: seen.reviewed_tree.clone(),
+            output_schema_path: contract.schema_path.clone(),
+            output_schema_sha256: contract.schema_sha256.clone(),
+            submit_command: format!("retrial loop submit {flags}"),
+            policy_note: self.policy_note(),
+            policy_commit: self.base.commit.to_string(),
+        }
+    }
+
+    fn policy_note(&self) -> Option<String> {
+        // A checkout may have changed the line endings.
+        let text = |file: &[u8]| String::from_utf8_lossy(file).replace("\r\n", "\n");
+        let edited = POLICY_PATHS.iter().zip(&self.base.files).filter(|(path, in_base)| {
+            let path = Some(self.git.root().join(path)).filter(|path| path.is_file());
+            text(&path.and_then(|path| fs::read(path).ok()).unwrap_or_default()) != text(in_base)
+        });
+        let edited = edited.map(|(path, _)| path).join(", ");
+        let note = format!("the worktree differs from the base in {edited}; the base's applies");
+        (!edited.is_empty()).then_some(note)
+    }
+}
+
+fn as_value(review: Vec<u8>) -> Value {
+    let text = String::from_utf8_lossy(&review);
+    model_text::parse_json(&text).unwrap_or_else(|_| text.into())
+}

@@ -1,0 +1,152 @@
+//! The facts about one loop, gathered once.
+
+use std::{path::PathBuf, thread};
+
+use itertools::Itertools;
+use retrial_corpus::boatstack::{Staged, Store};
+use retrial_harness::{
+    admission::{
+        ATTESTATION_FOLDER, Anchors, Evaluation, History, Instance, Observation, Refusal, State,
+        answers::Refused,
+    },
+    sha256_hex,
+};
+
+use super::{LoopError, Result, base::Base, lock::Lock, tree};
+use crate::git::{Change, Git, ObjectId, Status};
+
+/// Which loop a command is about.
+#[derive(Clone, Debug)]
+pub struct Target {
+    /// Any folder in the repository.
+    pub repo: PathBuf,
+    /// The loop's name, where it is not the branch's.
+    pub delivery: Option<Instance>,
+    /// The revision that the change will be merged into.
+    pub base: String,
+}
+
+/// What a command will do to the store.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// Nothing. No lock is taken.
+    Read,
+    /// Change it. The lock is held from before the store is read until the session ends.
+    Write,
+}
+
+/// One loop, with its repository as it was when the session opened.
+pub struct Session {
+    pub(super) git: Git,
+    pub(super) base: Base,
+    pub(super) store: Store,
+    pub(super) history: History,
+    /// Without the staged review, which costs a diff to evaluate.
+    pub(super) seen: Observation,
+    pub(super) range: (ObjectId, ObjectId),
+    _lock: Option<Lock>,
+}
+
+impl Session {
+    /// Reads the repository and the store.
+    pub fn open(target: &Target, access: Access) -> Result<Self> {
+        let git = Git::open(&target.repo)?;
+        let (status, commits) = thread::scope(|scope| {
+            let status = scope.spawn(|| git.status());
+            let commits = Commits::read(&git, &target.base);
+            (status.join().expect("reading the status does not panic"), commits)
+        });
+        let (status, Commits { base, merge_base, head, reviewed_tree }) = (status?, commits?);
+        if status.head.as_ref() != Some(&head) {
+            return Err(LoopError::HeadMoved);
+        }
+        let (instance, store) = locate(&git, target, &status)?;
+        let lock = (access == Access::Write).then(|| lock(&git, &instance, &store)).transpose()?;
+        let history = store.history()?;
+        let history =
+            history.unwrap_or_else(|| History::new(&instance, base.terms.program.clone()));
+        let is_attestation = |change: &&Change| {
+            change.path.strip_prefix(ATTESTATION_FOLDER).is_some_and(|rest| rest.starts_with('/'))
+        };
+        let dirt = status.changes.iter().filter(|change| !is_attestation(change)).collect_vec();
+        let listing = dirt.iter().map(|c| format!("{} {}", c.letters, c.path)).join("\n");
+        let seen = Observation {
+            instance,
+            base_ref: target.base.clone(),
+            merge_base: merge_base.to_string(),
+            head_commit: head.to_string(),
+            reviewed_tree,
+            worktree_dirty: !dirt.is_empty(),
+            dirty_fingerprint: (!dirt.is_empty()).then(|| sha256_hex(listing)),
+            dirty_paths: dirt.iter().map(|change| change.path.clone()).collect(),
+            generation: history.journal.generation,
+            candidate: None,
+            rounds: history.journal.current().into(),
+        };
+        Ok(Self { git, base, store, history, seen, range: (merge_base, head), _lock: lock })
+    }
+
+    /// The observation with `staged` as its review.
+    pub(super) fn observe(&self, staged: Option<&Staged>) -> Result<Observation> {
+        let evaluate = |staged: &Staged| self.evaluate(staged, &self.range.0);
+        Ok(Observation { candidate: staged.map(evaluate).transpose()?, ..self.seen.clone() })
+    }
+
+    /// Evaluates a review of the changes from `from` to the head.
+    pub(super) fn evaluate(&self, staged: &Staged, from: &ObjectId) -> Result<Evaluation> {
+        let Staged { review, reviewed_tree } = staged;
+        let read = self.base.schema()?.read(review);
+        let anchors = match &read {
+            Ok(read) if !read.findings.is_empty() => tree::anchors(&self.git, from, &self.range.1)?,
+            _ => Anchors::default(),
+        };
+        let (root, policy) = (self.git.root().to_string_lossy(), &self.base.terms.policy);
+        Ok(Evaluation::new(review, read, reviewed_tree, (&anchors, &root), policy))
+    }
+
+    pub(super) fn refuse(&self, refusal: impl Into<Refusal>) -> LoopError {
+        refused(&self.seen.instance, Some(self.history.state.clone()), &refusal.into())
+    }
+}
+
+/// The facts that come from commits alone.
+struct Commits {
+    base: Base,
+    merge_base: ObjectId,
+    head: ObjectId,
+    reviewed_tree: String,
+}
+
+impl Commits {
+    fn read(git: &Git, base_name: &str) -> Result<Self> {
+        let mut objects = git.objects()?;
+        let (base, head) = (objects.commit(base_name)?, objects.commit("HEAD")?);
+        Ok(Self {
+            merge_base: git.merge_base(&base, &head)?,
+            base: Base::read(&mut objects, base_name, base)?,
+            reviewed_tree: tree::reviewed_tree(&mut objects, &head)?,
+            head,
+        })
+    }
+}
+
+pub(super) fn locate(git: &Git, target: &Target, status: &Status) -> Result<(Instance, Store)> {
+    let instance = match (&target.delivery, &status.branch) {
+        (Some(instance), _) => instance.clone(),
+        (None, Some(branch)) => Instance::of_branch(branch)?,
+        (None, None) => return Err(LoopError::Detached),
+    };
+    let store = Store::at(git.git_dir().join("boatstack-review").join(instance.as_str()));
+    Ok((instance, store))
+}
+
+pub(super) fn lock(git: &Git, instance: &Instance, store: &Store) -> Result<Lock> {
+    let lock = Lock::take(git.git_dir(), instance, store)?;
+    lock.ok_or_else(|| refused(instance, None, &Refusal::Locked))
+}
+
+pub(super) fn refused(instance: &Instance, state: Option<State>, refusal: &Refusal) -> LoopError {
+    LoopError::Refused(
+        Refused { instance: instance.clone(), state, decision: refusal.into() }.into(),
+    )
+}

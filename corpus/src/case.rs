@@ -31,10 +31,12 @@ pub struct Case {
 
 /// What the cases of one file have in common.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 pub struct Origin {
     /// The file or folder, as the user named it.
     pub path: String,
     /// What it was read as.
+    #[serde(default = "case_lines")]
     pub format: Format,
     /// Whether a simulator made it.
     #[serde(default)]
@@ -84,7 +86,7 @@ pub enum Body {
 
 /// A recorded review.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 pub struct Review {
     /// The pull request, as `repository#number`. Reviews of the same one are not independent.
     pub pull_request: Option<String>,
@@ -133,6 +135,7 @@ pub struct Usage {
 
 /// The reviews of one change, in order.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 pub struct Loop {
     /// The rounds.
     pub rounds: Vec<Round>,
@@ -166,6 +169,7 @@ pub enum LoopEnd {
 
 /// One row of a findings table.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 pub struct RatedFinding {
     /// Its name within its case.
     pub id: String,
@@ -208,6 +212,10 @@ pub struct Skipped {
     pub pull_request: Option<String>,
     /// What it spent.
     pub usage: Usage,
+}
+
+fn case_lines() -> Format {
+    Format::CaseLines
 }
 
 impl Case {

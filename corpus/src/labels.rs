@@ -54,7 +54,7 @@ pub struct Conflict(String);
 
 /// All labels, by case.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 pub struct Labels {
     bugs: BTreeMap<String, KnownBugs>,
     findings: BTreeMap<String, BTreeMap<String, FindingLabel>>,
@@ -130,6 +130,10 @@ impl Labels {
 
     /// Adds everything in `other`.
     pub fn merge(&mut self, other: Self) -> Result<(), Conflict> {
+        if self.is_empty() {
+            *self = other;
+            return Ok(());
+        }
         for (case, known) in other.bugs {
             self.add_bugs(&case, known)?;
         }

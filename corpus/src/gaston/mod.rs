@@ -2,6 +2,7 @@
 
 pub(crate) mod artifact;
 pub(crate) mod labels;
+pub mod manifest;
 pub mod seed;
 pub mod transcripts;
 
@@ -18,6 +19,8 @@ pub(crate) fn detect(outline: &Outline) -> Option<Format> {
         Some(Format::GastonTranscripts)
     } else if case.has("labels") || outline.has("cases") && outline.has("frozenAt") {
         Some(Format::GastonLabels)
+    } else if outline.member("pullRequests").is_array() {
+        Some(Format::GastonManifest)
     } else {
         None
     }

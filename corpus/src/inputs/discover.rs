@@ -1,76 +1,238 @@
-//! Finds the sources under the paths that a user names.
+//! Finds and recognises the sources under the paths that a user names.
 
-use std::path::Path;
+use std::{
+    collections::HashSet,
+    fs,
+    path::{Path, PathBuf},
+};
 
-use super::{Content, Source};
-use crate::{Format, InputError, boatstack, table};
+use rayon::prelude::*;
 
-/// What one path holds.
+use super::{
+    File, Inventory, Note,
+    content::{Content, Extent},
+    entry::Entry,
+    unknown,
+    walk::{Item, natural, walk},
+};
+use crate::{
+    Format, InputError,
+    codex::{self, Candidate, Likeness},
+    github, limits, table,
+};
+
+/// The sources, and what is already known to be left out.
 #[derive(Default)]
 pub(super) struct Found {
-    pub(super) sources: Vec<Source>,
-    /// Files in a folder that are of no known kind.
-    pub(super) ignored: Vec<String>,
+    pub(super) entries: Vec<Entry>,
+    pub(super) inventory: Inventory,
+    /// The files that the user named. A fault in one of them ends the command.
+    pub(super) named: HashSet<PathBuf>,
 }
 
-impl Found {
-    pub(super) fn add(&mut self, path: &Path) -> Result<(), InputError> {
-        if path.is_dir() {
-            return self.add_folder(path);
-        }
-        let content = Content::open(path)?;
-        let hint = table::near_miss(&content);
-        let unknown = || {
-            InputError::new(
-                path,
-                hint.as_deref().unwrap_or("not a kind of file that retrial reads"),
-            )
-        };
-        self.sources.push(recognise(path, content).ok_or_else(unknown)?);
-        Ok(())
-    }
+#[derive(Default)]
+pub(super) struct Discovery {
+    found: Found,
+    label_entries: Vec<Entry>,
+    /// Files that may be rounds of a loop, which their neighbours decide.
+    candidates: Vec<Candidate>,
+    exports: Vec<File>,
+    /// The real paths of what has been taken.
+    cases_seen: HashSet<PathBuf>,
+    labels_seen: HashSet<PathBuf>,
+}
 
+/// What the start of a file shows.
+enum Sighting {
+    Known(Format),
+    Unknown(Likeness, Option<InputError>),
+}
+
+fn sight(file: &File) -> Result<Sighting, InputError> {
+    let content = file.content(Extent::Start)?;
+    let format = Format::detect(&content);
+    let format = format.or_else(|| github::detect_empty(&file.path, &content));
+    Ok(format.map_or_else(
+        || {
+            // Only the start of a compressed file is at hand, and that is not whole JSON.
+            let is_whole =
+                file.size >= content.len() as u64 && !limits::ROW.is_passed_by(content.len());
+            let near_miss = is_whole.then(|| unknown::near_miss(&file.name(), &content));
+            Sighting::Unknown(Likeness::of_unknown(&content), near_miss.flatten())
+        },
+        Sighting::Known,
+    ))
+}
+
+/// A file that the user named, and its real path if it has one.
+fn named_file(path: &Path) -> Result<(File, PathBuf), InputError> {
+    let real = fs::canonicalize(path).ok().filter(|_| path != "-");
+    let file = match fs::metadata(path) {
+        Ok(metadata) if metadata.is_file() && real.is_some() => {
+            File { path: path.to_owned(), size: metadata.len(), held: None }
+        }
+        _ => File::holding(path.to_owned(), Content::open(path, Extent::Whole)?),
+    };
+    Ok((file, real.unwrap_or_else(|| path.to_owned())))
+}
+
+fn is_folder(path: &Path) -> bool {
+    path != "-" && path.is_dir()
+}
+
+fn label_format(file: &File) -> Result<Option<Format>, InputError> {
+    let content = file.content(Extent::Start)?;
+    Ok(match Format::detect(&content) {
+        Some(Format::GastonLabels) => Some(Format::GastonLabels),
+        Some(Format::LabelSheet | Format::FindingsTable) if table::detect_labels(&content) => {
+            Some(Format::LabelSheet)
+        }
+        _ => None,
+    })
+}
+
+impl Discovery {
+    /// Takes `path` as labels only. Call this first, so that [`Self::add`] passes over them.
     pub(super) fn add_labels(&mut self, path: &Path) -> Result<(), InputError> {
-        let mut found = Self::default();
-        found.add(path)?;
-        for mut source in found.sources {
-            if table::detect_labels(source.bytes()) {
-                source.format = Format::LabelSheet;
-            } else if source.format != Format::GastonLabels {
-                return Err(InputError::new(&source.name, "this file holds no labels"));
+        let mut files = Vec::new();
+        if is_folder(path) {
+            for item in walk(path) {
+                match item {
+                    Item::File { path, real, size } => {
+                        files.push((File { path, size, held: None }, real))
+                    }
+                    Item::Unreadable(_, error) => return Err(error),
+                    Item::Store { .. } | Item::Skipped(_) => {}
+                }
             }
-            self.sources.push(source);
+        } else {
+            files.push(named_file(path)?);
         }
-        self.ignored.extend(found.ignored);
-        Ok(())
+        let mut has_labels = false;
+        for (file, real) in files {
+            let format = label_format(&file)?;
+            has_labels |= format.is_some();
+            match format {
+                Some(format) if self.labels_seen.insert(real) => {
+                    self.found.named.insert(file.path.clone());
+                    self.label_entries.push(Entry::File(file, format));
+                }
+                Some(_) => {}
+                None => self.found.inventory.ignored.push(file.name()),
+            }
+        }
+        let remedy = "no labels here; --labels takes a Gaston label corpus, \
+                      or a table with the columns `case,finding,label`";
+        has_labels.then_some(()).ok_or_else(|| InputError::new(path, remedy))
     }
 
-    fn add_folder(&mut self, folder: &Path) -> Result<(), InputError> {
-        if boatstack::is_store(folder) {
-            self.sources.push(source(folder, Format::BoatstackStore, Content::Owned(Vec::new())));
+    pub(super) fn add(&mut self, path: &Path) -> Result<(), InputError> {
+        if is_folder(path) {
+            self.add_folder(path);
             return Ok(());
         }
-        let entries = folder.read_dir().and_then(|all| all.map(|e| Ok(e?.path())).collect());
-        let mut entries: Vec<std::path::PathBuf> =
-            entries.map_err(|error| InputError::new(folder, format!("cannot read: {error}")))?;
-        entries.sort();
-        for path in entries {
-            if path.is_dir() {
-                self.add_folder(&path)?;
-            } else if let Some(source) = recognise(&path, Content::open(&path)?) {
-                self.sources.push(source);
-            } else {
-                self.ignored.push(path.display().to_string());
-            }
+        let (file, real) = named_file(path)?;
+        if self.is_new(path, real) {
+            self.found.named.insert(path.to_owned());
+            let sighting = sight(&file)?;
+            self.place(file, sighting, None);
         }
         Ok(())
     }
-}
 
-pub(super) fn recognise(path: &Path, content: Content) -> Option<Source> {
-    Format::detect(&content).map(|format| source(path, format, content))
-}
+    /// Takes a file as if it were in a folder.
+    pub(super) fn add_bytes(&mut self, name: String, bytes: Vec<u8>) -> Result<(), InputError> {
+        let content = Content::Owned(bytes).into_text(Extent::Whole);
+        let content = content.map_err(|error| InputError::unreadable(&name, &error))?;
+        let file = File::holding(name.into(), content);
+        sight(&file).map(|sighting| self.place(file, sighting, Some(Path::new(""))))
+    }
 
-fn source(path: &Path, format: Format, content: Content) -> Source {
-    Source { name: path.display().to_string(), path: path.to_owned(), format, content }
+    fn add_folder(&mut self, root: &Path) {
+        let mut files = Vec::new();
+        for item in walk(root) {
+            match item {
+                Item::File { path, real, size } => {
+                    if self.is_new(&path, real) {
+                        files.push((File { path, size, held: None }, None));
+                    }
+                }
+                Item::Store { path, real } => {
+                    if self.is_new(&path, real) {
+                        let store = File::holding(path, Content::Owned(Vec::new()));
+                        files.push((store, Some(Ok(Sighting::Known(Format::BoatstackStore)))));
+                    }
+                }
+                Item::Skipped(path) => {
+                    self.found.inventory.ignored.push(path.display().to_string())
+                }
+                Item::Unreadable(path, error) => {
+                    files.push((File { path, size: 0, held: None }, Some(Err(error))));
+                }
+            }
+        }
+        let sighted = files
+            .into_par_iter()
+            .map(|(file, known)| (known.unwrap_or_else(|| sight(&file)), file));
+        for (sighting, file) in sighted.collect::<Vec<_>>() {
+            let sighting = sighting.unwrap_or_else(|error| {
+                self.found.inventory.errors.push(error);
+                Sighting::Unknown(Likeness::Text, None)
+            });
+            self.place(file, sighting, Some(root));
+        }
+    }
+
+    fn is_new(&mut self, path: &Path, real: PathBuf) -> bool {
+        if self.labels_seen.contains(&real) {
+            return false;
+        }
+        let is_new = self.cases_seen.insert(real);
+        if !is_new {
+            let message = "it is among the inputs twice, and is read once".into();
+            self.found.inventory.notes.push(Note { file: path.display().to_string(), message });
+        }
+        is_new
+    }
+
+    /// `root` is the folder that the user named, unless they named the file.
+    fn place(&mut self, file: File, sighting: Sighting, root: Option<&Path>) {
+        let root = root.map(Path::to_owned);
+        match sighting {
+            Sighting::Known(Format::GithubExport) => self.exports.push(file),
+            Sighting::Known(Format::CodexReviews) => {
+                self.candidates.push(Candidate { file, likeness: Likeness::Review, root });
+            }
+            Sighting::Known(format) => self.found.entries.push(Entry::File(file, format)),
+            Sighting::Unknown(likeness, near_miss) => {
+                self.found.inventory.notes.extend(near_miss.map(Note::from));
+                self.candidates.push(Candidate { file, likeness, root });
+            }
+        }
+    }
+
+    pub(super) fn finish(mut self) -> Result<Found, InputError> {
+        let mut found = self.found;
+        self.candidates.sort_by(|a, b| natural(&a.file.path, &b.file.path));
+        let (loops, rest) = codex::arrange(self.candidates);
+        for Candidate { file, root, .. } in rest {
+            if root.is_none() {
+                return Err(unknown::explain(&file.name(), &file.content(Extent::Whole)?));
+            }
+            found.inventory.ignored.push(file.name());
+        }
+        found.entries.extend(loops.into_iter().map(Entry::CodexLoop));
+        if !self.exports.is_empty() {
+            found.entries.push(Entry::GithubExport(self.exports));
+        }
+        found.entries.extend(self.label_entries);
+
+        // A folder that is given for both cases and labels has been looked through twice.
+        let files = found.entries.iter().flat_map(Entry::files).map(File::name);
+        let unreadable = found.inventory.errors.iter().map(|error| error.file.clone());
+        let mut listed: HashSet<_> = files.chain(unreadable).collect();
+        found.inventory.ignored.retain(|name| listed.insert(name.clone()));
+        found.inventory.ignored.sort_by(|a, b| natural(a.as_ref(), b.as_ref()));
+        Ok(found)
+    }
 }

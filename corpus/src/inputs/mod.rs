@@ -1,21 +1,32 @@
 //! From paths to a stream of cases.
 
 mod batch;
+mod content;
 mod discover;
+mod duplicates;
+mod entry;
+mod inventory;
 mod source;
+mod stream;
+mod unknown;
+mod walk;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use rayon::prelude::*;
-use schemars::JsonSchema;
-use serde::Serialize;
 
+pub use self::inventory::{Inventory, Note, SourceSummary};
 pub(crate) use self::{
     batch::{Batch, Emit},
-    source::{Source, decode, read_text},
+    content::{decode, is_binary, read_text},
+    source::{File, Source},
+    walk::folder_name,
 };
-use self::{discover::Found, source::Content};
-use crate::{Case, Format, InputError, RunIdentity, labels::Labels};
+use self::{
+    discover::{Discovery, Found},
+    entry::Entry,
+};
+use crate::{Case, Format, InputError, gaston::manifest::Manifest, labels::Labels};
 
 /// How much of each case to decode.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -40,54 +51,6 @@ pub struct ReadOptions {
     pub hash: bool,
 }
 
-/// What was read, and what was not.
-#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
-pub struct Inventory {
-    /// The sources, in order.
-    pub sources: Vec<SourceSummary>,
-    /// Files in folders that are of no known kind.
-    pub ignored: Vec<String>,
-    /// What a user should know.
-    pub notes: Vec<Note>,
-    /// Files and cases that are malformed.
-    pub errors: Vec<InputError>,
-}
-
-/// What one file or folder was read as.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct SourceSummary {
-    /// The path, as the user named it.
-    pub path: String,
-    /// Its format.
-    pub format: Format,
-    /// The cases it held.
-    pub cases: usize,
-    /// Whether a simulator made it.
-    pub synthetic: bool,
-    /// What was run.
-    #[serde(flatten)]
-    pub run: RunIdentity,
-    /// The hash of its content, if one was asked for.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub sha256: Option<String>,
-}
-
-/// A remark about one source.
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
-pub struct Note {
-    /// The source.
-    pub file: String,
-    /// The remark.
-    pub message: String,
-}
-
-impl Inventory {
-    /// Whether any source was made by a simulator.
-    pub fn is_synthetic(&self) -> bool {
-        self.sources.iter().any(|source| source.synthetic)
-    }
-}
-
 /// Recognised sources, with their labels read and their cases not yet.
 pub struct Inputs {
     found: Found,
@@ -96,33 +59,40 @@ pub struct Inputs {
 
 impl Inputs {
     /// Opens files, folders and `-`. `label_paths` may hold labels only.
+    ///
+    /// A named file that cannot be used is an error. One in a folder goes to the [`Inventory`].
     pub fn open(paths: &[PathBuf], label_paths: &[PathBuf]) -> Result<Self, InputError> {
-        let mut found = Found::default();
-        paths.iter().try_for_each(|path| found.add(path))?;
-        label_paths.iter().try_for_each(|path| found.add_labels(path))?;
-        Self::new(found)
+        let mut discovery = Discovery::default();
+        label_paths.iter().try_for_each(|path| discovery.add_labels(path))?;
+        paths.iter().try_for_each(|path| discovery.add(path))?;
+        Self::new(discovery.finish()?)
     }
 
     /// Takes named files that are already in memory.
     pub fn from_memory(
         files: impl IntoIterator<Item = (String, Vec<u8>)>,
     ) -> Result<Self, InputError> {
-        let mut found = Found::default();
-        for (name, bytes) in files {
-            match discover::recognise(Path::new(&name), Content::Owned(bytes).decoded()) {
-                Some(source) => found.sources.push(source),
-                None => found.ignored.push(name),
-            }
-        }
-        Self::new(found)
+        let mut discovery = Discovery::default();
+        files.into_iter().try_for_each(|(name, bytes)| discovery.add_bytes(name, bytes))?;
+        Self::new(discovery.finish()?)
     }
 
-    fn new(found: Found) -> Result<Self, InputError> {
+    fn new(mut found: Found) -> Result<Self, InputError> {
         let mut labels = Labels::default();
-        for source in &found.sources {
-            if let Some(more) = source.format.labels(source)? {
-                labels.merge(more).map_err(|conflict| InputError::new(&source.name, conflict))?;
+        for entry in std::mem::take(&mut found.entries) {
+            if let Entry::File(file, format) = &entry {
+                match format.labels(file) {
+                    Ok(more) => {
+                        labels.merge(more).map_err(|clash| InputError::new(&file.path, clash))?
+                    }
+                    Err(error) if found.named.contains(&file.path) => return Err(error),
+                    Err(error) => {
+                        found.inventory.errors.push(error);
+                        continue;
+                    }
+                }
             }
+            found.entries.push(entry);
         }
         Ok(Self { found, labels })
     }
@@ -132,44 +102,32 @@ impl Inputs {
         &self.labels
     }
 
+    /// Gaston's manifests of historical pull requests, which hold no cases.
+    pub fn manifests(&self) -> impl Iterator<Item = Result<Manifest, InputError>> {
+        self.found.entries.iter().filter_map(|entry| match entry {
+            Entry::File(file, format @ Format::GastonManifest) => {
+                Some(file.open(*format).and_then(|source| Manifest::read(&source)))
+            }
+            _ => None,
+        })
+    }
+
     /// The bytes to read, which `progress` counts towards.
     pub fn size(&self) -> u64 {
-        self.found.sources.iter().map(|source| source.bytes().len() as u64).sum()
+        self.found.entries.iter().map(Entry::size).sum()
     }
 
     /// Passes on the cases in input order, a batch at a time.
+    ///
+    /// A case that an earlier source held is left out, and a different one with an earlier
+    /// one's id gets a new id. The inventory notes both.
     pub fn stream(
         &self,
         options: &ReadOptions,
         progress: &dyn Fn(u64),
         take: &mut dyn FnMut(Vec<Case>),
     ) -> Inventory {
-        let mut inventory = Inventory { ignored: self.found.ignored.clone(), ..Default::default() };
-        for source in &self.found.sources {
-            let mut summary = SourceSummary {
-                path: source.name.clone(),
-                format: source.format,
-                cases: 0,
-                synthetic: false,
-                run: RunIdentity::default(),
-                sha256: options.hash.then(|| retrial_harness::sha256_hex(source.bytes())),
-            };
-            let read = source.format.read(source, options, &mut |batch| {
-                summary.cases += batch.cases.len();
-                if let Some(case) = batch.cases.first() {
-                    summary.synthetic |= case.origin.synthetic;
-                    summary.run = case.origin.run.clone();
-                }
-                let note = |message| Note { file: source.name.clone(), message };
-                inventory.notes.extend(batch.notes.into_iter().map(note));
-                inventory.errors.extend(batch.errors);
-                take(batch.cases);
-                progress(batch.bytes as u64);
-            });
-            inventory.errors.extend(read.err());
-            inventory.sources.push(summary);
-        }
-        inventory
+        stream::stream(&self.found, options, progress, take)
     }
 
     /// Reduces each case with `summarise`, in parallel and in input order.

@@ -61,6 +61,28 @@ pub(crate) fn document<T: DeserializeOwned>(file: &str, bytes: &[u8]) -> Result<
     })
 }
 
+/// Visits the text of each value that is not an array, in any number of documents back to back.
+pub(crate) fn each_object<'a>(
+    file: &str,
+    bytes: &'a [u8],
+    mut visit: impl FnMut(&'a [u8]) -> Result<(), InputError>,
+) -> Result<(), InputError> {
+    let located = |syntax: cursor::Syntax| syntax.in_file(file, bytes);
+    let (mut cursor, mut depth) = (cursor::Cursor::new(bytes), 0_usize);
+    while depth > 0 || cursor.peek().is_some() {
+        if !cursor.eat(b'[') {
+            visit(cursor.skip().map_err(located)?)?;
+        } else if !cursor.eat(b']') {
+            depth += 1;
+            continue;
+        }
+        while depth > 0 && !cursor.more(b']').map_err(located)? {
+            depth -= 1;
+        }
+    }
+    Ok(())
+}
+
 /// A name that a file may give as text or as a number.
 #[derive(Debug, Deserialize)]
 #[serde(untagged, expecting = "expected a name or a number")]

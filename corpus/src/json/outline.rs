@@ -36,6 +36,31 @@ impl<'a> Outline<'a> {
         member.map(|(_, value)| Self::of(value)).unwrap_or_default()
     }
 
+    /// The outline of an object's first member, whatever its key.
+    pub(crate) fn first_member(&self) -> Self {
+        self.members.first().map(|(_, value)| Self::of(value)).unwrap_or_default()
+    }
+
+    pub(crate) fn is_array(&self) -> bool {
+        self.start.starts_with(b"[")
+    }
+
+    /// Whether the text opens like JSON data. A log line or a Markdown link may open with `[` too.
+    pub(crate) fn is_json(&self) -> bool {
+        match self.start {
+            [b'[', rest @ ..] => {
+                matches!(rest.trim_ascii_start(), [] | [b'{' | b'[' | b']' | b'"', ..])
+            }
+            start => start.starts_with(b"{"),
+        }
+    }
+
+    /// The outline of the first object, within any arrays and after any empty ones.
+    pub(crate) fn first_object(&self) -> Self {
+        let start = self.start.iter().position(|byte| !b"[], \t\r\n".contains(byte));
+        start.map(|start| Self::of(&self.start[start..])).unwrap_or_default()
+    }
+
     /// The outline of an array's first element, which is empty if there is none.
     pub(crate) fn first(&self) -> Self {
         self.start.strip_prefix(b"[").map(Self::of).unwrap_or_default()

@@ -1,6 +1,6 @@
 //! The rows under a header.
 
-use std::{borrow::Cow, ops::Range};
+use std::{borrow::Cow, io::Read, ops::Range};
 
 use csv::ByteRecord;
 use itertools::Itertools;
@@ -9,7 +9,7 @@ use super::{
     formula,
     header::{Column, Header},
 };
-use crate::InputError;
+use crate::{InputError, limits};
 
 pub(super) struct Table<'a> {
     file: &'a str,
@@ -62,10 +62,15 @@ impl<'a> Table<'a> {
         mut visit: impl FnMut(&Row) -> Result<(), String>,
     ) -> Result<(), InputError> {
         let Header { separator, headings, span: header, .. } = &self.header;
-        let mut reader = reader(&self.bytes[header.end..], *separator);
+        let mut reader = reader(self.bytes[header.end..].take(limits::ROW.0), *separator);
         let (mut cells, mut span) = (ByteRecord::new(), header.end..header.end);
         while reader.read_byte_record(&mut cells).map_err(|error| self.error(span.end, error))? {
             span = span.end..header.end + reader.position().byte() as usize;
+            if span.len() as u64 >= limits::ROW.0 {
+                let message = format!("this row is longer than the limit of {}", limits::ROW);
+                return Err(self.error(span.start, message));
+            }
+            reader.get_mut().set_limit(limits::ROW.0);
             let is_filled = |cell: &[u8]| !cell.trim_ascii().is_empty();
             if cells.as_slice() == headings.as_slice() || !is_filled(cells.as_slice()) {
                 continue;
@@ -91,7 +96,7 @@ impl<'a> Table<'a> {
     fn leaves_a_quote_open(&self, span: &Range<usize>) -> bool {
         // Only an open quotation swallows a row that is added after it.
         let extended = [&self.bytes[span.clone()], b"\nnext"].concat();
-        reader(&extended, self.header.separator).byte_records().count() == 1
+        reader(extended.as_slice(), self.header.separator).byte_records().count() == 1
     }
 
     /// An error in the row that starts at or after `offset`.
@@ -143,7 +148,7 @@ fn unpadded(cell: &str) -> &str {
     if cell.starts_with(' ') { quoted().unwrap_or(text) } else { text }
 }
 
-pub(super) fn reader(bytes: &[u8], separator: u8) -> csv::Reader<&[u8]> {
+pub(super) fn reader<R: Read>(bytes: R, separator: u8) -> csv::Reader<R> {
     let mut builder = csv::ReaderBuilder::new();
     builder.delimiter(separator).has_headers(false).flexible(true).from_reader(bytes)
 }

@@ -1,0 +1,78 @@
+//! Session logs, in which only the reviewer's last message is the review.
+
+use crate::pattern::pattern;
+
+const CUT_OFF: &str = "the log ends before the final review";
+
+/// `content` without colours, tracing lines and carriage returns.
+pub(super) fn plain(content: &[u8]) -> String {
+    let text = pattern!(r"\r+\n?").replace_all(content, b"\n");
+    let noise = pattern!(
+        r"\x1b\[[0-9;?]*[A-Za-z]|",
+        r"(?m:^)\d{4}-\d\d-\d\dT[\d:.]+Z +(?:TRACE|DEBUG|INFO|WARN|ERROR) +\w+(?:::\w+)*:.*\n?",
+    );
+    String::from_utf8_lossy(&noise.replace_all(&text, b"")).into_owned()
+}
+
+pub(super) fn is_log(content: &[u8]) -> bool {
+    pattern!(
+        r"(?mR)^(?:\[[^\]\n]*\] )?(?:OpenAI Codex (?:v\d|\(v\d)|tokens used\b)|",
+        r"^(?:thinking|exec)$|^.*(?:succeeded|exited -?\d+) in \d[\d.]*m?s:",
+    )
+    .is_match(content)
+}
+
+enum Speaker {
+    Reviewer,
+    /// The count of tokens, which closes a turn. The last message is printed again below it.
+    Tally,
+    /// The user, a tool or an error, any of which may quote other reviews.
+    Other,
+}
+
+fn speaker(line: &str) -> Option<Speaker> {
+    // Older versions put a time in brackets first.
+    let stamped = line.strip_prefix("[2").and_then(|rest| rest.split_once("] "));
+    match stamped.map_or(line, |(_, rest)| rest).trim_end() {
+        "codex" => Some(Speaker::Reviewer),
+        "user" | "thinking" | "exec" => Some(Speaker::Other),
+        line if line.starts_with("tokens used") => Some(Speaker::Tally),
+        line if line.starts_with("ERROR:") || stamped.is_some() => Some(Speaker::Other),
+        _ => None,
+    }
+}
+
+/// The reviewer's last message, which is all of `text` unless that is a log.
+pub(super) fn final_message(text: &str) -> Result<&str, &'static str> {
+    if !is_log(text.as_bytes()) && !text.lines().any(|line| line == "codex") {
+        return Ok(text);
+    }
+    let (mut start, mut end) = (text.len(), text.len());
+    let mut below_tally = None;
+    for line in text.split_inclusive('\n').rev() {
+        let after = start;
+        start -= line.len();
+        match speaker(line) {
+            Some(Speaker::Reviewer) => return Ok(&text[after..end]),
+            Some(Speaker::Tally) => {
+                below_tally.get_or_insert(&text[after..end]);
+                end = start;
+            }
+            Some(Speaker::Other) if line.contains("ERROR:") => {
+                return Err("the log ends in an error");
+            }
+            Some(Speaker::Other) => break,
+            None => {}
+        }
+    }
+    let repeated = below_tally
+        .map(|rest| rest.trim_start_matches(|c: char| c.is_ascii_digit() || ",. \n".contains(c)));
+    match repeated.filter(|message| !message.is_empty()) {
+        Some(message) => Ok(message),
+        // The tail of a log: a message, and the tally below it.
+        None if start == 0 && end < text.len() && !is_log(&text.as_bytes()[..end]) => {
+            Ok(&text[..end])
+        }
+        None => Err(CUT_OFF),
+    }
+}

@@ -1,0 +1,168 @@
+//! Cases as JSON Lines: what `retrial corpus unpack` prints, and what any reviewer can emit.
+
+use std::{
+    borrow::Cow,
+    io::{self, Write},
+    sync::Arc,
+};
+
+use itertools::Itertools;
+use rayon::prelude::*;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::prose;
+use crate::{
+    Body, Case, Detail, Format, InputError, Inputs, Inventory, Note, Origin, ReadOptions,
+    inputs::{Batch, Emit, Source},
+    json::{self, Outline},
+    labels::Labels,
+    limits,
+};
+
+const VERSION: u32 = 1;
+const BATCH_BYTES: usize = 8 << 20;
+
+/// One line of a file of cases.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+enum Line<'a> {
+    /// The version of the format, which is 1. This line comes first.
+    RetrialCases(u32),
+    /// Where the cases on the lines below come from.
+    Origin(Arc<Origin>),
+    /// One thing to replay.
+    Case {
+        /// The name that reports and labels use.
+        id: String,
+        /// What was recorded.
+        body: Body,
+    },
+    /// Labels for any of the cases.
+    Labels(Cow<'a, Labels>),
+    /// A remark to show with the results.
+    Note(Note),
+}
+
+/// The JSON Schema of one line.
+pub fn schema() -> schemars::Schema {
+    schemars::schema_for!(Line)
+}
+
+pub(crate) fn detect(outline: &Outline) -> Option<Format> {
+    let is_case = outline.member("case").has("body");
+    (outline.has("retrial_cases") || is_case).then_some(Format::CaseLines)
+}
+
+/// Writes the labels, cases and notes of `inputs`.
+pub fn write(
+    out: &mut dyn Write,
+    inputs: &Inputs,
+    options: &ReadOptions,
+    progress: &dyn Fn(u64),
+) -> io::Result<Inventory> {
+    let labels = Some(inputs.labels()).filter(|labels| !labels.is_empty());
+    let labels = labels.map(|labels| Line::Labels(Cow::Borrowed(labels)));
+    let mut result = put(out, [Line::RetrialCases(VERSION)].into_iter().chain(labels).collect());
+    let mut last = None;
+    let options = ReadOptions { detail: Detail::Prose, ..options.clone() };
+    let inventory = inputs.stream(&options, progress, &mut |cases| {
+        let mut lines = Vec::new();
+        for Case { id, origin, body } in cases {
+            if last.as_ref().is_none_or(|last| !Arc::ptr_eq(last, &origin)) {
+                lines.push(Line::Origin(Arc::clone(last.insert(origin))));
+            }
+            lines.push(Line::Case { id, body });
+        }
+        if result.is_ok() {
+            result = put(out, lines);
+        }
+    });
+    result?;
+    put(out, inventory.notes.iter().cloned().map(Line::Note).collect()).map(|()| inventory)
+}
+
+fn put(out: &mut dyn Write, lines: Vec<Line>) -> io::Result<()> {
+    let texts: Vec<_> = lines.into_par_iter().map(|line| serde_json::to_vec(&line)).collect();
+    texts.into_iter().try_for_each(|text| out.write_all(&text?).and_then(|()| out.write_all(b"\n")))
+}
+
+/// The lines that are not blank, with their numbers.
+fn numbered(source: &Source) -> impl Iterator<Item = (usize, &[u8])> {
+    let (bytes, mut start) = (source.bytes(), 0);
+    let ends = memchr::memchr_iter(b'\n', bytes).chain([bytes.len()]);
+    let lines =
+        ends.map(move |end| bytes[std::mem::replace(&mut start, end + 1)..end].trim_ascii());
+    (1..).zip(lines).filter(|(_, line)| !line.is_empty())
+}
+
+fn parse(source: &Source, (number, text): (usize, &[u8])) -> Result<Line<'static>, InputError> {
+    let at_line = |error: InputError| {
+        let path = error.place.as_ref().map(|path| format!(", {path}")).unwrap_or_default();
+        error.at(format!("line {number}{path}"))
+    };
+    let refuse = |message: String| Err(at_line(InputError::new(&source.name, message)));
+    if limits::TEXT.is_passed_by(text.len()) {
+        return refuse(format!("this line is longer than the limit of {}", limits::TEXT));
+    }
+    match json::value(text).map_err(|malformed| at_line(malformed.within(&source.name, "")))? {
+        Line::RetrialCases(version) if version != VERSION => refuse(format!(
+            "this is version {version}, and this release reads version {VERSION}; upgrade retrial"
+        )),
+        line => Ok(line),
+    }
+}
+
+pub(crate) fn labels(source: &Source) -> Result<Labels, InputError> {
+    let first = numbered(source).next().map(|line| parse(source, line)).transpose()?;
+    if !matches!(first, Some(Line::RetrialCases(_))) {
+        let message = format!(r#"the first line must be {{"retrial_cases":{VERSION}}}"#);
+        return Err(InputError::new(&source.name, message));
+    }
+    let mut labels = Labels::default();
+    let holds_labels = |text: &[u8]| text[1..].trim_ascii_start().starts_with(br#""labels""#);
+    for line in numbered(source).filter(|(_, text)| holds_labels(text)) {
+        if let Line::Labels(more) = parse(source, line)? {
+            let conflict =
+                |clash| InputError::new(&source.name, clash).at(format!("line {}", line.0));
+            labels.merge(more.into_owned()).map_err(conflict)?;
+        }
+    }
+    Ok(labels)
+}
+
+pub(crate) fn read(source: &Source, detail: Detail, emit: Emit) -> Result<(), InputError> {
+    let own = Arc::new(Origin::new(&source.name, Format::CaseLines));
+    let mut origin = Arc::clone(&own);
+    let batches = numbered(source).batching(|lines| {
+        let mut bytes = 0;
+        let lines = lines.take_while_inclusive(|(_, text)| {
+            bytes += text.len();
+            bytes < BATCH_BYTES
+        });
+        Some(lines.collect_vec()).filter(|lines| !lines.is_empty())
+    });
+    for lines in batches {
+        let mut batch =
+            Batch { bytes: lines.iter().map(|(_, text)| text.len()).sum(), ..Batch::default() };
+        for line in lines.into_par_iter().map(|line| parse(source, line)).collect::<Vec<_>>() {
+            match line {
+                Ok(Line::Case { id, mut body }) => {
+                    if detail == Detail::Outcomes {
+                        prose::omit(&mut body);
+                    }
+                    batch.cases.push(Case { id, origin: Arc::clone(&origin), body });
+                }
+                Ok(Line::RetrialCases(_)) => origin = Arc::clone(&own),
+                Ok(Line::Origin(next)) => origin = next,
+                Ok(Line::Note(Note { file, message })) => {
+                    batch.notes.push(format!("{file}: {message}"))
+                }
+                Ok(Line::Labels(_)) => {}
+                Err(error) => batch.errors.push(error),
+            }
+        }
+        emit(batch);
+    }
+    Ok(())
+}

@@ -1,0 +1,229 @@
+//! Codex reviews in the forms that people keep them.
+
+#![expect(clippy::unwrap_used, reason = "a failed unwrap is a failed test")]
+
+mod reading;
+
+use reading::*;
+use retrial_corpus::{Inputs, Loop};
+use retrial_harness::convergence::{Round, SeverityWord};
+use serde_json::json;
+
+const REVIEW: &str = "The cache can serve stale rows.
+
+Full review comments:
+
+- [P1] Clear the cache on write — /repo/src/cache.rs:10-12
+  A write leaves the old row in place, unlike the earlier [P0] report.
+  - [P3] is what a nested remark looks like.
+
+- [P2] Bound the queue — /repo/src/queue.rs:7-7
+  It grows without limit.
+";
+const OLD: &str = "Review comment:\n\n- [P0] Drop the secret — /repo/a.rs:1-1\n  It is logged.\n";
+const CLEAN: &str = "No actionable defects were identified. The targeted checks passed.";
+
+fn log(ending: &str) -> String {
+    format!(
+        "OpenAI Codex v0.99.0 (research preview)\n--------\nworkdir: /repo\n--------\nuser\n\
+         current changes\ncodex\nI will read the last review.\nexec\ncat r1.md succeeded in 4ms:\n\
+         codex\n{OLD}\nthinking\n**Checking the cache**\n{ending}"
+    )
+}
+
+fn structured(findings: serde_json::Value, verdict: &str) -> serde_json::Value {
+    json!({"findings": findings, "overall_correctness": verdict, "overall_explanation": ""})
+}
+
+fn two_findings() -> serde_json::Value {
+    let quoting = "See\n```json\n{\"findings\": []}\n```\n- [P0] quoted — a.rs:1";
+    let findings = json!([{"title": "[P1] A", "body": quoting}, {"title": "B", "priority": 2}]);
+    structured(findings, "patch is incorrect")
+}
+
+fn loops<C: AsRef<[u8]>>(files: &[(&str, C)]) -> Vec<(String, Loop)> {
+    let files = folder(files);
+    let (cases, inventory) = read_paths(&[files.path().into()]);
+    assert_eq!(inventory.errors, []);
+    let root = files.path().file_name().unwrap().to_str().unwrap();
+    cases.iter().map(|case| (case.id.replace(root, "."), as_loop(case).clone())).collect()
+}
+
+/// The round that `content` gives as the second of a loop, and the loop's notes.
+fn second_round(content: impl AsRef<[u8]>) -> (Round, String) {
+    let [(_, found)] = &loops(&[("r1.md", OLD.as_bytes()), ("r2.md", content.as_ref())])[..] else {
+        panic!()
+    };
+    assert_eq!(found.rounds.len(), 2);
+    (found.rounds[1].clone(), found.notes.join("\n"))
+}
+
+#[test]
+fn every_form_of_one_review_gives_the_same_round() {
+    let exit = json!({"type": "event_msg", "payload": {"type": "exited_review_mode", "review_output": two_findings()}});
+    let said = json!({"type": "item.completed", "item": {"type": "agent_message", "text": REVIEW}});
+    let unheaded = REVIEW.replace("Full review comments:", "");
+    let forms = [
+        REVIEW.into(),
+        REVIEW.replace('\n', "\r\n"),
+        REVIEW.trim_end().into(),
+        REVIEW.repeat(2),
+        unheaded.repeat(2),
+        format!("{REVIEW}{}", &REVIEW[..130]),
+        format!("{OLD}\n{REVIEW}"),
+        format!("```text\n{REVIEW}```\n"),
+        format!("{unheaded}\n```\n{{\"findings\": []}}\n- [P0] Quoted — a.rs:1\n```\n"),
+        "1. [P1] Clear it — a.rs:1\n2) [p2] Bound it\n\nP0: none, P1: 1\n".into(),
+        "- **[P1] Clear it** — `a.rs:1`\n- **P2** — Bound it\n".into(),
+        "### 1. [P1] Clear it\nText.\n### Finding 2: [P2] Bound it\n".into(),
+        "- Clear it [P1] — a.rs:1\n- Bound it [P2] — b.rs:2\n".into(),
+        log(&format!("codex\n{REVIEW}tokens used\n12,345\n{REVIEW}")),
+        log(&format!("\x1b[35m\x1b[3mcodex\x1b[0m\n{REVIEW}{REVIEW}")),
+        log(&format!(
+            "[2025-09-20T10:00:00] codex\n{REVIEW}[2025-09-20T10:00:01] tokens used: 9\n"
+        )),
+        log(&format!("codex\n{0}\ntokens used\n5\n{0}\n", two_findings())),
+        two_findings().to_string(),
+        format!("---\ntitle: a [P0] note\n---\n```json\n{:#}\n```\n", two_findings()),
+        json!({"review": "Review", "codex": {"status": 0, "stdout": REVIEW}}).to_string(),
+        format!("{{\"type\":\"session_meta\",\"payload\":{{}}}}\n{exit}\n"),
+        format!(
+            "{{\"type\":\"thread.started\",\"thread_id\":\"t\"}}\n{said}\n{{\"type\":\"turn.completed\"}}"
+        ),
+    ];
+    for form in forms {
+        assert_eq!(second_round(&form), (counted([0, 1, 1, 0]), String::new()), "{form}");
+        assert_eq!(as_loop(&read(utf16(&form)).0[0]).rounds, [counted([0, 1, 1, 0])], "{form}");
+    }
+}
+
+#[test]
+fn severity_words_stay_words() {
+    let result =
+        json!({"verdict": "needs-attention", "findings": [{"severity": "high"}, {"title": "t"}]});
+    let envelope =
+        json!({"codex": {"status": 0}, "result": result, "rawOutput": result.to_string()});
+    let text = "Full review comments:\n- [high] Clear it (a.rs:1)\n- Bound it — b.rs:2-3\n";
+    for form in [&envelope.to_string(), text] {
+        let words = [SeverityWord::High, SeverityWord::Unrated];
+        assert_eq!(second_round(form).0, Round::from_iter(words));
+    }
+}
+
+#[test]
+fn what_cannot_be_read_is_never_clean() {
+    let entered = json!({"type": "event_msg", "payload": {"type": "entered_review_mode"}});
+    let failures = [
+        String::new(),
+        " \n".into(),
+        "ERROR: You've hit your usage limit. Try again later.".into(),
+        "Review was interrupted. Please re-run /review and wait for it to complete.".into(),
+        "I could not inspect the diff, so I have no findings.".into(),
+        "There are no staged changes to review, so no issues were found.".into(),
+        "The cache can serve stale rows.\n\n".into(),
+        "No issues in the parser, but the cache leaks rows.".into(),
+        "No problems other than the stale cache.".into(),
+        "No actionable defects were identified in the parser. The cache, on the".into(),
+        "No new issues. The [P1] from before is still open.".into(),
+        "No major issues.\n- src/cache.rs:10 serves stale rows.\n".into(),
+        "- [P1] Clear it — a.rs:1\n- [P7] Bound it — b.rs:1\n".into(),
+        "No issues so far.\n\nFull review comments:\n".into(),
+        REVIEW[..125].into(),
+        REVIEW[..REVIEW.len() - 60].into(),
+        log(""),
+        log(&format!("exec\ncat r0.md succeeded in 1ms:\n{CLEAN}\n")),
+        log(&format!("codex\n{CLEAN}\nERROR: stream disconnected before completion\n")),
+        log("codex\nI will look at the queue next.\n"),
+        two_findings().to_string()[..90].into(),
+        structured(json!([]), "").to_string(),
+        json!({"codex": {"status": 1, "stdout": CLEAN}, "result": null, "rawOutput": CLEAN})
+            .to_string(),
+        entered.to_string(),
+    ];
+    for failure in failures {
+        let (round, notes) = second_round(&failure);
+        assert_eq!(round, Round::Unreadable, "{failure}");
+        assert!(notes.starts_with("round 2 (r2.md) is unreadable: "), "{notes}");
+    }
+}
+
+#[test]
+fn clean_prose_is_marked_as_inferred() {
+    let sentences = [
+        CLEAN,
+        "I didn’t find any bugs in the rate limit handling, but I could not run the tests.",
+        "The changes are internally consistent and the tests pass.\n",
+        "The patch only updates documentation and does not affect behavior.",
+        "No P0/P1 findings.",
+        "LGTM",
+        &log(&format!("codex\n{CLEAN}\ntokens used\n1,024\n{CLEAN}\n")),
+    ];
+    for sentence in sentences {
+        let inferred = "round 2 (r2.md) is inferred to be clean from its prose";
+        assert_eq!(second_round(sentence), (counted([0; 4]), inferred.into()), "{sentence}");
+    }
+    let stated = structured(json!([]), "patch is correct").to_string();
+    assert_eq!(second_round(stated), (counted([0; 4]), String::new()));
+    assert_eq!(
+        second_round(structured(json!([]), "patch is incorrect").to_string()).0,
+        Round::Rejected
+    );
+}
+
+fn lengths(files: &[(&str, &str)]) -> Vec<(String, usize)> {
+    loops(files).into_iter().map(|(id, found)| (id, found.rounds.len())).collect()
+}
+
+#[test]
+fn rounds_sort_by_the_number_in_a_file_or_folder_name() {
+    for [first, second, tenth] in [
+        ["x_r1.md", "x_r2.md", "x_r10.md"],
+        ["z-round-01-start.txt", "y-Round 2.json", "a-round10.md"],
+        ["w1-round-1/VERDICT.txt", "w1-round-2/VERDICT.txt", "w1-round-10/VERDICT.txt"],
+        ["1/out.md", "2/out.md", "10/out.md"],
+        ["review.md", "review-2.md", "review-10.md"],
+    ] {
+        let [(id, found)] = &loops(&[(tenth, CLEAN), (second, REVIEW), (first, OLD)])[..] else {
+            panic!("{first}")
+        };
+        assert_eq!(found.rounds, [[1, 0, 0, 0], [0, 1, 1, 0], [0; 4]].map(counted), "{first}");
+        assert_eq!((&**id, &found.notes[0][..22]), (".", "no record of round 3-9"));
+    }
+}
+
+#[test]
+fn folders_and_stems_tell_loops_apart() {
+    let nested =
+        [("pr-10/r1.md", OLD), ("pr-9/r1.md", OLD), ("pr-9/r2.md", CLEAN), ("pr-11/r1.md", "")];
+    assert_eq!(lengths(&nested), [("pr-9".into(), 2), ("pr-10".into(), 1), ("pr-11".into(), 1)]);
+    let flat = [("login.md", OLD), ("login-r2.md", CLEAN), ("search.md", REVIEW)];
+    assert_eq!(lengths(&flat), [("./login".into(), 2), ("./search".into(), 1)]);
+    assert_eq!(lengths(&[("pr-11.md", OLD), ("pr-12.md", REVIEW)]).len(), 2);
+}
+
+#[test]
+fn files_beside_the_reviews_are_not_rounds() {
+    let files = [
+        ("README.md", REVIEW),
+        ("LICENSE", "MIT"),
+        ("r1-prompt.md", REVIEW),
+        ("r1.md", OLD),
+        ("r1.log", &log("")),
+        ("r2.md", CLEAN),
+        ("r2-fixes.md", OLD),
+        ("r3.patch", "+ [P1] x"),
+    ];
+    assert_eq!(loops(&files)[0].1.rounds, [counted([1, 0, 0, 0]), counted([0; 4])]);
+    assert_eq!(loops(&[("r1.md", OLD), ("r1.txt", REVIEW)])[0].1.rounds, [Round::Unreadable]);
+}
+
+#[test]
+fn rounds_that_are_named_one_by_one_form_a_loop() {
+    let files = folder(&[("r1.md", OLD), ("r2.md", "")]);
+    let paths = ["r2.md", "r1.md"].map(|name| files.path().join(name));
+    assert_eq!(
+        as_loop(&read_paths(&paths).0[0]).rounds,
+        [counted([1, 0, 0, 0]), Round::Unreadable]
+    );
+    assert_eq!(Inputs::open(&paths[..1], &[]).err().unwrap().message, "the file is empty");
+}

@@ -15,7 +15,11 @@ pub(super) const STRAY_MARKER: &str = "it has a priority marker that is not part
 pub(super) fn detect(content: &[u8]) -> bool {
     let mut lines =
         content.split(|byte| b"\r\n".contains(byte)).filter_map(|l| str::from_utf8(l).ok());
-    heading().is_match(content) || lines.any(|line| tag(line).is_some_and(|tag| tag.is_firm))
+    let is_finding = |line| {
+        tag(line).is_some_and(|tag| tag.is_firm)
+            || marker(line).is_some() && is_item(line) && has_location(line)
+    };
+    heading().is_match(content) || lines.any(is_finding)
 }
 
 fn heading() -> &'static regex::bytes::Regex {
@@ -44,8 +48,9 @@ fn tag(line: &str) -> Option<Tag> {
     let grade = Grade::parse(enclosed.or_else(|| group(&found, "bare"))?)?;
     let title = line.get(found.get_match().end()..)?.trim_matches(|c: char| !c.is_alphanumeric());
     // `P1: none` and `High: 2 findings` are tallies.
-    let tally =
-        pattern!(r"(?i)^(?:none(?: found)?|n/a|(?:no|\d+)(?: findings?| issues?)?)?$|^(?:\d+|none) *[,;/|]");
+    let tally = pattern!(
+        r"(?i)^(?:none(?: found)?|n/a|(?:no|\d+)(?: findings?| issues?)?)?$|^(?:\d+|none) *[,;/|]"
+    );
     let is_firm = has_location(line) || enclosed.is_some() && matches!(grade, Grade::Priority(_));
     (!tally.is_match(title.as_bytes())).then_some(Tag { grade, is_firm })
 }
@@ -95,7 +100,7 @@ pub(super) fn findings(message: &str) -> Option<Reading> {
         }
     }
     let promises_several = message.contains("Full review comments");
-Some(match section.is_some_and(|section| is_cut(section, promises_several)) {
+    Some(match section.is_some_and(|section| is_cut(section, promises_several)) {
         true => Reading::Unreadable("it is cut off within a finding"),
         false => Reading::Findings(grades),
     })
@@ -133,5 +138,7 @@ fn is_cut(section: &str, promises_several: bool) -> bool {
     }
     let is_first_body = before.lines().filter(|line| !line.is_empty()).count() == 1;
     !ends_a_sentence(last)
-        && (last.len() > 60 || before.lines().any(ends_a_sentence) || promises_several && is_first_body)
+        && (last.len() > 60
+            || before.lines().any(ends_a_sentence)
+            || promises_several && is_first_body)
 }

@@ -12,8 +12,9 @@ use encoding_rs::Encoding;
 
 use crate::{
     Format, InputError,
+    json::Outline,
     limits::{self, Limit},
-    json::Outline, pack, recording,
+    pack, recording,
 };
 
 /// Below this size, reading a file is faster than mapping it.
@@ -77,7 +78,8 @@ impl Content {
     }
 
     fn expanded(&self, extent: Extent) -> io::Result<Self> {
-        let decoder = Expanding { decoder: zstd::Decoder::with_buffer(&**self)?, is_recording: None };
+        let decoder =
+            Expanding { decoder: zstd::Decoder::with_buffer(&**self)?, is_recording: None };
         let limit = limits::expanded(self.len());
         let declared = zstd::zstd_safe::get_frame_content_size(self).ok().flatten();
         let bytes = match extent {
@@ -116,7 +118,12 @@ impl Read for Expanding<'_> {
                 self.is_recording.get_or_insert_with(start);
                 Ok(length)
             }
-            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof && self.is_recording == Some(true) => Ok(0),
+            Err(error)
+                if error.kind() == io::ErrorKind::UnexpectedEof
+                    && self.is_recording == Some(true) =>
+            {
+                Ok(0)
+            }
             Err(error) => Err(error),
         }
     }

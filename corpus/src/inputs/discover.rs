@@ -40,6 +40,7 @@ pub(super) struct Discovery {
     /// The real paths of what has been taken.
     cases_seen: HashSet<PathBuf>,
     labels_seen: HashSet<PathBuf>,
+    output: Option<PathBuf>,
 }
 
 /// What the start of a file shows.
@@ -92,6 +93,10 @@ fn label_format(file: &File) -> Result<Option<Format>, InputError> {
 }
 
 impl Discovery {
+    pub(super) fn except(output: &Path) -> Self {
+        Self { output: fs::canonicalize(output).ok(), ..Self::default() }
+    }
+
     /// Takes `path` as labels only. Call this first, so that [`Self::add`] passes over them.
     pub(super) fn add_labels(&mut self, path: &Path) -> Result<(), InputError> {
         let mut files = Vec::new();
@@ -152,6 +157,7 @@ impl Discovery {
         let mut files = Vec::new();
         for item in walk(root) {
             match item {
+                Item::File { real, .. } if self.output.as_ref() == Some(&real) => {}
                 Item::File { path, real, size } => {
                     if self.is_new(&path, real) {
                         files.push((File { path, size, held: None }, None));

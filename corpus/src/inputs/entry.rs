@@ -83,7 +83,10 @@ impl Entry {
                 let share = file.size as f64 / source.bytes().len().max(1) as f64;
                 format.read(&source, options, &mut |batch| counted(batch, share))
             }),
-            Self::CodexLoop(found) => { counted(codex::read(&self.name(), found), 1.0); Ok(()) }
+            Self::CodexLoop(found) => {
+                counted(codex::read(&self.name(), found), 1.0);
+                Ok(())
+            }
             Self::GithubExport(files) => {
                 github::read(&self.name(), files, options).map(|batch| counted(batch, 1.0))
             }

@@ -11,7 +11,7 @@ mod stream;
 mod unknown;
 mod walk;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
@@ -62,7 +62,23 @@ impl Inputs {
     ///
     /// A named file that cannot be used is an error. One in a folder goes to the [`Inventory`].
     pub fn open(paths: &[PathBuf], label_paths: &[PathBuf]) -> Result<Self, InputError> {
-        let mut discovery = Discovery::default();
+        Self::discover(Discovery::default(), paths, label_paths)
+    }
+
+    /// Like [`Self::open`], but passes over `output` in folders, where an earlier run left it.
+    pub fn open_except(
+        output: &Path,
+        paths: &[PathBuf],
+        label_paths: &[PathBuf],
+    ) -> Result<Self, InputError> {
+        Self::discover(Discovery::except(output), paths, label_paths)
+    }
+
+    fn discover(
+        mut discovery: Discovery,
+        paths: &[PathBuf],
+        label_paths: &[PathBuf],
+    ) -> Result<Self, InputError> {
         label_paths.iter().try_for_each(|path| discovery.add_labels(path))?;
         paths.iter().try_for_each(|path| discovery.add(path))?;
         Self::new(discovery.finish()?)

@@ -1,7 +1,8 @@
 //! Writes a pack, a batch of cases at a time.
 
 use std::{
-    io::{self, Write},
+    fs::File,
+    io::{self, Read, Write},
     path::Path,
     sync::Arc,
 };
@@ -38,6 +39,10 @@ pub fn write(
     options: &ReadOptions,
     progress: &dyn Fn(u64),
 ) -> Result<Packed, InputError> {
+    if holds_something_else(path) {
+        let message = "this file is not a pack, so it is not replaced; choose another name";
+        return Err(InputError::new(path, message));
+    }
     let options = ReadOptions { detail: Detail::Prose, ..options.clone() };
     let mut packed = Packed { inventory: Inventory::default(), cases: 0, bytes: 0 };
     let mut is_refused = false;
@@ -64,6 +69,13 @@ pub fn write(
         writer.finish(inputs, &packed.inventory).map(|bytes| packed.bytes = bytes)
     });
     if is_refused { Ok(Packed { cases: 0, ..packed }) } else { written.map(|()| packed) }
+}
+
+/// A slip in the arguments must not overwrite a source, which a pack cannot give back.
+fn holds_something_else(path: &Path) -> bool {
+    let mut start = Vec::new();
+    let read = |file: File| file.take(OPENING.len() as u64).read_to_end(&mut start);
+    path.is_file() && !(File::open(path).and_then(read).is_ok() && OPENING.starts_with(&start))
 }
 
 struct Writer<'a> {

@@ -1,1 +1,177 @@
-//! What `retrial corpus check` found.
+//! What a corpus holds, what it can calibrate and what it lacks.
+
+use retrial_corpus::{Inventory, pack::Packed};
+use retrial_replay::check::{Census, Check, ManifestCheck, Need, Subject};
+
+use crate::{
+    Document,
+    document::Section,
+    words::{and, count, some_of},
+};
+
+/// Longer lists are left to the JSON report.
+const SHOWN: usize = 40;
+
+/// The report of `retrial corpus check`.
+pub fn document(check: &Check) -> Document {
+    let sections = [verdict(check), sources(&check.inputs), contents(check), subjects(check)];
+    let sections =
+        sections.into_iter().chain(check.manifests.iter().map(manifest)).chain([notes(check)]);
+    Document { synthetic: check.inputs.is_synthetic(), ..Document::new("Corpus check", sections) }
+}
+
+/// The report of `retrial corpus pack`.
+pub fn packed(packed: &Packed, path: &str) -> Document {
+    let mut section = Section::new("");
+    let (cases, sources) =
+        (count(packed.cases, "case"), count(packed.inventory.sources.len(), "source"));
+    section
+        .say(format!("Wrote {cases} from {sources} to {path} ({}).", count(packed.bytes, "byte")));
+    Document { synthetic: packed.inventory.is_synthetic(), ..Document::new("Pack", [section]) }
+}
+
+fn verdict(check: &Check) -> Section {
+    let failures = check.manifests.iter().map(|manifest| manifest.result.failures.len()).sum();
+    let faults = [
+        (check.inputs.errors.len(), "error"),
+        (check.inputs.duplicates, "duplicate id"),
+        (failures, "manifest failure"),
+    ];
+    let mut section = Section::new("");
+    section.say(match check.passed {
+        true => "Passed: no errors and no duplicate ids.".into(),
+        false => format!("Failed: {}.", and(counted(faults))),
+    });
+    section.list(capped(check.inputs.errors.iter().map(ToString::to_string)));
+    section
+}
+
+fn sources(inputs: &Inventory) -> Section {
+    let mut section = Section::new("Files");
+    let rows = inputs.sources.iter().take(SHOWN).map(|source| {
+        let files = Some(source.files.len()).filter(|&files| files > 1);
+        let files = files.map(|files| format!(" ({files} files)")).unwrap_or_default();
+        [format!("{}{files}", source.path), source.format.to_string(), source.cases.to_string()]
+    });
+    section.table(["Path", "Read as", "Cases"], rows);
+    if inputs.sources.len() > SHOWN {
+        section.say(the_rest(inputs.sources.len()));
+    }
+    if !inputs.ignored.is_empty() {
+        section.say(format!("Ignored: {}.", some_of(&inputs.ignored)));
+    }
+    section
+}
+
+fn contents(check: &Check) -> Section {
+    let counts = &check.counts;
+    let mut section = Section::new("Contents");
+    let cases = [
+        (counts.reviews, "review"),
+        (counts.recordings, "recording"),
+        (counts.table_cases, "table case"),
+    ];
+    let reviewed = Some(and(counted(cases))).filter(|cases| !cases.is_empty()).map(|cases| {
+        let held = counted([(counts.findings, "finding"), (counts.known_bugs, "known bug")]);
+        let labelled = format!("{} with labels", count(counts.labelled_cases, "case"));
+        format!("{cases}: {}", and(held.chain([labelled])))
+    });
+    let others = [
+        (counts.transcripts, "transcript"),
+        (counts.benchmark_pull_requests, "benchmark pull request"),
+        (counts.skipped, "skipped case"),
+    ];
+    section.list(reviewed.into_iter().chain(loops(counts)).chain(counted(others)));
+    section
+}
+
+fn loops(counts: &Census) -> Option<String> {
+    let [p0, p1, p2, p3] = counts.priorities;
+    let unknown = counted([
+        (counts.verdict_only_rounds, "verdict-only round"),
+        (counts.unreadable_rounds, "unreadable round"),
+    ]);
+    let findings =
+        format!("findings P0 {p0}, P1 {p1}, P2 {p2}, P3 {p3}, unrated {}", counts.unrated);
+    let has_counts = counts.rounds > counts.verdict_only_rounds + counts.unreadable_rounds;
+    let details: Vec<_> = unknown.chain(has_counts.then_some(findings)).collect();
+    let size =
+        format!("{} of {} in all", count(counts.loops, "loop"), count(counts.rounds, "round"));
+    (counts.loops > 0).then(|| format!("{size}: {}", details.join("; ")))
+}
+
+fn subjects(check: &Check) -> Section {
+    let mut section = Section::new("What it can calibrate");
+    if check.inputs.sources.iter().all(|source| source.cases == 0) {
+        section.say("Nothing: these files hold no cases.");
+        return section;
+    }
+    let rows = check.subjects.iter().map(|readiness| {
+        let state =
+            readiness.lacks.map_or("yes".into(), |need| format!("no: needs {}", needed(need)));
+        [subject(readiness.subject).into(), state]
+    });
+    section.table(["Subject", "Has data"], rows);
+    section.say("`retrial calibrate` says whether there is enough of it.");
+    section
+}
+
+fn subject(subject: Subject) -> &'static str {
+    match subject {
+        Subject::Threshold => "Confidence threshold",
+        Subject::LossFunnel => "Where bugs are lost",
+        Subject::Convergence => "When a loop stops",
+        Subject::Weights => "Priority weights",
+        Subject::Budgets => "Budgets",
+        Subject::Tools => "Tool comparison",
+    }
+}
+
+fn needed(need: Need) -> &'static str {
+    match need {
+        Need::Confidences => "findings with the reviewer's confidence",
+        Need::Labels => "labels, from `retrial label` or --labels",
+        Need::Reviews => "run artifacts or recordings",
+        Need::KnownBugs => "a label corpus of known bugs, from --labels",
+        Need::CountedRounds => "a loop with two rounds of counted findings",
+        Need::SeveralPriorities => "findings of two priorities",
+        Need::Usage => "transcripts, or reviews with what they spent",
+        Need::Scores => "a benchmark's evaluations",
+    }
+}
+
+fn manifest(ManifestCheck { path, result }: &ManifestCheck) -> Section {
+    let mut section = Section::new(format!("Manifest {path}"));
+    let (pulls, pushes) = (
+        count(result.pull_requests, "pull request"),
+        count(result.head_transitions, "head transition"),
+    );
+    section.say(format!("{pulls}, {} with labels; {pushes}.", result.labeled_pull_requests));
+    section.list(capped(result.failures.iter().cloned()));
+    section
+}
+
+fn notes(check: &Check) -> Section {
+    let mut section = Section::new("Notes");
+    let of_files = check.inputs.notes.iter().map(|note| format!("{}: {}", note.file, note.message));
+    let of_cases = check.remarks.iter().map(|remark| format!("{}: {}", remark.id, remark.message));
+    let unmatched = Some(&check.labels_without_case).filter(|cases| !cases.is_empty());
+    let unmatched =
+        unmatched.map(|cases| format!("labels name cases that are not here: {}", some_of(cases)));
+    section.list(capped(of_files).chain(unmatched).chain(capped(of_cases)));
+    section
+}
+
+/// The amounts that are not zero.
+fn counted<const N: usize>(amounts: [(usize, &str); N]) -> impl Iterator<Item = String> {
+    amounts.into_iter().filter(|(n, _)| *n > 0).map(|(n, noun)| count(n, noun))
+}
+
+fn capped(items: impl ExactSizeIterator<Item = String>) -> impl Iterator<Item = String> {
+    let rest = (items.len() > SHOWN).then(|| the_rest(items.len()));
+    items.take(SHOWN).chain(rest)
+}
+
+fn the_rest(all: usize) -> String {
+    format!("{} more are listed by --format json.", all - SHOWN)
+}

@@ -1,0 +1,60 @@
+//! `retrial corpus check`.
+
+use std::path::PathBuf;
+
+use retrial_reports::views;
+
+use crate::{
+    arguments::InputArgs,
+    exit::{Exit, Result},
+    output, progress,
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Files, folders, or - for standard input
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// How to print the result
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    input: InputArgs,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Format {
+    /// For people
+    #[default]
+    Text,
+    /// For programs
+    Json,
+    /// What Gaston's eval:historical prints, for one manifest
+    Gaston,
+}
+
+pub fn run(args: Args) -> Result {
+    let inputs = args.input.open(&args.paths)?;
+    let check = retrial_replay::check::check(
+        &inputs,
+        &args.input.options(),
+        &progress::bar("Checking", inputs.size()),
+    );
+    if check.inputs.sources.is_empty() {
+        super::tell(&check.inputs);
+        return Err("no file of a known kind was found".into());
+    }
+    match (args.format, check.manifests.as_slice()) {
+        (Format::Text, _) => output::print_text(&views::corpus_check::document(&check))?,
+        (Format::Json, _) => output::print_json(&check)?,
+        (Format::Gaston, [manifest]) => {
+            super::tell(&check.inputs);
+            output::print_json(&manifest.result)?;
+        }
+        (Format::Gaston, _) => {
+            super::tell(&check.inputs);
+            return Err("--format gaston takes one manifest of historical pull requests".into());
+        }
+    }
+    Ok(if check.inputs.errors.is_empty() { Exit::of_check(check.passed) } else { Exit::BadInput })
+}

@@ -127,7 +127,7 @@ pub(crate) fn near_miss(content: &[u8]) -> Option<String> {
     Header::candidates(content).find_map(|line| {
         [("findings", WHOLE_FINDINGS), ("loops", LOOPS)].into_iter().find_map(|(kind, columns)| {
             let missing = columns.iter().filter(|&&column| !line.has_all(&[column])).collect_vec();
-            (columns.len() - missing.len() >= 2).then(|| {
+            (1..=2).contains(&missing.len()).then(|| {
                 let (columns, missing) = (columns.iter().format(","), missing.iter().format(", "));
                 format!(
                     "a table of {kind} has the columns `{columns}`; this header lacks {missing}"

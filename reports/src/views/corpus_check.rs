@@ -72,11 +72,14 @@ fn contents(check: &Check) -> Section {
         (counts.table_cases, "table case"),
     ];
     let reviewed = Some(and(counted(cases))).filter(|cases| !cases.is_empty()).map(|cases| {
-        let held = counted([(counts.findings, "finding"), (counts.known_bugs, "known bug")]);
-        let labelled = format!("{} with labels", count(counts.labelled_cases, "case"));
-        format!("{cases}: {}", and(held.chain([labelled])))
+        format!(
+            "{cases}, {} with labels: {}",
+            counts.labelled_cases,
+            count(counts.findings, "finding")
+        )
     });
     let others = [
+        (counts.known_bugs, "known bug"),
         (counts.transcripts, "transcript"),
         (counts.benchmark_pull_requests, "benchmark pull request"),
         (counts.skipped, "skipped case"),
@@ -95,8 +98,7 @@ fn loops(counts: &Census) -> Option<String> {
         format!("findings P0 {p0}, P1 {p1}, P2 {p2}, P3 {p3}, unrated {}", counts.unrated);
     let has_counts = counts.rounds > counts.verdict_only_rounds + counts.unreadable_rounds;
     let details: Vec<_> = unknown.chain(has_counts.then_some(findings)).collect();
-    let size =
-        format!("{} of {} in all", count(counts.loops, "loop"), count(counts.rounds, "round"));
+    let size = format!("{}, {}", count(counts.loops, "loop"), count(counts.rounds, "round"));
     (counts.loops > 0).then(|| format!("{size}: {}", details.join("; ")))
 }
 

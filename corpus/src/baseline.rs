@@ -1,1 +1,216 @@
 //! The file that `retrial gate` compares against.
+//!
+//! It is JSON Lines: a header, then one case a line in sorted order, so that a change to one case
+//! is a change to one line. Findings appear only as hashes, so the file holds no private prose.
+
+use std::{io::Write, path::Path};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use strum::Display;
+
+use crate::{InputError, atomic, inputs::read_text};
+
+const VERSION: u32 = 1;
+
+/// The kind of a case. Ids are unique within one.
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Kind {
+    /// A review, or one pull request's findings from a table or benchmark.
+    Review,
+    /// One agent phase.
+    Transcript,
+    /// A review loop.
+    Loop,
+}
+
+/// How a case ends.
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Status {
+    /// A review with nothing open.
+    Success,
+    /// A review that cannot say.
+    Neutral,
+    /// A review with open findings.
+    Failure,
+    /// Findings without a merge verdict, or a transcript that reached its answer.
+    Completed,
+    /// A review or transcript that gave no answer.
+    Failed,
+    /// One that ran out of budget.
+    BudgetExhausted,
+    /// One whose recording cannot answer under this policy.
+    Diverged,
+    /// A case that cannot be replayed at all.
+    Skipped,
+    /// A loop that the policy closes.
+    Converged,
+    /// One that it hands to a person.
+    Escalated,
+    /// One whose recording ends first.
+    Open,
+    /// One whose outcome depends on a measure that was not recorded.
+    Undetermined,
+}
+
+impl Status {
+    /// Whether the recording says nothing about what would have happened.
+    pub fn is_unknown(self) -> bool {
+        matches!(self, Self::Diverged | Self::Skipped | Self::Undetermined)
+    }
+
+    /// Whether the case has a result that a gate could vouch for.
+    pub fn can_pass(self) -> bool {
+        !self.is_unknown() && !matches!(self, Self::Failed | Self::BudgetExhausted)
+    }
+}
+
+/// One case's outcome.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Entry {
+    /// Its kind.
+    pub kind: Kind,
+    /// Its id.
+    pub id: String,
+    /// How it ends.
+    pub status: Status,
+    /// The submission that ends a loop.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub round: Option<u32>,
+    /// Whether a review requests changes.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub requests_changes: bool,
+    /// The sorted hashes of its findings.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub findings: Vec<String>,
+    /// How it does against its labels. This is no part of its outcome.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub score: Option<Score>,
+}
+
+/// How a case does against its labels.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Score {
+    /// Published findings that are real.
+    pub tp: u32,
+    /// Those that are false.
+    pub fp: u32,
+    /// Those that have no label.
+    pub unlabelled: u32,
+    /// Labelled bugs that they report.
+    pub found: u32,
+    /// All labelled bugs.
+    pub bugs: u32,
+}
+
+impl Entry {
+    /// What orders a baseline, and joins it to a run.
+    pub fn key(&self) -> (Kind, &str) {
+        (self.kind, &self.id)
+    }
+
+    /// Whether both have the same outcome.
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        (self.status, self.round, self.requests_changes, &self.findings)
+            == (other.status, other.round, other.requests_changes, &other.findings)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    retrial_baseline: u32,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    synthetic: bool,
+    policy: String,
+}
+
+/// The accepted outcomes of a corpus.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Baseline {
+    /// The fingerprint of the policy they were accepted under.
+    pub policy: String,
+    /// Whether a simulator made any of the cases.
+    pub synthetic: bool,
+    /// The cases.
+    pub entries: Vec<Entry>,
+}
+
+/// Whether `content` starts as a baseline does.
+fn is_baseline(content: &str) -> bool {
+    content.trim_start().strip_prefix('{').is_some_and(|rest| rest.contains("\"retrial_baseline\""))
+}
+
+impl Baseline {
+    /// Reads the file at `path`.
+    pub fn read(path: &Path) -> Result<Self, InputError> {
+        let text = read_text(path)?;
+        if !is_baseline(&text) {
+            return Err(InputError::new(
+                path,
+                "not a baseline; `retrial gate --update` writes one",
+            ));
+        }
+        let mut lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
+        let header: Header = parse(path, lines.next().unwrap_or_default())?;
+        if header.retrial_baseline != VERSION {
+            let version = header.retrial_baseline;
+            return Err(InputError::new(
+                path,
+                format!("baseline version {version} needs a newer retrial"),
+            ));
+        }
+        let mut entries: Vec<Entry> =
+            lines.map(|line| parse(path, line)).collect::<Result<_, _>>()?;
+        entries.iter_mut().for_each(|entry| entry.findings.sort());
+        entries.sort_by(|a, b| a.key().cmp(&b.key()));
+        if let Some(pair) = entries.windows(2).find(|pair| pair[0].key() == pair[1].key()) {
+            let (kind, id) = pair[0].key();
+            return Err(InputError::new(
+                path,
+                format!("{kind} {id} is there twice; keep one line"),
+            ));
+        }
+        Ok(Self { policy: header.policy, synthetic: header.synthetic, entries })
+    }
+
+    /// Writes the file at `path`, unless something other than a baseline is there.
+    pub fn write(mut self, path: &Path) -> Result<(), InputError> {
+        if path.exists()
+            && read_text(path).map(|old| !old.trim().is_empty() && !is_baseline(&old))?
+        {
+            return Err(InputError::new(
+                path,
+                "not a baseline, so it was left alone; name another file",
+            ));
+        }
+        self.entries.sort_by(|a, b| a.key().cmp(&b.key()));
+        let header =
+            Header { retrial_baseline: VERSION, synthetic: self.synthetic, policy: self.policy };
+        atomic::write(path, |out| {
+            line(out, &header)?;
+            self.entries.iter().try_for_each(|entry| line(out, entry))
+        })
+    }
+}
+
+fn line(out: &mut dyn Write, value: &impl Serialize) -> std::io::Result<()> {
+    writeln!(out, "{}", serde_json::to_string(value)?)
+}
+
+fn parse<T: serde::de::DeserializeOwned>(
+    path: &Path,
+    (number, line): (usize, &str),
+) -> Result<T, InputError> {
+    crate::json::value(line.as_bytes()).map_err(|malformed| {
+        let message = malformed.within("", "").message;
+        let remedy = "repair the line, or write the file again with `--update`";
+        InputError::new(path, format!("{message}; {remedy}")).at(format!("line {number}"))
+    })
+}

@@ -42,6 +42,12 @@ impl TryFrom<f64> for Confidence {
 
 impl Eq for Confidence {}
 
+impl std::hash::Hash for Confidence {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.0.to_bits().hash(state);
+    }
+}
+
 impl Ord for Confidence {
     fn cmp(&self, other: &Self) -> Ordering {
         self.0.total_cmp(&other.0)

@@ -1,6 +1,21 @@
 //! Cases under policies, and the results over them.
+//!
+//! [`cases`] loads a corpus, and each command's result is built by the module of its name
+//! ([`run`] for `replay`). Nothing here prints or parses a file.
 
+pub mod calibrate;
+pub mod cases;
 pub mod check;
+pub mod context;
+pub mod diff;
+pub mod explain;
+pub mod gate;
+pub mod label;
+pub mod outcome;
 pub mod recording;
+pub mod run;
+mod search;
 pub mod stats;
+pub mod sweep;
+pub mod synth;
 pub mod transcript;

@@ -9,7 +9,7 @@ use super::{Priority, SeverityWord};
 use crate::policy::{ConvergencePolicy, SeverityMap};
 
 /// What was recorded of one round.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Round {
     /// The findings, counted by grade.
@@ -115,6 +115,20 @@ impl Counts {
 }
 
 impl Measure {
+    /// Whether the round is, or may be, clean.
+    pub fn may_be_clean(&self) -> bool {
+        matches!(self, Self::Exact(0) | Self::Unknown { may_be_clean: true, .. })
+    }
+
+    /// The least and the most that the measure may be.
+    pub fn bounds(&self) -> RangeInclusive<u64> {
+        match self {
+            Self::Exact(measure) => *measure..=*measure,
+            Self::Unknown { may_be_clean: true, blocking } => 0..=*blocking.end(),
+            Self::Unknown { blocking, .. } => blocking.clone(),
+        }
+    }
+
     /// The value, if it is known.
     pub fn exact(&self) -> Option<u64> {
         match *self {

@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// Which confirmed findings are published.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct VerificationPolicy {
     /// The least verifier confidence that is published.
@@ -50,7 +50,7 @@ impl VerificationPolicy {
 }
 
 /// The severity at which a review requests changes.
-#[derive(Clone, Copy, Debug, Display, EnumString, VariantArray, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Display, EnumString, VariantArray, PartialEq, Eq, Hash)]
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
@@ -200,7 +200,7 @@ impl Default for ReviewPolicy {
 }
 
 /// The priority of each severity word that differs from its usual one.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(transparent)]
 pub struct SeverityMap(BTreeMap<SeverityWord, Priority>);
 

@@ -5,10 +5,10 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Interval, Level, POWER_80, student_quantile};
+use super::{Interval, Level, POWER_80, normal_quantile, student_quantile};
 
 /// One group's part of a ratio of totals.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, derive_more::Add)]
 pub struct Ratio {
     /// Its part of the numerator.
     pub top: f64,
@@ -61,6 +61,15 @@ impl Difference {
         let limit = if self.is_share { 1.0 } else { f64::INFINITY };
         let (low, high) = (self.change() - margin, self.change() + margin);
         Some(Interval { low: low.max(-limit), high: high.min(limit) })
+    }
+
+    /// About how many groups would bring the one-sided margin down to `gap`.
+    /// `None` when the gap is too small for an estimate to mean anything.
+    pub fn groups_to_resolve(&self, gap: f64, level: Level) -> Option<u64> {
+        let for_variance =
+            self.groups as f64 * (normal_quantile(level.get()) * self.standard_error / gap).powi(2);
+        let for_unseen = level.alpha().ln() / (1.0 - gap.min(0.99)).ln();
+        (gap >= 0.005).then(|| (for_variance.max(for_unseen).ceil() as u64).max(self.groups + 1))
     }
 
     /// The smallest true change that this many groups would detect four times in five.

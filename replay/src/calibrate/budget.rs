@@ -1,0 +1,220 @@
+//! What reviews and agent phases spend, and how tight a budget could be.
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+use rayon::prelude::*;
+use retrial_corpus::{Usage, gaston::transcripts::Transcript};
+use retrial_harness::{
+    number::round,
+    policy::{Key, Policy, Setting, Settings},
+};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::{
+    cases::{Basis, Corpus, Named},
+    outcome, search,
+    stats::{Interval, Level, Ratio, quantile, ratio_interval},
+    transcript::{Outcome, TranscriptResult},
+};
+
+/// The limits that are tightened, each with the number of search steps in one of its units.
+pub(crate) const LIMITS: [(Key, f64); 4] = [
+    (Key::MaxModelRequests, 1.0),
+    (Key::MaxInputTokens, 0.001),
+    (Key::MaxOutputTokens, 0.001),
+    (Key::MaxCostUsd, 1000.0),
+];
+
+/// What is spent.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct BudgetReport {
+    /// By whole reviews, from their recorded usage.
+    pub reviews: Option<Spending>,
+    /// By single agent phases, from their transcripts.
+    pub transcripts: Option<Spending>,
+    /// What a published true finding costs.
+    pub cost_per_true_finding: Option<CostPerFinding>,
+    /// The tightest limits under which every transcript ends as it does now.
+    pub tightest: Option<Tightest>,
+}
+
+/// What some cases spent. A figure is null if no case has it.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Spending {
+    /// Cases.
+    pub cases: u64,
+    /// Provider attempts.
+    pub model_requests: Option<Distribution>,
+    /// Tool calls.
+    pub tool_calls: Option<Distribution>,
+    /// Input tokens.
+    pub input_tokens: Option<Distribution>,
+    /// Output tokens.
+    pub output_tokens: Option<Distribution>,
+    /// Cost in US dollars.
+    pub cost_usd: Option<Distribution>,
+}
+
+/// One amount over the cases where it is known.
+#[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
+pub struct Distribution {
+    /// Those cases.
+    pub known: u64,
+    /// The median.
+    pub median: f64,
+    /// The 95th percentile.
+    pub p95: f64,
+    /// The largest.
+    pub max: f64,
+    /// The sum.
+    pub total: f64,
+}
+
+/// Cost over published true findings, in labelled reviews whose cost is known.
+#[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
+pub struct CostPerFinding {
+    /// US dollars.
+    pub usd: f64,
+    /// Its interval, clustered by pull request.
+    pub interval: Option<Interval>,
+    /// The true findings.
+    pub findings: u64,
+}
+
+/// The tightest limits that change no recorded outcome.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Tightest {
+    /// The limits that could be lower than they are.
+    pub settings: Settings,
+    /// The cases that they were checked on.
+    pub cases: u64,
+    /// Cases left out because they already diverge.
+    pub diverged: u64,
+}
+
+impl BudgetReport {
+    pub(super) fn new(
+        corpus: &Corpus,
+        overrides: &Settings,
+        policy: &Policy,
+        level: Level,
+    ) -> Option<Self> {
+        let skipped = corpus.skipped.iter().map(|case| case.case.skipped.usage);
+        let reviews =
+            corpus.reviews.iter().map(|review| review.case.usage).chain(skipped).collect_vec();
+        let results: Vec<_> =
+            corpus.transcripts.par_iter().map(|case| case.replay(overrides)).collect();
+        let phases = results.iter().map(outcome::usage).collect_vec();
+        let answerable =
+            corpus.transcripts.iter().zip(&results).filter(|(_, r)| r.outcome != Outcome::Diverged);
+        let answerable = answerable.collect_vec();
+        let holds = |(case, now): &(&Named<Box<Transcript>>, &TranscriptResult),
+                     settings: &Settings| {
+            let then = case.replay(settings);
+            (then.outcome, &then.findings) == (now.outcome, &now.findings)
+        };
+        let report = Self {
+            reviews: Spending::new(&reviews),
+            transcripts: Spending::new(&phases),
+            cost_per_true_finding: cost_per_true_finding(corpus, policy, level),
+            tightest: (!answerable.is_empty()).then(|| Tightest {
+                settings: tightest(&answerable, overrides, policy, holds),
+                cases: answerable.len() as u64,
+                diverged: (results.len() - answerable.len()) as u64,
+            }),
+        };
+        (report.reviews.is_some() || report.transcripts.is_some()).then_some(report)
+    }
+}
+
+impl Spending {
+    fn new(cases: &[Usage]) -> Option<Self> {
+        let of = |amount: fn(&Usage) -> Option<u64>| {
+            Distribution::new(cases.iter().filter_map(amount).map(|n| n as f64))
+        };
+        cases.iter().any(|usage| *usage != Usage::default()).then(|| Self {
+            cases: cases.len() as u64,
+            model_requests: of(|usage| usage.model_requests),
+            tool_calls: of(|usage| usage.tool_calls),
+            input_tokens: of(|usage| usage.input_tokens),
+            output_tokens: of(|usage| usage.output_tokens),
+            cost_usd: Distribution::new(cases.iter().filter_map(|usage| usage.cost_usd)),
+        })
+    }
+}
+
+impl Distribution {
+    fn new(amounts: impl Iterator<Item = f64>) -> Option<Self> {
+        let sorted = amounts.sorted_by(f64::total_cmp).collect_vec();
+        Some(Self {
+            known: sorted.len() as u64,
+            median: quantile(&sorted, 0.5)?,
+            p95: quantile(&sorted, 0.95)?,
+            max: *sorted.last()?,
+            total: round(sorted.iter().sum(), 8),
+        })
+    }
+}
+
+fn cost_per_true_finding(corpus: &Corpus, policy: &Policy, level: Level) -> Option<CostPerFinding> {
+    let reviews =
+        corpus.reviews.iter().map(|review| &review.case).filter(|case| case.labels.is_some());
+    let reviews = reviews.map(|case| {
+        let found = case.tally(&case.verified.publish(&policy.verification).published, Basis::All);
+        (case.cluster(), case.usage, found.tp)
+    });
+    let failed =
+        corpus.skipped.iter().filter(|case| case.case.skipped.failed && case.case.labels.is_some());
+    let failed = failed.map(|case| {
+        (case.case.skipped.pull_request.as_deref().unwrap_or(&case.id), case.case.skipped.usage, 0)
+    });
+    let mut groups = IndexMap::<&str, Ratio>::new();
+    for (cluster, usage, tp) in reviews.chain(failed) {
+        if let Some(cost) = usage.cost_usd {
+            let group = groups.entry(cluster).or_default();
+            (group.top, group.bottom) = (group.top + cost, group.bottom + tp as f64);
+        }
+    }
+    let groups = groups.into_values().collect_vec();
+    let (usd, interval) = ratio_interval(&groups, level)?;
+    Some(CostPerFinding {
+        usd,
+        interval,
+        findings: groups.iter().map(|group| group.bottom as u64).sum(),
+    })
+}
+
+/// The setting of `key` that is `steps` search steps from zero.
+pub(crate) fn limit_at((key, per_unit): (Key, f64), steps: u64) -> Option<Setting> {
+    Setting::new(key, round(steps as f64 / per_unit, 3)).ok()
+}
+
+/// The limit in force, in search steps and rounded up.
+pub(crate) fn steps_in((key, per_unit): (Key, f64), policy: &Policy) -> u64 {
+    round(key.value_in(policy).as_f64().unwrap_or(0.0) * per_unit, 6).ceil() as u64
+}
+
+/// Every check on a limit is a threshold, so each limit can be lowered by itself: it must be as
+/// high as its most demanding case needs, and most cases need one replay to show they ask less.
+fn tightest<C: Sync>(
+    cases: &[C],
+    overrides: &Settings,
+    policy: &Policy,
+    holds: impl Fn(&C, &Settings) -> bool + Sync,
+) -> Settings {
+    let lowest = LIMITS.par_iter().filter_map(|&limit| {
+        let current = steps_in(limit, policy);
+        let with =
+            |steps| Settings(overrides.0.iter().cloned().chain(limit_at(limit, steps)).collect());
+        let (mut steps, mut settings) = (1, with(1));
+        for case in cases {
+            if steps < current && !holds(case, &settings) {
+                steps = search::first(steps + 1..current, |steps| holds(case, &with(steps)));
+                settings = with(steps);
+            }
+        }
+        limit_at(limit, steps).filter(|_| steps < current)
+    });
+    Settings(lowest.collect())
+}

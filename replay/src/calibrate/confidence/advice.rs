@@ -1,0 +1,115 @@
+//! The fixed-sequence procedure that recommends a threshold, or says why it cannot.
+
+use retrial_harness::finding::Confidence;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::curve::Sums;
+use crate::{
+    calibrate::Options,
+    stats::{Interval, fewest_groups},
+};
+
+/// An AUROC whose whole interval is under this is of no practical use.
+const USEFUL_AUC: f64 = 0.7;
+
+/// What the evidence says about `verification.min_confidence`.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[serde(tag = "status", rename_all = "snake_case")]
+pub enum ThresholdAdvice {
+    /// There is no finding with a confidence.
+    NoFindings,
+    /// No finding has a label.
+    NoLabels,
+    /// This threshold is the most useful of those shown to meet the target.
+    Recommended {
+        /// The threshold.
+        threshold: Confidence,
+        /// The loosest one that is shown to meet the target.
+        loosest_certified: Confidence,
+    },
+    /// Confidence is not shown to rank real findings above false ones.
+    NoSignal,
+    /// Even a strict threshold misses the target.
+    OutOfReach {
+        /// The strictest threshold that still publishes a quarter of the findings.
+        at: Confidence,
+        /// The highest target that it could certify. It was chosen after seeing the data.
+        exploratory_target: f64,
+    },
+    /// The data cannot tell.
+    NotEnoughEvidence {
+        /// The threshold where the sequence of tests stopped.
+        at: Confidence,
+        /// Unlabelled findings that it publishes.
+        unlabelled: u64,
+        /// About how many more labelled pull requests would settle it, if that can be estimated.
+        more_pull_requests: Option<u64>,
+    },
+}
+
+/// Whether a threshold meets the target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Standing {
+    /// Its precision is shown to be at least the target.
+    Meets,
+    /// Its precision is shown to be under it.
+    Fails,
+    /// The data cannot tell.
+    Unknown,
+}
+
+impl Standing {
+    pub(super) fn of(sums: &Sums, options: &Options) -> Self {
+        let Options { target_precision: target, level, .. } = *options;
+        if sums.lower.certifies(target, level) {
+            Self::Meets
+        } else if sums.upper.interval(level).is_some_and(|interval| interval.high < target) {
+            Self::Fails
+        } else {
+            Self::Unknown
+        }
+    }
+}
+
+/// `sequence` has the thresholds to test, in order. `ranking` is the interval of AUROC
+/// with unlabelled findings taken as false, as the test of precision takes them.
+pub(super) fn advise(
+    sequence: &[(Confidence, Sums)],
+    ranking: Option<Interval>,
+    options: &Options,
+) -> ThresholdAdvice {
+    let Options { target_precision: target, level, false_cost, .. } = *options;
+    let passed = sequence.iter().take_while(|(_, sums)| sums.lower.certifies(target, level));
+    let certified = &sequence[..passed.count()];
+    let ((at, start), (_, loosest)) = (sequence[0], sequence[sequence.len() - 1]);
+
+    let worth = |sums: &Sums| {
+        let found = sums.totals.findings;
+        found.tp as f64 - false_cost * found.doubtful() as f64
+    };
+    // `max_by` keeps the last of equals, so reversing sends ties to the strictest.
+    let best = certified.iter().rev().max_by(|a, b| worth(&a.1).total_cmp(&worth(&b.1)));
+    let ranks = ranking.is_some_and(|auc| auc.low > 0.5);
+    let is_settled = loosest.totals.findings.unlabelled == 0
+        && loosest.lower.groups() >= fewest_groups(target, level);
+    let is_useless = ranking.is_some_and(|auc| auc.high < USEFUL_AUC);
+    match best.zip(certified.last()) {
+        Some((&(threshold, _), &(loosest_certified, _))) if ranks => {
+            ThresholdAdvice::Recommended { threshold, loosest_certified }
+        }
+        Some(_) => ThresholdAdvice::NoSignal,
+        None if !ranks && is_settled && is_useless => ThresholdAdvice::NoSignal,
+        None if Standing::of(&start, options) == Standing::Fails => {
+            let low = start.lower.interval(level).map_or(0.0, |interval| interval.low);
+            ThresholdAdvice::OutOfReach { at, exploratory_target: (low * 100.0).floor() / 100.0 }
+        }
+        None => {
+            let unlabelled = start.totals.findings.unlabelled;
+            let needed = start.lower.groups_to_settle(target, level).filter(|_| unlabelled == 0);
+            let more_pull_requests = needed.map(|groups| groups - start.lower.groups());
+            ThresholdAdvice::NotEnoughEvidence { at, unlabelled, more_pull_requests }
+        }
+    }
+}

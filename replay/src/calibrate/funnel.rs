@@ -1,0 +1,153 @@
+//! Follows every labelled bug to the stage that lost it.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use retrial_harness::{
+    finding::CandidateId,
+    policy::VerificationPolicy,
+    verification::{Candidate, GapKind, PublicationReason, VerificationReason},
+};
+use schemars::JsonSchema;
+use serde::Serialize;
+use strum::VariantArray;
+
+use crate::{
+    cases::{Corpus, ReviewCase},
+    stats::{Clustered, Level, Share},
+};
+
+/// How far a bug got, in pipeline order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, VariantArray, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Stage {
+    /// Its case could not be replayed, so its fate is unknown.
+    NotReplayed,
+    /// The review failed.
+    ReviewFailed,
+    /// No candidate describes it.
+    NotDiscovered,
+    /// The verifier refuted it.
+    Refuted,
+    /// The verifier left it undecided.
+    Insufficient,
+    /// It was confirmed with too little confidence.
+    BelowThreshold,
+    /// It is not on a changed line.
+    OffTheDiff,
+    /// It was dropped as a duplicate of a finding that does not describe it.
+    Duplicate,
+    /// Too many findings ranked above it.
+    Capped,
+    /// It was published.
+    Published,
+}
+
+/// The bugs that end at one stage.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct StageCount {
+    /// The stage.
+    pub stage: Stage,
+    /// Its bugs, as a share of all. That is also the most recall that fixing it could gain.
+    pub bugs: Share,
+}
+
+/// Undecided bugs with one cause.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Undecided {
+    /// The evidence rule.
+    pub reason: VerificationReason,
+    /// The kind of fact that the verifier lacked.
+    pub gap: Option<GapKind>,
+    /// How many.
+    pub bugs: u64,
+}
+
+/// Where the labelled bugs went.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Funnel {
+    /// All labelled bugs, those of failed reviews included.
+    pub bugs: u64,
+    /// Whether any come from a list of known bugs. If not, undiscovered ones cannot show.
+    pub has_known_bugs: bool,
+    /// Every stage, in pipeline order.
+    pub stages: Vec<StageCount>,
+    /// The bugs left undecided, by cause and largest first.
+    pub insufficient: Vec<Undecided>,
+    /// The stage that loses most.
+    pub worst: Option<Stage>,
+}
+
+impl Funnel {
+    /// `None` if no review has a labelled bug.
+    pub(super) fn new(corpus: &Corpus, policy: &VerificationPolicy, level: Level) -> Option<Self> {
+        let mut by_pull_request = BTreeMap::<&str, [u64; Stage::VARIANTS.len()]>::new();
+        let mut causes = BTreeMap::<_, u64>::new();
+        for review in corpus.reviews.iter().filter(|review| review.case.labels.is_some()) {
+            let counts = by_pull_request.entry(review.case.cluster()).or_default();
+            let found = reporters(&review.case, policy);
+            counts[Stage::NotDiscovered as usize] += review.case.bugs() - found.len() as u64;
+            for (stage, candidate) in found {
+                counts[stage as usize] += 1;
+                if stage == Stage::Insufficient {
+                    *causes.entry((candidate.reason, candidate.gap)).or_default() += 1;
+                }
+            }
+        }
+        for case in &corpus.skipped {
+            let (skipped, Some(labels)) = (&case.case.skipped, &case.case.labels) else { continue };
+            let stage = if skipped.failed { Stage::ReviewFailed } else { Stage::NotReplayed };
+            let cluster = skipped.pull_request.as_deref().unwrap_or(&case.id);
+            by_pull_request.entry(cluster).or_default()[stage as usize] +=
+                labels.bugs_apart_from_findings();
+        }
+
+        let stages = Stage::VARIANTS.iter().map(|&stage| {
+            let groups = by_pull_request
+                .values()
+                .map(|counts| (counts[stage as usize], counts.iter().sum()));
+            StageCount { stage, bugs: groups.collect::<Clustered>().share(level) }
+        });
+        let stages = stages.collect_vec();
+        let losses = stages.iter().filter(|s| s.stage != Stage::Published && s.bugs.count > 0);
+        let insufficient =
+            causes.into_iter().map(|((reason, gap), bugs)| Undecided { reason, gap, bugs });
+        let mut labels = corpus.reviews.iter().filter_map(|review| review.case.labels.as_ref());
+        Some(Self {
+            bugs: Some(stages[0].bugs.of).filter(|&bugs| bugs > 0)?,
+            has_known_bugs: labels.any(|labels| labels.known_bugs.is_some()),
+            insufficient: insufficient
+                .sorted_by_key(|cause| std::cmp::Reverse(cause.bugs))
+                .collect(),
+            worst: losses.rev().max_by_key(|stage| stage.bugs.count).map(|stage| stage.stage),
+            stages,
+        })
+    }
+
+    /// The bugs that end at `stage`.
+    pub fn at(&self, stage: Stage) -> Share {
+        self.stages[stage as usize].bugs
+    }
+}
+
+/// For each bug that was discovered, the candidate that took it furthest.
+fn reporters<'a>(case: &'a ReviewCase, policy: &VerificationPolicy) -> Vec<(Stage, &'a Candidate)> {
+    let reasons = case.verified.publish(policy).reasons;
+    let stage = |id: CandidateId| match (reasons[id.index()], case.verified.candidate(id).reason) {
+        (PublicationReason::NotConfirmed, VerificationReason::Refuted) => Stage::Refuted,
+        (PublicationReason::NotConfirmed, _) => Stage::Insufficient,
+        (PublicationReason::BelowConfidence, _) => Stage::BelowThreshold,
+        (PublicationReason::InvalidChangedLine, _) => Stage::OffTheDiff,
+        (PublicationReason::Duplicate, _) => Stage::Duplicate,
+        (PublicationReason::FindingCap, _) => Stage::Capped,
+        (PublicationReason::Published, _) => Stage::Published,
+    };
+    let ids = (0..reasons.len())
+        .map(CandidateId::at)
+        .sorted_by_key(|&id| std::cmp::Reverse(stage(id)))
+        .collect_vec();
+    let known = ids.iter().zip(case.credit(&ids)).filter_map(|(id, bug)| bug.map(|_| id));
+    let own = ids.iter().filter(|&&id| case.truth(id).is_some_and(|truth| truth.is_own_bug()));
+    let own = own.unique_by(|&&id| case.verified.candidate(id).twin);
+    known.chain(own).map(|&id| (stage(id), case.verified.candidate(id))).collect()
+}

@@ -1,0 +1,152 @@
+//! The binomial sequence that recommends a stall window and a round bound.
+
+use retrial_harness::policy::ConvergencePolicy;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::history::{Effect, History};
+use crate::{calibrate::Options, stats::binomial_at_most};
+
+/// A setting changes only if this many loops get as far as its new value.
+const FEWEST_REACHING: u64 = 10;
+/// A tighter policy must save this share of rounds.
+const LEAST_SAVING: f64 = 0.05;
+/// How many steps of the window to try for a looser policy.
+const FURTHEST_LOOSENING: u32 = 64;
+
+/// What the evidence says about the window and the bound.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(tag = "status", rename_all = "snake_case")]
+pub enum BoundsAdvice {
+    /// There is no loop.
+    NoLoops,
+    /// The policy in force is within the tolerance, and no tighter one is shown to be worth it.
+    Keep,
+    /// A tighter policy is also within the tolerance, and saves rounds.
+    Tighten,
+    /// The policy in force is not shown to be within the tolerance, and a looser one cuts fewer.
+    Loosen,
+    /// The data cannot tell.
+    NotEnoughEvidence {
+        /// The fewest more loops at risk that could certify the policy, if it cut none of them.
+        more_loops: u64,
+    },
+}
+
+/// A window and a bound to use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct Bounds {
+    /// `convergence.stall_window`.
+    pub stall_window: u32,
+    /// `convergence.max_rounds`.
+    pub max_rounds: u32,
+    /// Whether it only cuts fewer of the recorded loops, without a guarantee for others.
+    pub provisional: bool,
+    /// What it does to the recorded loops.
+    pub effect: Effect,
+}
+
+pub(super) fn advise(history: &History, options: &Options) -> (BoundsAdvice, Option<Bounds>) {
+    if history.loops.is_empty() {
+        return (BoundsAdvice::NoLoops, None);
+    }
+    let test = Test { history, options, at_risk: history.at_risk() };
+    let current = history.policy;
+    let bounds = |policy: ConvergencePolicy, provisional| {
+        let (stall_window, max_rounds) = (policy.stall_window, policy.max_rounds);
+        Some(Bounds { stall_window, max_rounds, provisional, effect: history.effect(&policy) })
+    };
+    if test.certifies(&current) {
+        let tighter = test.tightened();
+        let [before, after] =
+            [current, tighter].map(|policy| test.effect(&policy).totals.rounds as f64);
+        return match before - after >= LEAST_SAVING * before {
+            true => (BoundsAdvice::Tighten, bounds(tighter, false)),
+            false => (BoundsAdvice::Keep, bounds(current, false)),
+        };
+    }
+    match test.loosened() {
+        Some(looser) => (BoundsAdvice::Loosen, bounds(looser, true)),
+        None => (BoundsAdvice::NotEnoughEvidence { more_loops: test.more_loops() }, None),
+    }
+}
+
+struct Test<'a> {
+    history: &'a History<'a>,
+    options: &'a Options,
+    at_risk: u64,
+}
+
+impl Test<'_> {
+    fn effect(&self, policy: &ConvergencePolicy) -> Effect {
+        self.history.effect_where(policy, |marked| marked.at_risk)
+    }
+
+    fn passes(&self, cuts: u64, loops: u64) -> bool {
+        binomial_at_most(cuts, loops, self.options.tolerance) <= self.options.level.alpha() / 2.0
+    }
+
+    fn certifies(&self, policy: &ConvergencePolicy) -> bool {
+        self.passes(self.effect(policy).cuts(), self.at_risk)
+    }
+
+    fn tightened(&self) -> ConvergencePolicy {
+        let mut policy = self.history.policy;
+        let with_window = |stall_window| ConvergencePolicy { stall_window, ..policy };
+        let window = self.tightest(2, policy.stall_window, with_window);
+        if self.history.reaching(&with_window(window), |progress| progress.run() >= window)
+            >= FEWEST_REACHING
+        {
+            policy.stall_window = window;
+        }
+        let with_bound = |max_rounds| ConvergencePolicy { max_rounds, ..policy };
+        let bound = self.tightest(1, policy.max_rounds, with_bound);
+        if self.history.reaching(&with_bound(bound), |progress| progress.submissions() >= bound)
+            >= FEWEST_REACHING
+        {
+            policy.max_rounds = bound;
+        }
+        policy
+    }
+
+    /// Where stepping down from `current` while certified would end. Cuts only grow as a setting
+    /// tightens, so a binary search finds the same place.
+    fn tightest(&self, least: u32, current: u32, with: impl Fn(u32) -> ConvergencePolicy) -> u32 {
+        let values = u64::from(least.min(current))..u64::from(current);
+        crate::search::first(values, |value| self.certifies(&with(value as u32))) as u32
+    }
+
+    /// The nearest looser policy that cuts fewer loops. Only recorded progress counts: a loop
+    /// that the looser policy merely leaves open has not been shown to gain.
+    fn loosened(&self) -> Option<ConvergencePolicy> {
+        let current = self.history.policy;
+        let cuts = self.effect(&current).cut_short;
+        let loosen = |window: u64, bound: u64| ConvergencePolicy {
+            stall_window: if window == 0 {
+                current.stall_window
+            } else {
+                current.stall_window.max(2) + window as u32
+            },
+            max_rounds: current.max_rounds + bound as u32,
+            ..current
+        };
+        let helps = |window, bound| self.effect(&loosen(window, bound)).cut_short < cuts;
+        let furthest = u64::from(self.history.longest());
+        let windows =
+            (0..=furthest.min(FURTHEST_LOOSENING.into())).filter(|&window| helps(window, furthest));
+        let mut nearest: Option<(u64, u64)> = None;
+        for window in windows {
+            if nearest.is_some_and(|(w, b)| window > w + b) {
+                break;
+            }
+            let bound = crate::search::first(0..furthest, |bound| helps(window, bound));
+            nearest = nearest.filter(|(w, b)| w + b < window + bound).or(Some((window, bound)));
+        }
+        nearest.map(|(window, bound)| loosen(window, bound))
+    }
+
+    fn more_loops(&self) -> u64 {
+        let cuts = self.effect(&self.history.policy).cuts();
+        crate::search::first(0..u64::from(u32::MAX), |more| self.passes(cuts, self.at_risk + more))
+    }
+}

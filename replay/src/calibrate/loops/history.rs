@@ -1,0 +1,147 @@
+//! Loops, marked with where they made progress, so that any policy can be scored on them.
+
+use derive_more::{Add, Sum};
+use rayon::prelude::*;
+use retrial_corpus::LoopEnd;
+use retrial_harness::{
+    convergence::{Ending, LoopOutcome, Measure, Progress},
+    policy::{ConvergencePolicy, Policy, SeverityMap},
+};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::cases::{LoopCase, LoopTotals, Named};
+
+/// What a policy does to some loops.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Add, Sum, Serialize, JsonSchema)]
+pub struct Effect {
+    /// Outcomes, rounds and findings missed.
+    #[serde(flatten)]
+    pub totals: LoopTotals,
+    /// Loops that it escalates before a recorded round that converged or reached a new best.
+    pub cut_short: u64,
+    /// Others that it may cut: a measure is unknown, or it stops a loop that had not finished.
+    pub maybe_cut: u64,
+    /// Loops that it closes before their recording ends.
+    pub closed_early: u64,
+    /// Those of them where a later round has a P0 or P1 finding.
+    pub falsely_converged: u64,
+    /// Those where the later rounds do not say.
+    pub maybe_falsely_converged: u64,
+}
+
+/// One loop. Progress is judged once, by the policy in force.
+pub(super) struct Marked<'a> {
+    pub(super) recorded: &'a Named<LoopCase>,
+    /// Whether it may block before it could first converge. No other loop can be cut.
+    pub(super) at_risk: bool,
+    /// The last round known to be clean or a new best, or 0.
+    last_progress: u32,
+    /// The last round that may be.
+    last_possible_progress: u32,
+}
+
+/// The loops of a corpus, with the policy in force.
+pub(super) struct History<'a> {
+    pub(super) loops: Vec<Marked<'a>>,
+    pub(super) policy: ConvergencePolicy,
+    pub(super) severity: &'a SeverityMap,
+}
+
+impl<'a> History<'a> {
+    pub(super) fn new(loops: &'a [Named<LoopCase>], policy: &'a Policy) -> Self {
+        let loops = loops.par_iter().map(|recorded| Marked::new(recorded, policy)).collect();
+        Self { loops, policy: policy.convergence, severity: &policy.severity }
+    }
+
+    /// The effect of `policy` on every loop.
+    pub(super) fn effect(&self, policy: &ConvergencePolicy) -> Effect {
+        self.effect_where(policy, |_| true)
+    }
+
+    pub(super) fn effect_where(
+        &self,
+        policy: &ConvergencePolicy,
+        keep: impl Fn(&Marked) -> bool + Sync,
+    ) -> Effect {
+        let loops = self.loops.par_iter().with_min_len(512).filter(|marked| keep(marked));
+        loops.map(|marked| marked.effect(policy, self.severity)).sum()
+    }
+
+    pub(super) fn at_risk(&self) -> u64 {
+        self.loops.iter().filter(|marked| marked.at_risk).count() as u64
+    }
+
+    /// Rounds in the longest loop. No window or bound above that changes anything.
+    pub(super) fn longest(&self) -> u32 {
+        self.loops.iter().map(|marked| marked.recorded.case.rounds.len() as u32).max().unwrap_or(0)
+    }
+
+    /// The loops that, under `policy`, are known to get to a state for which `is_there` holds.
+    pub(super) fn reaching(
+        &self,
+        policy: &ConvergencePolicy,
+        is_there: impl Fn(&Progress) -> bool,
+    ) -> u64 {
+        let reaches = |marked: &&Marked| {
+            let mut progress = Progress::default();
+            for measure in
+                marked.recorded.case.measures(policy, self.severity).map_while(|m| m.exact())
+            {
+                let decision = progress.submit(measure, policy);
+                if is_there(&progress) || Ending::of(decision, 0).is_some() {
+                    break;
+                }
+            }
+            is_there(&progress)
+        };
+        self.loops.iter().filter(reaches).count() as u64
+    }
+}
+
+impl<'a> Marked<'a> {
+    fn new(recorded: &'a Named<LoopCase>, policy: &Policy) -> Self {
+        let measures = || recorded.case.measures(&policy.convergence, &policy.severity);
+        let needed = policy.convergence.clean_rounds as usize;
+        let at_risk = measures().take(needed).any(|measure| measure != Measure::Exact(0));
+        let mut marked = Self { recorded, at_risk, last_progress: 0, last_possible_progress: 0 };
+        let (mut best_low, mut best_high) = (u64::MAX, u64::MAX);
+        for (round, measure) in (1..).zip(measures()) {
+            let (low, high) = measure.bounds().into_inner();
+            if high == 0 || high < best_low {
+                marked.last_progress = round;
+            }
+            if low == 0 || low < best_high {
+                marked.last_possible_progress = round;
+            }
+            (best_low, best_high) = (best_low.min(low), best_high.min(high));
+        }
+        marked
+    }
+
+    pub(super) fn effect(&self, policy: &ConvergencePolicy, severity: &SeverityMap) -> Effect {
+        let case = &self.recorded.case;
+        let result = case.replay(policy, severity);
+        let escalates_before =
+            |round| move |e: &Ending| e.outcome == LoopOutcome::Escalated && e.round < round;
+        let is_unfinished = matches!(case.end, LoopEnd::Running | LoopEnd::Escalated);
+        let horizon = if is_unfinished { u32::MAX } else { self.last_possible_progress };
+        let is_cut = result.endings().iter().all(escalates_before(self.last_progress));
+        let too_soon = case.closed_too_soon(&result, severity);
+        Effect {
+            totals: case.totals(&result, severity),
+            cut_short: is_cut.into(),
+            maybe_cut: (!is_cut && result.endings().iter().any(escalates_before(horizon))).into(),
+            closed_early: too_soon.is_some().into(),
+            falsely_converged: (too_soon == Some(Some(true))).into(),
+            maybe_falsely_converged: (too_soon == Some(None)).into(),
+        }
+    }
+}
+
+impl Effect {
+    /// The loops that it may cut short, at worst.
+    pub fn cuts(&self) -> u64 {
+        self.cut_short + self.maybe_cut
+    }
+}

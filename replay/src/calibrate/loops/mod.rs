@@ -1,0 +1,237 @@
+//! Calibrates the convergence policy.
+
+mod bounds;
+pub(crate) mod classes;
+mod endings;
+mod history;
+mod weights;
+
+use indexmap::IndexMap;
+use itertools::{Itertools, iproduct};
+use rayon::prelude::*;
+use retrial_harness::{
+    convergence::{Priority, Round},
+    policy::{ConvergencePolicy, Policy, Settings, StallRule},
+};
+use schemars::JsonSchema;
+use serde::Serialize;
+use strum::VariantArray;
+
+use self::history::History;
+pub use self::{
+    bounds::{Bounds, BoundsAdvice},
+    endings::{ConvergedBy, Endings},
+    history::Effect,
+    weights::{Rarity, WeightAxis, WeightClass, WeightsReport},
+};
+use super::Options;
+use crate::{
+    cases::{LoopCase, Named},
+    stats::Share,
+};
+
+const WINDOWS: [u32; 6] = [2, 3, 4, 5, 6, 8];
+const BOUNDS: [u32; 10] = [1, 2, 3, 4, 6, 8, 12, 16, 24, 48];
+
+/// What the recorded loops say about the convergence policy.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct ConvergenceReport {
+    /// Loops.
+    pub loops: u64,
+    /// Those that block at first. No other can be cut short.
+    pub at_risk: u64,
+    /// Recorded rounds.
+    pub rounds: u64,
+    /// Those that have only a verdict. A rejection counts as blocking by an unknown amount.
+    pub verdict_only_rounds: u64,
+    /// Those that could not be read.
+    pub unreadable_rounds: u64,
+    /// Findings that have no priority.
+    pub unrated_findings: u64,
+    /// What the policy in force does.
+    pub current: Effect,
+    /// The loops at risk that it may cut short.
+    pub cut_rate: Share,
+    /// Of the loops that it closes before their recording ends, those with a later P0 or P1.
+    pub false_convergence: Share,
+    /// The window and bound to use, if the evidence supports any.
+    pub recommended: Option<Bounds>,
+    /// Why, or why not.
+    pub advice: BoundsAdvice,
+    /// Each window with each bound.
+    pub grid: Vec<GridCell>,
+    /// What the weights decide.
+    pub weights: WeightsReport,
+    /// Each other setting, changed alone.
+    pub alternatives: Vec<Alternative>,
+    /// Policies with a round bound and no stall window.
+    pub round_caps: Vec<RoundCap>,
+    /// How the recordings end.
+    pub endings: Endings,
+    /// The policy in force on each source, if there are several.
+    pub sources: Vec<SourceEffect>,
+}
+
+/// One window with one bound.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct GridCell {
+    /// `convergence.stall_window`.
+    pub stall_window: u32,
+    /// `convergence.max_rounds`.
+    pub max_rounds: u32,
+    /// Rounds saved against the policy in force. Negative if it spends more.
+    pub rounds_saved: i64,
+    /// What it does.
+    #[serde(flatten)]
+    pub effect: Effect,
+}
+
+/// The policy in force with one setting changed.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Alternative {
+    /// The change.
+    pub change: Settings,
+    /// What it does.
+    #[serde(flatten)]
+    pub effect: Effect,
+}
+
+/// A policy that stops only on convergence or at its bound.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct RoundCap {
+    /// `convergence.max_rounds`.
+    pub max_rounds: u32,
+    /// What it does.
+    #[serde(flatten)]
+    pub effect: Effect,
+}
+
+/// The loops of one source.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct SourceEffect {
+    /// The project or file.
+    pub source: String,
+    /// What the policy in force does to them.
+    #[serde(flatten)]
+    pub effect: Effect,
+}
+
+impl ConvergenceReport {
+    /// Calibrates `policy.convergence` on `loops`.
+    pub fn new(loops: &[Named<LoopCase>], policy: &Policy, options: &Options) -> Self {
+        let history = History::new(loops, policy);
+        let current = history.effect(&history.policy);
+        let (advice, recommended) = bounds::advise(&history, options);
+        let mut weights = WeightsReport::new(&history, options);
+        // The window and bound were certified under the old weights, and must stay so.
+        weights.recommended = weights.recommended.filter(|&weights| {
+            let advised = with_bounds(history.policy, recommended);
+            history.effect(&ConvergencePolicy { weights, ..advised }).cuts()
+                <= history.effect(&advised).cuts()
+        });
+
+        let rounds = || loops.iter().flat_map(|recorded| &recorded.case.rounds);
+        let count = |keep: fn(&Round) -> bool| rounds().filter(|round| keep(round)).count() as u64;
+        let unrated = rounds()
+            .filter_map(|round| round.counts(&policy.severity))
+            .map(|c| u64::from(c.unrated));
+        let judged = current.closed_early - current.maybe_falsely_converged;
+        Self {
+            loops: loops.len() as u64,
+            at_risk: history.at_risk(),
+            rounds: count(|_| true),
+            verdict_only_rounds: count(|round| matches!(round, Round::Accepted | Round::Rejected)),
+            unreadable_rounds: count(|round| *round == Round::Unreadable),
+            unrated_findings: unrated.sum(),
+            current,
+            cut_rate: Share::new(current.cuts(), history.at_risk(), options.level),
+            false_convergence: Share::new(current.falsely_converged, judged, options.level),
+            recommended,
+            advice,
+            grid: grid(&history, current, recommended),
+            weights,
+            alternatives: alternatives(&history),
+            round_caps: round_caps(&history),
+            endings: Endings::new(&history),
+            sources: sources(&history),
+        }
+    }
+
+    /// `policy` with every recommendation applied.
+    pub fn advised(&self, policy: ConvergencePolicy) -> ConvergencePolicy {
+        let weights = self.weights.recommended.unwrap_or(policy.weights);
+        ConvergencePolicy { weights, ..with_bounds(policy, self.recommended) }
+    }
+}
+
+fn with_bounds(policy: ConvergencePolicy, bounds: Option<Bounds>) -> ConvergencePolicy {
+    bounds.map_or(policy, |Bounds { stall_window, max_rounds, .. }| ConvergencePolicy {
+        stall_window,
+        max_rounds,
+        ..policy
+    })
+}
+
+/// The usual values that some loop is long enough for, with those in force and recommended.
+fn values(usual: &[u32], longest: u32, also: [u32; 2]) -> Vec<u32> {
+    usual.iter().copied().filter(|&value| value <= longest).chain(also).sorted().dedup().collect()
+}
+
+fn grid(history: &History, current: Effect, recommended: Option<Bounds>) -> Vec<GridCell> {
+    let (now, advised) = (history.policy, with_bounds(history.policy, recommended));
+    let windows = values(&WINDOWS, history.longest(), [now.stall_window, advised.stall_window]);
+    let bounds = values(&BOUNDS, history.longest(), [now.max_rounds, advised.max_rounds]);
+    let cells = iproduct!(windows, bounds).filter(|_| !history.loops.is_empty()).collect_vec();
+    let cell = |(stall_window, max_rounds)| {
+        let effect = history.effect(&ConvergencePolicy { stall_window, max_rounds, ..now });
+        let rounds_saved = current.totals.rounds as i64 - effect.totals.rounds as i64;
+        GridCell { stall_window, max_rounds, rounds_saved, effect }
+    };
+    cells.into_par_iter().map(cell).collect()
+}
+
+fn alternatives(history: &History) -> Vec<Alternative> {
+    let now = history.policy;
+    let boundaries =
+        (1..=Priority::ALL.len()).map(|count| Priority::ALL[..count].iter().copied().collect());
+    let policies = (boundaries.map(|blocking| ConvergencePolicy { blocking, ..now }))
+        .chain(
+            StallRule::VARIANTS.iter().map(|&stall_rule| ConvergencePolicy { stall_rule, ..now }),
+        )
+        .chain((1..=3).map(|clean_rounds| ConvergencePolicy { clean_rounds, ..now }));
+    let whole = |convergence| Policy { convergence, ..Policy::default() };
+    let changed = policies.filter(|policy| *policy != now && !history.loops.is_empty());
+    let alternative = |policy| Alternative {
+        change: Settings::between(&whole(now), &whole(policy)),
+        effect: history.effect(&policy),
+    };
+    changed.map(alternative).collect()
+}
+
+fn round_caps(history: &History) -> Vec<RoundCap> {
+    let cap = |max_rounds| {
+        let policy = ConvergencePolicy { max_rounds, stall_window: u32::MAX, ..history.policy };
+        RoundCap { max_rounds, effect: history.effect(&policy) }
+    };
+    let useful = BOUNDS.into_iter().filter(|&bound| bound < history.longest());
+    useful.map(cap).dedup_by(|a, b| a.effect == b.effect).collect()
+}
+
+fn sources(history: &History) -> Vec<SourceEffect> {
+    let mut sources = IndexMap::<&str, Effect>::new();
+    for marked in &history.loops {
+        // A source is often a project followed by a path or remark.
+        let project =
+            marked.recorded.case.source.as_deref().and_then(|s| s.split_whitespace().next());
+        let total = sources.entry(project.unwrap_or(&marked.recorded.origin.path)).or_default();
+        *total = *total + marked.effect(&history.policy, history.severity);
+    }
+    // Where every loop has its own file or folder, there are no sources to compare.
+    if sources.len() < 2 || sources.len() == history.loops.len() {
+        return Vec::new();
+    }
+    sources
+        .into_iter()
+        .map(|(source, effect)| SourceEffect { source: source.into(), effect })
+        .collect()
+}

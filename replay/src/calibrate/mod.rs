@@ -1,0 +1,188 @@
+//! Which policy the evidence supports: the result of `retrial calibrate`.
+
+pub(crate) mod budget;
+mod confidence;
+mod funnel;
+pub(crate) mod loops;
+mod publication;
+
+use retrial_harness::policy::{Policy, Settings};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use self::publication::CrossValidation;
+pub use self::{
+    budget::{BudgetReport, CostPerFinding, Distribution, Spending, Tightest},
+    confidence::{ConfidenceReport, CurvePoint, Standing, ThresholdAdvice},
+    funnel::{Funnel, Stage, StageCount, Undecided},
+    loops::{
+        Alternative, Bounds, BoundsAdvice, ConvergedBy, ConvergenceReport, Effect, Endings,
+        GridCell, Rarity, RoundCap, SourceEffect, WeightAxis, WeightClass, WeightsReport,
+    },
+    publication::HeldOut,
+};
+use crate::{
+    cases::{Basis, Corpus, PullRequests},
+    context::Context,
+    run::{SkippedRow, ToolRow},
+    stats::{Level, SEED, Share},
+};
+
+/// What the user asks of a policy. It must be fixed before looking at results.
+#[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
+pub struct Options {
+    /// The least acceptable precision.
+    pub target_precision: f64,
+    /// The confidence level of every test and interval.
+    pub level: Level,
+    /// What a false finding costs, in true ones.
+    pub false_cost: f64,
+    /// The largest acceptable share of loops cut short.
+    pub tolerance: f64,
+    /// The seed of the splits for cross-validation.
+    pub seed: u64,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            target_precision: 0.8,
+            level: Level::default(),
+            false_cost: 1.0,
+            tolerance: 0.1,
+            seed: SEED,
+        }
+    }
+}
+
+/// Which policy the evidence supports.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Calibration {
+    /// The inputs and the policy in force.
+    #[serde(flatten)]
+    pub context: Context,
+    /// What was asked.
+    pub options: Options,
+    /// The settings to change. Every other stays as it is.
+    pub recommended: Settings,
+    /// The confidence threshold.
+    pub confidence: ConfidenceReport,
+    /// The rest of publication.
+    pub publication: PublicationReport,
+    /// Where labelled bugs are lost.
+    pub funnel: Option<Funnel>,
+    /// The convergence policy.
+    pub convergence: ConvergenceReport,
+    /// What is spent.
+    pub budgets: Option<BudgetReport>,
+    /// The tools of a benchmark. Its confidences are its judge's, so nothing is calibrated on it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tools: Vec<ToolRow>,
+    /// Cases that cannot be replayed.
+    pub skipped: Vec<SkippedRow>,
+    /// The policy in force.
+    #[serde(skip)]
+    pub policy: Policy,
+}
+
+/// The cap and per-severity thresholds, on top of the recommended threshold if there is one.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct PublicationReport {
+    /// `verification.max_findings`.
+    pub max_findings: Option<HeldOut>,
+    /// `verification.min_confidence_by_severity`.
+    pub by_severity: Option<HeldOut>,
+    /// Clean controls that get a comment under the threshold in force.
+    pub clean_controls: Share,
+    /// The same under the recommended threshold.
+    pub clean_controls_recommended: Option<Share>,
+}
+
+impl Calibration {
+    /// Calibrates the policy that `overrides` put in force.
+    pub fn new(corpus: &Corpus, overrides: &Settings, options: Options) -> Self {
+        let policy = corpus.policy(overrides);
+        let of_reviews = || {
+            let pull_requests = PullRequests::new(corpus);
+            let basis = pull_requests.basis();
+            let confidence =
+                ConfidenceReport::new(&pull_requests, &policy.verification, basis, &options);
+            let (publication, advised) =
+                publication(corpus, &pull_requests, basis, &confidence, &policy, &options);
+            (confidence, publication, advised)
+        };
+        let of_the_rest = || {
+            let convergence = ConvergenceReport::new(&corpus.loops, &policy, &options);
+            let budgets = BudgetReport::new(corpus, overrides, &policy, options.level);
+            (convergence, budgets, Funnel::new(corpus, &policy.verification, options.level))
+        };
+        let ((confidence, publication, mut advised), (convergence, budgets, funnel)) =
+            rayon::join(of_reviews, of_the_rest);
+        advised.convergence = convergence.advised(policy.convergence);
+        Self {
+            context: Context::of(corpus, overrides),
+            options,
+            recommended: Settings::between(&policy, &advised),
+            confidence,
+            publication,
+            funnel,
+            convergence,
+            budgets,
+            tools: ToolRow::all(
+                corpus.scores.iter().flat_map(|scores| &scores.case),
+                options.level,
+            ),
+            skipped: corpus.skipped.iter().map(SkippedRow::new).collect(),
+            policy,
+        }
+    }
+}
+
+/// The report, and `policy` with all that is recommended for publication.
+fn publication(
+    corpus: &Corpus,
+    pull_requests: &PullRequests,
+    basis: Basis,
+    confidence: &ConfidenceReport,
+    policy: &Policy,
+    options: &Options,
+) -> (PublicationReport, Policy) {
+    let mut advised = policy.clone();
+    advised.verification.min_confidence = confidence.recommended.unwrap_or(confidence.current);
+    // Each step is scored on top of those before it, so that they hold together.
+    let mut step = |fit: &dyn Fn(CrossValidation) -> Option<HeldOut>| {
+        let validation = CrossValidation::new(
+            pull_requests,
+            confidence.cases,
+            &advised.verification,
+            basis,
+            options,
+        );
+        let mut held_out = validation.and_then(fit)?;
+        held_out.recommended &= confidence.recommended.is_some();
+        if held_out.recommended {
+            advised = advised.clone().with(&held_out.choice);
+        }
+        Some(held_out)
+    };
+    let reviews = || corpus.reviews.iter().map(|review| &review.case);
+    let most = reviews()
+        .map(|case| case.verified.candidates.iter().filter(|c| c.is_confirmed()).count())
+        .max();
+    let by_severity = step(&|validation| validation.thresholds_by_severity());
+    let max_findings = step(&|validation| Some(validation.cap(most? as u32)));
+
+    let controls = reviews().filter(|case| case.is_clean_control()).count() as u64;
+    let commented = |threshold| {
+        let count =
+            confidence.at(threshold).map_or(0, |point| point.totals.clean_controls_commented);
+        Share::new(count, controls, options.level)
+    };
+    let report = PublicationReport {
+        max_findings,
+        by_severity,
+        clean_controls: commented(confidence.current),
+        clean_controls_recommended: confidence.recommended.map(commented),
+    };
+    (report, advised)
+}

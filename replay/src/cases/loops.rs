@@ -1,0 +1,111 @@
+//! A recorded loop, and what a policy's result adds to the totals.
+
+use derive_more::{Add, AddAssign, Deref, Mul, Sum};
+use retrial_corpus::Loop;
+use retrial_harness::{
+    convergence::{self, LoopOutcome, LoopResult, Measure, Round},
+    policy::{ConvergencePolicy, SeverityMap},
+};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+/// A recorded loop.
+#[derive(Clone, Debug, Deref)]
+pub struct LoopCase(pub Loop);
+
+/// What a policy makes of some loops.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Add, AddAssign, Mul, Sum)]
+#[derive(Serialize, JsonSchema)]
+pub struct LoopTotals {
+    /// Loops that it closes.
+    pub converged: u64,
+    /// Loops that it hands to a person.
+    pub escalated: u64,
+    /// Loops whose recording ends first.
+    pub open: u64,
+    /// Loops whose outcome depends on a measure that was not recorded.
+    pub undetermined: u64,
+    /// Submissions spent. Where that is unknown, the most.
+    pub rounds: u64,
+    /// Recorded P0 and P1 findings that come after it stops, or that it closes a loop on.
+    pub serious_missed: u64,
+}
+
+impl LoopTotals {
+    /// All loops.
+    pub fn loops(&self) -> u64 {
+        self.converged + self.escalated + self.open + self.undetermined
+    }
+}
+
+impl LoopCase {
+    /// What is known of each round's blocking measure.
+    pub fn measures<'a>(
+        &'a self,
+        policy: &'a ConvergencePolicy,
+        severity: &'a SeverityMap,
+    ) -> impl Iterator<Item = Measure> + 'a {
+        self.rounds.iter().map(|round| round.measure(policy, severity))
+    }
+
+    /// Runs the convergence rule.
+    pub fn replay(&self, policy: &ConvergencePolicy, severity: &SeverityMap) -> LoopResult {
+        convergence::replay(self.measures(policy, severity), policy)
+    }
+
+    /// Each round's findings by priority, if all of them are known.
+    pub fn exact_counts(&self, severity: &SeverityMap) -> Option<Vec<[u32; 4]>> {
+        let exact = |round: &Round| match round {
+            Round::Accepted => Some([0; 4]),
+            _ => round.counts(severity).filter(|c| c.unrated == 0).map(|counts| counts.priorities),
+        };
+        self.rounds.iter().map(exact).collect()
+    }
+
+    /// The recorded P0 and P1 findings of a round.
+    pub fn serious(round: &Round, severity: &SeverityMap) -> u64 {
+        round.counts(severity).map_or(0, |counts| Self::serious_in(counts.priorities))
+    }
+
+    /// The P0 and P1 findings among `priorities`.
+    pub fn serious_in([p0, p1, ..]: [u32; 4]) -> u64 {
+        u64::from(p0) + u64::from(p1)
+    }
+
+    /// What `result` adds to the totals.
+    pub fn totals(&self, result: &LoopResult, severity: &SeverityMap) -> LoopTotals {
+        let dealt_with = result.endings().iter().map(|ending| match ending.outcome {
+            LoopOutcome::Converged => ending.round - 1,
+            _ => ending.round,
+        });
+        let missed = &self.rounds[dealt_with.min().unwrap_or(0) as usize..];
+        let mut totals = LoopTotals {
+            rounds: result.rounds_spent().into(),
+            serious_missed: missed.iter().map(|round| Self::serious(round, severity)).sum(),
+            ..LoopTotals::default()
+        };
+        *match result.outcome() {
+            LoopOutcome::Converged => &mut totals.converged,
+            LoopOutcome::Escalated => &mut totals.escalated,
+            LoopOutcome::Open => &mut totals.open,
+            LoopOutcome::Undetermined => &mut totals.undetermined,
+        } = 1;
+        totals
+    }
+
+    /// For a loop that `result` closes before its recording ends: whether a later round has a P0
+    /// or P1 finding. The inner value is `None` when the later rounds do not say.
+    pub fn closed_too_soon(
+        &self,
+        result: &LoopResult,
+        severity: &SeverityMap,
+    ) -> Option<Option<bool>> {
+        let later = &self.rounds[result.rounds_spent() as usize..];
+        (result.outcome() == LoopOutcome::Converged && !later.is_empty()).then(|| {
+            let serious = ConvergencePolicy::default();
+            let measures = || later.iter().map(|round| round.measure(&serious, severity));
+            let blocks = measures().any(|measure| !measure.may_be_clean());
+            (blocks || measures().all(|measure| measure.exact().is_some())).then_some(blocks)
+        })
+    }
+}

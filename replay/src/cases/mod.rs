@@ -1,0 +1,128 @@
+//! Cases in the compact form that replay works on, joined with their labels.
+
+mod load;
+mod loops;
+mod pull_requests;
+mod review;
+mod table;
+mod tally;
+
+use std::sync::Arc;
+
+use retrial_corpus::{
+    Inputs, Inventory, Origin, Skipped, ToolScore, gaston::transcripts::Transcript,
+    recording::Recording,
+};
+use retrial_harness::policy::{Policy, Settings};
+
+pub use self::{
+    load::{LoadOptions, Loaded},
+    loops::{LoopCase, LoopTotals},
+    pull_requests::{PullRequests, Rated, RatedRow},
+    review::{CaseLabels, ReviewCase, Truth},
+    table::TableCase,
+    tally::{Basis, MergeVerdicts, ReviewTotals, Tally, TranscriptTotals},
+};
+use crate::transcript::{self, TranscriptResult};
+
+/// A case's identity, with what was recorded of it.
+#[derive(Clone, Debug)]
+pub struct Named<T> {
+    /// The name that reports use.
+    pub id: String,
+    /// The file it came from.
+    pub origin: Arc<Origin>,
+    /// What was recorded.
+    pub case: T,
+}
+
+impl<T> Named<T> {
+    /// The policy that this case was recorded under.
+    pub fn recorded_policy(&self) -> Policy {
+        Policy::default().with(&self.origin.settings)
+    }
+
+    /// The policy that applies to this case: its own settings, then `overrides`.
+    pub fn policy(&self, overrides: &Settings) -> Policy {
+        self.recorded_policy().with(overrides)
+    }
+
+    /// The same identity for something derived from this case.
+    pub fn with<U>(&self, case: U) -> Named<U> {
+        Named { id: self.id.clone(), origin: Arc::clone(&self.origin), case }
+    }
+}
+
+impl Named<Box<Transcript>> {
+    /// Runs the agent phase under `overrides`.
+    pub fn replay(&self, overrides: &Settings) -> TranscriptResult {
+        transcript::replay(&self.case, &self.recorded_policy(), &self.policy(overrides))
+    }
+}
+
+/// A case that cannot be replayed. Its known bugs still count as missed.
+#[derive(Clone, Debug)]
+pub struct SkippedCase {
+    /// Why not.
+    pub skipped: Skipped,
+    /// Its labels.
+    pub labels: Option<CaseLabels>,
+}
+
+/// One case of any kind.
+#[expect(missing_docs, reason = "each is documented on its type")]
+pub enum Subject {
+    Review(Named<ReviewCase>),
+    Transcript(Named<Box<Transcript>>),
+    Loop(Named<LoopCase>),
+    Recording(Named<Box<Recording>>),
+    Table(Named<TableCase>),
+    Scores(Named<Vec<ToolScore>>),
+    Skipped(Named<SkippedCase>),
+}
+
+/// Every case of the inputs, by kind and in input order.
+#[derive(Default)]
+#[expect(missing_docs, reason = "each is documented on its type")]
+pub struct Corpus {
+    pub reviews: Vec<Named<ReviewCase>>,
+    pub transcripts: Vec<Named<Box<Transcript>>>,
+    pub loops: Vec<Named<LoopCase>>,
+    pub recordings: Vec<Named<Box<Recording>>>,
+    pub tables: Vec<Named<TableCase>>,
+    pub scores: Vec<Named<Vec<ToolScore>>>,
+    pub skipped: Vec<Named<SkippedCase>>,
+    pub recorded: Settings,
+    pub inventory: Inventory,
+}
+
+impl Corpus {
+    /// Reads all of `inputs`.
+    pub fn load(inputs: &Inputs, options: &LoadOptions, progress: &dyn Fn(u64)) -> Self {
+        let mut corpus = Self::default();
+        let keep = |subject| match subject {
+            Subject::Review(case) => corpus.reviews.push(case),
+            Subject::Transcript(case) => corpus.transcripts.push(case),
+            Subject::Loop(case) => corpus.loops.push(case),
+            Subject::Recording(case) => corpus.recordings.push(case),
+            Subject::Table(case) => corpus.tables.push(case),
+            Subject::Scores(case) => corpus.scores.push(case),
+            Subject::Skipped(case) => corpus.skipped.push(case),
+        };
+        let Loaded { recorded, inventory } = options.read(inputs, progress, |case| case, keep);
+        Self { recorded, inventory, ..corpus }
+    }
+
+    /// Every labelled bug. Those of skipped cases count, since they were not published.
+    pub fn bugs(&self) -> u64 {
+        let skipped = self.skipped.iter().filter_map(|case| case.case.labels.as_ref());
+        self.reviews.iter().map(|review| review.case.bugs()).sum::<u64>()
+            + self.tables.iter().map(|table| table.case.bugs()).sum::<u64>()
+            + skipped.map(CaseLabels::bugs_apart_from_findings).sum::<u64>()
+    }
+
+    /// The policy in force: the recordings' own settings, then `overrides`.
+    pub fn policy(&self, overrides: &Settings) -> Policy {
+        Policy::default().with(&self.recorded).with(overrides)
+    }
+}

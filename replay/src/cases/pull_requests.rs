@@ -1,0 +1,174 @@
+//! Reviews and findings tables, grouped by the pull request that makes them dependent.
+
+use std::collections::HashMap;
+
+use rayon::prelude::*;
+use retrial_corpus::labels::Labeller;
+use retrial_harness::{
+    finding::{CandidateId, Confidence, Severity},
+    policy::VerificationPolicy,
+};
+
+use super::{Basis, Corpus, Named, ReviewCase, TableCase, Tally};
+
+/// A case whose findings have confidences.
+#[derive(Clone, Copy)]
+pub enum Rated<'a> {
+    /// A review, to which all publication rules apply.
+    Review(&'a Named<ReviewCase>),
+    /// Rows of a table, to which only thresholds apply.
+    Table(&'a Named<TableCase>),
+}
+
+/// A finding that some threshold would publish.
+#[derive(Clone, Copy, Debug)]
+pub struct RatedRow {
+    /// Its position in its case.
+    pub index: usize,
+    /// The confidence that a threshold is compared with.
+    pub confidence: Confidence,
+    /// How bad it is.
+    pub severity: Option<Severity>,
+    /// Whether it is real.
+    pub real: Option<bool>,
+    /// Who said so.
+    pub by: Labeller,
+    /// Whether it was drawn at random for labelling.
+    pub sampled: bool,
+}
+
+impl Rated<'_> {
+    /// Counts what `policy` publishes.
+    pub fn tally(self, policy: &VerificationPolicy, basis: Basis) -> Tally {
+        match self {
+            Self::Review(Named { case, .. }) => {
+                case.tally(&case.verified.publish(policy).published, basis)
+            }
+            Self::Table(table) => table.case.tally(policy, basis),
+        }
+    }
+
+    /// Calls `visit` with each finding that no threshold and no cap would withhold.
+    pub fn each_row(self, mut visit: impl FnMut(RatedRow)) {
+        match self {
+            Self::Review(Named { case, .. }) => {
+                let everything = VerificationPolicy {
+                    min_confidence: Confidence::clamped(0.0),
+                    max_findings: u32::MAX,
+                    ..VerificationPolicy::default()
+                };
+                let mut ids = case.verified.publish(&everything).published;
+                // Of two findings of one bug, the one that a threshold keeps longer gets it.
+                ids.sort_by_key(|&id| std::cmp::Reverse(case.verified.candidate(id).confidence));
+                ids.iter()
+                    .zip(case.judge(&ids))
+                    .for_each(|(&id, real)| visit(review_row(case, id, real)));
+            }
+            Self::Table(Named { case, .. }) => {
+                for (index, row) in case.findings.iter().enumerate() {
+                    let (confidence, severity, sampled) =
+                        (row.confidence, row.severity, case.is_sampled(index));
+                    visit(RatedRow {
+                        index,
+                        confidence,
+                        severity,
+                        real: row.label,
+                        by: row.by,
+                        sampled,
+                    });
+                }
+            }
+        }
+    }
+}
+
+fn review_row(case: &ReviewCase, id: CandidateId, real: Option<bool>) -> RatedRow {
+    let (candidate, truth) = (case.verified.candidate(id), case.truth(id));
+    let judged_by = truth.filter(|truth| truth.label.is_some()).map(|truth| truth.by);
+    RatedRow {
+        index: id.index(),
+        confidence: candidate.confidence,
+        severity: Some(candidate.severity),
+        real,
+        by: judged_by.or(case.labels.as_ref().map(|labels| labels.bugs_by)).unwrap_or_default(),
+        sampled: truth.is_some_and(|truth| truth.sampled),
+    }
+}
+
+/// The rated cases of a corpus, by pull request in order of first appearance.
+pub struct PullRequests<'a> {
+    cases: Vec<Rated<'a>>,
+    /// Where each pull request starts in `cases`, and where the last ends.
+    bounds: Vec<usize>,
+}
+
+impl<'a> PullRequests<'a> {
+    /// Groups the reviews and tables of `corpus`.
+    pub fn new(corpus: &'a Corpus) -> Self {
+        let reviews =
+            corpus.reviews.iter().map(|review| (review.case.cluster(), Rated::Review(review)));
+        let tables =
+            corpus.tables.iter().map(|table| (table.case.name.as_str(), Rated::Table(table)));
+        let mut numbers = HashMap::with_capacity(corpus.reviews.len() + corpus.tables.len());
+        let numbered = reviews.chain(tables).map(|(name, case)| {
+            let next = numbers.len();
+            (*numbers.entry(name).or_insert(next), case)
+        });
+        let mut numbered: Vec<_> = numbered.collect();
+        numbered.sort_by_key(|&(number, _)| number);
+        let mut bounds = vec![0];
+        for group in numbered.chunk_by(|a, b| a.0 == b.0) {
+            bounds.push(bounds[bounds.len() - 1] + group.len());
+        }
+        Self { cases: numbered.into_iter().map(|(_, case)| case).collect(), bounds }
+    }
+
+    /// Pull requests.
+    pub fn count(&self) -> usize {
+        self.bounds.len() - 1
+    }
+
+    /// The cases of each pull request.
+    pub fn par_iter(&self) -> impl IndexedParallelIterator<Item = &[Rated<'a>]> {
+        self.bounds.par_windows(2).map(|bounds| &self.cases[bounds[0]..bounds[1]])
+    }
+
+    /// Calls `visit` with each pull request's number, and each of its cases and rows.
+    pub fn each_row(&self, mut visit: impl FnMut(usize, Rated<'a>, RatedRow)) {
+        for (number, bounds) in self.bounds.windows(2).enumerate() {
+            for &case in &self.cases[bounds[0]..bounds[1]] {
+                case.each_row(|row| visit(number, case, row));
+            }
+        }
+    }
+
+    /// What `policy` publishes on each pull request.
+    pub fn tallies(&self, policy: &VerificationPolicy, basis: Basis) -> Vec<Tally> {
+        self.par_iter()
+            .map(|cases| cases.iter().map(|case| case.tally(policy, basis)).sum())
+            .collect()
+    }
+
+    /// The findings to draw conclusions from.
+    ///
+    /// A random sample stands alone once it is much better labelled than the rest. One that was
+    /// drawn from another run is not random here: only the findings that recur survive in it.
+    pub fn basis(&self) -> Basis {
+        let (mut all, mut sample) = (Tally::default(), Tally::default());
+        self.each_row(|_, _, row| {
+            all += Tally::of(row.real, false);
+            if row.sampled {
+                sample += Tally::of(row.real, false);
+            }
+        });
+        let is_foreign = self.cases.iter().any(|case| match case {
+            Rated::Review(review) => {
+                review.case.labels.as_ref().is_some_and(|l| l.sample_is_foreign)
+            }
+            Rated::Table(_) => false,
+        });
+        let is_better =
+            2 * sample.unlabelled * all.published() < all.unlabelled * sample.published();
+        if is_better && !is_foreign { Basis::Sample } else { Basis::All }
+    }
+}

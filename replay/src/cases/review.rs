@@ -1,0 +1,225 @@
+//! A verified review, and what its labels say about each candidate.
+
+use itertools::Itertools;
+use retrial_corpus::{
+    Recorded, Review, Usage,
+    labels::{Labeller, Labels},
+};
+use retrial_harness::{
+    finding::CandidateId,
+    ledger::Fingerprint,
+    scoring::{matching_labels, maximum_matching},
+    verification::{History, MergeVerdict, Publication, VerifiedReview},
+};
+
+use super::{Basis, MergeVerdicts, ReviewTotals, Tally};
+
+/// A review with the evidence rules applied and its prose dropped.
+#[derive(Clone, Debug)]
+pub struct ReviewCase {
+    /// The name that labels know it by.
+    pub name: String,
+    /// The pull request, if it was recorded.
+    pub pull_request: Option<String>,
+    /// The candidates and their states.
+    pub verified: VerifiedReview,
+    /// Whether a verifier ran.
+    pub has_verifier: bool,
+    /// Whether candidates are taken to be on changed lines for want of a diff.
+    pub anchors_assumed: bool,
+    /// Its outcome at the time.
+    pub recorded: Recorded,
+    /// What it spent.
+    pub usage: Usage,
+    /// Findings that earlier reviews of the pull request left open.
+    pub outstanding: Vec<Fingerprint>,
+    /// Its labels, if it has any.
+    pub labels: Option<CaseLabels>,
+}
+
+/// What the labels say about one case.
+#[derive(Clone, Debug, Default)]
+pub struct CaseLabels {
+    /// The ids of its known bugs, if a label corpus covers it.
+    pub known_bugs: Option<Vec<String>>,
+    /// Who listed them.
+    pub bugs_by: Labeller,
+    /// One entry per candidate.
+    pub candidates: Vec<Truth>,
+    /// Findings labelled true that this run does not have.
+    pub true_elsewhere: u64,
+    /// Whether a random sample holds findings that this run does not have.
+    pub sample_is_foreign: bool,
+    /// Whether a finding that no label covers is false.
+    pub complete: bool,
+}
+
+/// What the labels say about one candidate.
+#[derive(Clone, Debug, Default)]
+pub struct Truth {
+    /// A judgement of this very finding.
+    pub label: Option<bool>,
+    /// Who made it.
+    pub by: Labeller,
+    /// Whether the finding was drawn at random for labelling.
+    pub sampled: bool,
+    /// The known bugs that it describes.
+    pub bugs: Vec<usize>,
+}
+
+impl CaseLabels {
+    /// The labels of a case before any finding has been matched to them.
+    pub(super) fn without_findings(name: &str, labels: &Labels) -> Option<Self> {
+        let (known, judged) = (labels.bugs(name), labels.findings(name));
+        let judged_true =
+            judged.into_iter().flatten().filter(|(_, label)| label.real == Some(true));
+        (known.is_some() || judged.is_some()).then(|| Self {
+            known_bugs: known.map(|known| known.bugs.iter().map(|bug| bug.id.clone()).collect()),
+            bugs_by: known.map(|known| known.by).unwrap_or_default(),
+            true_elsewhere: judged_true.count() as u64,
+            ..Self::default()
+        })
+    }
+
+    /// The labelled bugs that do not depend on what this run found.
+    pub fn bugs_apart_from_findings(&self) -> u64 {
+        self.known_bugs.as_ref().map_or(0, Vec::len) as u64 + self.true_elsewhere
+    }
+}
+
+impl Truth {
+    /// Whether the finding is real without being any known bug, and so is a bug of its own.
+    pub fn is_own_bug(&self) -> bool {
+        self.label == Some(true) && self.bugs.is_empty()
+    }
+}
+
+impl ReviewCase {
+    pub(super) fn new(
+        name: &str,
+        review: Review,
+        labels: &Labels,
+        complete: bool,
+    ) -> Result<Self, String> {
+        let Review { pull_request, record, recorded, usage, .. } = review;
+        let known = labels.bugs(name).map_or(&[][..], |known| &known.bugs);
+        let mut own = CaseLabels::without_findings(name, labels);
+        if let Some(own) = &mut own {
+            let bugs = record.candidates.iter().map(|finding| matching_labels(finding, known));
+            own.candidates = bugs.map(|bugs| Truth { bugs, ..Truth::default() }).collect();
+            own.complete = complete;
+        }
+        let has_verifier = record.verifier_coverage.is_some();
+        let anchors_assumed = record.changed_lines.is_none() && !record.candidates.is_empty();
+        let verified = record.verify();
+
+        if let Some((own, judged)) = own.as_mut().zip(labels.findings(name)) {
+            let mut unseen_samples = judged.values().filter(|label| label.sampled).count();
+            for (index, (truth, candidate)) in
+                own.candidates.iter_mut().zip(&verified.candidates).enumerate()
+            {
+                let key = candidate.content_key();
+                let Some(label) = judged.get(&key) else { continue };
+                if let (Some(false), Some(&bug)) = (label.real, truth.bugs.first()) {
+                    let bug = &known[bug].id;
+                    return Err(format!(
+                        "finding {key} is labelled false but matches the known bug {bug}; correct one of them"
+                    ));
+                }
+                (truth.label, truth.by, truth.sampled) = (label.real, label.by, label.sampled);
+                if candidate.twin.index() == index {
+                    own.true_elsewhere -= u64::from(label.real == Some(true));
+                    unseen_samples -= usize::from(label.sampled);
+                }
+            }
+            own.sample_is_foreign = unseen_samples > 0;
+        }
+        let (name, outstanding) = (name.to_owned(), Vec::new());
+        Ok(Self {
+            name,
+            pull_request,
+            verified,
+            has_verifier,
+            anchors_assumed,
+            recorded,
+            usage,
+            outstanding,
+            labels: own,
+        })
+    }
+
+    /// The unit that is independent of other reviews.
+    pub fn cluster(&self) -> &str {
+        self.pull_request.as_deref().unwrap_or(&self.name)
+    }
+
+    /// The labels of one candidate.
+    pub fn truth(&self, id: CandidateId) -> Option<&Truth> {
+        self.labels.as_ref().map(|labels| &labels.candidates[id.index()])
+    }
+
+    /// The known bug credited to each of `ids`. A bug is credited once, to the earliest that can
+    /// have it, and as many bugs as possible are credited.
+    pub fn credit(&self, ids: &[CandidateId]) -> Vec<Option<usize>> {
+        let options = ids.iter().map(|&id| self.truth(id).map_or(&[][..], |truth| &truth.bugs));
+        maximum_matching(&options.collect_vec())
+    }
+
+    /// Whether each of `ids` is real, when they are published together.
+    pub fn judge(&self, ids: &[CandidateId]) -> Vec<Option<bool>> {
+        ids.iter().zip(self.credit(ids)).map(|(&id, bug)| self.judge_one(id, bug)).collect()
+    }
+
+    fn judge_one(&self, id: CandidateId, credited: Option<usize>) -> Option<bool> {
+        let labels = self.labels.as_ref()?;
+        let label = labels.candidates[id.index()].label;
+        label.or(credited.map(|_| true)).or(labels.complete.then_some(false))
+    }
+
+    /// Every labelled bug of this case, found or not.
+    pub fn bugs(&self) -> u64 {
+        let Some(labels) = &self.labels else { return 0 };
+        let own = labels.candidates.iter().zip(&self.verified.candidates).enumerate();
+        let own = own.filter(|(index, (truth, c))| truth.is_own_bug() && c.twin.index() == *index);
+        labels.bugs_apart_from_findings() + own.count() as u64
+    }
+
+    /// Whether the case is labelled as having no bug.
+    pub fn is_clean_control(&self) -> bool {
+        self.labels.as_ref().is_some_and(|labels| labels.known_bugs.is_some()) && self.bugs() == 0
+    }
+
+    /// Counts `ids` by what their labels say.
+    pub fn tally(&self, ids: &[CandidateId], basis: Basis) -> Tally {
+        let mut tally = Tally::default();
+        if self.labels.is_none() {
+            return Tally {
+                unlabelled: if basis == Basis::All { ids.len() as u64 } else { 0 },
+                ..tally
+            };
+        }
+        for (&id, bug) in ids.iter().zip(self.credit(ids)) {
+            if let Some(truth) = self.truth(id).filter(|truth| basis.includes(truth.sampled)) {
+                tally += Tally::of(self.judge_one(id, bug), bug.is_some() || truth.is_own_bug());
+            }
+        }
+        tally
+    }
+
+    /// The merge verdict, or `None` if it depends on coverage that was not recorded.
+    pub fn merge_verdict(&self, publication: &Publication) -> Option<MergeVerdict> {
+        let history = History { outstanding: self.outstanding.clone(), ..History::default() };
+        self.verified.conclude(publication, &history)
+    }
+
+    /// What this review adds to a corpus's totals.
+    pub fn totals(&self, publication: &Publication, basis: Basis) -> ReviewTotals {
+        let comments = !publication.published.is_empty();
+        ReviewTotals {
+            findings: self.tally(&publication.published, basis),
+            verdicts: MergeVerdicts::of(self.merge_verdict(publication)),
+            requests_changes: publication.requests_changes.into(),
+            clean_controls_commented: (comments && self.is_clean_control()).into(),
+        }
+    }
+}

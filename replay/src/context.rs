@@ -1,0 +1,46 @@
+//! What every result says about how it was made.
+
+use retrial_corpus::Inventory;
+use retrial_harness::policy::{Policy, Settings};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::cases::Corpus;
+
+/// The inputs and policy behind a result.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Context {
+    /// The version of retrial.
+    pub version: &'static str,
+    /// Whether a simulator made any of the data.
+    pub synthetic: bool,
+    /// Where the policy in force differs from the defaults.
+    pub settings: Settings,
+    /// The fingerprint of that policy.
+    pub policy_fingerprint: String,
+    /// What was read.
+    pub inputs: Inventory,
+}
+
+impl Context {
+    /// The context of `policy` on `inputs`.
+    pub fn new(policy: &Policy, inputs: Inventory) -> Self {
+        Self {
+            version: env!("CARGO_PKG_VERSION"),
+            synthetic: inputs.is_synthetic(),
+            settings: Settings::between(&Policy::default(), policy),
+            policy_fingerprint: policy.fingerprint(),
+            inputs,
+        }
+    }
+
+    /// The context of `corpus` under `overrides`.
+    pub fn of(corpus: &Corpus, overrides: &Settings) -> Self {
+        Self::new(&corpus.policy(overrides), corpus.inventory.clone())
+    }
+
+    /// The number of cases that were read.
+    pub fn cases(&self) -> usize {
+        self.inputs.sources.iter().map(|source| source.cases).sum()
+    }
+}

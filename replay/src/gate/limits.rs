@@ -1,0 +1,214 @@
+//! Checks a run against the floors, ceilings and named findings of `[gate]`.
+//!
+//! A figure with unknown parts is a range. It passes only if all of that range would.
+
+use itertools::Itertools;
+use retrial_corpus::{
+    Case, Usage,
+    baseline::{Kind, Score, Status},
+};
+use retrial_harness::policy::Settings;
+
+use super::{Check, Rules, Verdict, rules::Wanted};
+use crate::{
+    cases::Corpus,
+    outcome::{CaseOutcome, ShownFinding},
+    stats::quantile,
+};
+
+/// What is known of a figure.
+struct Figure {
+    low: f64,
+    high: f64,
+    /// The counts behind it, in words.
+    basis: String,
+}
+
+/// A figure, or why there is none.
+type Measured = Result<Figure, &'static str>;
+
+pub(super) fn check(
+    rules: &Rules,
+    corpus: &Corpus,
+    overrides: &Settings,
+    cases: &[CaseOutcome],
+) -> Vec<Check> {
+    let floor = |name, limit: Option<super::Fraction>, figure: &dyn Fn() -> Measured| {
+        limit.map(|limit| judge(name, figure(), "at least", limit.0, |value| value >= limit.0))
+    };
+    let ceiling = |name, limit: Option<f64>, figure: &dyn Fn() -> Measured| {
+        limit.map(|limit| judge(name, figure(), "at most", limit, |value| value <= limit))
+    };
+    let whole = |limit: Option<u64>| limit.map(|limit| limit as f64);
+    let limits = [
+        floor("min_precision", rules.min_precision, &|| precision(cases)),
+        floor("min_recall", rules.min_recall, &|| recall(cases)),
+        ceiling("max_p95_model_requests", whole(rules.max_p95_model_requests), &|| {
+            p95(cases, |u| whole(u.model_requests))
+        }),
+        ceiling("max_p95_tool_calls", whole(rules.max_p95_tool_calls), &|| {
+            p95(cases, |u| whole(u.tool_calls))
+        }),
+        ceiling("max_p95_cost_usd", rules.max_p95_cost_usd, &|| p95(cases, |usage| usage.cost_usd)),
+        ceiling("max_escalation_rate", rules.max_escalation_rate.map(|f| f.0), &|| {
+            escalation(cases)
+        }),
+        ceiling("max_false_convergence", rules.max_false_convergence.map(|f| f.0), &|| {
+            false_convergence(corpus, overrides)
+        }),
+    ];
+    (limits.into_iter().flatten())
+        .chain(rules.must_find.iter().map(|wanted| finding("must_find", wanted, true, cases)))
+        .chain(
+            rules.must_not_find.iter().map(|wanted| finding("must_not_find", wanted, false, cases)),
+        )
+        .collect()
+}
+
+fn judge(
+    name: &str,
+    figure: Measured,
+    relation: &str,
+    limit: f64,
+    holds: impl Fn(f64) -> bool,
+) -> Check {
+    let Figure { low, high, basis } = match figure {
+        Ok(figure) => figure,
+        Err(why) => return Check::rule(name, Verdict::NotEvaluated, why),
+    };
+    let verdict = match (holds(low), holds(high)) {
+        (true, true) => Verdict::Pass,
+        (false, false) => Verdict::Fail,
+        _ => Verdict::NotEvaluated,
+    };
+    let shown = |value: f64| retrial_harness::number::round(value, 4);
+    let value = match high {
+        _ if low == high => shown(low).to_string(),
+        f64::INFINITY => format!("{} or more", shown(low)),
+        _ => format!("between {} and {}", shown(low), shown(high)),
+    };
+    Check::rule(name, verdict, format!("{value} ({basis}); it must be {relation} {limit}"))
+}
+
+fn share(known: u64, unknown: u64, of: u64, basis: String, if_none: &'static str) -> Measured {
+    let part = |count| crate::stats::divide(count, of).ok_or(if_none);
+    Ok(Figure { low: part(known)?, high: part(known + unknown)?, basis })
+}
+
+fn total(cases: &[CaseOutcome], count: impl Fn(Score, Status) -> u32) -> u64 {
+    cases
+        .iter()
+        .filter_map(|case| Some(u64::from(count(case.entry.score?, case.entry.status))))
+        .sum()
+}
+
+fn precision(cases: &[CaseOutcome]) -> Measured {
+    let (tp, fp, open) =
+        (total(cases, |s, _| s.tp), total(cases, |s, _| s.fp), total(cases, |s, _| s.unlabelled));
+    if cases.iter().any(|case| case.entry.kind == Kind::Review && case.entry.status.is_unknown()) {
+        return Err("what a skipped or diverged review would publish is unknown");
+    }
+    let basis = format!("{tp} true, {fp} false and {open} unlabelled findings");
+    share(tp, open, tp + fp + open, basis, "no review publishes a finding")
+}
+
+fn recall(cases: &[CaseOutcome]) -> Measured {
+    let (found, bugs) = (total(cases, |score, _| score.found), total(cases, |score, _| score.bugs));
+    let unknown = total(cases, |score, status| if status.is_unknown() { score.bugs } else { 0 });
+    share(
+        found,
+        unknown,
+        bugs,
+        format!("{found} of {bugs} labelled bugs"),
+        "there is no labelled bug; pass --labels",
+    )
+}
+
+/// A whole review and a single phase are different things, so each must be within the limit.
+fn p95(cases: &[CaseOutcome], amount: impl Fn(&Usage) -> Option<f64>) -> Measured {
+    let figures = [Kind::Review, Kind::Transcript].into_iter().filter_map(|kind| {
+        let amounts = cases
+            .iter()
+            .filter(|case| case.entry.kind == kind)
+            .map(|case| amount(&case.usage))
+            .collect_vec();
+        let tail = |unknown: f64| {
+            quantile(
+                &amounts
+                    .iter()
+                    .map(|a| a.unwrap_or(unknown))
+                    .sorted_by(f64::total_cmp)
+                    .collect_vec(),
+                0.95,
+            )
+        };
+        let basis =
+            format!("known for {} of {} {kind}s", amounts.iter().flatten().count(), amounts.len());
+        Some(Figure { low: tail(0.0)?, high: tail(f64::INFINITY)?, basis })
+    });
+    let worse = |a: Figure, b: Figure| Figure {
+        low: a.low.max(b.low),
+        high: a.high.max(b.high),
+        basis: format!("{}, {}", a.basis, b.basis),
+    };
+    figures.reduce(worse).ok_or("there is no review or transcript")
+}
+
+fn escalation(cases: &[CaseOutcome]) -> Measured {
+    let totals: crate::cases::LoopTotals = cases.iter().map(|case| case.loop_totals).sum();
+    let basis = format!(
+        "{} of {} loops, {} undetermined",
+        totals.escalated,
+        totals.loops(),
+        totals.undetermined
+    );
+    share(totals.escalated, totals.undetermined, totals.loops(), basis, "there is no loop")
+}
+
+fn false_convergence(corpus: &Corpus, overrides: &Settings) -> Measured {
+    let closed = corpus.loops.iter().filter_map(|recorded| {
+        let policy = recorded.policy(overrides);
+        recorded.case.closed_too_soon(
+            &recorded.case.replay(&policy.convergence, &policy.severity),
+            &policy.severity,
+        )
+    });
+    let counts = closed.counts();
+    let [wrong, right, unknown] =
+        [Some(true), Some(false), None].map(|key| counts.get(&key).map_or(0, |&n| n as u64));
+    let closed = wrong + right + unknown;
+    let basis = format!("{wrong} of {closed} loops closed before their recording ends");
+    share(
+        wrong,
+        unknown,
+        closed,
+        basis,
+        "no loop has a recorded round after it converges, so the rate is unknown",
+    )
+}
+
+fn finding(rule: &str, wanted: &Wanted, must_find: bool, cases: &[CaseOutcome]) -> Check {
+    let name = format!("{rule} {} in {}", wanted.finding, wanted.case);
+    let is_named = |case: &&CaseOutcome| {
+        case.entry.kind != Kind::Loop && Case::name_of(&case.entry.id) == wanted.case
+    };
+    let is_wanted = |found: &ShownFinding| {
+        let is_at = found
+            .text
+            .strip_prefix(&wanted.finding)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with(':'));
+        is_at || found.key == wanted.finding || found.bugs.contains(&wanted.finding)
+    };
+    let runs = cases.iter().filter(is_named).collect_vec();
+    let (verdict, detail) = match runs.iter().find(|case| !case.entry.status.can_pass()) {
+        _ if runs.is_empty() => (Verdict::NotEvaluated, "the inputs have no such case".to_owned()),
+        Some(case) => (Verdict::NotEvaluated, format!("the case is {}", case.entry.status)),
+        None => {
+            let passes = runs.iter().all(|case| case.shown.iter().any(is_wanted) == must_find);
+            let detail =
+                if passes == must_find { "it is published" } else { "it is not published" };
+            (Verdict::of(passes), detail.to_owned())
+        }
+    };
+    Check::rule(name, verdict, detail)
+}

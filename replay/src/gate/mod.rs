@@ -1,0 +1,189 @@
+//! Whether a change regressed anything: the result of `retrial gate`.
+
+mod expectations;
+mod limits;
+mod non_inferiority;
+mod rules;
+
+use retrial_corpus::{
+    baseline::{Baseline, Kind},
+    gaston::seed::Expectation,
+};
+use retrial_harness::policy::Settings;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+pub use self::rules::{Fraction, Guarded, Rules, Wanted};
+use crate::{
+    cases::Corpus,
+    context::Context,
+    diff::{Change, Joined},
+    outcome::CaseOutcome,
+    stats::Level,
+};
+
+/// What a run is held to.
+#[derive(Clone, Copy, Default)]
+pub struct Requirements<'a> {
+    /// The accepted outcomes.
+    pub baseline: Option<&'a Baseline>,
+    /// Rules that replace the case-by-case comparison.
+    pub rules: Option<&'a Rules>,
+    /// A calibration seed's expectations.
+    pub seed: &'a [Expectation],
+    /// The confidence level of non-inferiority.
+    pub level: Level,
+}
+
+/// Whether a run passes.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Gate {
+    /// The inputs and policy.
+    #[serde(flatten)]
+    pub context: Context,
+    /// Whether something passes and nothing stands in the way.
+    pub passed: bool,
+    /// Whether the baseline was written under another policy.
+    pub policy_changed: bool,
+    /// One check for each rule.
+    pub rules: Vec<Check>,
+    /// One check for each case.
+    pub cases: Vec<Check>,
+}
+
+/// One case or rule.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Check {
+    /// The case's id, or the rule's name.
+    pub name: String,
+    /// The case's kind.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kind: Option<Kind>,
+    /// How it turned out.
+    pub verdict: Verdict,
+    /// Why.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub detail: String,
+    /// How the case differs from the baseline.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub change: Option<Box<Change>>,
+}
+
+/// How a check turned out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    /// It passes.
+    Pass,
+    /// It fails.
+    Fail,
+    /// There are too few cases to tell, so it does not pass.
+    Inconclusive,
+    /// The inputs lack what it needs, so it does not pass.
+    NotEvaluated,
+    /// The baseline has the case and the inputs do not.
+    Missing,
+    /// The inputs have the case and the baseline does not.
+    New,
+    /// The case has no result to vouch for. It is no pass, and does not fail the gate by itself.
+    Unjudged,
+}
+
+impl Verdict {
+    fn of(passes: bool) -> Self {
+        if passes { Self::Pass } else { Self::Fail }
+    }
+
+    /// Whether it fails the gate.
+    pub fn blocks(self) -> bool {
+        matches!(self, Self::Fail | Self::Inconclusive | Self::NotEvaluated | Self::Missing)
+    }
+}
+
+impl Check {
+    fn rule(name: impl Into<String>, verdict: Verdict, detail: impl Into<String>) -> Self {
+        Self { name: name.into(), kind: None, verdict, detail: detail.into(), change: None }
+    }
+
+    fn case(case: &CaseOutcome, verdict: Verdict) -> Self {
+        let status = case.entry.status;
+        let detail = case
+            .cause
+            .as_ref()
+            .map_or_else(|| status.to_string(), |cause| format!("{status}: {cause}"));
+        let detail = if verdict == Verdict::Pass { String::new() } else { detail };
+        Self { kind: Some(case.entry.kind), ..Self::rule(&case.entry.id, verdict, detail) }
+    }
+}
+
+impl Gate {
+    /// Holds `corpus` under `overrides` to `requirements`.
+    pub fn new(corpus: &Corpus, overrides: &Settings, requirements: Requirements) -> Self {
+        let Requirements { baseline, rules, seed, level } = requirements;
+        let now = CaseOutcome::all(corpus, overrides);
+        let accepted = baseline.iter().flat_map(|baseline| &baseline.entries);
+        let accepted: Vec<CaseOutcome> = accepted.cloned().map(Into::into).collect();
+        let joined = Joined::new(&accepted, &now);
+
+        let (mut checks, mut unmet) = expectations::of_transcripts(corpus, overrides);
+        checks.extend(expectations::of_seed(seed, corpus, overrides));
+        if let Some(rules) = rules {
+            checks.extend(limits::check(rules, corpus, overrides, &now));
+            let margin = rules.margin.map(|margin| margin.0);
+            checks.extend(
+                rules
+                    .guarded()
+                    .iter()
+                    .map(|&figure| non_inferiority::check(figure, margin, &joined.pairs, level)),
+            );
+        }
+
+        let standing = |case: &CaseOutcome| {
+            if case.entry.status.can_pass() { Verdict::Pass } else { Verdict::Unjudged }
+        };
+        let compared = joined.pairs.iter().map(|[before, after]| {
+            match rules.is_some() || before.entry.agrees_with(&after.entry) {
+                true => Check::case(after, standing(after)),
+                false => Check {
+                    change: Some(Box::new(Change::new(before, after))),
+                    ..Check::case(after, Verdict::Fail)
+                },
+            }
+        });
+        let new = joined.only_after.iter().map(|case| {
+            Check::case(case, if baseline.is_some() { Verdict::New } else { standing(case) })
+        });
+        let missing = joined.only_before.iter().map(|case| Check::case(case, Verdict::Missing));
+        let mut cases: Vec<_> = compared.chain(new).chain(missing).collect();
+        for check in cases.iter_mut().filter(|check| check.kind == Some(Kind::Transcript)) {
+            if let Some(failures) = unmet.remove(&check.name) {
+                (check.verdict, check.detail) = (Verdict::Fail, failures.join("; "));
+            }
+        }
+
+        let context = Context::of(corpus, overrides);
+        let all = || checks.iter().chain(&cases).map(|check| check.verdict);
+        Self {
+            passed: all().any(|verdict| verdict == Verdict::Pass)
+                && !all().any(Verdict::blocks)
+                && context.inputs.errors.is_empty(),
+            policy_changed: baseline
+                .is_some_and(|baseline| baseline.policy != context.policy_fingerprint),
+            context,
+            rules: checks,
+            cases,
+        }
+    }
+
+    /// The baseline that accepts `corpus` as it is under `overrides`.
+    pub fn accept(corpus: &Corpus, overrides: &Settings) -> Baseline {
+        Baseline {
+            policy: corpus.policy(overrides).fingerprint(),
+            synthetic: corpus.inventory.is_synthetic(),
+            entries: CaseOutcome::all(corpus, overrides)
+                .into_iter()
+                .map(|case| case.entry)
+                .collect(),
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! Tests that a run is no worse than its baseline by more than a margin.
+//!
+//! "Not significantly worse" would pass any small corpus. Here the burden is on the run.
+
+use super::{Check, Guarded, Verdict};
+use crate::{
+    diff::Measure,
+    outcome::CaseOutcome,
+    stats::{Difference, Level},
+};
+
+const DEFAULT_MARGIN: f64 = 0.1;
+
+pub(super) fn check(
+    figure: Guarded,
+    margin: Option<f64>,
+    pairs: &[[&CaseOutcome; 2]],
+    level: Level,
+) -> Check {
+    let (name, margin) = (format!("non_inferior {figure}"), margin.unwrap_or(DEFAULT_MARGIN));
+    let measure = match figure {
+        Guarded::Recall => Measure::Recall,
+        Guarded::Precision => Measure::Precision,
+    };
+    let difference = Difference::new(&measure.groups(pairs), true);
+    let measured = difference
+        .and_then(|d| Some((d, d.margin(level.alpha())?)))
+        .filter(|(d, _)| d.before > 0.0);
+    let Some((difference, reach)) = measured else {
+        let why = "it needs two or more labelled cases that are in both the baseline and the run; write the baseline with --labels";
+        return Check::rule(name, Verdict::NotEvaluated, why);
+    };
+
+    let loss = -difference.change();
+    let Difference { before, after, groups, .. } = difference;
+    let figures = format!(
+        "{before:.3} to {after:.3} on {groups} pull requests; the loss is at most {:.3} and the margin is {margin}",
+        loss + reach
+    );
+    if loss + reach <= margin {
+        Check::rule(name, Verdict::Pass, figures)
+    } else if loss - reach > margin {
+        Check::rule(name, Verdict::Fail, figures)
+    } else {
+        let remedy = match difference.groups_to_resolve((margin - loss).abs(), level) {
+            Some(needed) => format!("about {needed} pull requests would decide it"),
+            None => "the loss is too close to the margin for more cases to decide it".to_owned(),
+        };
+        Check::rule(name, Verdict::Inconclusive, format!("{figures}; {remedy}"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng};
+    use retrial_corpus::baseline::{Entry, Kind, Score, Status};
+
+    use super::*;
+
+    /// The share of 400 gates that pass when each of 50 cases has one to three bugs.
+    fn pass_rate(before: f64, after: f64) -> f64 {
+        let mut rng = rand_chacha::ChaCha8Rng::seed_from_u64(7);
+        let mut run = |recall: f64| -> Vec<CaseOutcome> {
+            let case = |number: u32| {
+                let bugs = 1 + number % 3;
+                let found = (0..bugs).filter(|_| rng.random_bool(recall)).count() as u32;
+                let score = Some(Score { tp: found, found, bugs, ..Score::default() });
+                let (kind, status) = (Kind::Review, Status::Completed);
+                Entry {
+                    kind,
+                    id: number.to_string(),
+                    status,
+                    round: None,
+                    requests_changes: false,
+                    findings: Vec::new(),
+                    score,
+                }
+                .into()
+            };
+            (0..50).map(case).collect()
+        };
+        let passes = (0..400).filter(|_| {
+            let (old, new) = (run(before), run(after));
+            let pairs: Vec<_> = old.iter().zip(&new).map(|(a, b)| [a, b]).collect();
+            check(Guarded::Recall, None, &pairs, Level::default()).verdict == Verdict::Pass
+        });
+        passes.count() as f64 / 400.0
+    }
+
+    #[test]
+    fn a_loss_of_the_margin_rarely_passes_and_an_equal_reviewer_often_does() {
+        assert!(pass_rate(0.9, 0.8) < 0.07);
+        assert!(pass_rate(0.9, 0.9) > 0.6);
+    }
+}

@@ -1,0 +1,182 @@
+//! Which findings are worth labelling next: the choice behind `retrial label`.
+
+use std::collections::{HashMap, HashSet};
+
+use itertools::Itertools;
+use retrial_corpus::{
+    Body, Case, Detail, Inputs, ReadOptions, labels::FindingLabel, table::SheetRow,
+};
+use retrial_harness::{
+    finding::{CandidateId, Confidence},
+    policy::Policy,
+};
+
+use crate::{
+    calibrate::{ConfidenceReport, Options, ThresholdAdvice},
+    cases::{Basis, Corpus, Named, PullRequests, Rated, ReviewCase},
+    stats::shuffled,
+};
+
+/// The columns that help to judge a row, in the order of [`Chosen::rows`].
+pub const CONTEXT: [&str; 11] = [
+    "confidence",
+    "severity",
+    "state",
+    "known_bug",
+    "pull_request",
+    "path",
+    "line",
+    "title",
+    "why",
+    "evidence",
+    "suggested_fix",
+];
+
+/// Findings to label, in the order to label them.
+pub struct Chosen<'a> {
+    findings: Vec<(Rated<'a>, usize)>,
+    sampled: bool,
+    /// The findings that they were chosen from.
+    pub out_of: usize,
+}
+
+impl<'a> Chosen<'a> {
+    /// The first `limit` unlabelled findings, by how much they could change the recommendation.
+    ///
+    /// The sequence of tests stops at one threshold, and only findings that it publishes can get
+    /// it past there. Those come first, nearest first, then those that a looser threshold would
+    /// add, then the candidates that no threshold publishes and only the funnel counts.
+    pub fn by_influence(
+        corpus: &'a Corpus,
+        policy: &Policy,
+        options: &Options,
+        limit: usize,
+    ) -> Self {
+        let pull_requests = PullRequests::new(corpus);
+        let report =
+            ConfidenceReport::new(&pull_requests, &policy.verification, Basis::All, options);
+        let frontier = match report.advice {
+            ThresholdAdvice::Recommended { loosest_certified, .. } => {
+                loosest_certified.get() - 0.01
+            }
+            ThresholdAdvice::NotEnoughEvidence { at, .. }
+            | ThresholdAdvice::OutOfReach { at, .. } => at.get(),
+            _ => report.sequence_starts_at.map_or(0.0, Confidence::get),
+        };
+        let mut open = Vec::new();
+        pull_requests
+            .each_row(|_, case, row| open.extend(row.real.is_none().then_some((case, row))));
+        let distance =
+            |confidence: Confidence| ((confidence.get() - frontier) * 1e6).round() as i64;
+        open.sort_by_key(|(_, row)| (distance(row.confidence) < 0, distance(row.confidence).abs()));
+
+        let unconfirmed = corpus.reviews.iter().flat_map(|review| {
+            let is_open = |&index: &usize| {
+                let candidate = &review.case.verified.candidates[index];
+                !candidate.is_confirmed() && review.case.judge(&[CandidateId::at(index)]) == [None]
+            };
+            (0..review.case.verified.candidates.len())
+                .filter(is_open)
+                .map(move |i| (Rated::Review(review), i))
+        });
+        let all =
+            distinct(open.into_iter().map(|(case, row)| (case, row.index)).chain(unconfirmed));
+        Self { out_of: all.len(), findings: all.into_iter().take(limit).collect(), sampled: false }
+    }
+
+    /// A seeded random sample of the findings that some threshold would publish.
+    /// Labelled ones can be drawn too, since leaving them out would bias the sample.
+    pub fn at_random(corpus: &'a Corpus, size: usize, seed: u64) -> Self {
+        let mut all = Vec::new();
+        PullRequests::new(corpus).each_row(|_, case, row| all.push((case, row.index)));
+        let all = distinct(all.into_iter());
+        let findings =
+            shuffled(all.len(), seed).into_iter().take(size).map(|index| all[index]).collect();
+        Self { findings, sampled: true, out_of: all.len() }
+    }
+
+    /// The sheet's rows. The inputs are read once more for the prose of these findings alone.
+    pub fn rows(&self, inputs: &Inputs, options: &ReadOptions) -> Vec<SheetRow> {
+        let reviews = self.findings.iter().filter_map(|(case, index)| match case {
+            Rated::Review(review) => Some((review.id.as_str(), *index)),
+            Rated::Table(_) => None,
+        });
+        let wanted: HashSet<_> = reviews.collect();
+        let mut prose = HashMap::new();
+        if !wanted.is_empty() {
+            let options = ReadOptions { detail: Detail::Prose, ..options.clone() };
+            inputs.stream(&options, &|_| {}, &mut |cases| {
+                for Case { id, body, .. } in cases {
+                    let Body::Review(review) = body else { continue };
+                    for (index, finding) in review.record.candidates.iter().enumerate() {
+                        if let Some(&key) = wanted.get(&(id.as_str(), index)) {
+                            let texts = [&finding.why, &finding.evidence, &finding.suggested_fix];
+                            prose.insert(
+                                (key.0.to_owned(), key.1),
+                                texts.map(|text| text.as_str().to_owned()),
+                            );
+                        }
+                    }
+                }
+            });
+        }
+        let rows = self.findings.iter().map(|&(case, index)| {
+            let (name, finding) = key(case, index);
+            let (mut label, context) = match case {
+                Rated::Review(review) => {
+                    let prose = prose.remove(&(review.id.clone(), index)).unwrap_or_default();
+                    review_context(review, CandidateId::at(index), prose)
+                }
+                Rated::Table(table) => {
+                    let row = &table.case.findings[index];
+                    let known = [row.confidence.to_string(), row.severity.iter().join("")];
+                    let label = FindingLabel { real: row.label, by: row.by, sampled: false };
+                    (label, known.into_iter().pad_using(CONTEXT.len(), |_| String::new()).collect())
+                }
+            };
+            label.sampled = self.sampled;
+            SheetRow { case: name.to_owned(), finding, label, context }
+        });
+        rows.collect()
+    }
+}
+
+/// The case and finding that a label for this row is filed under.
+fn key(case: Rated<'_>, index: usize) -> (&str, String) {
+    match case {
+        Rated::Review(review) => {
+            (&review.case.name, review.case.verified.candidates[index].content_key())
+        }
+        Rated::Table(table) => (&table.case.name, table.case.findings[index].id.clone()),
+    }
+}
+
+/// One label serves a finding in every run that has it.
+fn distinct<'a>(findings: impl Iterator<Item = (Rated<'a>, usize)>) -> Vec<(Rated<'a>, usize)> {
+    findings.unique_by(|&(case, index)| key(case, index)).collect()
+}
+
+fn review_context(
+    review: &Named<ReviewCase>,
+    id: CandidateId,
+    prose: [String; 3],
+) -> (FindingLabel, Vec<String>) {
+    let (case, truth) = (&review.case, review.case.truth(id).cloned().unwrap_or_default());
+    let known =
+        case.labels.as_ref().and_then(|labels| labels.known_bugs.as_deref()).unwrap_or_default();
+    let found = case.verified.candidate(id);
+    let facts = [
+        found.confidence.to_string(),
+        found.severity.to_string(),
+        found.reason.state().to_string(),
+        truth.bugs.iter().map(|&bug| &known[bug]).join(" "),
+        case.pull_request.clone().unwrap_or_default(),
+        found.path.clone(),
+        found.line.to_string(),
+        found.title.clone(),
+    ];
+    (
+        FindingLabel { real: truth.label, by: truth.by, sampled: false },
+        facts.into_iter().chain(prose).collect(),
+    )
+}

@@ -1,0 +1,195 @@
+//! Every case under one policy: the result of `retrial replay`.
+
+mod benchmark;
+mod loops;
+mod review;
+mod transcript;
+
+use rayon::prelude::*;
+use retrial_corpus::{Inputs, ToolScore};
+use retrial_harness::policy::{Policy, Settings};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+pub use self::{
+    benchmark::ToolRow,
+    loops::{LoopEnding, LoopRow},
+    review::{Fate, ReviewChange, ReviewRow},
+    transcript::TranscriptRow,
+};
+use crate::{
+    cases::{
+        Basis, Corpus, LoadOptions, LoopTotals, Named, ReviewTotals, SkippedCase, Subject,
+        TableCase, Tally, TranscriptTotals,
+    },
+    context::Context,
+    stats::Level,
+};
+
+/// What happens to each case.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Replay {
+    /// The inputs and policy.
+    #[serde(flatten)]
+    pub context: Context,
+    /// The sums over the rows below.
+    pub totals: Totals,
+    /// The rows, by kind and in input order.
+    #[serde(flatten)]
+    pub rows: Rows,
+    /// The tools of a benchmark.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tools: Vec<ToolRow>,
+}
+
+/// A row for each case.
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+pub struct Rows {
+    /// Reviews.
+    pub reviews: Vec<ReviewRow>,
+    /// Agent phases.
+    pub transcripts: Vec<TranscriptRow>,
+    /// Loops.
+    pub loops: Vec<LoopRow>,
+    /// Cases that cannot be replayed.
+    pub skipped: Vec<SkippedRow>,
+    /// The cases of findings tables.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tables: Vec<TableRow>,
+    #[serde(skip)]
+    scores: Vec<ToolScore>,
+}
+
+/// The sums over some rows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, derive_more::AddAssign, Serialize, JsonSchema)]
+pub struct Totals {
+    /// Over reviews and findings tables.
+    pub reviews: ReviewTotals,
+    /// Over agent phases.
+    pub transcripts: TranscriptTotals,
+    /// Over loops.
+    pub loops: LoopTotals,
+}
+
+/// A case that cannot be replayed.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct SkippedRow {
+    /// The case.
+    pub id: String,
+    /// Why not.
+    pub reason: String,
+}
+
+/// What the thresholds do to one case of a findings table.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct TableRow {
+    /// The case.
+    pub id: String,
+    /// Its findings.
+    pub findings: usize,
+    /// Those that are published, by label.
+    pub published: Tally,
+}
+
+/// One case's row, as a worker hands it over.
+enum Row {
+    Review(ReviewRow),
+    Transcript(Box<TranscriptRow>),
+    Loop(LoopRow),
+    Table(TableRow),
+    Skipped(SkippedRow),
+    Scores(Vec<ToolScore>),
+    Recording(Named<Box<retrial_corpus::recording::Recording>>),
+}
+
+impl Replay {
+    /// Replays cases as they are read, so that only their rows stay in memory.
+    pub fn stream(
+        inputs: &Inputs,
+        options: &LoadOptions,
+        overrides: &Settings,
+        progress: &dyn Fn(u64),
+    ) -> Self {
+        let (mut rows, mut rest) = (Rows::default(), Corpus::default());
+        let row = |subject| match subject {
+            Subject::Review(case) => {
+                Row::Review(ReviewRow::new(&case, &case.policy(overrides).verification))
+            }
+            Subject::Transcript(case) => {
+                Row::Transcript(Box::new(TranscriptRow::new(&case, overrides)))
+            }
+            Subject::Loop(case) => Row::Loop(LoopRow::new(&case, &case.policy(overrides))),
+            Subject::Table(case) => Row::Table(TableRow::new(&case, overrides)),
+            Subject::Skipped(case) => Row::Skipped(SkippedRow::new(&case)),
+            Subject::Scores(case) => Row::Scores(case.case),
+            Subject::Recording(case) => Row::Recording(case),
+        };
+        let loaded = options.read(inputs, progress, row, |row| match row {
+            Row::Review(row) => rows.reviews.push(row),
+            Row::Transcript(row) => rows.transcripts.push(*row),
+            Row::Loop(row) => rows.loops.push(row),
+            Row::Table(row) => rows.tables.push(row),
+            Row::Skipped(row) => rows.skipped.push(row),
+            Row::Scores(scores) => rows.scores.extend(scores),
+            Row::Recording(case) => rest.recordings.push(case),
+        });
+        rows.add(&rest, overrides);
+        let policy = Policy::default().with(&loaded.recorded).with(overrides);
+        Self::from_rows(Context::new(&policy, loaded.inventory), rows)
+    }
+
+    /// Replays a corpus that is already in memory.
+    pub fn new(corpus: &Corpus, overrides: &Settings) -> Self {
+        let mut rows = Rows::default();
+        rows.add(corpus, overrides);
+        Self::from_rows(Context::of(corpus, overrides), rows)
+    }
+
+    fn from_rows(context: Context, rows: Rows) -> Self {
+        let tools = ToolRow::all(rows.scores.iter(), Level::default());
+        Self { context, totals: rows.totals(), rows, tools }
+    }
+}
+
+impl Rows {
+    /// Adds the cases of `corpus`.
+    pub(crate) fn add(&mut self, corpus: &Corpus, overrides: &Settings) {
+        let review = |case: &Named<_>| ReviewRow::new(case, &case.policy(overrides).verification);
+        self.reviews.par_extend(corpus.reviews.par_iter().map(review));
+        self.transcripts.par_extend(
+            corpus.transcripts.par_iter().map(|case| TranscriptRow::new(case, overrides)),
+        );
+        self.loops.par_extend(
+            corpus.loops.par_iter().map(|case| LoopRow::new(case, &case.policy(overrides))),
+        );
+        self.tables.par_extend(corpus.tables.par_iter().map(|case| TableRow::new(case, overrides)));
+        self.skipped.extend(corpus.skipped.iter().map(SkippedRow::new));
+        self.scores.extend(corpus.scores.iter().flat_map(|scores| scores.case.clone()));
+    }
+
+    pub(crate) fn totals(&self) -> Totals {
+        let tables: Tally = self.tables.iter().map(|row| row.published).sum();
+        let mut transcripts: TranscriptTotals = self.transcripts.iter().map(|row| row.totals).sum();
+        transcripts.cost_usd = retrial_harness::number::round(transcripts.cost_usd, 8);
+        Totals {
+            reviews: self.reviews.iter().map(|row| row.totals).sum::<ReviewTotals>()
+                + tables.into(),
+            transcripts,
+            loops: self.loops.iter().map(|row| row.totals).sum(),
+        }
+    }
+}
+
+impl SkippedRow {
+    /// The row of `case`.
+    pub fn new(case: &Named<SkippedCase>) -> Self {
+        Self { id: case.id.clone(), reason: case.case.skipped.reason.clone() }
+    }
+}
+
+impl TableRow {
+    fn new(table: &Named<TableCase>, overrides: &Settings) -> Self {
+        let published = table.case.tally(&table.policy(overrides).verification, Basis::All);
+        Self { id: table.id.clone(), findings: table.case.findings.len(), published }
+    }
+}

@@ -1,0 +1,170 @@
+//! The totals for every policy in a grid: the result of `retrial sweep`.
+
+mod grid;
+mod loops;
+mod pareto;
+mod part;
+
+use itertools::Itertools;
+use retrial_harness::{
+    number::round,
+    policy::{Key, Policy, Settings},
+};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+pub use self::grid::{Axis, Grid, GridError, MAX_POLICIES};
+use self::part::Part;
+use crate::{
+    cases::{Corpus, LoopTotals, ReviewTotals, TranscriptTotals},
+    context::Context,
+    run::{SkippedRow, Totals},
+    stats::divide,
+};
+
+/// The totals for every policy in a grid.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Sweep {
+    /// The inputs, and the policy that the grid varies.
+    #[serde(flatten)]
+    pub context: Context,
+    /// The keys that vary.
+    pub keys: Vec<Key>,
+    /// Those that no case in the inputs reads.
+    pub idle_keys: Vec<Key>,
+    /// Labelled bugs, which recall is a share of. Those of skipped cases are included.
+    pub bugs: u64,
+    /// Cases that cannot be replayed.
+    pub skipped: Vec<SkippedRow>,
+    /// One row for each policy. The last key varies fastest.
+    pub policies: Vec<SweepRow>,
+}
+
+/// The totals for one policy.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct SweepRow {
+    /// Its values for the keys that vary.
+    pub settings: Settings,
+    /// Over reviews and findings tables.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reviews: Option<ReviewSummary>,
+    /// Over agent phases.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub transcripts: Option<TranscriptTotals>,
+    /// Over loops.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub loops: Option<LoopTotals>,
+    /// Whether no other policy is as good on every count and better on one.
+    pub pareto: bool,
+}
+
+/// The totals over reviews, with their ratios.
+#[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
+pub struct ReviewSummary {
+    /// Findings published.
+    pub published: u64,
+    /// The findings by label, and the merge verdicts.
+    #[serde(flatten)]
+    pub totals: ReviewTotals,
+    /// Precision with unlabelled findings taken as false. Null without any label.
+    pub precision: Option<f64>,
+    /// The share of labelled bugs that is published.
+    pub recall: Option<f64>,
+}
+
+impl Sweep {
+    /// Replays `corpus` under `overrides` and each point of `grid`.
+    /// `progress` is told of each share of the work that is done, out of [`Self::work`].
+    pub fn new(
+        corpus: &Corpus,
+        overrides: &Settings,
+        grid: &Grid,
+        progress: &(dyn Fn(u64) + Sync),
+    ) -> Self {
+        let points = grid.points();
+        let mut totals = vec![Totals::default(); points.len()];
+        for (own, part) in Part::split(corpus) {
+            let base = Policy::default().with(own).with(overrides);
+            let policies =
+                points.iter().map(|point| base.clone().with(point.iter().copied())).collect_vec();
+            part.add_totals(&Policy::default().with(own), &policies, &mut totals, progress);
+        }
+
+        let bugs = corpus.bugs();
+        let has_labels = totals.iter().any(|t| t.reviews.findings.tp + t.reviews.findings.fp > 0);
+        let front = pareto::front(&totals.iter().map(|t| costs(t, has_labels)).collect_vec());
+        let has = Kinds::of(corpus);
+        let rows = itertools::izip!(points, totals, front).map(|(point, totals, pareto)| {
+            let (found, cost_usd) = (totals.reviews.findings, totals.transcripts.cost_usd);
+            SweepRow {
+                settings: Settings(point.into_iter().cloned().collect()),
+                reviews: has.reviews.then(|| ReviewSummary {
+                    published: found.published(),
+                    totals: totals.reviews,
+                    precision: divide(found.tp, found.published()).filter(|_| has_labels),
+                    recall: divide(found.bugs_found, bugs),
+                }),
+                transcripts: has.transcripts.then(|| TranscriptTotals {
+                    cost_usd: round(cost_usd, 8),
+                    ..totals.transcripts
+                }),
+                loops: has.loops.then_some(totals.loops),
+                pareto,
+            }
+        });
+        Self {
+            context: Context::of(corpus, overrides),
+            keys: grid.keys(),
+            idle_keys: grid.keys().into_iter().filter(|&key| !has.read(key, corpus)).collect(),
+            bugs,
+            skipped: corpus.skipped.iter().map(SkippedRow::new).collect(),
+            policies: rows.collect(),
+        }
+    }
+
+    /// The total that `progress` counts towards.
+    pub fn work(corpus: &Corpus) -> u64 {
+        (corpus.reviews.len() + corpus.transcripts.len() + corpus.loops.len()) as u64
+    }
+}
+
+/// The kinds of totals that a corpus has.
+struct Kinds {
+    reviews: bool,
+    transcripts: bool,
+    loops: bool,
+}
+
+impl Kinds {
+    fn of(corpus: &Corpus) -> Self {
+        Self {
+            reviews: !corpus.reviews.is_empty() || !corpus.tables.is_empty(),
+            transcripts: !corpus.transcripts.is_empty(),
+            loops: !corpus.loops.is_empty(),
+        }
+    }
+
+    fn read(&self, key: Key, corpus: &Corpus) -> bool {
+        let is_threshold = matches!(key, Key::MinConfidence | Key::MinConfidenceFor(_));
+        !corpus.recordings.is_empty()
+            || key.is_in("verification")
+                && (!corpus.reviews.is_empty() || self.reviews && is_threshold)
+            || (key.is_in("budget") || key.is_in("agent")) && self.transcripts
+            || (key.is_in("convergence") || key.is_in("severity")) && self.loops
+    }
+}
+
+/// What the Pareto front minimises. Without labels, publishing less is no gain.
+fn costs(totals: &Totals, has_labels: bool) -> [i64; 8] {
+    let Totals { reviews, transcripts, loops } = totals;
+    [
+        -(if has_labels { reviews.findings.tp } else { reviews.findings.published() } as i64),
+        reviews.findings.doubtful() as i64,
+        -(transcripts.completed as i64),
+        transcripts.model_requests as i64,
+        (transcripts.cost_usd * 1e8).round() as i64,
+        -(loops.converged as i64),
+        loops.rounds as i64,
+        loops.serious_missed as i64,
+    ]
+}

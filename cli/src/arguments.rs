@@ -21,11 +21,15 @@ pub struct PolicyArgs {
 }
 
 impl PolicyArgs {
+    /// The policy file that applies, if any does.
+    pub fn file(&self) -> Option<&Path> {
+        let default = Some(Path::new(policy_file::DEFAULT_NAME)).filter(|path| path.exists());
+        self.policy.as_deref().or(default)
+    }
+
     /// The policy file with `--set` applied. Its settings override a recording's own.
     pub fn load(&self) -> Result<PolicyFile, InputError> {
-        let default = Some(Path::new(policy_file::DEFAULT_NAME)).filter(|path| path.exists());
-        let file = self.policy.as_deref().or(default).map(PolicyFile::read).transpose()?;
-        let mut file = file.unwrap_or_default();
+        let mut file = self.file().map(PolicyFile::read).transpose()?.unwrap_or_default();
         file.settings.0.extend(self.set.iter().flatten().cloned());
         Ok(file)
     }

@@ -79,6 +79,13 @@ pub fn parse_value(text: &str) -> Value {
     })
 }
 
+/// Writes `settings` into the policy file at `path`, which need not exist yet.
+pub fn update(path: &Path, settings: &Settings) -> Result<(), InputError> {
+    let old = if path.exists() { read_text(path)? } else { String::new() };
+    let new = updated(&path.display().to_string(), &old, settings)?;
+    crate::atomic::write(path, |out| out.write_all(new.as_bytes()))
+}
+
 /// `text` with `settings` written into it. Other keys, comments and layout are kept.
 pub fn updated(file: &str, text: &str, settings: &Settings) -> Result<String, InputError> {
     PolicyFile::parse(file, text)?;

@@ -7,6 +7,7 @@ pub mod calibrate;
 pub mod cases;
 pub mod check;
 pub mod context;
+pub mod details;
 pub mod diff;
 pub mod explain;
 pub mod gate;

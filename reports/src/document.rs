@@ -3,6 +3,8 @@
 //! Every string here is plain text. Each renderer escapes all of it, so a view can pass on a
 //! model's or a stranger's words as they are.
 
+use crate::chart::Chart;
+
 /// A whole report.
 #[derive(Clone, Debug, Default)]
 pub struct Document {
@@ -34,6 +36,81 @@ pub enum Block {
     Table(Table),
     /// Lines to copy as they are, such as a command or a policy.
     Code(String),
+    /// Decisions, each with its reason.
+    Answers(Vec<Answer>),
+    /// Lines that start with `-`, `+` or a space.
+    Diff(Vec<String>),
+    /// Charts that belong side by side. Only a page shows them.
+    Charts(Vec<Chart>),
+    /// What input would fill an empty section. Only a page shows it.
+    Wanting(String),
+    /// Rows that a slider switches on and off. Only a page shows it.
+    Slider(Slider),
+    /// Cases that open to their explanations. Only a page shows them.
+    Cases(Vec<CaseEntry>),
+}
+
+/// One decision.
+#[derive(Clone, Debug)]
+pub struct Answer {
+    /// The setting or question.
+    pub subject: String,
+    /// The answer in a few words.
+    pub verdict: String,
+    /// How to take it.
+    pub tone: Tone,
+    /// The reason and the expected effect.
+    pub because: String,
+}
+
+/// How to take an answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tone {
+    /// Make this change.
+    Act,
+    /// All is well as it is.
+    Keep,
+    /// Something is wrong, or the advice has no guarantee.
+    Caution,
+    /// The data cannot tell.
+    Unknown,
+}
+
+/// A table whose rows are on or off at each position of a slider.
+#[derive(Clone, Debug)]
+pub struct Slider {
+    /// What the slider sets.
+    pub label: String,
+    /// For each position, its value and what it does.
+    pub stops: Vec<(String, String)>,
+    /// The position that a page opens at, and keeps without JavaScript.
+    pub start: usize,
+    /// The rows.
+    pub table: Table,
+    /// For each row, a `1` or `0` for each position.
+    pub states: Vec<String>,
+}
+
+/// One case in a list of cases.
+#[derive(Clone, Debug)]
+pub struct CaseEntry {
+    /// Its id.
+    pub id: String,
+    /// Its kind.
+    pub kind: String,
+    /// Its outcome, in one word.
+    pub status: String,
+    /// The rest of its outcome.
+    pub summary: String,
+    /// Its explanation.
+    pub blocks: Vec<Block>,
+}
+
+impl Block {
+    /// Whether only an HTML page can show it.
+    pub fn needs_page(&self) -> bool {
+        matches!(self, Self::Charts(_) | Self::Wanting(_) | Self::Slider(_) | Self::Cases(_))
+    }
 }
 
 /// Rows and columns.
@@ -54,6 +131,24 @@ impl Document {
 }
 
 impl Section {
+    /// A section with no data, and the input that would fill it.
+    pub fn wanting(heading: impl Into<String>, input: impl Into<String>) -> Self {
+        Self { heading: heading.into(), blocks: vec![Block::Wanting(input.into())] }
+    }
+
+    /// The blocks that plain text and Markdown can show.
+    pub fn printable(&self) -> impl Iterator<Item = &Block> {
+        self.blocks.iter().filter(|block| !block.needs_page())
+    }
+
+    /// Adds charts.
+    pub fn charts(&mut self, charts: impl IntoIterator<Item = Chart>) {
+        let charts: Vec<_> = charts.into_iter().collect();
+        if !charts.is_empty() {
+            self.blocks.push(Block::Charts(charts));
+        }
+    }
+
     /// An empty section.
     pub fn new(heading: impl Into<String>) -> Self {
         Self { heading: heading.into(), blocks: Vec::new() }
@@ -95,7 +190,7 @@ impl Table {
     /// Whether a column holds numbers, which line up on the right.
     pub fn is_numeric(&self, column: usize) -> bool {
         let is_number = |cell: &String| {
-            cell.chars().all(|c| c.is_ascii_digit() || "+-.,%$".contains(c)) || cell == "n/a"
+            cell.chars().all(|c| c.is_ascii_digit() || "+-.,%$<".contains(c)) || cell == "n/a"
         };
         self.rows.iter().filter_map(|row| row.get(column)).all(is_number)
     }

@@ -3,9 +3,14 @@
 //! A module in [`views`] words one result as a [`Document`], and a module in [`render`] lays any
 //! document out in one format. Nothing here computes a statistic.
 
+pub mod chart;
 pub mod document;
 pub mod render;
+mod report;
+pub mod schema;
+mod tables;
 pub mod views;
 pub mod words;
 
 pub use document::Document;
+pub use report::{Report, Subject};

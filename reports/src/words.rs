@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use itertools::Itertools;
+use retrial_replay::stats::{Interval, Share};
 
 /// `1 loop`, `2 loops`.
 pub fn count<N: Display + PartialEq + From<u8>>(n: N, noun: &str) -> String {
@@ -31,6 +32,44 @@ pub fn some_of(items: &[impl Display]) -> String {
 /// A share as a percentage with one decimal.
 pub fn percent(share: f64) -> String {
     format!("{:.1}%", share * 100.0)
+}
+
+/// `12.0% to 34.5%`.
+pub fn range(interval: Option<Interval>) -> String {
+    or_undefined(interval, |Interval { low, high }| {
+        format!("{} to {}", percent(low), percent(high))
+    })
+}
+
+/// `9 of 51 (17.6%, 8.4% to 30.9%)`.
+pub fn share(share: Share) -> String {
+    let counts = format!("{} of {}", share.count, share.of);
+    share.rate.map_or(counts.clone(), |rate| {
+        format!("{counts} ({}; {})", percent(rate), range(share.interval))
+    })
+}
+
+/// A number with at most `decimals` places and no trailing zeros.
+pub fn number(value: f64, decimals: u8) -> String {
+    (retrial_harness::number::round(value, decimals) + 0.0).to_string()
+}
+
+/// A p-value.
+pub fn p_value(p: f64) -> String {
+    if p < 0.001 { "<0.001".into() } else { format!("{p:.3}") }
+}
+
+/// `3 converged, 1 open`: the counts that are not zero, with their words.
+pub fn tally<'a>(counts: impl IntoIterator<Item = (u64, &'a str)>) -> String {
+    let parts = counts.into_iter().filter(|&(count, _)| count > 0);
+    parts.map(|(count, word)| format!("{count} {word}")).join(", ")
+}
+
+/// The start of `text`, so that a stranger's words cannot fill a report.
+pub fn clipped(text: &str, most: usize) -> std::borrow::Cow<'_, str> {
+    text.char_indices()
+        .nth(most)
+        .map_or(text.into(), |(end, _)| format!("{}...", &text[..end]).into())
 }
 
 /// An amount in US dollars.

@@ -1,14 +1,29 @@
 //! One module for each command: its arguments, and a `run` that wires the libraries together.
 
+mod calibrate;
 mod corpus;
+mod diff;
+mod explain;
+mod gate;
+mod init;
+mod label;
+mod manual;
 mod privacy;
+mod replay;
 mod review;
 mod review_loop;
+mod sweep;
 mod synth;
 
 use std::num::NonZeroUsize;
 
-use crate::exit::Result;
+use clap::CommandFactory;
+use retrial_reports::schema;
+
+use crate::{
+    exit::{Exit, Result},
+    output,
+};
 
 /// Replay recorded AI code reviews under another policy, and find the policy that the evidence
 /// supports. Only `review` calls a model.
@@ -24,14 +39,50 @@ pub struct Cli {
 
 #[derive(clap::Subcommand)]
 enum Command {
-    /// Check, pack, unpack or simulate a corpus
-    Corpus(corpus::Args),
-    /// Fail if git holds a private path or a credential
-    Privacy(privacy::Args),
+    /// Show what happens to each case under a policy
+    Replay(replay::Args),
+    /// Show the steps of one case, and the smallest change that would flip it
+    Explain(explain::Args),
+    /// Find the policy that the evidence supports
+    Calibrate(calibrate::Args),
+    /// Total every policy in a grid
+    Sweep(sweep::Args),
+    /// Compare two policies, two runs or two tools
+    Diff(diff::Args),
+    /// Fail if a change regressed anything
+    Gate(gate::Args),
+    /// Write a sheet of the findings worth labelling next
+    Label(label::Args),
     /// Review a change with a model, and record it
     Review(Box<review::Args>),
     /// Run a review loop until it converges or escalates
     Loop(review_loop::Args),
+    /// Check, pack, unpack or simulate a corpus
+    Corpus(corpus::Args),
+    /// Fail if git holds a private path or a credential
+    Privacy(privacy::Args),
+    /// Write a commented retrial.toml and a list of private paths
+    Init(init::Args),
+    /// Print a JSON Schema
+    Schema {
+        /// What it describes
+        of: SchemaOf,
+    },
+    /// Print a shell's completion script
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Print the manual page, in roff
+    Manual,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum SchemaOf {
+    /// retrial.toml
+    Policy,
+    /// report.json
+    Report,
 }
 
 impl Cli {
@@ -39,11 +90,29 @@ impl Cli {
         if let Some(jobs) = self.jobs {
             rayon::ThreadPoolBuilder::new().num_threads(jobs.get().min(256)).build_global()?;
         }
-        match self.command {
-            Command::Corpus(args) => corpus::run(args),
-            Command::Privacy(args) => privacy::run(args),
-            Command::Review(args) => review::run(*args),
-            Command::Loop(args) => review_loop::run(args),
-        }
+        let printed = match self.command {
+            Command::Replay(args) => return replay::run(args),
+            Command::Explain(args) => return explain::run(args),
+            Command::Calibrate(args) => return calibrate::run(args),
+            Command::Sweep(args) => return sweep::run(args),
+            Command::Diff(args) => return diff::run(args),
+            Command::Gate(args) => return gate::run(args),
+            Command::Label(args) => return label::run(args),
+            Command::Review(args) => return review::run(*args),
+            Command::Loop(args) => return review_loop::run(args),
+            Command::Corpus(args) => return corpus::run(args),
+            Command::Privacy(args) => return privacy::run(args),
+            Command::Init(args) => return init::run(args),
+            Command::Schema { of: SchemaOf::Policy } => output::print_json(&schema::policy()),
+            Command::Schema { of: SchemaOf::Report } => output::print_json(&schema::report()),
+            Command::Completions { shell } => output::print(|out| {
+                // The generator panics if it cannot write, so it writes to memory.
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "retrial", &mut script);
+                out.write_all(&script)
+            }),
+            Command::Manual => output::print(|out| manual::write(&Self::command(), out)),
+        };
+        printed.map(|()| Exit::Success)
     }
 }

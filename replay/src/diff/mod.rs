@@ -6,11 +6,13 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use itertools::Itertools;
 use retrial_corpus::{RunIdentity, baseline::Kind};
+use retrial_harness::policy::Settings;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use self::measures::{Comparison, Measure};
 use crate::{
+    cases::Corpus,
     context::Context,
     outcome::{CaseOutcome, ShownFinding},
     stats::Level,
@@ -18,12 +20,42 @@ use crate::{
 
 /// One side of a comparison.
 pub struct Side {
-    /// What to call it.
-    pub name: String,
-    /// Its inputs and policy.
-    pub context: Context,
-    /// Its cases.
-    pub outcomes: Vec<CaseOutcome>,
+    name: String,
+    context: Context,
+    outcomes: Vec<CaseOutcome>,
+}
+
+/// Two sides that cannot be compared.
+#[derive(Debug, thiserror::Error)]
+#[expect(missing_docs, reason = "the messages are the documentation")]
+pub enum DiffError {
+    #[error("the two sides have no case in common; for a benchmark, name two tools with --tools")]
+    NothingShared,
+    #[error("no tool is named `{name}`; the inputs have {known}")]
+    NoSuchTool { name: String, known: String },
+}
+
+impl Side {
+    /// `corpus` under `overrides`.
+    pub fn new(name: impl ToString, corpus: &Corpus, overrides: &Settings) -> Self {
+        let (context, outcomes) =
+            (Context::of(corpus, overrides), CaseOutcome::all(corpus, overrides));
+        Self { name: name.to_string(), context, outcomes }
+    }
+
+    /// One tool of a benchmark.
+    pub fn of_tool(corpus: &Corpus, tool: &str) -> Result<Self, DiffError> {
+        let outcomes = CaseOutcome::of_tool(corpus, tool.trim());
+        if outcomes.is_empty() {
+            let tools = corpus.scores.iter().flat_map(|case| &case.case).map(|score| &score.tool);
+            let known = Some(tools.sorted().dedup().join(", ")).filter(|known| !known.is_empty());
+            return Err(DiffError::NoSuchTool {
+                name: tool.into(),
+                known: known.unwrap_or("none".into()),
+            });
+        }
+        Ok(Self { name: tool.into(), context: Context::of(corpus, &Settings::default()), outcomes })
+    }
 }
 
 /// What changes from one side to the other.
@@ -136,7 +168,7 @@ impl<'a> Joined<'a> {
 
 impl Diff {
     /// Compares two sides.
-    pub fn new(before: Side, after: Side, level: Level) -> Self {
+    pub fn new(before: Side, after: Side, level: Level) -> Result<Self, DiffError> {
         let Joined { pairs, only_before, only_after } =
             Joined::new(&before.outcomes, &after.outcomes);
         let ids =
@@ -172,7 +204,7 @@ impl Diff {
                 || a.entry.findings.is_empty()
                     && a.entry.score.map(|s| (s.tp, s.fp)) != b.entry.score.map(|s| (s.tp, s.fp))
         };
-        Self {
+        Ok(Self {
             mismatches: mismatches.into_iter().flatten().collect(),
             level,
             paired: pairs.len() as u64,
@@ -186,6 +218,6 @@ impl Diff {
             names: [before.name, after.name],
             before: before.context,
             after: after.context,
-        }
+        })
     }
 }

@@ -162,11 +162,19 @@ impl Gate {
         }
 
         let context = Context::of(corpus, overrides);
-        let all = || checks.iter().chain(&cases).map(|check| check.verdict);
+        if let Some(error) = context.inputs.errors.first() {
+            checks.push(Check::rule(
+                "the inputs are well-formed",
+                Verdict::Fail,
+                error.to_string(),
+            ));
+        }
+        if !checks.iter().chain(&cases).any(|c| c.verdict == Verdict::Pass || c.verdict.blocks()) {
+            let why = "every case is new, failed, diverged, undetermined or skipped";
+            checks.push(Check::rule("something is checked", Verdict::NotEvaluated, why));
+        }
         Self {
-            passed: all().any(|verdict| verdict == Verdict::Pass)
-                && !all().any(Verdict::blocks)
-                && context.inputs.errors.is_empty(),
+            passed: !checks.iter().chain(&cases).any(|check| check.verdict.blocks()),
             policy_changed: baseline
                 .is_some_and(|baseline| baseline.policy != context.policy_fingerprint),
             context,

@@ -152,6 +152,16 @@ impl Replay {
 }
 
 impl Rows {
+    /// The cases that differ from their recorded outcome.
+    pub fn changed(&self) -> impl Iterator<Item = &str> {
+        (self.reviews.iter().filter(|row| row.changed.is_some()).map(|row| &row.id))
+            .chain(
+                self.transcripts.iter().filter(|row| row.changed_from.is_some()).map(|row| &row.id),
+            )
+            .chain(self.loops.iter().filter(|row| row.changed_from.is_some()).map(|row| &row.id))
+            .map(String::as_str)
+    }
+
     /// Adds the cases of `corpus`.
     pub(crate) fn add(&mut self, corpus: &Corpus, overrides: &Settings) {
         let review = |case: &Named<_>| ReviewRow::new(case, &case.policy(overrides).verification);

@@ -1,4 +1,9 @@
 //! One module for each output format.
 
+pub mod csv;
+pub mod gaston;
+pub(crate) mod html;
 pub mod json;
+pub(crate) mod junit;
+pub(crate) mod markdown;
 pub mod text;

@@ -7,7 +7,7 @@ use std::{
 
 use textwrap::{Options, WordSplitter, core::display_width};
 
-use crate::document::{Block, Document, Table};
+use crate::document::{Answer, Block, Document, Table};
 
 const WIDTH: usize = 100;
 
@@ -15,12 +15,12 @@ const WIDTH: usize = 100;
 pub fn write(out: &mut dyn Write, document: &Document) -> io::Result<()> {
     let synthetic = if document.synthetic { " (synthetic data)" } else { "" };
     writeln!(out, "{}{synthetic}", inert(&document.title))?;
-    for section in &document.sections {
+    for section in document.sections.iter().filter(|section| section.printable().next().is_some()) {
         if !section.heading.is_empty() {
             let heading = inert(&section.heading);
             writeln!(out, "\n{heading}\n{}", "-".repeat(display_width(&heading)))?;
         }
-        for (index, block) in section.blocks.iter().enumerate() {
+        for (index, block) in section.printable().enumerate() {
             if index > 0 || section.heading.is_empty() {
                 writeln!(out)?;
             }
@@ -59,10 +59,26 @@ fn write_block(out: &mut dyn Write, block: &Block) -> io::Result<()> {
         Block::Paragraph(text) => write_wrapped(out, text, "", ""),
         Block::Bullets(items) => items.iter().try_for_each(|i| write_wrapped(out, i, "- ", "  ")),
         Block::Table(table) => write_table(out, table),
+        Block::Answers(answers) => write_answers(out, answers),
+        Block::Diff(lines) => {
+            lines.iter().try_for_each(|line| write_line(out, &format!("  {}", inert(line))))
+        }
+        Block::Charts(_) | Block::Wanting(_) | Block::Slider(_) | Block::Cases(_) => Ok(()),
         Block::Code(text) => {
             text.lines().try_for_each(|line| write_line(out, &format!("    {}", inert(line))))
         }
     }
+}
+
+fn write_answers(out: &mut dyn Write, answers: &[Answer]) -> io::Result<()> {
+    let width = answers.iter().map(|answer| answer.subject.len()).max().unwrap_or(0);
+    for Answer { subject, verdict, because, .. } in answers {
+        write_line(out, &format!("{:width$}  {}", inert(subject), inert(verdict)))?;
+        if !because.is_empty() {
+            write_wrapped(out, because, "    ", "    ")?;
+        }
+    }
+    Ok(())
 }
 
 fn write_wrapped(out: &mut dyn Write, text: &str, first: &str, rest: &str) -> io::Result<()> {

@@ -1,6 +1,14 @@
 //! One module for each result, which words it as a [`Document`](crate::Document).
 
+pub(crate) mod calibrate;
+mod cases;
+mod context;
 pub mod corpus_check;
+pub(crate) mod diff;
+pub mod explain;
+pub(crate) mod gate;
 pub mod live_loop;
 pub mod live_review;
 pub mod privacy;
+pub(crate) mod replay;
+pub(crate) mod sweep;

@@ -1,0 +1,83 @@
+//! `retrial label`.
+
+use std::{num::NonZeroUsize, path::PathBuf};
+
+use retrial_corpus::{Inputs, table::add_to_label_sheet};
+use retrial_replay::label::{CONTEXT, Chosen};
+use retrial_reports::{Document, document::Section, words::count};
+
+use super::calibrate::TargetArgs;
+use crate::{
+    exit::{Exit, Result},
+    output,
+    reporting::{self, CorpusArgs},
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Files, folders, or - for standard input
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// The sheet to write. Rows that it already has are kept as they are
+    #[arg(long, value_name = "FILE", default_value = "labels.csv")]
+    output: PathBuf,
+    /// List at most this many unlabelled findings [default: all]
+    #[arg(long, value_name = "N")]
+    limit: Option<NonZeroUsize>,
+    /// Draw this many findings at random, which calibrate can test on their own
+    #[arg(long, value_name = "N", conflicts_with = "limit")]
+    sample: Option<NonZeroUsize>,
+    #[command(flatten)]
+    targets: TargetArgs,
+    #[command(flatten)]
+    corpus: CorpusArgs,
+}
+
+pub fn run(args: Args) -> Result {
+    let (overrides, options) = (args.corpus.overrides()?, args.targets.options());
+    let sheet = Some(args.output.clone()).filter(|sheet| sheet.exists());
+    let labels: Vec<_> = args.corpus.input.labels.iter().cloned().chain(sheet).collect();
+    let inputs = Inputs::open(&args.paths, &labels)?;
+    let corpus = args.corpus.load_from(&inputs, None)?;
+    let chosen = match args.sample {
+        Some(size) => Chosen::at_random(&corpus, size.get(), options.seed),
+        None => Chosen::by_influence(
+            &corpus,
+            &corpus.policy(&overrides),
+            &options,
+            args.limit.map_or(usize::MAX, Into::into),
+        ),
+    };
+    let rows = chosen.rows(&inputs, &args.corpus.options(None).read);
+
+    let (mut section, sheet) = (Section::new(""), args.output.display());
+    if rows.is_empty() {
+        section.say("These inputs have no finding left to label.");
+    } else {
+        let added = add_to_label_sheet(&args.output, &CONTEXT, &rows)?;
+        let (kind, caution) = match args.sample {
+            Some(_) => (
+                "findings, at random",
+                "Label every drawn row: a sample with gaps gives only bounds.",
+            ),
+            None => (
+                "unlabelled findings, the most influential first",
+                "These are no random sample, so the rest stay bounds.",
+            ),
+        };
+        let change = format!("{} added and {} kept", count(added.added, "row"), added.kept);
+        section.say(format!(
+            "Chose {} of {} {kind}. {sheet}: {change}.",
+            rows.len(),
+            chosen.out_of
+        ));
+        section.say(format!(
+            "Put true or false under `label`, and person or model under `labelled_by`. Then pass `--labels {sheet}` to any command. {caution}"
+        ));
+    }
+    output::print_text(&Document {
+        synthetic: corpus.inventory.is_synthetic(),
+        ..Document::new("Labels", [section])
+    })?;
+    Ok(reporting::finish(&corpus.inventory, Exit::Success))
+}

@@ -1,0 +1,148 @@
+//! What the commands that read a corpus and report on it have in common.
+
+use std::path::{Path, PathBuf};
+
+use retrial_corpus::{Inputs, Inventory, atomic, policy_file::PolicyFile};
+use retrial_harness::{diff::ChangedLines, policy::Settings};
+use retrial_replay::{
+    cases::{Corpus, LoadOptions},
+    details::Details,
+    stats::Level,
+};
+use retrial_reports::{Report, Subject};
+
+use crate::{
+    arguments::{InputArgs, PolicyArgs},
+    exit::{Exit, Result},
+    output::{self, TextOrJson},
+    progress,
+};
+
+/// How to turn paths into cases under a policy.
+#[derive(clap::Args)]
+pub struct CorpusArgs {
+    #[command(flatten)]
+    pub policy: PolicyArgs,
+    #[command(flatten)]
+    pub input: InputArgs,
+    /// Take a finding that no label covers as false, in every case that has labels
+    #[arg(long, help_heading = "Input")]
+    labels_complete: bool,
+    /// Check a review's candidates against the changed lines of this unified diff
+    #[arg(long, value_name = "CASE=FILE", help_heading = "Input", value_parser = parse_diff)]
+    diff: Vec<(String, ChangedLines)>,
+}
+
+/// Where reports go.
+#[derive(clap::Args)]
+pub struct OutArgs {
+    /// Also write report.html, report.md, report.json and CSV tables into this folder
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+}
+
+impl CorpusArgs {
+    pub fn overrides(&self) -> Result<Settings> {
+        Ok(self.policy.load().map(|PolicyFile { settings, .. }| settings)?)
+    }
+
+    /// Sources are hashed only for a report that shows the hashes.
+    pub fn options(&self, out: Option<&OutArgs>) -> LoadOptions {
+        let mut read = self.input.options();
+        read.hash = out.is_some_and(OutArgs::is_set);
+        LoadOptions {
+            read,
+            labels_complete: self.labels_complete,
+            diffs: self.diff.iter().cloned().collect(),
+        }
+    }
+
+    pub fn load(&self, paths: &[PathBuf], out: Option<&OutArgs>) -> Result<Corpus> {
+        self.load_from(&self.input.open(paths)?, out)
+    }
+
+    pub fn load_from(&self, inputs: &Inputs, out: Option<&OutArgs>) -> Result<Corpus> {
+        let corpus =
+            Corpus::load(inputs, &self.options(out), &progress::bar("reading", inputs.size()));
+        require_cases(&corpus.inventory).map(|()| corpus)
+    }
+}
+
+impl OutArgs {
+    pub fn is_set(&self) -> bool {
+        self.out.is_some()
+    }
+
+    /// Writes the report's files, if they were asked for.
+    pub fn write(&self, subject: Subject, details: impl FnOnce() -> Details) -> Result<()> {
+        let Some(folder) = &self.out else { return Ok(()) };
+        let details = details();
+        Report { subject, details: Some(&details) }
+            .files(|name, fill| atomic::write(&folder.join(name), fill))?;
+        output::note(format!("wrote {}", folder.join("report.html").display()));
+        Ok(())
+    }
+}
+
+pub fn print(subject: Subject, format: TextOrJson) -> Result<()> {
+    let report = Report { subject, details: None };
+    match format {
+        TextOrJson::Text => output::print_text(&report.document()),
+        TextOrJson::Json => output::print_json(&report),
+    }
+}
+
+/// Inputs without a case are bad input, however well-formed.
+pub fn require_cases(inventory: &Inventory) -> Result<()> {
+    if inventory.sources.iter().any(|source| source.cases > 0) {
+        return Ok(());
+    }
+    inventory
+        .notes
+        .iter()
+        .for_each(|note| output::note(format!("{}: {}", note.file, note.message)));
+    if let Some((last, others)) = inventory.errors.split_last() {
+        others.iter().for_each(output::error);
+        return Err(last.clone().into());
+    }
+    let read =
+        inventory.sources.iter().map(|source| format!("{} ({})", source.path, source.format));
+    let ignored = inventory.ignored.iter().map(|path| format!("{path} (of no known kind)"));
+    let seen: Vec<_> = read.chain(ignored).collect();
+    let place =
+        if seen.is_empty() { "these paths".into() } else { retrial_reports::words::some_of(&seen) };
+    Err(format!(
+        "found no case in {place}; name reviews, transcripts, loops or a table of findings"
+    )
+    .into())
+}
+
+/// Names what could not be read, which turns any exit into [`Exit::BadInput`].
+pub fn finish(inventory: &Inventory, exit: Exit) -> Exit {
+    inventory.errors.iter().for_each(output::error);
+    if inventory.errors.is_empty() { exit } else { Exit::BadInput }
+}
+
+/// A share strictly between 0 and 1, typed as `0.8` or `80%`.
+pub fn parse_share(text: &str) -> std::result::Result<f64, String> {
+    let share = match text.trim().strip_suffix('%') {
+        Some(percent) => percent.trim().parse().map(|percent: f64| percent / 100.0),
+        None => text.trim().parse(),
+    };
+    share
+        .ok()
+        .filter(|&share| share > 0.0 && share < 1.0)
+        .ok_or("expected a number between 0 and 1, such as 0.9 or 90%".into())
+}
+
+pub fn parse_level(text: &str) -> std::result::Result<Level, String> {
+    Level::new(parse_share(text)?).ok_or("expected a level above 0.5 and at most 0.9999".into())
+}
+
+fn parse_diff(argument: &str) -> std::result::Result<(String, ChangedLines), String> {
+    let (case, file) = argument.split_once('=').ok_or("expected CASE=FILE")?;
+    let diff = std::fs::read_to_string(Path::new(file)).map_err(|error| error.to_string())?;
+    let changed =
+        Some(ChangedLines::from_diff(&diff)).filter(|changed| *changed != ChangedLines::default());
+    Ok((case.to_owned(), changed.ok_or("expected a unified diff, as `git diff` writes it")?))
+}

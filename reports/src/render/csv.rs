@@ -1,0 +1,38 @@
+//! CSV, for spreadsheets and data frames.
+
+use std::io::{self, Write};
+
+use retrial_corpus::table::defuse;
+use retrial_replay::sweep::Sweep;
+use serde_json::Value;
+
+use super::text::inert;
+use crate::tables::{self, Tidy};
+
+/// Writes a row for each policy of a sweep.
+pub fn write_sweep(out: &mut dyn Write, sweep: &Sweep) -> io::Result<()> {
+    write(out, &tables::sweep(sweep, sweep.policies.iter()), sweep.context.synthetic)
+}
+
+/// Synthetic data gets a column that says so, since rows are copied without their file.
+pub(crate) fn write(out: &mut dyn Write, table: &Tidy, synthetic: bool) -> io::Result<()> {
+    let mut csv = csv::Writer::from_writer(out);
+    csv.write_record(
+        table.columns.iter().map(String::as_str).chain(synthetic.then_some("synthetic")),
+    )?;
+    let mut number = Vec::new();
+    for row in &table.rows {
+        for cell in row.iter().chain(synthetic.then_some(&Value::Bool(true))) {
+            number.clear();
+            match cell {
+                Value::Null => csv.write_field(""),
+                Value::String(text) => csv.write_field(defuse(&inert(text)).as_bytes()),
+                other => {
+                    serde_json::to_writer(&mut number, other).map(|()| csv.write_field(&number))?
+                }
+            }?;
+        }
+        csv.write_record(None::<&[u8]>)?;
+    }
+    csv.flush()
+}

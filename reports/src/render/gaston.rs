@@ -1,0 +1,63 @@
+//! The output of Gaston's `eval:replay-verification`, for scripts that read it.
+
+use retrial_corpus::Case;
+use retrial_harness::{
+    finding::CandidateId,
+    verification::{PublicationReason, VerificationReason},
+};
+use retrial_replay::run::ReviewRow;
+use serde::Serialize;
+
+/// The reviews of one artifact that had a verifier.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Verification<'a> {
+    artifact: &'a str,
+    replayed_cases: usize,
+    previously_published: Option<usize>,
+    replayed_published: usize,
+    results: Vec<CaseResult<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct CaseResult<'a> {
+    case: &'a str,
+    previously_published: Option<usize>,
+    replayed_published: usize,
+    fates: Vec<Fate>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Fate {
+    candidate_id: CandidateId,
+    verification: VerificationReason,
+    publication: PublicationReason,
+}
+
+impl<'a> Verification<'a> {
+    /// `artifact` is the path as the user typed it.
+    pub fn new(artifact: &'a str, reviews: &'a [ReviewRow]) -> Self {
+        let results = reviews.iter().filter(|row| row.in_gaston_replay).map(|row| CaseResult {
+            case: Case::name_of(&row.id),
+            previously_published: row.previously_published,
+            replayed_published: row.published.len(),
+            fates: (row.fates.iter())
+                .map(|fate| Fate {
+                    candidate_id: fate.candidate,
+                    verification: fate.verification,
+                    publication: fate.publication,
+                })
+                .collect(),
+        });
+        let results: Vec<_> = results.collect();
+        Self {
+            artifact,
+            replayed_cases: results.len(),
+            previously_published: results.iter().map(|result| result.previously_published).sum(),
+            replayed_published: results.iter().map(|result| result.replayed_published).sum(),
+            results,
+        }
+    }
+}

@@ -1,0 +1,233 @@
+//! Charts as inline SVG. Colours come from the page's style sheet, so they follow its theme.
+
+use itertools::Itertools;
+use maud::{Markup, html};
+
+use super::text;
+use crate::{
+    chart::{Bar, Chart, HeatMap, Plot, Scale, Series, Shape, Style},
+    words::number,
+};
+
+/// The drawing area inside a chart of some size.
+#[derive(Clone, Copy)]
+struct Frame {
+    width: f64,
+    height: f64,
+    left: f64,
+    top: f64,
+}
+
+impl Frame {
+    fn right(self) -> f64 {
+        self.width - 14.0
+    }
+
+    fn bottom(self) -> f64 {
+        self.height - 38.0
+    }
+}
+
+/// A coordinate, with no more digits than a screen can show.
+fn at(coordinate: f64) -> String {
+    number(coordinate, 1)
+}
+
+pub(super) fn figure(chart: &Chart) -> Markup {
+    let wide = Frame { width: 420.0, height: 290.0, left: 56.0, top: 26.0 };
+    let frame = match &chart.shape {
+        Shape::Plot(Plot { small: true, .. }) => {
+            Frame { width: 270.0, height: 180.0, top: 8.0, ..wide }
+        }
+        Shape::Plot(_) => wide,
+        Shape::Bars(bars) => {
+            Frame { height: 26.0 * bars.len() as f64 + 44.0, left: 150.0, top: 6.0, ..wide }
+        }
+        Shape::HeatMap(map) => {
+            Frame { height: 32.0 * map.rows.len() as f64 + 64.0, left: 40.0, ..wide }
+        }
+    };
+    let frame = Frame { height: frame.height.max(170.0), ..frame };
+    let middle = (frame.top + frame.bottom()) / 2.0;
+    html! {
+        figure {
+            figcaption { (text(&chart.title)) }
+            svg role="img" viewBox={ "0 0 " (frame.width) " " (frame.height) } {
+                title { (text(&chart.title)) }
+                @match &chart.shape {
+                    Shape::Plot(own) => (plot(own, frame)),
+                    Shape::Bars(own) => (bars(own, frame)),
+                    Shape::HeatMap(own) => (heat_map(own, frame)),
+                }
+                text x=(at((frame.left + frame.right()) / 2.0)) y=(frame.height - 5.0) text-anchor="middle" { (chart.x_label) }
+                text transform={ "translate(11 " (at(middle)) ") rotate(-90)" } text-anchor="middle" { (chart.y_label) }
+            }
+        }
+    }
+}
+
+/// Maps an axis's values to coordinates.
+#[derive(Clone, Copy)]
+struct Ruler {
+    scale: Scale,
+    from: f64,
+    to: f64,
+}
+
+impl Ruler {
+    fn extent(self) -> (f64, f64) {
+        match self.scale {
+            Scale::Percent => (0.0, 1.0),
+            Scale::Between(low, high) | Scale::Whole(low, high) => (low, high.max(low + 1e-9)),
+        }
+    }
+
+    fn place(self, value: f64) -> f64 {
+        let (low, high) = self.extent();
+        self.from + (self.to - self.from) * ((value - low) / (high - low)).clamp(0.0, 1.0)
+    }
+
+    /// About five round values, with their coordinates and labels.
+    fn ticks(self) -> impl Iterator<Item = (String, String)> {
+        let (low, high) = self.extent();
+        let rough = (high - low) / 5.0;
+        let power = 10f64.powf(rough.log10().floor());
+        let step = [1.0, 2.0, 5.0, 10.0]
+            .map(|m| m * power)
+            .into_iter()
+            .find(|&step| step >= rough * 0.999)
+            .unwrap_or(rough);
+        let step = if matches!(self.scale, Scale::Whole(..)) { step.max(1.0) } else { step };
+        let values = ((low / step - 1e-6).ceil() as i64..=(high / step + 1e-6) as i64)
+            .map(move |index| index as f64 * step);
+        values.map(move |value| match self.scale {
+            Scale::Percent => (at(self.place(value)), format!("{}%", number(value * 100.0, 0))),
+            _ => (at(self.place(value)), number(value, 3)),
+        })
+    }
+}
+
+fn class(index: usize, series: &Series) -> String {
+    if series.style == Style::Reference {
+        "reference".into()
+    } else {
+        format!("series-{}", index % 2)
+    }
+}
+
+fn plot(plot: &Plot, frame: Frame) -> Markup {
+    // A small plot has no room for labels over its data, so they get rows of their own.
+    let labels_height = if plot.small { 30.0 } else { 0.0 };
+    let x = Ruler { scale: plot.x, from: frame.left, to: frame.right() };
+    let y = Ruler { scale: plot.y, from: frame.bottom(), to: frame.top + labels_height };
+    let named = plot.series.iter().enumerate().filter(|(_, series)| !series.name.is_empty());
+    let legend = named.scan(frame.left, |next, (index, series)| {
+        let width = 38.0 + 6.2 * series.name.len() as f64;
+        Some((std::mem::replace(next, *next + width), index, series))
+    });
+    html! {
+        @for (y, label) in y.ticks() {
+            line.grid x1=(frame.left) x2=(frame.right()) y1=(y) y2=(y) {}
+            text x=(frame.left - 6.0) y=(y) dy="4" text-anchor="end" { (label) }
+        }
+        @for (x, label) in x.ticks() { text x=(x) y=(frame.bottom() + 16.0) text-anchor="middle" { (label) } }
+        @for (index, own) in plot.series.iter().enumerate() { g class=(class(index, own)) { (series(own, x, y)) } }
+        @for (index, (value, label)) in plot.marks.iter().enumerate() {
+            @let position = x.place(*value);
+            @let row = if plot.small { frame.top + 8.0 + 13.0 * index as f64 } else { frame.bottom() - 8.0 - 15.0 * index as f64 };
+            @let fits_right = position + 6.4 * label.len() as f64 <= frame.width;
+            line class={ "mark mark-" (index) } x1=(at(position)) x2=(at(position)) y1=(if plot.small { row + 2.0 } else { frame.top }) y2=(frame.bottom()) {}
+            text.ink.halo x=(at(if fits_right { position + 4.0 } else { (position - 4.0).max(6.4 * label.len() as f64) })) y=(row)
+                text-anchor=(if fits_right { "start" } else { "end" }) { (label) }
+        }
+        @for (left, index, own) in legend {
+            g class=(class(index, own)) {
+                @if own.style == Style::Dots { circle.fill cx=(at(left + 12.0)) cy="10" r="3.5" {} }
+                @else { line.line x1=(at(left)) x2=(at(left + 18.0)) y1="10" y2="10" {} }
+                text x=(at(left + 22.0)) y="14" { (own.name) }
+            }
+        }
+    }
+}
+
+fn series(series: &Series, x: Ruler, y: Ruler) -> Markup {
+    let pair = |(across, up): (f64, f64)| format!("{},{}", at(x.place(across)), at(y.place(up)));
+    let ranged = || series.points.iter().filter_map(|point| Some((point.x, point.range?)));
+    let band = ranged()
+        .map(|(x, (_, high))| (x, high))
+        .chain(ranged().rev().map(|(x, (low, _))| (x, low)));
+    html! {
+        @if series.style == Style::Dots {
+            @for (across, (low, high)) in ranged() { polyline.line points={ (pair((across, low))) " " (pair((across, high))) } {} }
+        } @else {
+            @if ranged().next().is_some() { polygon.band points=(band.map(pair).join(" ")) {} }
+            polyline.line points=(series.points.iter().map(|point| pair((point.x, point.y))).join(" ")) {}
+        }
+        @for point in series.points.iter().filter(|_| matches!(series.style, Style::Dots | Style::Path)) {
+            @let (across, up) = (x.place(point.x), y.place(point.y));
+            circle.fill cx=(at(across)) cy=(at(up)) r=(if series.style == Style::Dots { "3.5" } else { "2.2" }) {}
+            @if !point.note.is_empty() {
+                text.ink.halo x=(at(across - 6.0)) y=(at((up - 6.0).clamp(y.to + 12.0, y.from - 6.0))) text-anchor="end" { (point.note) }
+            }
+        }
+    }
+}
+
+fn bars(bars: &[Bar], frame: Frame) -> Markup {
+    let longest = bars.iter().map(|bar| bar.value).fold(1.0, f64::max);
+    let x = Ruler { scale: Scale::Whole(0.0, longest), from: frame.left, to: frame.right() - 72.0 };
+    html! {
+        @for (x, label) in x.ticks() {
+            line.grid x1=(x) x2=(x) y1=(frame.top) y2=(frame.bottom()) {}
+            text x=(x) y=(frame.bottom() + 16.0) text-anchor="middle" { (label) }
+        }
+        @for (index, bar) in bars.iter().enumerate() {
+            @let (top, end) = (frame.top + 26.0 * index as f64, x.place(bar.value));
+            g class={ "series-" (u8::from(bar.stands_out)) } font-weight=[bar.stands_out.then_some("bold")] {
+                text.ink x=(frame.left - 6.0) y=(top + 17.0) text-anchor="end" { (bar.label) }
+                rect.fill x=(frame.left) y=(top + 4.0) width=(at(end - frame.left)) height="18" rx="2" {}
+                text.ink.halo x=(at(end + 5.0)) y=(top + 17.0) { (bar.text) }
+            }
+        }
+    }
+}
+
+fn heat_map(map: &HeatMap, frame: Frame) -> Markup {
+    let width = (frame.right() - frame.left) / map.columns.len() as f64;
+    let height = (frame.bottom() - frame.top) / map.rows.len() as f64;
+    let largest =
+        map.cells.iter().map(|cell| cell.value.unsigned_abs()).max().unwrap_or(0).max(1) as f64;
+    let (left, top) = (
+        |column: usize| frame.left + width * column as f64,
+        |row: usize| frame.top + height * row as f64,
+    );
+    html! {
+        @for (column, label) in map.columns.iter().enumerate() {
+            text x=(at(left(column) + width / 2.0)) y=(frame.bottom() + 16.0) text-anchor="middle" { (label) }
+        }
+        @for (row, label) in map.rows.iter().enumerate() {
+            text x=(frame.left - 6.0) y=(at(top(row) + height / 2.0 + 4.0)) text-anchor="end" { (label) }
+        }
+        @for (index, cell) in map.cells.iter().enumerate() {
+            @let (x, y) = (left(index % map.columns.len()), top(index / map.columns.len()));
+            @let shade = 0.05 + 0.45 * cell.value.unsigned_abs() as f64 / largest;
+            g class={ "series-" (u8::from(cell.value < 0)) } {
+                rect.fill x=(at(x + 1.0)) y=(at(y + 1.0)) width=(at(width - 2.0)) height=(at(height - 2.0)) opacity=(number(shade, 2)) {}
+                text.ink x=(at(x + width / 2.0)) y=(at(y + height / 2.0 + 4.0)) text-anchor="middle" { (short(cell.value)) }
+                @if let Some(mark) = cell.mark {
+                    rect class={ "mark mark-" (mark) } x=(at(x + 1.0)) y=(at(y + 1.0)) width=(at(width - 2.0)) height=(at(height - 2.0)) {}
+                }
+            }
+        }
+        @for (mark, name) in ["current", "recommended"].into_iter().enumerate().filter(|(mark, _)| map.cells.iter().any(|c| c.mark == Some(*mark))) {
+            @let x = frame.left + 80.0 * mark as f64;
+            rect class={ "mark mark-" (mark) } x=(x + 1.0) y="5" width="16" height="11" {}
+            text x=(x + 23.0) y="14" { (name) }
+        }
+    }
+}
+
+/// At most five characters, so that it fits a cell.
+fn short(value: i64) -> String {
+    if value.abs() < 10_000 { value.to_string() } else { format!("{}k", value / 1000) }
+}

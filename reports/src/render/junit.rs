@@ -1,0 +1,41 @@
+//! JUnit XML, with a test for each case and each rule of a gate.
+
+use std::io::{self, Write};
+
+use itertools::Itertools;
+use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+use retrial_replay::gate::{Check, Gate, Verdict};
+
+use super::text::inert;
+use crate::views::gate::{change, verdict};
+
+pub(crate) fn write(out: &mut dyn Write, gate: &Gate) -> io::Result<()> {
+    let synthetic = if gate.context.synthetic { " (synthetic data)" } else { "" };
+    let mut report = Report::new(format!("retrial gate{synthetic}"));
+    for (name, checks) in [("rules", &gate.rules), ("cases", &gate.cases)] {
+        let mut suite = TestSuite::new(format!("{name}{synthetic}"));
+        suite.add_test_cases(checks.iter().map(test_case));
+        report.add_test_suite(suite);
+    }
+    report.serialize(out).map_err(io::Error::other)
+}
+
+fn test_case(check: &Check) -> TestCase {
+    let mut status = match check.verdict {
+        Verdict::Pass => TestCaseStatus::success(),
+        other if other.blocks() => TestCaseStatus::non_success(NonSuccessKind::Failure),
+        _ => TestCaseStatus::skipped(),
+    };
+    status.set_message(format!("{}: {}", verdict(check.verdict), xml_text(&check.detail)));
+    if check.change.is_some() {
+        status.set_description(change(check).iter().map(|line| xml_text(line)).join("\n"));
+    }
+    let mut case = TestCase::new(xml_text(&check.name), status);
+    case.set_classname(check.kind.map_or("rule".to_owned(), |kind| kind.to_string()));
+    case
+}
+
+/// XML 1.0 has no way to write these two characters.
+fn xml_text(text: &str) -> String {
+    inert(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
+}

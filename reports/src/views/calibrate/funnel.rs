@@ -1,0 +1,82 @@
+//! Where labelled bugs are lost.
+
+use itertools::Itertools;
+use retrial_replay::calibrate::{Funnel, Stage};
+
+use crate::{
+    chart::{Bar, Chart, Shape},
+    document::{Answer, Section, Tone},
+    words::{count, or_undefined, percent, range, share},
+};
+
+const HEADING: &str = "Where real bugs are lost";
+
+fn name(stage: Stage) -> &'static str {
+    match stage {
+        Stage::NotReplayed => "case skipped",
+        Stage::ReviewFailed => "review failed",
+        Stage::NotDiscovered => "not discovered",
+        Stage::Refuted => "refuted",
+        Stage::Insufficient => "left insufficient",
+        Stage::BelowThreshold => "below threshold",
+        Stage::OffTheDiff => "not on a changed line",
+        Stage::Duplicate => "duplicate",
+        Stage::Capped => "capped",
+        Stage::Published => "published",
+    }
+}
+
+pub(super) fn answer(funnel: &Funnel) -> Option<Answer> {
+    let worst = funnel.worst?;
+    let (lost, published) = (funnel.at(worst), funnel.at(Stage::Published));
+    let because = format!(
+        "{} labelled bugs end there. Fixing it could raise recall from {} to at most {}.",
+        share(lost),
+        percent(published.rate?),
+        percent(published.rate? + lost.rate?)
+    );
+    Some(super::answer("Largest loss of real bugs", name(worst), Tone::Caution, because))
+}
+
+pub(super) fn section(funnel: Option<&Funnel>) -> Section {
+    let Some(funnel) = funnel else {
+        return Section::wanting(
+            HEADING,
+            "This needs reviews and their known bugs: a run artifact or recordings, with a label corpus.",
+        );
+    };
+    let mut section = Section::new(HEADING);
+    let is_usual =
+        |stage| !matches!(stage, Stage::NotReplayed | Stage::ReviewFailed | Stage::OffTheDiff);
+    let stages =
+        funnel.stages.iter().filter(|at| at.bugs.count > 0 || is_usual(at.stage)).collect_vec();
+    let bars = stages.iter().map(|at| Bar {
+        label: name(at.stage).into(),
+        value: at.bugs.count as f64,
+        text: format!("{} ({})", at.bugs.count, or_undefined(at.bugs.rate, percent)),
+        stands_out: Some(at.stage) == funnel.worst,
+    });
+    let title = format!("Where {} end", count(funnel.bugs, "labelled bug"));
+    section.charts([Chart::new(title, ["labelled bugs", "stage"], Shape::Bars(bars.collect()))]);
+    section.table(
+        ["stage", "bugs", "share", "interval"],
+        stages.iter().map(|at| {
+            [
+                name(at.stage).into(),
+                at.bugs.count.to_string(),
+                or_undefined(at.bugs.rate, percent),
+                range(at.bugs.interval),
+            ]
+        }),
+    );
+    section.table(
+        ["left insufficient by", "gap", "bugs"],
+        funnel.insufficient.iter().map(|cause| {
+            [cause.reason.to_string(), cause.gap.iter().join(""), cause.bugs.to_string()]
+        }),
+    );
+    if !funnel.has_known_bugs {
+        section.say("Only findings are labelled, so bugs that no run discovered cannot show. A label corpus lists those too.");
+    }
+    section
+}

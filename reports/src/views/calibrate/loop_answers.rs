@@ -1,0 +1,175 @@
+//! The answers for the convergence policy.
+
+use retrial_harness::policy::Key;
+use retrial_replay::calibrate::{Bounds, BoundsAdvice, Calibration, ConvergenceReport, Effect};
+
+use super::{NOT_ENOUGH, answer, weights};
+use crate::{
+    document::{Answer, Tone},
+    words::{count, number, or_undefined, percent, share},
+};
+
+pub(super) const RECORD_PRIORITIES: &str =
+    "Record each round's findings as \"priorities\": [p0, p1, p2, p3].";
+
+pub(super) fn answers(calibration: &Calibration) -> Vec<Answer> {
+    let (report, policy) = (&calibration.convergence, calibration.policy.convergence);
+    if report.loops == 0 {
+        return Vec::new();
+    }
+    let tolerance = format!("{}%", number(calibration.options.tolerance * 100.0, 2));
+    let settings = [
+        (
+            Key::StallWindow,
+            policy.stall_window,
+            report.recommended.map(|bounds| bounds.stall_window),
+        ),
+        (Key::MaxRounds, policy.max_rounds, report.recommended.map(|bounds| bounds.max_rounds)),
+    ];
+    let [mut window, mut bound] =
+        settings.map(|(key, current, advised)| match (advised, report.advice) {
+            (None, _) => answer(key, format!("{current}, {NOT_ENOUGH}"), Tone::Unknown, ""),
+            (Some(advised), _) if advised == current => {
+                answer(key, format!("keep {current}"), Tone::Keep, "")
+            }
+            (Some(advised), BoundsAdvice::Loosen) => {
+                answer(key, format!("{current} -> {advised}, provisional"), Tone::Caution, "")
+            }
+            (Some(advised), _) => answer(key, format!("{current} -> {advised}"), Tone::Act, ""),
+        });
+
+    let reason = match (report.advice, report.recommended) {
+        (BoundsAdvice::NotEnoughEvidence { more_loops }, _) => {
+            not_enough(report, more_loops, &tolerance)
+        }
+        (advice, Some(bounds)) => advised(report, advice, bounds, &tolerance),
+        _ => String::new(),
+    };
+    if window.tone == Tone::Keep && bound.tone != Tone::Keep {
+        bound.because = reason;
+    } else {
+        window.because = reason;
+        bound.because = if matches!(bound.tone, Tone::Keep | Tone::Unknown) {
+            about_the_bound(report, policy.max_rounds)
+        } else {
+            String::new()
+        };
+    }
+    [window, bound]
+        .into_iter()
+        .chain(weights::answer(report, &policy))
+        .chain([false_convergence(report)])
+        .collect()
+}
+
+fn cuts(effect: Effect) -> String {
+    match effect.maybe_cut {
+        0 => format!("cuts {}", effect.cut_short),
+        maybe => format!("cuts {} and may cut {maybe} more", effect.cut_short),
+    }
+}
+
+fn as_it_is(report: &ConvergenceReport) -> String {
+    let most = or_undefined(report.cut_rate.interval, |interval| percent(interval.high));
+    format!(
+        "Of {} that block at first, the current policy {} (up to {most}).",
+        count(report.at_risk, "loop"),
+        cuts(report.current)
+    )
+}
+
+fn advised(
+    report: &ConvergenceReport,
+    advice: BoundsAdvice,
+    bounds: Bounds,
+    tolerance: &str,
+) -> String {
+    let (before, after) = (report.current.totals, bounds.effect.totals);
+    let (rounds, missed) = (
+        before.rounds.abs_diff(after.rounds),
+        after.serious_missed as i64 - before.serious_missed as i64,
+    );
+    let (now, then) = (as_it_is(report), cuts(bounds.effect));
+    match advice {
+        BoundsAdvice::Tighten => format!(
+            "{now} This {then}, still shown to be under {tolerance}, and saves {rounds} of {} rounds. It leaves {missed:+} recorded P0 and P1 findings unseen.",
+            before.rounds
+        ),
+        BoundsAdvice::Loosen => format!(
+            "{now} This {then}, for {}. Provisional: it is fitted to these loops, not shown to stay under {tolerance}.",
+            count(rounds, "more round")
+        ),
+        _ => format!(
+            "{now} That is shown to be under {tolerance}, and no tighter policy that also is saves 5% of rounds."
+        ),
+    }
+}
+
+fn not_enough(report: &ConvergenceReport, more_loops: u64, tolerance: &str) -> String {
+    let undetermined = report.current.totals.undetermined;
+    let collect = format!(
+        "It would take at least {} that block at first, none of them cut, to show it under {tolerance}.",
+        count(more_loops, "more loop")
+    );
+    match () {
+        _ if report.verdict_only_rounds * 2 > report.rounds => format!(
+            "These inputs cannot settle a stall window: {} of {} rounds have only a verdict, which does not say whether the loop improved, \
+             so {undetermined} of {} loops are undetermined. {RECORD_PRIORITIES}",
+            report.verdict_only_rounds, report.rounds, report.loops
+        ),
+        _ if undetermined > 0 => format!(
+            "{} {undetermined} of {} loops are undetermined, by {} and {}. Set severity.unrated, or repair those rounds. {collect}",
+            as_it_is(report),
+            report.loops,
+            count(report.unrated_findings, "unrated finding"),
+            count(report.unreadable_rounds + report.verdict_only_rounds, "uncounted round")
+        ),
+        _ if report.at_risk == 0 => {
+            format!("No loop blocks in its first round, so none could be cut short. {collect}")
+        }
+        _ if report.current.maybe_cut > 0 => format!(
+            "{} Their recordings end where it stops them; record some under a looser policy to see how they go on.",
+            as_it_is(report)
+        ),
+        _ => format!("{} {collect}", as_it_is(report)),
+    }
+}
+
+fn about_the_bound(report: &ConvergenceReport, bound: u32) -> String {
+    let endings = &report.endings;
+    let slowest = endings.slowest_convergence.map_or("None converges".to_owned(), |round| {
+        format!("The slowest of {} to converge takes {}", endings.converged, count(round, "round"))
+    });
+    let open = report.loops - endings.converged;
+    match endings.longest <= bound {
+        true if open > 0 => format!(
+            "No loop reaches it: the longest has {}. {slowest}, and the other {open} end unconverged, so how many rounds they needed is unknown.",
+            count(endings.longest, "round")
+        ),
+        true => format!("No loop reaches it. {slowest}."),
+        false => format!("{slowest}, and {open} end unconverged."),
+    }
+}
+
+fn false_convergence(report: &ConvergenceReport) -> Answer {
+    const SUBJECT: &str = "False convergence";
+    let (rate, unknown) = (report.false_convergence, report.current.maybe_falsely_converged);
+    if rate.of == 0 {
+        let because = "No loop is known to go on after the policy closes it. Run with clean_rounds = 2 for a while to measure it.";
+        return answer(SUBJECT, "unknown", Tone::Unknown, because);
+    }
+    let unknown = if unknown > 0 {
+        format!(" For {unknown} more, the later rounds do not say.")
+    } else {
+        String::new()
+    };
+    let because = format!(
+        "Loops that the policy closes although a later recorded round has a P0 or P1 finding.{unknown}"
+    );
+    answer(
+        SUBJECT,
+        share(rate),
+        if rate.count > 0 { Tone::Caution } else { Tone::Unknown },
+        because,
+    )
+}

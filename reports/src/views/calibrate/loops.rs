@@ -1,0 +1,235 @@
+//! What each convergence policy does to the recorded loops.
+
+use itertools::Itertools;
+use retrial_replay::{
+    calibrate::{Calibration, ConvergenceReport, Effect, GridCell},
+    details::{Details, Trajectory},
+    run::LoopEnding,
+};
+
+use crate::{
+    chart::{Cell, Chart, HeatMap, Plot, Point, Scale, Series, Shape, Style},
+    document::{Block, Section},
+    views::{cases, replay::BARE_VERDICTS},
+    words::{self, count, percent},
+};
+
+const BOUNDS: &str = "Stall window and round bound";
+
+/// A count that may be higher by `maybe`.
+fn at_least(known: u64, maybe: u64) -> String {
+    if maybe == 0 { known.to_string() } else { format!("{known}-{}", known + maybe) }
+}
+
+pub(super) fn bounds(calibration: &Calibration, details: Option<&Details>) -> Section {
+    let (report, policy) = (&calibration.convergence, calibration.policy.convergence);
+    if report.loops == 0 {
+        return Section::wanting(
+            BOUNDS,
+            "This needs review loops: a review_rounds.json, a Boatstack store, a folder of Codex reviews, a GitHub export or a CSV of rounds.",
+        );
+    }
+    let mut section = Section::new(BOUNDS);
+    let (now, outcomes) = (report.current.totals, cases::loops(report.current.totals));
+    let at_most = if now.undetermined > 0 { "at most " } else { "" };
+    section.say(format!(
+        "Under the current policy: {outcomes}, in {at_most}{} of {} recorded rounds.",
+        now.rounds, report.rounds
+    ));
+
+    let marked = [
+        Some((policy.stall_window, policy.max_rounds)),
+        report.recommended.map(|b| (b.stall_window, b.max_rounds)),
+    ];
+    let mark = |cell: &GridCell| {
+        marked.iter().position(|&at| at == Some((cell.stall_window, cell.max_rounds)))
+    };
+    let windows = report.grid.iter().map(|cell| cell.stall_window).dedup().collect_vec();
+    let bounds = report.grid.iter().map(|cell| cell.max_rounds).unique().collect_vec();
+    let heat_map = |title, value: fn(&GridCell) -> i64| {
+        let cells =
+            report.grid.iter().map(|cell| Cell { value: value(cell), mark: mark(cell) }).collect();
+        let [columns, rows] =
+            [&bounds, &windows].map(|values| values.iter().map(ToString::to_string).collect());
+        Chart::new(
+            title,
+            ["convergence.max_rounds", "convergence.stall_window"],
+            Shape::HeatMap(HeatMap { columns, rows, cells }),
+        )
+    };
+    let cut_title = if report.grid.iter().any(|cell| cell.effect.maybe_cut > 0) {
+        "Loops cut short, at worst"
+    } else {
+        "Loops cut short"
+    };
+    section.charts([
+        heat_map("Rounds saved", |cell| cell.rounds_saved),
+        heat_map(cut_title, |cell| cell.effect.cuts() as i64),
+    ]);
+
+    let rows = report
+        .grid
+        .iter()
+        .into_group_map_by(|cell| cell.max_rounds)
+        .into_iter()
+        .sorted_by_key(|&(bound, _)| bound)
+        .map(|(bound, cells)| {
+            let cells = cells.into_iter().map(|cell| {
+                let sign = mark(cell).map_or("", |mark| [" *", " !"][mark]);
+                format!(
+                    "{}/{}/{}{sign}",
+                    cell.rounds_saved,
+                    at_least(cell.effect.cut_short, cell.effect.maybe_cut),
+                    cell.effect.totals.serious_missed
+                )
+            });
+            [bound.to_string()].into_iter().chain(cells).collect_vec()
+        });
+    section.table(
+        ["bound".to_owned()]
+            .into_iter()
+            .chain(windows.iter().map(|window| format!("window {window}"))),
+        rows,
+    );
+    section.say(
+        "Each cell has rounds saved / loops cut short / recorded P0 and P1 findings left unseen; * is current and ! advised. A loop is cut \
+         short if it is escalated before a recorded round that converged or reached a new best. A range counts loops that may be.",
+    );
+    if report.verdict_only_rounds > 0 {
+        section.say(format!("{BARE_VERDICTS} Its findings are not counted as unseen."));
+    }
+    match details.map(|details| &details.trajectories[..]) {
+        Some([]) => section.blocks.push(Block::Wanting(
+            "Trajectories need loops whose rounds have finding counts.".into(),
+        )),
+        trajectories => section.charts(trajectories.into_iter().flatten().map(trajectory)),
+    }
+    section
+}
+
+fn trajectory(course: &Trajectory) -> Chart {
+    let points = (1..)
+        .zip(&course.measures)
+        .filter_map(|(round, measure)| Some((f64::from(round), (*measure)? as f64)));
+    let highest = course.measures.iter().flatten().max().copied().unwrap_or(0).max(1);
+    let mark = |policy, ending: LoopEnding| {
+        Some((f64::from(ending.round?), format!("{policy}: {}", ending.outcome)))
+    };
+    let recommended = course
+        .recommended
+        .filter(|&ending| ending != course.current)
+        .and_then(|ending| mark("recommended", ending));
+    let plot = Plot {
+        x: Scale::Whole(1.0, course.measures.len() as f64),
+        y: Scale::Whole(0.0, highest as f64),
+        series: vec![Series::new("", Style::Path, points.take(200))],
+        marks: mark("current", course.current).into_iter().chain(recommended).collect(),
+        small: true,
+    };
+    Chart::new(format!("Loop {}", course.id), ["round", "blocking measure"], Shape::Plot(plot))
+}
+
+const EFFECT: [&str; 7] =
+    ["converged", "escalated", "open", "rounds", "unseen", "cut", "closed too soon"];
+
+fn effect(name: String, effect: Effect) -> Vec<String> {
+    let totals = effect.totals;
+    let outcomes = [totals.converged, totals.escalated, totals.open].map(|count| count.to_string());
+    let rest = [
+        totals.rounds.to_string(),
+        totals.serious_missed.to_string(),
+        at_least(effect.cut_short, effect.maybe_cut),
+        format!(
+            "{} of {}",
+            at_least(effect.falsely_converged, effect.maybe_falsely_converged),
+            effect.closed_early
+        ),
+    ];
+    [name].into_iter().chain(outcomes).chain(rest).collect()
+}
+
+pub(super) fn other_settings(report: &ConvergenceReport) -> Section {
+    let mut section = Section::new("Other loop settings");
+    // With most measures unknown, every row would only repeat the worst case.
+    if report.loops == 0 || report.current.totals.undetermined * 2 > report.loops {
+        return section;
+    }
+    let changes = report.alternatives.iter().map(|other| {
+        effect(other.change.0.iter().join(" ").replace("convergence.", ""), other.effect)
+    });
+    let caps = report
+        .round_caps
+        .iter()
+        .map(|cap| effect(format!("no window, max_rounds={}", cap.max_rounds), cap.effect));
+    section.table(
+        ["policy"].into_iter().chain(EFFECT),
+        [effect("current".into(), report.current)].into_iter().chain(changes).chain(caps),
+    );
+    section.say(
+        "Unseen counts recorded P0 and P1 findings after the stop, or in the round that closes a loop. An open loop would go on past its \
+         recording, so a row with more of them spends more than it shows. Undetermined loops are in no outcome column.",
+    );
+    section.table(
+        ["source"].into_iter().chain(EFFECT),
+        report.sources.iter().map(|source| effect(source.source.clone(), source.effect)),
+    );
+    section
+}
+
+pub(super) fn endings(report: &ConvergenceReport) -> Section {
+    let (endings, mut section) = (&report.endings, Section::new("Rounds to convergence"));
+    if report.loops == 0 {
+        return section;
+    }
+    let ends = [
+        (endings.converged, "converged"),
+        (endings.merged, "merged before converging"),
+        (endings.unfinished, "still open or stopped by the recording policy"),
+        (endings.unexplained, "ended unconverged for a reason that was not recorded"),
+    ];
+    section.say(format!(
+        "With no window or bound, of {}: {}. The lower bound has unconverged loops never converge, and the upper has them converge as soon as they could.",
+        count(report.loops, "loop"), words::tally(ends)
+    ));
+    let share = |loops: u64| loops as f64 / report.loops as f64;
+    let line = |name, count: fn(&retrial_replay::calibrate::ConvergedBy) -> u64| {
+        Series::new(
+            name,
+            Style::Path,
+            endings
+                .converged_by
+                .iter()
+                .take(200)
+                .map(|by| Point::from((f64::from(by.round), share(count(by))))),
+        )
+    };
+    let last = endings.converged_by.iter().take(200).next_back().map_or(2, |by| by.round.max(2));
+    let series = vec![line("at least", |by| by.at_least), line("at most", |by| by.at_most)];
+    let plot = Plot {
+        x: Scale::Whole(1.0, last.into()),
+        y: Scale::Percent,
+        series,
+        marks: Vec::new(),
+        small: false,
+    };
+    section.charts([Chart::new(
+        "Loops converged by each round",
+        ["round", "share of loops"],
+        Shape::Plot(plot),
+    )]);
+    let usual =
+        [1, 2, 3, 4, 6, 8, 12, 16, 24, 48].into_iter().filter(|&round| round <= endings.longest);
+    let rows = usual.map(|round| {
+        let by = endings.converged_by.iter().rfind(|by| by.round <= round);
+        [
+            round.to_string(),
+            percent(share(by.map_or(0, |by| by.at_least))),
+            percent(share(by.map_or(0, |by| by.at_most))),
+        ]
+    });
+    section.table(
+        ["converged by round", "at least", "at most"],
+        rows.dedup_by(|a, b| a[1..] == b[1..]),
+    );
+    section
+}

@@ -1,0 +1,107 @@
+//! Which policy the evidence supports. The answers come first, and their grounds below.
+
+mod budgets;
+mod confidence;
+mod funnel;
+mod loop_answers;
+mod loops;
+mod publication;
+mod threshold_answer;
+mod weights;
+
+use itertools::Itertools;
+use retrial_corpus::policy_file;
+use retrial_replay::{calibrate::Calibration, details::Details};
+
+use super::{cases, context};
+use crate::{
+    Document,
+    document::{Answer, Block, Section, Tone},
+    words::{self, number},
+};
+
+const NOT_ENOUGH: &str = "not enough evidence";
+
+pub(crate) fn document(calibration: &Calibration, details: Option<&Details>) -> Document {
+    let labellers =
+        calibration.confidence.labelled_by.iter().map(|(by, count)| format!("{count} by {by}"));
+    let labellers =
+        labellers.map(|part| part.replace("by unstated", "with no stated author")).collect_vec();
+    let facts = [
+        (!labellers.is_empty()).then(|| format!("Labels: {}.", words::and(&labellers))),
+        Some(format!(
+            "Intervals are at {}%. Seed {}.",
+            number(calibration.options.level.get() * 100.0, 2),
+            calibration.options.seed
+        )),
+    ];
+    let sections = [
+        answers(calibration),
+        confidence::thresholds(calibration, details),
+        confidence::reliability(&calibration.confidence),
+        publication::section(calibration),
+        funnel::section(calibration.funnel.as_ref()),
+        loops::bounds(calibration, details),
+        weights::section(&calibration.convergence),
+        loops::other_settings(&calibration.convergence),
+        loops::endings(&calibration.convergence),
+        budgets::section(calibration.budgets.as_ref()),
+        cases::tools(&calibration.tools),
+        context::skipped(&calibration.skipped),
+        cases::table(details),
+        context::provenance(
+            "Provenance",
+            &calibration.context,
+            &facts.into_iter().flatten().collect_vec(),
+        ),
+    ];
+    context::document("Calibration", &calibration.context, sections)
+}
+
+fn answer(
+    subject: impl ToString,
+    verdict: impl Into<String>,
+    tone: Tone,
+    because: impl Into<String>,
+) -> Answer {
+    Answer { subject: subject.to_string(), verdict: verdict.into(), tone, because: because.into() }
+}
+
+fn answers(calibration: &Calibration) -> Section {
+    let mut section = Section::new("");
+    context::incomplete(&calibration.context, &mut section);
+    let answers = (threshold_answer::answer(calibration).into_iter())
+        .chain(publication::answers(calibration))
+        .chain(calibration.funnel.as_ref().and_then(funnel::answer))
+        .chain(loop_answers::answers(calibration))
+        .chain(calibration.budgets.as_ref().and_then(budgets::answer))
+        .collect_vec();
+    if answers.is_empty() {
+        section.say("These inputs cannot calibrate a setting. That takes findings with confidences and labels, or review loops.");
+        return section;
+    }
+    section.blocks.push(Block::Answers(answers));
+
+    let snippet = policy_file::updated("", "", &calibration.recommended).unwrap_or_default();
+    if snippet.is_empty() {
+        section.say("Nothing to change in retrial.toml.");
+    } else {
+        let is_provisional =
+            calibration.convergence.recommended.is_some_and(|bounds| bounds.provisional);
+        let marked = snippet.trim().lines().filter(|line| !line.is_empty()).map(|line| {
+            let is_bound = line.starts_with("stall_window") || line.starts_with("max_rounds");
+            if is_provisional && is_bound {
+                format!("{line} # provisional")
+            } else {
+                line.to_owned()
+            }
+        });
+        let source = if calibration.context.synthetic {
+            "# retrial.toml, from synthetic data"
+        } else {
+            "# retrial.toml"
+        };
+        section.code([source.to_owned()].into_iter().chain(marked).join("\n"));
+    }
+    section
+}

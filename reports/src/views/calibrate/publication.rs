@@ -1,0 +1,92 @@
+//! The cap, the per-severity thresholds and the clean controls.
+
+use itertools::Itertools;
+use retrial_harness::policy::Key;
+use retrial_replay::calibrate::{Calibration, HeldOut};
+
+use super::{NOT_ENOUGH, answer};
+use crate::{
+    document::{Answer, Section, Tone},
+    words::{self, p_value, share},
+};
+
+const BY_SEVERITY: &str = "verification.min_confidence_by_severity";
+
+fn choice(fit: &HeldOut) -> String {
+    let short = |setting: &retrial_harness::policy::Setting| match setting.key() {
+        Key::MinConfidenceFor(severity) => format!("{severity} {}", setting.value()),
+        _ => setting.value().to_string(),
+    };
+    fit.choice.0.iter().map(short).join(", ")
+}
+
+fn effect(HeldOut { before, after, .. }: &HeldOut) -> String {
+    format!(
+        "{:+} true and {:+} false findings",
+        after.tp as i64 - before.tp as i64,
+        after.fp as i64 - before.fp as i64
+    )
+}
+
+pub(super) fn answers(calibration: &Calibration) -> Vec<Answer> {
+    let (report, policy) = (&calibration.publication, &calibration.policy.verification);
+    let own = policy
+        .min_confidence_by_severity
+        .iter()
+        .map(|(severity, threshold)| format!("{severity} {threshold}"))
+        .join(", ");
+    let settings = [
+        (
+            BY_SEVERITY.to_owned(),
+            if own.is_empty() { "unset".into() } else { own },
+            &report.by_severity,
+        ),
+        (Key::MaxFindings.to_string(), policy.max_findings.to_string(), &report.max_findings),
+    ];
+    let answers = settings.into_iter().filter_map(|(key, current, fit)| {
+        let fit = fit.as_ref()?;
+        Some(match fit.recommended {
+            true => answer(
+                key,
+                format!("{current} -> {}", choice(fit)),
+                Tone::Act,
+                format!("On held-out pull requests, a further {}.", effect(fit)),
+            ),
+            false => {
+                answer(key, format!("{current}, {NOT_ENOUGH} for a change"), Tone::Unknown, "")
+            }
+        })
+    });
+    answers.collect()
+}
+
+pub(super) fn section(calibration: &Calibration) -> Section {
+    let (report, mut section) = (&calibration.publication, Section::new("The rest of publication"));
+    let fits =
+        [("thresholds by severity", &report.by_severity), ("max_findings", &report.max_findings)];
+    let fits = fits.into_iter().filter_map(|(name, fit)| Some((name, fit.as_ref()?))).collect_vec();
+    section.list(fits.iter().map(|(name, fit)| match fit.choice.0.is_empty() {
+        true => format!("No other {name} would do better on this data."),
+        false => format!(
+            "The best {name} on this data: {}. Held out, such a choice gives {} (p {}), with precision {}. {}",
+            choice(fit), effect(fit), p_value(fit.p_value), share(fit.precision),
+            if fit.recommended { "Recommended." } else { "Not recommended." }
+        ),
+    }));
+    if !fits.is_empty() {
+        section.say("Each is chosen on four fifths of the pull requests and scored on the rest, five times over, on top of the advised threshold.");
+    }
+    if report.clean_controls.of > 0 {
+        let advised =
+            report.clean_controls_recommended.filter(|then| *then != report.clean_controls);
+        let advised = advised
+            .map(|then| format!(", and {} at the advised threshold", share(then)))
+            .unwrap_or_default();
+        let controls = words::count(report.clean_controls.of, "review");
+        section.say(format!(
+            "Of {controls} labelled as having no bug, {} get a comment{advised}.",
+            share(report.clean_controls)
+        ));
+    }
+    section
+}

@@ -1,0 +1,125 @@
+//! The answer for `verification.min_confidence`.
+
+use retrial_harness::policy::Key;
+use retrial_replay::calibrate::{
+    Calibration, ConfidenceReport, CurvePoint, Standing, ThresholdAdvice,
+};
+
+use super::NOT_ENOUGH;
+use crate::{
+    document::{Answer, Tone},
+    words::{count, number, or_undefined, percent, range},
+};
+
+pub(super) fn answer(calibration: &Calibration) -> Option<Answer> {
+    let report = &calibration.confidence;
+    let (current, now) = (report.current, report.at(report.current)?);
+    let target = format!("{}%", number(calibration.options.target_precision * 100.0, 2));
+    let standing = match report.current_standing {
+        Standing::Meets => format!("meets the {target} target"),
+        Standing::Fails => format!("fails the {target} target"),
+        Standing::Unknown => format!("is not shown to meet or fail the {target} target"),
+    };
+    let as_it_is = format!("{current} {standing}: {}.", precision(now));
+    let (verdict, tone, because) = match report.advice {
+        ThresholdAdvice::NoFindings => return None,
+        ThresholdAdvice::NoLabels => {
+            let collect = "Label them with `retrial label`, or pass a label corpus with --labels.";
+            (
+                format!("{current}, {NOT_ENOUGH}"),
+                Tone::Unknown,
+                format!(
+                    "None of the {} has a label. {collect}",
+                    count(report.unlabelled, "finding")
+                ),
+            )
+        }
+        ThresholdAdvice::Recommended { threshold, .. } if threshold == current => {
+            (format!("keep {current}"), Tone::Keep, as_it_is)
+        }
+        ThresholdAdvice::Recommended { threshold, .. } => {
+            let then = report.at(threshold)?;
+            let because = format!(
+                "{threshold} meets the {target} target: {}. {} {as_it_is}",
+                precision(then),
+                effect(now, then)
+            );
+            (format!("{current} -> {threshold}"), Tone::Act, because)
+        }
+        ThresholdAdvice::NoSignal => (
+            format!("{current}, no signal"),
+            Tone::Unknown,
+            format!("{} {as_it_is}", no_signal(report)),
+        ),
+        ThresholdAdvice::OutOfReach { at, exploratory_target } => {
+            let because = format!(
+                "Even {at} misses {target}: {}. Anything stricter keeps under a quarter of the findings. The highest target it could \
+                 certify is {}%, which is exploratory: confirm it on new data. {as_it_is}",
+                precision(report.at(at)?),
+                number(exploratory_target * 100.0, 0)
+            );
+            (format!("{current}, target out of reach"), Tone::Caution, because)
+        }
+        ThresholdAdvice::NotEnoughEvidence { at, unlabelled, more_pull_requests } => {
+            let collect = match (unlabelled, more_pull_requests) {
+                (1.., _) => format!(
+                    "Label the {} at {at} or above (`retrial label`), or pass --labels-complete if they are false.",
+                    count(unlabelled, "unlabelled finding")
+                ),
+                (_, Some(more)) => {
+                    format!("About {} would settle it.", count(more, "more labelled pull request"))
+                }
+                _ => format!(
+                    "Precision at {at} is so close to the target that only much more data, or a lower target, would settle it."
+                ),
+            };
+            let because = format!(
+                "No threshold is shown to meet the target on {}. {collect} {as_it_is}",
+                count(report.cases, "labelled pull request")
+            );
+            (format!("{current}, {NOT_ENOUGH}"), Tone::Unknown, because)
+        }
+    };
+    Some(super::answer(Key::MinConfidence, verdict, tone, because))
+}
+
+fn precision(point: &CurvePoint) -> String {
+    let (found, interval) = (point.totals.findings, range(point.precision_interval));
+    match found.unlabelled {
+        _ if point.published == 0 => "it publishes nothing".into(),
+        0 => format!(
+            "{} of {} findings are true ({}; {interval})",
+            found.tp,
+            point.published,
+            or_undefined(point.precision, percent)
+        ),
+        open => format!(
+            "{} of {} findings are true and {open} unlabelled ({interval})",
+            found.tp, point.published
+        ),
+    }
+}
+
+fn effect(now: &CurvePoint, then: &CurvePoint) -> String {
+    let change = |count: fn(&CurvePoint) -> u64| count(then) as i64 - count(now) as i64;
+    let neutral = match change(|point| point.totals.verdicts.neutral) {
+        0 => String::new(),
+        change => format!(", and {change:+} neutral merge verdicts"),
+    };
+    format!(
+        "That is {:+} true and {:+} false findings{neutral}.",
+        change(|p| p.totals.findings.tp),
+        change(|p| p.totals.findings.fp)
+    )
+}
+
+fn no_signal(report: &ConfidenceReport) -> String {
+    match report.roc_auc.zip(report.roc_auc_interval) {
+        Some((auc, interval)) if report.unlabelled == 0 => format!(
+            "Confidence is not shown to rank true findings above false ones (AUROC {auc:.2}; {:.2} to {:.2}), so no threshold is advised.",
+            interval.low, interval.high
+        ),
+        None if report.unlabelled == 0 => "No finding is labelled false, so there is nothing for a threshold to remove.".into(),
+        _ => "Confidence is not shown to rank true findings above false and unlabelled ones, so no threshold is advised. `retrial label` lists the unlabelled.".into(),
+    }
+}

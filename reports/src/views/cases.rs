@@ -1,0 +1,206 @@
+//! Single cases in words, as several reports show them.
+
+use itertools::Itertools;
+use retrial_corpus::baseline::{Kind, Status};
+use retrial_harness::{
+    convergence::{Ending, EscalationReason},
+    verification::{MergeVerdict, NeutralCause},
+};
+use retrial_replay::{
+    cases::{LoopTotals, MergeVerdicts, Tally, TranscriptTotals},
+    details::Details,
+    diff::Change,
+    outcome::{CaseOutcome, ShownFinding},
+    run::ToolRow,
+    stats::Share,
+};
+
+use super::explain;
+use crate::{
+    document::{Block, CaseEntry, Section},
+    words::{self, count, or_undefined, percent, range},
+};
+
+pub(super) fn label(real: Option<bool>) -> &'static str {
+    match real {
+        Some(true) => "true",
+        Some(false) => "false",
+        None => "unlabelled",
+    }
+}
+
+pub(super) fn findings(tally: Tally) -> String {
+    words::tally([(tally.tp, "true"), (tally.fp, "false"), (tally.unlabelled, "unlabelled")])
+}
+
+pub(super) fn verdicts(all: MergeVerdicts) -> String {
+    words::tally([
+        (all.success, "success"),
+        (all.neutral, "neutral"),
+        (all.failure, "failure"),
+        (all.unknown, "unknown"),
+    ])
+}
+
+pub(super) fn loops(all: LoopTotals) -> String {
+    words::tally([
+        (all.converged, "converged"),
+        (all.escalated, "escalated"),
+        (all.open, "open"),
+        (all.undetermined, "undetermined"),
+    ])
+}
+
+pub(super) fn transcripts(all: TranscriptTotals) -> String {
+    words::tally([
+        (all.completed, "completed"),
+        (all.failed, "failed"),
+        (all.budget_exhausted, "out of budget"),
+        (all.diverged, "diverged"),
+    ])
+}
+
+pub(super) fn merge_verdict(verdict: Option<MergeVerdict>) -> String {
+    let cause = |cause| match cause {
+        NeutralCause::UndecidedCandidate => "a candidate is undecided",
+        NeutralCause::InsufficientCoverage => "coverage is insufficient",
+        NeutralCause::WithheldFinding => "a confirmed finding is withheld",
+        NeutralCause::ThreadsUnavailable => "earlier threads could not be loaded",
+        NeutralCause::ContradictsEarlierReview => "an earlier review of these commits had findings",
+    };
+    match verdict {
+        Some(MergeVerdict::Success) => "success".into(),
+        Some(MergeVerdict::Neutral { cause: why }) => format!("neutral: {}", cause(why)),
+        Some(MergeVerdict::Failure { open_findings }) => {
+            format!("failure: {}", count(open_findings, "open finding"))
+        }
+        None => "unknown: discovery's coverage was not recorded".into(),
+    }
+}
+
+pub(super) fn reason(reason: EscalationReason) -> &'static str {
+    match reason {
+        EscalationReason::RoundBound => "round bound",
+        EscalationReason::Stall => "stall",
+    }
+}
+
+/// The endings that a loop may have, with the rounds of like ones joined.
+pub(super) fn possible(endings: &[Ending]) -> String {
+    let by_kind = endings.iter().into_group_map_by(|ending| (ending.outcome, ending.reason));
+    words::or(by_kind.into_iter().sorted_by_key(|(kind, _)| *kind).map(
+        |((outcome, why), endings)| {
+            let why = why.map(|why| format!(" ({})", reason(why))).unwrap_or_default();
+            match (endings[0].round, endings[endings.len() - 1].round) {
+                (first, last) if first == last => format!("{outcome}{why} at {first}"),
+                (first, last) => format!("{outcome}{why} at {first} to {last}"),
+            }
+        },
+    ))
+}
+
+/// What follows a case's status: `at round 3`, `with 2 findings, requesting changes`.
+fn qualifier(case: &CaseOutcome) -> String {
+    let entry = &case.entry;
+    let requesting = if entry.requests_changes { ", requesting changes" } else { "" };
+    match (entry.round, entry.score) {
+        (Some(round), _) if entry.status == Status::Open => {
+            format!("after {}", count(round, "round"))
+        }
+        (Some(round), _) => format!("at round {round}"),
+        _ if entry.kind == Kind::Loop || !entry.status.can_pass() => String::new(),
+        (_, Some(score)) if entry.findings.is_empty() && score.tp + score.fp > 0 => {
+            format!(
+                "with {} of {} found and {} unmatched",
+                score.found,
+                count(score.bugs, "bug"),
+                score.fp
+            )
+        }
+        _ => format!("with {}{requesting}", count(entry.findings.len(), "finding")),
+    }
+}
+
+pub(super) fn outcome(case: &CaseOutcome) -> String {
+    format!("{} {}", case.entry.status, qualifier(case)).trim_end().to_owned()
+}
+
+pub(super) fn finding(found: &ShownFinding) -> String {
+    let label = found.real.map(|real| format!(" [{}]", label(Some(real)))).unwrap_or_default();
+    format!("{}{label}", if found.text.is_empty() { &found.key } else { &found.text })
+}
+
+/// The lines of a change. A baseline has only hashes, so both sides are compared by those.
+pub(crate) fn diff(Change { before, after, .. }: &Change) -> Vec<String> {
+    let known = after
+        .shown
+        .iter()
+        .chain(&before.shown)
+        .into_grouping_map_by(|found| &found.key)
+        .reduce(|first, _, _| first);
+    let lines = |case: &CaseOutcome| {
+        let findings = case.shown.iter().map(|found| finding(known[&found.key])).sorted();
+        [outcome(case)].into_iter().chain(case.cause.clone()).chain(findings).collect_vec()
+    };
+    let (before, after) = (lines(before), lines(after));
+    let changes = similar::capture_diff_slices(similar::Algorithm::Myers, &before, &after);
+    let changes = changes.iter().flat_map(|op| op.iter_changes(&before, &after));
+    changes.map(|change| format!("{} {}", change.tag(), change.value())).collect()
+}
+
+pub(super) fn tools(rows: &[ToolRow]) -> Section {
+    let mut section = Section::new("Tools");
+    let rate = |share: Share| [or_undefined(share.rate, percent), range(share.interval)];
+    let cells = rows.iter().map(|row| {
+        let counts = [row.prs, row.tp, row.fp, row.missed].map(|count| count.to_string());
+        [row.tool.clone()]
+            .into_iter()
+            .chain(counts)
+            .chain([row.precision, row.recall, row.f1].into_iter().flat_map(rate))
+            .collect_vec()
+    });
+    section.table(
+        [
+            "tool",
+            "prs",
+            "tp",
+            "fp",
+            "fn",
+            "precision",
+            "interval",
+            "recall",
+            "interval",
+            "F1",
+            "interval",
+        ],
+        cells,
+    );
+    if !rows.is_empty() {
+        section.say(
+            "Intervals are clustered by pull request. A false positive matched no known bug, which does not show that it is wrong. \
+             The file's confidences are its judge's, so no threshold is calibrated on them. `retrial diff --tools A,B` compares two tools.",
+        );
+    }
+    section
+}
+
+/// The cases of a page, each opening to its explanation.
+pub(super) fn table(details: Option<&Details>) -> Section {
+    let mut section = Section::new("Cases");
+    let Some(details) = details.filter(|details| !details.cases.is_empty()) else { return section };
+    let entries = details.cases.iter().map(|explanation| CaseEntry {
+        id: explanation.outcome.entry.id.clone(),
+        kind: explanation.outcome.entry.kind.to_string(),
+        status: explanation.outcome.entry.status.to_string(),
+        summary: qualifier(&explanation.outcome),
+        blocks: explain::section(explanation).blocks,
+    });
+    if details.cases_left_out > 0 {
+        let left_out = count(details.cases_left_out, "more case");
+        section.blocks.push(Block::Wanting(format!(
+            "This page leaves out {left_out}. `retrial explain CASE PATH` explains any of them."
+        )));
+    }
+    section.blocks.push(Block::Cases(entries.collect()));
+    section
+}

@@ -1,0 +1,182 @@
+//! What changes between two sides.
+
+use itertools::Itertools;
+use retrial_replay::{
+    details::Details,
+    diff::{Change, Comparison, Diff, Measure, Mismatch},
+    outcome::ShownFinding,
+};
+
+use super::{cases, context};
+use crate::{
+    Document,
+    document::{Answer, Block, Section, Tone},
+    words::{self, count, or_undefined, p_value, percent, some_of},
+};
+
+pub(crate) fn document(diff: &Diff, details: Option<&Details>) -> Document {
+    let mut changed = Section::new("Changed cases");
+    for change in &diff.changed {
+        changed.say(format!("{} {}", change.after.entry.kind, change.after.entry.id));
+        changed.blocks.push(Block::Diff(cases::diff(change)));
+    }
+    let sections = [
+        summary(diff),
+        figures(diff),
+        changed,
+        cases::table(details),
+        context::provenance("Inputs before", &diff.before, &[]),
+        context::provenance("Inputs after", &diff.after, &[]),
+    ];
+    let title = format!("Diff from {} to {}", diff.names[0], diff.names[1]);
+    Document {
+        synthetic: diff.before.synthetic || diff.after.synthetic,
+        ..Document::new(title, sections)
+    }
+}
+
+fn name(measure: Measure) -> &'static str {
+    match measure {
+        Measure::Recall => "recall",
+        Measure::Precision => "precision",
+        Measure::F1 => "F1",
+        Measure::DoubtfulFindings => "findings not known true, per review",
+        Measure::FailedReviews => "failed reviews",
+        Measure::ReviewCost => "cost per review",
+        Measure::CompletedPhases => "completed transcripts",
+        Measure::PhaseRequests => "requests per transcript",
+        Measure::PhaseCost => "cost per transcript",
+        Measure::ConvergedLoops => "converged loops",
+        Measure::LoopRounds => "rounds per loop",
+        Measure::SeriousMissed => "P0 and P1 missed, per loop",
+    }
+}
+
+fn amount(measure: Measure, value: f64) -> String {
+    match measure {
+        _ if measure.is_share() => percent(value),
+        _ if measure.is_cost() => words::dollars(value),
+        _ => format!("{value:.2}"),
+    }
+}
+
+fn signed(measure: Measure, value: f64) -> String {
+    format!("{}{}", if value < 0.0 { "-" } else { "+" }, amount(measure, value.abs()))
+}
+
+fn summary(diff: &Diff) -> Section {
+    let mut section = Section::new("");
+    context::incomplete(
+        if diff.before.inputs.errors.is_empty() { &diff.after } else { &diff.before },
+        &mut section,
+    );
+    let shown = diff.comparisons.iter().filter(|comparison| comparison.significant).map(|c| {
+        let [before, after] =
+            [c.difference.before, c.difference.after].map(|value| amount(c.measure, value));
+        format!("{} goes from {before} to {after}", name(c.measure))
+    });
+    let (verdict, tone, because) = match () {
+        _ if diff.different => ("yes", Tone::Act, format!("Beyond chance: {}.", words::and(shown))),
+        _ if diff.changed.is_empty() => ("no outcome differs", Tone::Keep, String::new()),
+        _ => ("not shown", Tone::Unknown, "What differs could be chance, which does not make the sides equal. The last column below says how large a difference this corpus could detect.".into()),
+    };
+    let by_label = |findings: fn(&Change) -> &Vec<ShownFinding>| {
+        let counts = diff.changed.iter().flat_map(findings).counts_by(|found| found.real);
+        let parts = words::tally(
+            [Some(true), Some(false), None]
+                .map(|real| (counts.get(&real).map_or(0, |&n| n as u64), cases::label(real))),
+        );
+        if parts.is_empty() { "none".to_owned() } else { parts }
+    };
+    let has_findings =
+        diff.changed.iter().any(|change| !change.gained.is_empty() || !change.lost.is_empty());
+    let findings = format!(
+        "Findings gained: {}. Findings lost: {}.",
+        by_label(|c| &c.gained),
+        by_label(|c| &c.lost)
+    );
+    section.blocks.push(Block::Answers(vec![
+        Answer { subject: "Do they differ?".into(), verdict: verdict.into(), tone, because },
+        Answer {
+            subject: "Cases changed".into(),
+            verdict: format!("{} of {}", diff.changed.len(), diff.paired),
+            tone: Tone::Unknown,
+            because: if has_findings { findings } else { String::new() },
+        },
+    ]));
+    let unknown = (!diff.unknown.is_empty()).then(|| {
+        format!(
+            "The figures leave out {} that one side cannot answer: {}.",
+            count(diff.unknown.len(), "case"),
+            some_of(&diff.unknown)
+        )
+    });
+    section.list(diff.mismatches.iter().flat_map(mismatch).chain(unknown));
+    section
+}
+
+fn mismatch(mismatch: &Mismatch) -> Vec<String> {
+    let values = |what: &str, [before, after]: &[String; 2]| {
+        vec![format!("The runs differ in {what}: {before} before, {after} after.")]
+    };
+    match mismatch {
+        Mismatch::Cases { only_before, only_after } => {
+            [("before", only_before), ("after", only_after)]
+                .into_iter()
+                .filter(|(_, ids)| !ids.is_empty())
+                .map(|(side, ids)| {
+                    format!(
+                        "The runs differ in cases. Only {side}, and so not compared: {}.",
+                        some_of(ids)
+                    )
+                })
+                .collect()
+        }
+        Mismatch::CorpusHash { values: both } => values("corpus hash", both),
+        Mismatch::HarnessFingerprint { values: both } => values("harness fingerprint", both),
+        Mismatch::Model { values: both } => values("model", both),
+    }
+}
+
+fn figures(diff: &Diff) -> Section {
+    let mut section = Section::new("Paired differences");
+    let row = |c: &Comparison| {
+        let (measure, difference) = (c.measure, c.difference);
+        [
+            name(measure).to_owned(),
+            difference.groups.to_string(),
+            amount(measure, difference.before),
+            amount(measure, difference.after),
+            signed(measure, difference.change()),
+            or_undefined(c.interval, |i| {
+                format!("{} to {}", signed(measure, i.low), signed(measure, i.high))
+            }),
+            or_undefined(c.adjusted_p, p_value),
+            or_undefined(c.detectable, |smallest| amount(measure, smallest)),
+        ]
+    };
+    section.table(
+        ["figure", "n", "before", "after", "change", "interval", "p", "detectable"],
+        diff.comparisons.iter().map(row),
+    );
+    if !diff.comparisons.is_empty() {
+        let approximate = diff
+            .comparisons
+            .iter()
+            .filter(|c| c.test.is_some_and(|test| !test.exact))
+            .map(|c| name(c.measure))
+            .collect_vec();
+        let but = if approximate.is_empty() {
+            String::new()
+        } else {
+            format!(" (a normal approximation for {})", words::and(approximate))
+        };
+        section.say(format!(
+            "n counts pull requests, transcripts or loops. Intervals are at {}%, and are not corrected for their number. p is from an \
+             exact sign-flip test{but} with Holm's correction. Detectable is the smallest true change that would show four times in \
+             five. Precision and F1 take unlabelled findings as false.",
+            words::number(diff.level.get() * 100.0, 2)
+        ));
+    }
+    section
+}

@@ -1,0 +1,247 @@
+//! The steps of one case.
+
+use itertools::{Itertools, izip};
+use retrial_harness::{
+    convergence::{EscalationReason, LoopOutcome, Priority, Round},
+    finding::Confidence,
+    policy::{ConvergencePolicy, StallRule},
+    verification::{PublicationReason, VerificationReason},
+};
+use retrial_replay::{
+    context::Context,
+    diff::Change,
+    explain::{Decided, Explanation, Flip, RoundStep, Steps},
+    run::{Fate, LoopRow, ReviewRow, TranscriptRow},
+};
+
+use super::{cases, context, replay};
+use crate::{
+    Document,
+    document::Section,
+    words::{self, count, dollars},
+};
+
+/// The explanations of every case with one name.
+pub fn document(explanations: &[Explanation], context: &Context) -> Document {
+    let sections =
+        explanations.iter().map(section).chain([context::provenance("Inputs", context, &[])]);
+    context::document("Explanation", context, sections)
+}
+
+pub(super) fn section(Explanation { outcome, steps, flips }: &Explanation) -> Section {
+    let mut section = Section::new(format!(
+        "{} {}: {}",
+        outcome.entry.kind,
+        outcome.entry.id,
+        cases::outcome(outcome)
+    ));
+    match steps {
+        Steps::Review { row, thresholds, labels, max_findings, stray_verdicts } => {
+            let candidates = izip!(&row.fates, thresholds, labels);
+            section.list(
+                candidates.map(|(fate, &threshold, &real)| {
+                    candidate(fate, threshold, real, *max_findings)
+                }),
+            );
+            review_end(row, *stray_verdicts, &mut section);
+        }
+        Steps::Transcript { row, steps } => {
+            section.list(steps.iter().map(|step| format!("{}: {}", step.what, step.rule)));
+            transcript_end(row, &mut section);
+        }
+        Steps::Loop { row, policy, rounds } => {
+            section.table(
+                ["round", "findings", "measure", "rule"],
+                (1..).zip(rounds).map(|(number, step)| round(number, step, row, policy)),
+            );
+            loop_end(row, &mut section);
+        }
+        Steps::Table { findings } => section.table(
+            ["finding", "confidence", "threshold", "label", "result"],
+            findings.iter().map(|row| {
+                let result =
+                    if row.confidence >= row.threshold { "published" } else { "below_confidence" };
+                [
+                    row.id.clone(),
+                    row.confidence.to_string(),
+                    row.threshold.to_string(),
+                    cases::label(row.label).into(),
+                    result.into(),
+                ]
+            }),
+        ),
+        Steps::Skipped => {
+            section.say(format!(
+                "It cannot be replayed: {}. No setting changes that.",
+                outcome.cause.as_deref().unwrap_or_default()
+            ));
+            return section;
+        }
+    }
+
+    section.say(if flips.is_empty() {
+        "No change to one setting ends it otherwise."
+    } else {
+        "The smallest changes that end it otherwise:"
+    });
+    section.list(flips.iter().map(|Flip { setting, outcome: after }| {
+        let Change { gained, lost, .. } = Change::new(outcome, after);
+        let changes =
+            [("publishes", gained), ("drops", lost)].into_iter().filter(|(_, all)| !all.is_empty());
+        let changes = changes.map(|(verb, all)| {
+            format!("; {verb} {}", words::some_of(&all.iter().map(cases::finding).collect_vec()))
+        });
+        let unknown =
+            if after.entry.status.is_unknown() { " (the recording cannot answer)" } else { "" };
+        format!("{setting}: {}{unknown}{}", cases::outcome(after), changes.format(""))
+    }));
+    section
+}
+
+fn candidate(fate: &Fate, threshold: Confidence, real: Option<bool>, cap: u32) -> String {
+    use VerificationReason::*;
+    let verification = match fate.verification {
+        MissingVerdict => "the verifier gave no verdict",
+        DuplicateVerdict => "the verifier gave several verdicts",
+        MalformedVerdict => "the verdict has the wrong shape",
+        AnchorMismatch => "the verdict names another path, line or side",
+        ModelInsufficient => "the verifier could not decide",
+        EvidenceIncomplete => "the verifier says its evidence is incomplete",
+        MissingEvidenceStatement => "the verdict states no evidence",
+        MissingEvidenceScopes => "the verdict cites no tool result",
+        UnknownEvidenceScope => {
+            "the verdict cites a result that the verifier did not receive in full"
+        }
+        MissingChangedAnchorEvidence => "nothing the verdict cites shows the changed line",
+        Refuted => "the verifier disproved it",
+        Confirmed => "the verifier proved it",
+    };
+    let confidence = fate.confidence;
+    let publication = match fate.publication {
+        PublicationReason::NotConfirmed => {
+            fate.gap.map(|gap| format!("The gap is {gap}.")).unwrap_or_default()
+        }
+        PublicationReason::BelowConfidence => {
+            format!("below_confidence: {confidence} is under {threshold}.")
+        }
+        PublicationReason::InvalidChangedLine => {
+            "invalid_changed_line: the diff does not change this line.".into()
+        }
+        PublicationReason::Duplicate => format!(
+            "duplicate: {} came first with the same anchor and title.",
+            fate.duplicate_of.iter().format("")
+        ),
+        PublicationReason::FindingCap => {
+            format!("finding_cap: {} rank above it.", count(cap, "finding"))
+        }
+        PublicationReason::Published => format!("published: {confidence} is at least {threshold}."),
+    };
+    let label = real.map(|real| format!(", labelled {real}")).unwrap_or_default();
+    format!(
+        "{} ({}{label}) {}. {}: {verification}. {publication}",
+        fate.candidate,
+        fate.severity,
+        fate.key(),
+        fate.verification
+    )
+}
+
+fn review_end(row: &ReviewRow, stray_verdicts: usize, section: &mut Section) {
+    let facts = [
+        (row.fates.is_empty(), "Discovery found no candidate.".to_owned()),
+        (true, format!("The merge verdict is {}.", cases::merge_verdict(row.merge_verdict))),
+        (
+            stray_verdicts > 0,
+            format!("It has {} for no known candidate.", count(stray_verdicts, "verdict")),
+        ),
+        (
+            row.anchors_assumed,
+            "Candidates are taken to be on changed lines, since the recording has no diff.".into(),
+        ),
+        (
+            row.changed.is_some(),
+            format!("Against the recorded outcome: {}.", replay::review_change(row)),
+        ),
+    ];
+    section.say(facts.into_iter().filter(|(holds, _)| *holds).map(|(_, fact)| fact).join(" "));
+}
+
+fn transcript_end(row: &TranscriptRow, section: &mut Section) {
+    let result = &row.result;
+    let spent = [
+        count(result.model_requests, "request"),
+        count(result.tool_calls, "tool call"),
+        count(result.output_tokens, "output token"),
+    ];
+    let cost = if result.cost_complete { "" } else { "at least " };
+    let remarks = replay::transcript_remarks(row).into_iter().map(|remark| format!("; {remark}"));
+    section.say(format!(
+        "It spends {}, and costs {cost}{}{}.",
+        words::and(spent),
+        dollars(result.cost_usd),
+        remarks.format("")
+    ));
+    section.list(result.findings.iter().map(|key| format!("Finds {key}")));
+}
+
+fn round(number: u32, step: &RoundStep, row: &LoopRow, policy: &ConvergencePolicy) -> [String; 4] {
+    let findings = match &step.recorded {
+        Round::Findings { priorities, words } => {
+            let graded = Priority::ALL.iter().map(ToString::to_string).zip(priorities);
+            let all = graded.chain(words.iter().map(|(word, count)| (word.to_string(), count)));
+            let listed = all
+                .filter(|(_, count)| **count > 0)
+                .map(|(grade, count)| format!("{count} {grade}"))
+                .join(", ");
+            if listed.is_empty() { "none".into() } else { listed }
+        }
+        Round::Accepted => "verdict only: correct".into(),
+        Round::Rejected => "verdict only: incorrect".into(),
+        Round::Unreadable => "unreadable".into(),
+    };
+    let rule = match step.decided {
+        Some(decided) => decision(decided, policy),
+        None if u64::from(number) > row.totals.rounds => "not reached".into(),
+        None => "depends on a measure that was not recorded".into(),
+    };
+    [
+        number.to_string(),
+        findings,
+        words::or_undefined(step.measure, |measure| measure.to_string()),
+        rule,
+    ]
+}
+
+fn decision(
+    Decided { to_beat, run, clean_streak, ending }: Decided,
+    policy: &ConvergencePolicy,
+) -> String {
+    let (window, to_beat) = (policy.stall_window.max(2), to_beat.unwrap_or(0));
+    let reference = if policy.stall_rule == StallRule::Best { "the best" } else { "the last" };
+    match ending.map(|ending| (ending.outcome, ending.reason)) {
+        Some((LoopOutcome::Converged, _)) => "converge: nothing blocks".into(),
+        Some((_, Some(EscalationReason::RoundBound))) => {
+            format!("escalate: past the bound of {}", policy.max_rounds)
+        }
+        Some(_) => format!(
+            "escalate: not under {reference} measure, {to_beat}, and the run is {run} of {window}"
+        ),
+        None if clean_streak > 0 => {
+            format!("record: clean round {clean_streak} of {}", policy.clean_rounds)
+        }
+        None if run > 1 => format!(
+            "record: not under {reference} measure, {to_beat}, and the run is {run} of {window}"
+        ),
+        None => format!("record: a new run starts, 1 of {window}"),
+    }
+}
+
+fn loop_end(row: &LoopRow, section: &mut Section) {
+    let remarks = replay::loop_remarks(row);
+    if !remarks.is_empty() {
+        section.say(format!("Note: {}.", remarks.join("; ")));
+    }
+    if row.has_bare_verdict {
+        section.say(replay::BARE_VERDICTS);
+    }
+}

@@ -1,0 +1,100 @@
+//! Whether a run passes.
+
+use itertools::Itertools;
+use retrial_replay::{
+    details::Details,
+    gate::{Check, Gate, Verdict},
+};
+
+use super::{cases, context};
+use crate::{
+    Document,
+    document::{Answer, Block, Section, Tone},
+    words,
+};
+
+pub(crate) fn verdict(verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::Pass => "passed",
+        Verdict::Fail => "failed",
+        Verdict::Inconclusive => "inconclusive",
+        Verdict::NotEvaluated => "not evaluated",
+        Verdict::Missing => "missing",
+        Verdict::New => "new",
+        Verdict::Unjudged => "not judged",
+    }
+}
+
+/// The lines of a case's change from the baseline.
+pub(crate) fn change(check: &Check) -> Vec<String> {
+    check.change.as_deref().map(cases::diff).unwrap_or_default()
+}
+
+/// `accept` is the command that would rewrite the baseline.
+pub(crate) fn document(gate: &Gate, accept: Option<&str>, details: Option<&Details>) -> Document {
+    let counts = |checks: &[Check]| {
+        use Verdict::*;
+        let count =
+            |of| (checks.iter().filter(|check| check.verdict == of).count() as u64, verdict(of));
+        words::tally([Pass, Fail, Inconclusive, NotEvaluated, Missing, New, Unjudged].map(count))
+    };
+    let parts = [("Cases", &gate.cases), ("Rules", &gate.rules)]
+        .into_iter()
+        .filter(|(_, checks)| !checks.is_empty());
+    let (word, tone) = if gate.passed { ("passed", Tone::Keep) } else { ("FAILED", Tone::Caution) };
+    let mut summary = Section::new("");
+    summary.blocks.push(Block::Answers(vec![Answer {
+        subject: "Gate".into(),
+        verdict: word.into(),
+        tone,
+        because: parts.map(|(what, checks)| format!("{what}: {}.", counts(checks))).join(" "),
+    }]));
+    let is_stale = gate
+        .cases
+        .iter()
+        .any(|c| c.change.is_some() || matches!(c.verdict, Verdict::Missing | Verdict::New));
+    if let Some(command) = accept.filter(|_| is_stale) {
+        let policy = if gate.policy_changed {
+            "The baseline was written under another policy. "
+        } else {
+            ""
+        };
+        summary.say(format!("{policy}To accept the cases as they are now:"));
+        summary.code(command);
+    }
+
+    let mut rules = Section::new("Rules");
+    let worst_first = gate.rules.iter().sorted_by_key(|check| !check.verdict.blocks());
+    rules.list(
+        worst_first
+            .map(|check| format!("{} {}: {}", verdict(check.verdict), check.name, check.detail)),
+    );
+
+    let named = |check: &Check| format!("{} {}", check.kind.iter().format(""), check.name);
+    let mut failed = Section::new("Failed cases");
+    for check in gate.cases.iter().filter(|check| check.verdict == Verdict::Fail) {
+        failed.say(format!("{}: {}", named(check), check.detail));
+        failed.blocks.extend(check.change.is_some().then(|| Block::Diff(change(check))));
+    }
+    let listing = |heading, of| {
+        let mut section = Section::new(heading);
+        section.list(
+            gate.cases
+                .iter()
+                .filter(|c| c.verdict == of)
+                .map(|c| format!("{} ({})", named(c), c.detail)),
+        );
+        section
+    };
+    let sections = [
+        summary,
+        rules,
+        failed,
+        listing("Missing cases", Verdict::Missing),
+        listing("New cases", Verdict::New),
+        listing("Cases with no result, which count as no pass", Verdict::Unjudged),
+        cases::table(details),
+        context::provenance("Inputs", &gate.context, &[]),
+    ];
+    context::document("Regression gate", &gate.context, sections)
+}

@@ -1,0 +1,297 @@
+//! What happens to each case.
+
+use itertools::Itertools;
+use retrial_harness::{
+    convergence::LoopOutcome,
+    verification::{MergeVerdict, NeutralCause, PublicationState},
+};
+use retrial_replay::{
+    details::Details,
+    run::{LoopRow, Replay, ReviewRow, Rows, TranscriptRow},
+};
+
+use super::{cases, context};
+use crate::{
+    Document,
+    document::Section,
+    words::{self, count, dollars, some_of},
+};
+
+/// Up to this many cases of a kind are all listed. Beyond it, only those with a remark are.
+const LISTED: usize = 100;
+
+pub(super) const BARE_VERDICTS: &str = "A round with only a verdict counts as clean if that is \"patch is correct\", \
+    and otherwise as blocking by an unknown amount.";
+
+pub(crate) fn document(replay: &Replay, details: Option<&Details>) -> Document {
+    let rows = &replay.rows;
+    let sections = [
+        summary(replay),
+        reviews(&rows.reviews),
+        transcripts(&rows.transcripts),
+        loops(&rows.loops),
+        cases::tools(&replay.tools),
+        context::skipped(&rows.skipped),
+        cases::table(details),
+        context::provenance("Inputs", &replay.context, &[]),
+    ];
+    context::document("Replay", &replay.context, sections)
+}
+
+fn summary(replay: &Replay) -> Section {
+    let Rows { reviews, transcripts, loops, skipped, tables, .. } = &replay.rows;
+    let (totals, mut lines) = (replay.totals, Vec::new());
+    let published = totals.reviews.findings;
+    if !reviews.is_empty() {
+        let changed = reviews.iter().filter(|row| row.changed.is_some()).count();
+        let compared =
+            reviews.iter().filter(|row| row.previously_published.is_some()).count().max(changed);
+        let change = if compared > 0 {
+            format!(" {changed} of {compared} differ from their recorded outcome.")
+        } else {
+            String::new()
+        };
+        lines.push(format!(
+            "{}: {}.{change}",
+            count(reviews.len(), "review"),
+            cases::verdicts(totals.reviews.verdicts)
+        ));
+    }
+    if !tables.is_empty() {
+        let findings = count(tables.iter().map(|row| row.findings).sum::<usize>(), "finding");
+        lines.push(format!(
+            "{} with {findings} from tables, to which only thresholds apply.",
+            count(tables.len(), "case")
+        ));
+    }
+    if !lines.is_empty() {
+        let labelled = if published.tp + published.fp > 0 {
+            format!(": {}", cases::findings(published))
+        } else {
+            String::new()
+        };
+        lines.push(format!("{} published{labelled}.", count(published.published(), "finding")));
+    }
+    if !transcripts.is_empty() {
+        let (all, changed) = (
+            totals.transcripts,
+            transcripts.iter().filter(|row| row.changed_from.is_some()).count(),
+        );
+        let at_least =
+            if transcripts.iter().all(|row| row.result.cost_complete) { "" } else { "at least " };
+        let spent = format!(
+            "{} and {at_least}{}",
+            count(all.model_requests, "request"),
+            dollars(all.cost_usd)
+        );
+        let unknown = if all.diverged > 0 { ", counting diverged ones as recorded" } else { "" };
+        let outcomes = cases::transcripts(all);
+        lines.push(format!(
+            "{}: {outcomes}, for {spent}{unknown}.{}",
+            count(transcripts.len(), "transcript"),
+            changes(changed)
+        ));
+    }
+    if !loops.is_empty() {
+        let changed = loops.iter().filter(|row| row.changed_from.is_some()).count();
+        let at_most =
+            if loops.iter().any(|row| !row.possible.is_empty()) { "at most " } else { "" };
+        let (outcomes, rounds) = (cases::loops(totals.loops), count(totals.loops.rounds, "round"));
+        lines.push(format!(
+            "{}: {outcomes}, in {at_most}{rounds}.{}",
+            count(loops.len(), "loop"),
+            changes(changed)
+        ));
+    }
+    lines.extend(
+        (!skipped.is_empty()).then(|| format!("{} skipped.", count(skipped.len(), "case"))),
+    );
+    let mut section = Section::new("");
+    context::incomplete(&replay.context, &mut section);
+    section.list(lines);
+    section
+}
+
+fn changes(changed: usize) -> String {
+    if changed > 0 {
+        format!(" Changed from the recording's own policy: {changed}.")
+    } else {
+        String::new()
+    }
+}
+
+/// Adds a table of all `rows`, or of those whose last cell has a remark if there are many.
+fn list<R, const N: usize>(
+    section: &mut Section,
+    columns: [&str; N],
+    rows: &[R],
+    remark: impl Fn(&R) -> String,
+    cells: impl Fn(&R) -> Vec<String>,
+) {
+    let remarked = rows
+        .iter()
+        .map(|row| (row, remark(row)))
+        .filter(|(_, remark)| rows.len() <= LISTED || !remark.is_empty());
+    let shown = remarked.map(|(row, remark)| [cells(row), vec![remark]].concat()).collect_vec();
+    let hidden = rows.len() - shown.len();
+    section.table(columns, shown);
+    if hidden > 0 {
+        section.say(format!(
+            "Not listed: {} with nothing to remark. `--format json` has them all.",
+            count(hidden, "case")
+        ));
+    }
+}
+
+fn reviews(rows: &[ReviewRow]) -> Section {
+    let mut section = Section::new("Reviews");
+    let withheld = |row: &ReviewRow| {
+        row.fates.iter().filter(|f| f.publication.state() == PublicationState::Withheld).count()
+    };
+    let columns = ["case", "candidates", "published", "withheld", "merge verdict", "change"];
+    list(&mut section, columns, rows, review_change, |row| {
+        let counts =
+            [row.fates.len(), row.published.len(), withheld(row)].map(|count| count.to_string());
+        [row.id.clone()]
+            .into_iter()
+            .chain(counts)
+            .chain([cases::merge_verdict(row.merge_verdict)])
+            .collect()
+    });
+
+    let by_withholding = Some(MergeVerdict::Neutral { cause: NeutralCause::WithheldFinding });
+    let hiding = rows
+        .iter()
+        .filter(|row| row.merge_verdict == by_withholding && !row.published.is_empty())
+        .count();
+    let colliding = rows
+        .iter()
+        .filter(|row| !row.fingerprint_collisions.is_empty())
+        .map(|row| &row.id)
+        .collect_vec();
+    let remarks = [
+        (hiding > 0, format!("In {}, a withheld finding makes the verdict neutral although findings are published.", count(hiding, "review"))),
+        (!colliding.is_empty(), format!("Published findings with one file and title share a ledger entry in {}.", some_of(&colliding))),
+        (rows.iter().any(|row| row.anchors_assumed), "Artifacts hold no diff, so candidates are taken to be on changed lines. `--diff CASE=FILE` checks them.".into()),
+    ];
+    section.list(remarks.into_iter().filter(|(holds, _)| *holds).map(|(_, remark)| remark));
+    section
+}
+
+pub(super) fn review_change(row: &ReviewRow) -> String {
+    let Some(change) = &row.changed else { return String::new() };
+    let findings = [("now publishes", &change.gained), ("no longer publishes", &change.lost)];
+    let findings = findings
+        .into_iter()
+        .filter(|(_, keys)| !keys.is_empty())
+        .map(|(verb, keys)| format!("{verb} {}", some_of(keys)));
+    // A candidate that moved in or out of publication has been named above.
+    let other_fates = change.fates.iter().filter_map(|&(id, then)| {
+        let now = &row.fates[id.index()];
+        let is_named = [then.publication, now.publication]
+            .iter()
+            .any(|p| p.state() == PublicationState::Published);
+        match then.verification == now.verification {
+            true if is_named && row.previously_published.is_some() => None,
+            true => Some(format!("{id} was {}, now {}", then.publication, now.publication)),
+            false => Some(format!("{id} was {}, now {}", then.verification, now.verification)),
+        }
+    });
+    findings.chain(other_fates).join("; ")
+}
+
+fn transcripts(rows: &[TranscriptRow]) -> Section {
+    let mut section = Section::new("Transcripts");
+    let columns = ["case", "outcome", "findings", "requests", "tool calls", "cost", "remark"];
+    list(
+        &mut section,
+        columns,
+        rows,
+        |row| transcript_remarks(row).join("; "),
+        |row| {
+            let result = &row.result;
+            let counts = [result.findings.len() as u64, result.model_requests, result.tool_calls]
+                .map(|count| count.to_string());
+            let cost = format!(
+                "{}{}",
+                dollars(result.cost_usd),
+                if result.cost_complete { "" } else { "+" }
+            );
+            [row.id.clone(), result.outcome.to_string()]
+                .into_iter()
+                .chain(counts)
+                .chain([cost])
+                .collect()
+        },
+    );
+    if rows.iter().any(|row| !row.result.cost_complete) {
+        section.say("A cost with + leaves out responses that reported none.");
+    }
+    section
+}
+
+pub(super) fn transcript_remarks(row: &TranscriptRow) -> Vec<String> {
+    let unused = [
+        (row.result.unused_responses, "response"),
+        (row.result.unused_tool_results, "tool result"),
+    ];
+    let unused = unused
+        .into_iter()
+        .filter(|&(left, _)| left > 0)
+        .map(|(left, noun)| count(left, noun))
+        .collect_vec();
+    let remarks = [
+        row.changed_from.map(|before| format!("was {before}")),
+        row.result.cause.as_ref().map(ToString::to_string),
+        (!unused.is_empty()).then(|| format!("{} unused", words::and(&unused))),
+    ];
+    remarks.into_iter().flatten().collect()
+}
+
+fn loops(rows: &[LoopRow]) -> Section {
+    let mut section = Section::new("Loops");
+    let columns = ["loop", "recorded", "outcome", "round", "remark"];
+    list(
+        &mut section,
+        columns,
+        rows,
+        |row| loop_remarks(row).join("; "),
+        |row| {
+            let reason = row
+                .reason
+                .map(|reason| format!(" ({})", cases::reason(reason)))
+                .unwrap_or_default();
+            let round = words::or_undefined(row.round, |round| round.to_string());
+            vec![
+                row.id.clone(),
+                row.priorities.len().to_string(),
+                format!("{}{reason}", row.outcome),
+                round,
+            ]
+        },
+    );
+    if rows.iter().any(|row| row.has_bare_verdict) {
+        section.say(BARE_VERDICTS);
+    }
+    if rows.iter().any(|row| row.outcome == LoopOutcome::Undetermined && !row.unrated.is_empty()) {
+        section.say("A finding with no severity may have any priority. `--set severity.unrated=P2` gives them one.");
+    }
+    section
+}
+
+pub(super) fn loop_remarks(row: &LoopRow) -> Vec<String> {
+    let unrated: u64 = row.unrated.iter().copied().map(u64::from).sum();
+    let remarks = [
+        row.changed_from.map(|before| {
+            format!(
+                "was {}{}",
+                before.outcome,
+                before.round.map(|r| format!(" at {r}")).unwrap_or_default()
+            )
+        }),
+        (!row.possible.is_empty()).then(|| format!("may be {}", cases::possible(&row.possible))),
+        row.false_convergence.then(|| "a later round has a P0 or P1 finding".to_owned()),
+        (unrated > 0).then(|| count(unrated, "unrated finding")),
+    ];
+    remarks.into_iter().flatten().chain(row.notes.iter().cloned()).collect()
+}

@@ -1,22 +1,216 @@
-//! Recordings of whole reviews.
+//! Recordings of whole reviews: JSON Lines, with a header and then one line for each event.
 
+mod cases;
+mod tape;
+mod writer;
+
+use std::sync::Arc;
+
+use retrial_harness::{
+    agent::{PhaseName, Provider, RequestKind, Response, Signature, Stop},
+    evidence::ToolResult,
+    policy::{Policy, Settings},
+    review::{Assignment, Discovery, Ending},
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use self::{
+    cases::{PullRequest, read_pull_requests},
+    tape::Tape,
+    writer::{Writer, private_folder},
+};
 use crate::{
-    Format, InputError,
-    inputs::{Emit, Source},
-    json::Outline,
+    Body, Case, Format, InputError, Origin, Recorded, RecordedFate, RunIdentity,
+    inputs::{Batch, Emit, Source},
+    json::{self, Outline},
 };
 
-/// A whole review, from its first request.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Recording {}
+/// The first key of a recording, whose value is the format's version.
+const MARK: &str = "retrial_recording";
+const VERSION: u32 = 1;
 
-pub(crate) fn detect(_: &Outline) -> Option<Format> {
-    None
+/// A whole review, from its first request.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Recording {
+    /// What was reviewed, and how.
+    pub header: Header,
+    /// Every provider attempt, in order.
+    pub attempts: Vec<Attempt>,
+    /// Every executed tool call, in order.
+    pub tools: Vec<ToolRun>,
+    /// How it ended, unless it was interrupted.
+    pub end: Option<End>,
 }
 
-pub(crate) fn read(source: &Source, _: Emit) -> Result<(), InputError> {
-    Err(InputError::new(&source.name, "recordings are not read yet"))
+/// What is known before the first request.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Header {
+    /// The name that reports and labels use.
+    pub case: String,
+    /// The pull request. Its recordings, in order of `started_at`, form a loop.
+    pub pull_request: Option<String>,
+    /// The commit that the diff starts from.
+    pub base: String,
+    /// The commit that was reviewed.
+    pub head: String,
+    /// When the run began, in milliseconds since 1970.
+    pub started_at: u64,
+    /// The endpoint's host. It is never contacted on a recording's word.
+    pub host: String,
+    /// The model, and the dialect it was asked in.
+    pub provider: Provider,
+    /// The fingerprint of the prompts.
+    pub prompts: String,
+    /// Every setting.
+    pub policy: Policy,
+    /// The patches and all else that the review was given.
+    pub assignment: Assignment,
+}
+
+/// One provider attempt.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Attempt {
+    /// The phase that made it.
+    pub phase: PhaseName,
+    /// What it was for.
+    pub kind: RequestKind,
+    /// The hash of all that the model saw.
+    pub digest: String,
+    /// The size of the body that was sent.
+    pub request_bytes: usize,
+    /// The most tokens that the model could write.
+    pub output_limit: u64,
+    /// The pause before it, if it was a retry.
+    pub waited_ms: u64,
+    /// How long it took.
+    pub elapsed_ms: u64,
+    /// What came back.
+    pub response: Response,
+    /// What it showed the model that the phase's earlier attempts had not.
+    pub news: String,
+}
+
+/// One executed tool call.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ToolRun {
+    /// The phase that made it.
+    pub phase: PhaseName,
+    /// The tool and its arguments.
+    pub signature: Signature,
+    /// How long it took.
+    pub elapsed_ms: u64,
+    /// Its result, before handles replace its scopes.
+    pub result: Arc<ToolResult>,
+}
+
+/// How the live run ended, which a replay under the same settings must repeat.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct End {
+    /// What stopped it short, if anything did.
+    pub stop: Option<Stop>,
+    /// What it published.
+    pub outcome: Recorded,
+    /// Its candidates, for a later run to verify again.
+    pub discovery: Option<Discovery>,
+}
+
+/// Any line after the header.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[expect(missing_docs, reason = "the types are the documentation")]
+pub enum Line {
+    Attempt(Attempt),
+    Tool(ToolRun),
+    End(Box<End>),
+}
+
+impl From<&Ending> for End {
+    fn from(ending: &Ending) -> Self {
+        let outcome = ending.review.as_ref().map(|review| {
+            let published = review.publication.published.iter().map(|&id| {
+                let candidate = review.verified.candidate(id);
+                format!("{}:{}:{}", candidate.path, candidate.line, candidate.title)
+            });
+            let fates = review.verified.candidates.iter().zip(&review.publication.reasons);
+            let fates =
+                fates.map(|(c, &publication)| RecordedFate { verification: c.reason, publication });
+            Recorded { published: Some(published.collect()), fates: Some(fates.collect()) }
+        });
+        Self {
+            stop: ending.review.as_ref().err().cloned(),
+            outcome: outcome.unwrap_or_default(),
+            discovery: ending.discovery.clone(),
+        }
+    }
+}
+
+impl Recording {
+    /// Reads uncompressed lines. A last line that was cut off mid-write is left out.
+    fn parse(file: &str, bytes: &[u8]) -> Result<Self, InputError> {
+        #[derive(Deserialize)]
+        struct Version {
+            retrial_recording: u32,
+        }
+        let at = |number: usize, error: InputError| {
+            let path = error.place.as_ref().map(|path| format!(", {path}")).unwrap_or_default();
+            error.at(format!("line {number}{path}"))
+        };
+        let ends = memchr::memchr_iter(b'\n', bytes).map(|end| end + 1).chain([bytes.len()]);
+        let lines = ends.scan(0, |start, end| Some(&bytes[std::mem::replace(start, end)..end]));
+        let mut lines = (1..).zip(lines).filter(|(_, line)| !line.trim_ascii().is_empty());
+        let (number, first) = lines.next().unwrap_or((1, b""));
+        let bad_header = |malformed: json::Malformed| at(number, malformed.within(file, ""));
+        let version = json::value::<Version>(first).map_err(bad_header)?.retrial_recording;
+        if version != VERSION {
+            let message = format!("this recording has format version {version}; upgrade retrial");
+            return Err(InputError::new(file, message));
+        }
+
+        let header = json::value(first).map_err(bad_header)?;
+        let mut recording = Self { header, ..Self::default() };
+        for (number, line) in lines {
+            if recording.end.is_some() {
+                let message = "the review has already ended; keep each recording in its own file";
+                return Err(at(number, InputError::new(file, message)));
+            }
+            match json::value(line) {
+                Ok(line) => recording.push(line),
+                Err(_) if !line.ends_with(b"\n") => {}
+                Err(malformed) => return Err(at(number, malformed.within(file, ""))),
+            }
+        }
+        Ok(recording)
+    }
+
+    /// Adds what a line says.
+    pub fn push(&mut self, line: Line) {
+        match line {
+            Line::Attempt(attempt) => self.attempts.push(attempt),
+            Line::Tool(run) => self.tools.push(run),
+            Line::End(end) => self.end = Some(*end),
+        }
+    }
+}
+
+pub(crate) fn detect(outline: &Outline) -> Option<Format> {
+    outline.has(MARK).then_some(Format::Recording)
+}
+
+pub(crate) fn read(source: &Source, emit: Emit) -> Result<(), InputError> {
+    let recording = Recording::parse(&source.name, source.bytes())?;
+    let Header { case, provider, prompts, policy, .. } = &recording.header;
+    let origin = Origin {
+        settings: Settings::between(&Policy::default(), policy),
+        run: RunIdentity {
+            model: Some(provider.model.clone()),
+            corpus_sha256: None,
+            harness_fingerprint: Some(prompts.clone()),
+        },
+        ..Origin::new(&source.name, Format::Recording)
+    };
+    let (id, origin) = (case.clone(), Arc::new(origin));
+    let case = Case { id, origin, body: Body::Recording(Box::new(recording)) };
+    emit(Batch { cases: vec![case], bytes: source.bytes().len(), ..Batch::default() });
+    Ok(())
 }

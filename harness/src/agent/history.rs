@@ -137,7 +137,7 @@ impl Serialize for Identified {
 }
 
 /// `text` within `limit` bytes: 70% from its head and 30% from its tail, around a marker.
-pub fn middle_cut(text: &str, limit: usize) -> Cow<'_, str> {
+pub(crate) fn middle_cut(text: &str, limit: usize) -> Cow<'_, str> {
     if text.len() <= limit {
         return text.into();
     }

@@ -21,7 +21,7 @@ pub use budget::{Budget, Limit, Spent};
 pub use call::{Signature, ToolCall};
 pub use completion::{Billed, Completion, ProviderError, RawCall, Response};
 pub use event::{Event, Failure, Fault, Handling, Rule, Stop};
-pub use history::middle_cut;
+pub(crate) use history::middle_cut;
 pub(crate) use machine::Port;
 pub use machine::{Machine, Need, PendingCall, PendingRequest, Step};
 pub(crate) use phase::run;

@@ -77,7 +77,7 @@ pub struct Request {
     /// Providers behind a gateway that have failed this request.
     pub ignore: Vec<String>,
     /// How long the attempt may take.
-    pub timeout_ms: u64,
+    pub(super) timeout_ms: u64,
     /// How long the review may still take.
     pub time_left_ms: u64,
     pub(super) history: Rc<History>,
@@ -189,6 +189,11 @@ impl Request {
                 }
             }
         }
+    }
+
+    /// How long the attempt may take after a wait of `waited_ms`.
+    pub fn allowance_ms(&self, waited_ms: u64) -> u64 {
+        self.timeout_ms.min(self.time_left_ms.saturating_sub(waited_ms))
     }
 
     /// What this request shows the model that the phase's earlier requests did not, as text.

@@ -66,6 +66,11 @@ impl ToolResult {
         Self { status, error_code: Some(code.to_owned()), ..Self::ok(why) }
     }
 
+    /// The scope, or the handle that stands for it.
+    pub(crate) fn scope(&self) -> Option<&str> {
+        self.evidence.as_ref()?.scope.as_deref()
+    }
+
     pub(crate) fn succeeded(&self) -> bool {
         matches!(self.status, ToolStatus::Ok | ToolStatus::Truncated)
     }

@@ -5,7 +5,10 @@ use std::sync::LazyLock;
 use serde_json::{Map, Value, json};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
-use crate::number::MAX_SAFE_INTEGER;
+use crate::{
+    number::{MAX_SAFE_INTEGER, integer},
+    text::trim,
+};
 
 /// A tool that reads the change or the repository.
 #[derive(Clone, Copy, Debug, Display, EnumString, IntoStaticStr, VariantArray, PartialEq, Eq)]
@@ -23,10 +26,10 @@ pub enum Tool {
 }
 
 /// A name, whether a call must give it, and what it takes.
-pub(super) struct Parameter(pub(super) &'static str, pub(super) bool, pub(super) Takes);
+struct Parameter(&'static str, bool, Takes);
 
 #[derive(Clone, Copy)]
-pub(super) enum Takes {
+enum Takes {
     /// From and to this many characters.
     Text(usize, usize),
     /// From and to this value.
@@ -63,7 +66,7 @@ impl Tool {
         }
     }
 
-    pub(super) fn parameters(self) -> &'static [Parameter] {
+    fn parameters(self) -> &'static [Parameter] {
         use Takes::*;
         const LINE: Takes = Integer(1, MAX_SAFE_INTEGER);
         const PATH: Parameter = Parameter("path", true, Text(1, usize::MAX));
@@ -106,6 +109,21 @@ impl Tool {
         self.parameters().iter().any(|p| p.0 == key && matches!(p.2, Takes::Integer(..)))
     }
 
+    /// What is wrong with `arguments`, in words for the model.
+    pub(crate) fn check(self, arguments: &Value) -> Result<(), String> {
+        let given = arguments.as_object().ok_or("The arguments must be one JSON object.")?;
+        let parameters = self.parameters();
+        if let Some(key) = given.keys().find(|key| parameters.iter().all(|p| p.0 != *key)) {
+            return Err(format!("{self} has no argument `{key}`."));
+        }
+        parameters.iter().try_for_each(|&Parameter(name, is_required, takes)| {
+            match &arguments[name] {
+                Value::Null if !is_required => Ok(()),
+                value => takes.check(value).map_err(|wanted| format!("`{name}` must be {wanted}.")),
+            }
+        })
+    }
+
     /// The entry for a request's `tools`.
     pub(crate) fn definition(self) -> &'static Value {
         &DEFINITIONS[self as usize].0
@@ -113,6 +131,25 @@ impl Tool {
 
     pub(crate) fn definition_len(self) -> usize {
         DEFINITIONS[self as usize].1
+    }
+}
+
+impl Takes {
+    fn check(self, value: &Value) -> Result<(), String> {
+        let text = value.as_str().map(trim);
+        let length = text.map(|text| text.chars().count());
+        match self {
+            Self::Text(min, max) if length.is_some_and(|n| (min..=max).contains(&n)) => Ok(()),
+            Self::Text(_, usize::MAX) => Err("a path".to_owned()),
+            Self::Text(min, max) => Err(format!("a string of {min} to {max} characters")),
+            Self::Integer(min, max) if integer(value).is_some_and(|n| min <= n && n <= max) => {
+                Ok(())
+            }
+            Self::Integer(min, MAX_SAFE_INTEGER) => Err(format!("an integer of at least {min}")),
+            Self::Integer(min, max) => Err(format!("an integer from {min} to {max}")),
+            Self::Either(a, b) if text == Some(a) || text == Some(b) => Ok(()),
+            Self::Either(a, b) => Err(format!("{a} or {b}")),
+        }
     }
 }
 

@@ -63,9 +63,7 @@ impl Toolbox {
     pub fn proof(&self, handle: &str) -> Option<(&ToolCall, &ToolResult)> {
         self.handles.as_ref()?.shown.get(handle)?;
         let mut latest = self.results.iter().rev().map(|(call, result)| (&**call, &**result));
-        latest.find(|(_, result)| {
-            result.evidence.as_ref().is_some_and(|shown| shown.scope.as_deref() == Some(handle))
-        })
+        latest.find(|(_, result)| result.scope() == Some(handle))
     }
 
     /// Whether `tool` has given a whole result, or `None` if it is untried.

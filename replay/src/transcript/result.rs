@@ -81,6 +81,24 @@ pub enum Divergence {
         None => "that the recorded run never asked for".to_owned(),
     })]
     OtherKind { request: usize, kind: RequestKind, recorded: Option<RequestKind> },
+    #[error("request {request} ({kind}) would show the model something else than was recorded")]
+    OtherRequest {
+        request: usize,
+        kind: RequestKind,
+        /// The two requests as text. They are long and hold code, so JSON leaves them out.
+        #[serde(skip)]
+        recorded: String,
+        #[serde(skip)]
+        replayed: String,
+    },
+    #[error(
+        "request {request} ({kind}) may write {replayed} tokens, and was recorded with {recorded}"
+    )]
+    OtherOutputLimit { request: usize, kind: RequestKind, recorded: u64, replayed: u64 },
+    #[error("request {request} ({kind}) times out under one policy and not the other")]
+    OtherTimeout { request: usize, kind: RequestKind },
+    #[error("the call {call} has no recorded result")]
+    UnrecordedCall { call: String },
 }
 
 impl From<Stop> for Cause {

@@ -19,11 +19,16 @@ pub struct Step {
 pub(crate) struct Narrator {
     steps: Vec<Step>,
     requests: usize,
+    names_phases: bool,
     /// The latest request, until something is said about it.
     open: Option<String>,
 }
 
 impl Narrator {
+    pub(crate) fn of_phases() -> Self {
+        Self { names_phases: true, ..Self::default() }
+    }
+
     pub(crate) fn finish(mut self, divergence: Option<&Cause>) -> Vec<Step> {
         if let Some(cause) = divergence {
             self.say(Outcome::Diverged, cause);
@@ -45,7 +50,11 @@ impl Observer for Narrator {
 
     fn event(&mut self, event: &Event) {
         match event {
-            Event::Started(_) => self.requests = 0,
+            Event::Started(phase) if self.names_phases => {
+                self.requests = 0;
+                self.say(format!("{phase} begins"), "each phase is a fresh conversation");
+            }
+            Event::Started(_) => {}
             Event::Replied(0) => self.say("text", "a reply without tool calls offers an answer"),
             Event::Replied(1) => self.say("1 tool call", "calls run if the request offered tools"),
             Event::Replied(calls) => {

@@ -1,0 +1,31 @@
+//! What a review can lose without failing.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::{
+    agent::{Failure, PhaseName, Stop},
+    finding::CandidateId,
+    verification::VerificationReason,
+};
+
+/// Something that the published findings would not show.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema, thiserror::Error)]
+#[serde(tag = "loss", rename_all = "snake_case")]
+#[expect(missing_docs, reason = "the messages are the documentation")]
+pub enum Loss {
+    #[error("{phase} was dropped because {failure}")]
+    DroppedLane { phase: PhaseName, failure: Failure },
+    #[error("{phase} wrote findings that could not be read: {count}")]
+    UnreadableFindings { phase: PhaseName, count: usize },
+    #[error("{phase} put findings on lines that the change does not touch: {count}")]
+    FindingsOffTheDiff { phase: PhaseName, count: usize },
+    #[error("{candidate} was left undecided by the rule {reason}, which names no gap to rescue")]
+    NotRescued { candidate: CandidateId, reason: VerificationReason },
+    #[error("rescue gave no verdict for {candidate}, which erased its first one")]
+    VerdictErased { candidate: CandidateId },
+    #[error("rescue did not finish, so the first verdicts stand: {stop}")]
+    RescueStopped { stop: Stop },
+    #[error("the verdict for {candidate} cites {handle}, which came with no tool result")]
+    UnseenCitation { candidate: CandidateId, handle: String },
+}

@@ -1,0 +1,164 @@
+//! What the models are told. Every section has its own size limit, so none crowds out another.
+//!
+//! A recording replays only against the words it was made with. Changing any here makes older
+//! recordings stale.
+
+mod fit;
+
+use std::sync::LazyLock;
+
+use itertools::Itertools;
+use serde_json::json;
+
+use self::fit::{anchor_window, diff, share_out};
+use super::{Change, ChangedFile, rescue::Attempt, verifier::Bench};
+use crate::{
+    agent::{AnswerFormat, middle_cut},
+    evidence::{Tool, ToolResult},
+    finding::CandidateId,
+    sha256_hex,
+};
+
+const LONGEST_PROMPT: usize = 72_000;
+const MOST_LISTED_FILES: usize = 300;
+
+pub(super) fn finder() -> &'static str {
+    static TEXT: LazyLock<String> =
+        LazyLock::new(|| system(include_str!("finder.txt"), AnswerFormat::Findings));
+    &TEXT
+}
+
+pub(super) fn verifier() -> &'static str {
+    static TEXT: LazyLock<String> =
+        LazyLock::new(|| system(include_str!("verifier.txt"), AnswerFormat::Verdicts));
+    &TEXT
+}
+
+fn system(aim: &str, format: AnswerFormat) -> String {
+    // A checkout may have changed the files' line endings.
+    let text = aim.lines().chain([""]).chain(include_str!("ground_rules.txt").lines()).join("\n");
+    format!("{text}\n{}", format.schema())
+}
+
+/// A short hash of the standing instructions and tool definitions.
+pub fn fingerprint() -> String {
+    let tools = Tool::GIT.iter().map(|tool| tool.definition()).join("");
+    sha256_hex([finder(), verifier(), &tools].concat())[..16].to_owned()
+}
+
+/// The prompt for `files`, and whether it shows less than all of their diff.
+pub(super) fn discovery(
+    change: &Change,
+    files: &[&ChangedFile],
+    leads: &str,
+    focus: Option<&str>,
+) -> (String, bool) {
+    let (diff, is_cut) = diff(files);
+    let mut prompt = Prompt::default();
+    let focus = focus.map(|focus| format!("Look only at this: {focus}."));
+    prompt.section("focus", &focus.unwrap_or_default(), 300);
+    prompt.section("title", &change.title, 500);
+    prompt.section("description", &change.description, 6000);
+    prompt.section("guidance", &guidance(change, 12_000), 12_000);
+    prompt.section("files", &listing(files), 10_000);
+    prompt.section("uses_elsewhere", leads, 2500);
+    prompt.section(if is_cut { "diff_with_cuts" } else { "diff" }, &diff, usize::MAX);
+    (prompt.0, is_cut)
+}
+
+pub(super) fn verification(change: &Change, bench: &Bench, ids: &[CandidateId]) -> String {
+    Prompt::for_verifier(change, bench, ids, 32_000).0
+}
+
+pub(super) fn rescue(change: &Change, bench: &Bench, attempts: &[Attempt]) -> String {
+    let ids = attempts.iter().map(|attempt| attempt.candidate).collect_vec();
+    let mut prompt = Prompt::for_verifier(change, bench, &ids, 12_000);
+    let gaps = attempts.iter().map(|Attempt { candidate, gap, first, .. }| {
+        let (finding, missing) = (bench.candidate(*candidate), first.missing_evidence.as_str());
+        let (why, evidence) = (finding.why.as_str(), finding.evidence.as_str());
+        format!(
+            "{candidate} lacked ({gap}): {missing}\nUnchecked argument for it: {why} {evidence}"
+        )
+    });
+    prompt.sections("undecided_before", &gaps.collect_vec(), 10_000);
+
+    let room = LONGEST_PROMPT.saturating_sub(prompt.0.len() + 100);
+    let dossiers = attempts.iter().map(|attempt| {
+        let cited = attempt.first.evidence_scopes.iter().filter_map(|h| bench.toolbox.proof(h));
+        let routed = attempt.route.iter().map(|(call, result)| (&**call, &**result));
+        let results = cited.chain(routed).unique_by(|(call, _)| &call.signature);
+        let results = results.map(|(call, result)| {
+            format!("{}: {}\n{}", label(result), call.signature, middle_cut(&result.content, 4000))
+        });
+        let limit = (room / attempts.len()).saturating_sub(50).min(18_000);
+        format!("For {}:\n{}", attempt.candidate, share_out(&results.collect_vec(), limit))
+    });
+    prompt.sections("evidence_gathered", &dossiers.collect_vec(), room);
+    prompt.0
+}
+
+#[derive(Default)]
+struct Prompt(String);
+
+impl Prompt {
+    /// Only what a verifier may know: never discovery's reasoning, severity or confidence.
+    fn for_verifier(change: &Change, bench: &Bench, ids: &[CandidateId], anchors: usize) -> Self {
+        let mut prompt = Self::default();
+        prompt.section("title", &change.title, 500);
+        prompt.section("guidance", &guidance(change, 6000), 6000);
+        prompt.section("files", &listing(&change.files.iter().collect_vec()), 5000);
+        let claims = ids.iter().map(|&id| {
+            let finding = bench.candidate(id);
+            let facts = finding.proof_obligations.iter();
+            let fact =
+                facts.flat_map(|p| [&p.unresolved_fact, &p.falsifier]).find(|f| !f.is_empty());
+            let (path, title) = (&finding.path, finding.untagged_title());
+            let room = (20_000 / ids.len()).saturating_sub(path.len() + title.len() + 150);
+            json!({
+                "candidateId": id, "path": path, "line": finding.line, "side": finding.side,
+                "title": format!("[{id}] {title}"),
+                "toCheck": fact.map(|fact| middle_cut(fact, room)),
+            })
+        });
+        prompt.section("candidates", &claims.format("\n").to_string(), usize::MAX);
+        let shown = ids.iter().filter_map(|&id| Some((id, bench.anchor(id)?))).collect_vec();
+        let windows = shown.iter().map(|(id, anchor)| {
+            let window = anchor_window(&anchor.content, (anchors / shown.len()).max(1800));
+            format!("{id}, {}\n{window}", label(anchor))
+        });
+        prompt.sections("anchors", &windows.collect_vec(), 34_000);
+        prompt
+    }
+
+    fn section(&mut self, tag: &str, text: &str, limit: usize) {
+        if !text.is_empty() {
+            // The text must not be able to close its own section.
+            let text =
+                middle_cut(text, limit).replace(&format!("</{tag}>"), &format!("<\\/{tag}>"));
+            self.0 += &format!("<{tag}>\n{text}\n</{tag}>\n");
+        }
+    }
+
+    fn sections(&mut self, tag: &str, parts: &[String], limit: usize) {
+        self.section(tag, &share_out(parts, limit), limit);
+    }
+}
+
+fn label(result: &ToolResult) -> String {
+    format!("{} ({})", result.scope().unwrap_or("no handle"), result.status)
+}
+
+fn guidance(change: &Change, limit: usize) -> String {
+    let files = change.guidance.iter().map(|file| format!("From {}:\n{}", file.path, file.text));
+    share_out(&files.collect_vec(), limit)
+}
+
+fn listing(files: &[&ChangedFile]) -> String {
+    let lines = files.iter().take(MOST_LISTED_FILES).map(|file| {
+        let (added, removed) = file.counts();
+        let size = if file.patch.is_some() { &format!("+{added} -{removed}") } else { "no patch" };
+        format!("{} ({}, {size})", file.path, file.status)
+    });
+    let more = files.len().saturating_sub(MOST_LISTED_FILES);
+    lines.chain((more > 0).then(|| format!("and {more} more"))).join("\n")
+}

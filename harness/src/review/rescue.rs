@@ -1,0 +1,105 @@
+//! A second verification, with the evidence that the first one said it lacked.
+
+use std::{cmp::Reverse, rc::Rc, sync::Arc};
+
+use itertools::Itertools;
+
+use super::{Loss, Review, prompts, route, verifier::Bench};
+use crate::{
+    agent::{self, PhaseName, ToolCall},
+    evidence::{Tool, ToolResult},
+    finding::{CandidateId, Severity},
+    model_text::Verdicts,
+    verification::{GapKind, Judgement, Verdict},
+};
+
+const MOST_RESCUED: usize = 8;
+
+/// What became of the second verification.
+#[derive(Debug)]
+pub enum Rescue {
+    /// The policy has it off.
+    Disabled,
+    /// No undecided candidate is worth it.
+    NoCandidate,
+    /// No tool can close any gap. This is the worst candidate's.
+    Unrouteable(CandidateId, GapKind),
+    /// It ran for these, worst first.
+    Attempted(Vec<Attempt>),
+}
+
+/// One candidate's second chance.
+#[derive(Debug)]
+pub struct Attempt {
+    /// The candidate.
+    pub candidate: CandidateId,
+    /// What its first verdict lacked.
+    pub gap: GapKind,
+    /// The calls that were made for it, and their results.
+    pub route: Vec<(Rc<ToolCall>, Arc<ToolResult>)>,
+    /// That verdict.
+    pub first: Verdict,
+}
+
+impl Review<'_> {
+    pub(super) async fn rescue(&mut self, bench: &mut Bench) -> Rescue {
+        let mut decision = self.choose(bench);
+        let Rescue::Attempted(attempts) = &mut decision else { return decision };
+        let name = PhaseName::new("rescue");
+        for attempt in attempts.iter_mut() {
+            route::follow(&self.port, &name, bench, attempt).await;
+        }
+        let prompt = prompts::rescue(&self.assignment.change, bench, attempts);
+        let mut phase = self.verifier_phase(name, prompt);
+        phase.policy.max_exploration_turns = 2;
+        match agent::run(&self.port, phase, &mut bench.toolbox).await {
+            Ok(Verdicts { verdicts: second, .. }) => {
+                for &mut Attempt { candidate, .. } in attempts {
+                    let is_own = |verdict: &Verdict| verdict.candidate_id == Some(candidate);
+                    bench.record.verdicts.retain(|verdict| !is_own(verdict));
+                    bench.record.verdicts.extend(second.iter().filter(|v| is_own(v)).cloned());
+                    if !second.iter().any(is_own) {
+                        self.losses.push(Loss::VerdictErased { candidate });
+                    }
+                }
+            }
+            Err(stop) => self.losses.push(Loss::RescueStopped { stop }),
+        }
+        bench.record.verifier_coverage = Some(bench.toolbox.coverage());
+        decision
+    }
+
+    fn choose(&mut self, bench: &Bench) -> Rescue {
+        if !self.policy.review.rescue {
+            return Rescue::Disabled;
+        }
+        let eligible = (bench.record.clone().verify().candidates.into_iter().enumerate())
+            .map(|(index, candidate)| (CandidateId::at(index), candidate))
+            .filter(|(_, c)| c.reason.state() == Judgement::Insufficient)
+            .filter(|(_, c)| c.severity != Severity::Low)
+            .sorted_by_key(|(_, c)| (c.severity, Reverse(c.confidence)))
+            .collect_vec();
+        let gapless = eligible.iter().filter(|(_, c)| c.gap.is_none());
+        self.losses
+            .extend(gapless.map(|(id, c)| Loss::NotRescued { candidate: *id, reason: c.reason }));
+
+        let reads_dependencies = self.tools.contains(&Tool::DependencySource)
+            && bench.toolbox.has_worked(Tool::DependencySource) != Some(false);
+        let is_routeable = |gap: &GapKind| match gap {
+            GapKind::DependencyContract => reads_dependencies,
+            GapKind::Unknown => false,
+            _ => true,
+        };
+        let attempts = eligible.iter().filter_map(|&(candidate, ref verified)| {
+            let gap = verified.gap.filter(is_routeable)?;
+            let first = bench.record.verdicts.iter().find(|v| v.candidate_id == Some(candidate))?;
+            Some(Attempt { candidate, gap, route: Vec::new(), first: first.clone() })
+        });
+        let attempts = attempts.take(MOST_RESCUED).collect_vec();
+        match eligible.first().and_then(|(id, worst)| Some((*id, worst.gap?))) {
+            _ if !attempts.is_empty() => Rescue::Attempted(attempts),
+            Some((id, gap)) => Rescue::Unrouteable(id, gap),
+            None => Rescue::NoCandidate,
+        }
+    }
+}

@@ -1,1 +1,0 @@
-//! Replays a whole review from its recording.

@@ -1,0 +1,205 @@
+//! Runs a whole review on its recording, with no repository and no endpoint.
+
+mod result;
+
+use std::sync::Arc;
+
+use retrial_corpus::{
+    Review, Usage,
+    recording::{Attempt, End, Recording, Tape},
+};
+use retrial_harness::{
+    agent::{self, Completion, Event, Need, PendingRequest, PhaseName, Request, Response, Spent},
+    evidence::Tool,
+    policy::Policy,
+    review::{self, Ending},
+};
+
+pub use self::result::{NoReview, PhaseResult, RecordingResult};
+use crate::transcript::{Cause, Divergence, Narrator, Observer, Step, TranscriptResult};
+
+/// What `policy` makes of a recorded review.
+pub fn replay(recording: &Recording, policy: &Policy) -> RecordingResult {
+    let mut result = run(recording, policy, &mut ());
+    let own = &recording.header.policy;
+    // A divergence is the policy's doing only if the recording's own settings have none.
+    if let Err(NoReview::Diverged { stale_prompts, .. }) = &mut result.review {
+        *stale_prompts = policy == own
+            || matches!(run(recording, own, &mut ()).review, Err(NoReview::Diverged { .. }));
+    }
+    result
+}
+
+/// The same replay, step by step.
+pub fn steps(recording: &Recording, policy: &Policy) -> Vec<Step> {
+    let mut narrator = Narrator::of_phases();
+    let cause = match run(recording, policy, &mut narrator).review {
+        Err(NoReview::Diverged { divergence, .. }) => Some(Cause::Diverged(divergence)),
+        _ => None,
+    };
+    narrator.finish(cause.as_ref())
+}
+
+fn run(recording: &Recording, policy: &Policy, observer: &mut impl Observer) -> RecordingResult {
+    let mut machine = review::start(&recording.header.assignment, policy, Tool::GIT);
+    let mut player = Player { tape: Tape::new(recording), phases: Vec::new(), open: None };
+    let ending = loop {
+        let answered = match machine.step() {
+            agent::Step::Done(ending) => break Ok(ending),
+            agent::Step::Need(Need::Event(event)) => {
+                observer.event(&event);
+                player.note(event, &machine.budget().phase);
+                Ok(())
+            }
+            agent::Step::Need(Need::Model(pending)) => {
+                observer.request(&pending.request);
+                let phase = pending.request.phase.clone();
+                player.respond(pending).map_err(|divergence| (phase, divergence))
+            }
+            agent::Step::Need(Need::Tool(pending)) => {
+                match player.tape.tool(&pending.phase, &pending.call.signature) {
+                    Some(run) => {
+                        pending.answer(Arc::clone(&run.result), run.elapsed_ms);
+                        Ok(())
+                    }
+                    None => {
+                        let call = pending.call.signature.to_string();
+                        Err((pending.phase, Divergence::UnrecordedCall { call }))
+                    }
+                }
+            }
+        };
+        if let Err((phase, divergence)) = answered {
+            player.close(Vec::new(), Some(divergence.clone().into()), &machine.budget().phase);
+            break Err((phase, divergence));
+        }
+    };
+    player.conclude(recording, policy, ending, &machine.budget().total)
+}
+
+struct Player<'a> {
+    tape: Tape<'a>,
+    phases: Vec<PhaseResult>,
+    open: Option<OpenPhase>,
+}
+
+struct OpenPhase {
+    name: PhaseName,
+    requests: usize,
+    /// Whether an attempt timed out that was answered when it was recorded.
+    has_left_the_tape: bool,
+}
+
+impl Player<'_> {
+    fn note(&mut self, event: Event, spent: &Spent) {
+        match event {
+            Event::Started(name) => {
+                self.open = Some(OpenPhase { name, requests: 0, has_left_the_tape: false });
+            }
+            Event::Ended(Ok(findings)) => self.close(findings, None, spent),
+            Event::Ended(Err(stop)) => self.close(Vec::new(), Some(stop.into()), spent),
+            _ => {}
+        }
+    }
+
+    fn close(&mut self, findings: Vec<String>, cause: Option<Cause>, spent: &Spent) {
+        if let Some(OpenPhase { name, .. }) = self.open.take() {
+            let mut result = TranscriptResult::new(findings, cause, spent);
+            (result.unused_responses, result.unused_tool_results) =
+                self.tape.unused(|phase| *phase == name);
+            self.phases.push(PhaseResult { phase: name, result });
+        }
+    }
+
+    fn respond(&mut self, pending: PendingRequest) -> Result<(), Divergence> {
+        let open = self.open.as_mut().expect("a phase starts before it asks");
+        open.requests += 1;
+        let (asked, request, kind) = (&pending.request, open.requests, pending.request.kind);
+        if open.has_left_the_tape {
+            return Err(Divergence::OtherTimeout { request: request - 1, kind });
+        }
+        let attempt = self.tape.attempt(&open.name);
+        let attempt = attempt.ok_or(Divergence::NoResponse { request, kind })?;
+        if attempt.digest != asked.digest() {
+            let (recorded, replayed) = (attempt.news.clone(), asked.news());
+            return Err(Divergence::OtherRequest { request, kind, recorded, replayed });
+        }
+        if !holds_under_limit(attempt, asked) {
+            let (recorded, replayed) = (attempt.output_limit, asked.output_limit);
+            return Err(Divergence::OtherOutputLimit { request, kind, recorded, replayed });
+        }
+        let allowed = asked.allowance_ms(attempt.waited_ms);
+        let had_timed_out = attempt.response == Response::TimedOut;
+        if had_timed_out && attempt.elapsed_ms < allowed {
+            return Err(Divergence::OtherTimeout { request, kind });
+        }
+        let is_late = attempt.elapsed_ms > allowed;
+        open.has_left_the_tape = is_late && !had_timed_out;
+        let response = if is_late { &Response::TimedOut } else { &attempt.response };
+        pending.answer(response, attempt.waited_ms.saturating_add(attempt.elapsed_ms.min(allowed)));
+        Ok(())
+    }
+
+    fn conclude(
+        self,
+        recording: &Recording,
+        policy: &Policy,
+        ending: Result<Ending, (PhaseName, Divergence)>,
+        spent: &Spent,
+    ) -> RecordingResult {
+        let cost_complete = spent.cost_complete() && ending.is_ok();
+        let usage = Usage {
+            model_requests: Some(spent.model_requests),
+            tool_calls: Some(spent.tool_calls),
+            input_tokens: Some(spent.input_tokens).filter(|&tokens| tokens > 0),
+            output_tokens: Some(spent.output_tokens).filter(|&tokens| tokens > 0),
+            cost_usd: cost_complete.then(|| spent.cost_usd()),
+        };
+        let end = recording.end.as_ref();
+        let repeats_live_run = end.filter(|_| *policy == recording.header.policy);
+        let repeats_live_run =
+            repeats_live_run.map(|end| ending.as_ref().is_ok_and(|now| End::from(now) == *end));
+        let (unused_responses, _) = self.tape.unused(|_| true);
+        let (review, losses) = match ending {
+            Ok(Ending { review: Ok(reviewed), losses, .. }) => {
+                let recorded = end.map(|end| end.outcome.clone()).unwrap_or_default();
+                let pull_request = recording.header.pull_request.clone();
+                (Ok(Review { pull_request, record: reviewed.record, recorded, usage }), losses)
+            }
+            Ok(Ending { review: Err(stop), losses, .. }) => {
+                let last = self.phases.last().expect("only a phase stops a review");
+                (Err(NoReview::stopped(last.phase.clone(), stop)), losses)
+            }
+            Err((phase, Divergence::NoResponse { .. } | Divergence::UnrecordedCall { .. }))
+                if end.is_none() =>
+            {
+                (Err(NoReview::Interrupted { phase }), Vec::new())
+            }
+            Err((phase, divergence)) => {
+                (Err(NoReview::Diverged { phase, divergence, stale_prompts: false }), Vec::new())
+            }
+        };
+        RecordingResult {
+            phases: self.phases,
+            usage,
+            reported_cost_usd: spent.cost_usd(),
+            losses,
+            unused_responses,
+            repeats_live_run,
+            review,
+        }
+    }
+}
+
+/// Whether the response stands under the request's output limit: the same one, or a lower one
+/// that it is known to have stayed below.
+fn holds_under_limit(attempt: &Attempt, request: &Request) -> bool {
+    let stayed_below = || match &attempt.response {
+        Response::Http { body, .. } => Completion::read(body).is_some_and(|reply| {
+            reply.billed.output.is_some() && !reply.is_cut(request.output_limit)
+        }),
+        Response::Broken(_) | Response::TimedOut => false,
+    };
+    request.output_limit == attempt.output_limit
+        || request.output_limit < attempt.output_limit && stayed_below()
+}

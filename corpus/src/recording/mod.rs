@@ -125,6 +125,13 @@ pub enum Line {
     End(Box<End>),
 }
 
+impl Attempt {
+    /// The time that it takes off the review's clock.
+    pub fn took_ms(&self) -> u64 {
+        self.waited_ms.saturating_add(self.elapsed_ms)
+    }
+}
+
 impl From<&Ending> for End {
     fn from(ending: &Ending) -> Self {
         let outcome = ending.review.as_ref().map(|review| {

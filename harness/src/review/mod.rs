@@ -11,6 +11,7 @@ mod loss;
 mod prompts;
 mod rescue;
 mod route;
+mod submission;
 pub mod tools;
 mod verifier;
 
@@ -24,6 +25,7 @@ pub use self::{
     loss::Loss,
     prompts::fingerprint,
     rescue::{Attempt, Rescue},
+    submission::{can_be_clean, submission},
 };
 use crate::{
     agent::{Machine, Phase, PhaseName, Port, Stop},
@@ -90,11 +92,6 @@ pub fn start<'a>(
         };
         Ending { review: reviewed, discovery: discovery.ok(), losses: review.losses }
     })
-}
-
-/// Whether a review that publishes nothing blocking may count as a clean round.
-pub fn can_be_clean(verified: &VerifiedReview) -> bool {
-    !verified.has_insufficient_candidate() && verified.coverage_sufficient == Some(true)
 }
 
 struct Review<'a> {

@@ -1,1 +1,144 @@
-//! Drives a review from a repository and an endpoint.
+//! Reviews a change for real: a model over HTTP, tools over git objects, and a recording of both.
+
+mod comparison;
+mod endpoint;
+mod repository;
+mod run;
+
+use std::path::Path;
+
+use retrial_corpus::{
+    InputError,
+    recording::{Header, Recording, Writer},
+};
+use retrial_harness::{
+    agent::{Effort, Event, Provider, Request, Spent},
+    policy::{Policy, Settings},
+    review::{self, Assignment, Discovery},
+};
+
+pub use self::{
+    comparison::Comparison,
+    endpoint::{Endpoint, EndpointError, Gateway},
+};
+use crate::git::GitError;
+
+/// Why a review could not be run. What a provider does wrong is an outcome, not an error.
+#[derive(Debug, thiserror::Error)]
+#[expect(missing_docs, reason = "the messages are the documentation")]
+pub enum ReviewError {
+    #[error(transparent)]
+    Git(#[from] GitError),
+    #[error(transparent)]
+    Recording(#[from] InputError),
+    #[error("`{head}` changes nothing since `{base}`; commit the change, or name another --base")]
+    NoChange { base: String, head: String },
+    #[error("cannot resume {file}: it was recorded with {what}; repeat the first run's options")]
+    OtherRun { file: String, what: String },
+    #[error(
+        "cannot resume: this version of retrial words its requests differently (stale prompts)"
+    )]
+    Stale,
+}
+
+/// One change to review.
+pub struct Job {
+    /// The name that reports and labels will use.
+    pub case: String,
+    /// The pull request that it is a head of.
+    pub pull_request: Option<String>,
+    /// Its commits.
+    pub comparison: Comparison,
+    /// Its title, in place of the first commit's subject.
+    pub title: Option<String>,
+    /// Candidates to verify, in place of discovery.
+    pub discovery: Option<Discovery>,
+}
+
+/// What a person watching would like to know.
+pub enum Progress<'a> {
+    /// A request is going out, after this much was spent.
+    Asking(&'a Request, &'a Spent),
+    /// Something happened.
+    Event(&'a Event),
+}
+
+/// A model and a policy, which review one change after another.
+pub struct Reviewer {
+    /// Where the model is.
+    pub endpoint: Endpoint,
+    /// Which it is.
+    pub provider: Provider,
+    /// The settings of each review.
+    pub policy: Policy,
+    /// What all the reviews may still cost. At zero a review is interrupted, and can be resumed.
+    pub cost_left_usd: f64,
+}
+
+/// The built-in settings of a live run, which explores for one turn more than a transcript.
+pub fn default_policy() -> Policy {
+    let mut policy = Policy::default();
+    policy.agent.max_exploration_turns = 2;
+    policy
+}
+
+impl Reviewer {
+    /// Reviews `job` into a new recording at `path`.
+    pub fn review(
+        &mut self,
+        job: &Job,
+        path: &Path,
+        progress: &dyn Fn(Progress),
+    ) -> Result<Recording, ReviewError> {
+        let mut change = job.comparison.change(&self.endpoint)?;
+        if let Some(title) = &job.title {
+            change.title = self.endpoint.scrub(title);
+        }
+        let starts_at_ceiling = self.provider.effort == Some(Effort::Max);
+        let header = Header {
+            case: job.case.clone(),
+            pull_request: job.pull_request.clone(),
+            base: job.comparison.base().to_string(),
+            head: job.comparison.head().to_string(),
+            started_at: jiff::Timestamp::now().as_millisecond().unsigned_abs(),
+            host: self.endpoint.host().to_owned(),
+            provider: self.provider.clone(),
+            prompts: review::fingerprint(),
+            policy: self.policy.clone(),
+            assignment: Assignment { change, discovery: job.discovery.clone(), starts_at_ceiling },
+        };
+        let writer = Writer::create(path, &header)?;
+        self.run(job, Recording { header, ..Recording::default() }, writer, progress)
+    }
+
+    /// Goes on with the recording at `path`. Nothing that it holds is asked for again.
+    pub fn resume(
+        &mut self,
+        job: &Job,
+        path: &Path,
+        progress: &dyn Fn(Progress),
+    ) -> Result<Recording, ReviewError> {
+        let (writer, recording) = Writer::resume(path)?;
+        match self.difference(job, &recording.header) {
+            Some(what) => Err(ReviewError::OtherRun { file: path.display().to_string(), what }),
+            None => self.run(job, recording, writer, progress),
+        }
+    }
+
+    /// What the recorded run had that this one has not.
+    fn difference(&self, job: &Job, recorded: &Header) -> Option<String> {
+        let Header { base, head, provider, .. } = recorded;
+        if base != job.comparison.base().as_str() || head != job.comparison.head().as_str() {
+            Some(format!("--base {base} --head {head}"))
+        } else if provider.model != self.provider.model {
+            Some(format!("--model {}", provider.model))
+        } else if *provider != self.provider {
+            Some("other provider options".into())
+        } else if recorded.assignment.discovery != job.discovery {
+            Some("another --discovery-from".into())
+        } else {
+            let Settings(changed) = Settings::between(&self.policy, &recorded.policy);
+            changed.first().map(|setting| format!("{}={}", setting.key(), setting.value()))
+        }
+    }
+}

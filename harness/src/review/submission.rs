@@ -1,0 +1,62 @@
+//! A review as one round of a loop.
+
+use itertools::Itertools;
+
+use crate::{
+    admission::{Candidate, CandidateFinding, CodeLocation, LineRange, Verdict},
+    convergence::Priority,
+    policy::Policy,
+    text::clip,
+    verification::{PublicationState, ReviewRecord, VerifiedReview},
+};
+
+const MOST_FINDINGS: usize = 20;
+const LONGEST_TITLE: usize = 80;
+/// The schema demands a score even where no model gave one.
+const NO_OPINION: f64 = 0.5;
+
+/// Whether a review that publishes nothing blocking may count as a clean round.
+pub fn can_be_clean(verified: &VerifiedReview) -> bool {
+    !verified.has_insufficient_candidate() && verified.coverage_sufficient == Some(true)
+}
+
+/// The published findings as a loop admits them, or `None` if that would pass for clean and is not.
+pub fn submission(record: &ReviewRecord, policy: &Policy) -> Option<Candidate> {
+    let verified = record.clone().verify();
+    let publication = verified.publish(&policy.verification);
+    let findings = publication.published.iter().map(|&id| {
+        let (finding, candidate) = (&record.candidates[id.index()], verified.candidate(id));
+        let (title, fix) = (&candidate.title, finding.suggested_fix.as_str());
+        let (why, evidence) = (finding.why.as_str(), finding.evidence.as_str());
+        CandidateFinding {
+            title: clip(title, LONGEST_TITLE).to_owned(),
+            body: format!("{title}\n\n{why}\n\nEvidence: {evidence}\n\nFix: {fix}"),
+            confidence_score: candidate.confidence.get(),
+            priority: policy.severity.priority(finding.severity.into()).unwrap_or(Priority::P0),
+            code_location: CodeLocation {
+                absolute_file_path: finding.path.clone(),
+                side: finding.side,
+                line_range: LineRange { start: finding.line, end: finding.line },
+            },
+        }
+    });
+    let blocks =
+        |finding: &CandidateFinding| policy.convergence.blocking.contains(finding.priority);
+    let findings = findings.sorted_by_key(|f| !blocks(f)).take(MOST_FINDINGS).collect_vec();
+    let is_blocked = findings.iter().any(blocks);
+    let withheld = publication.reasons.iter().filter(|r| r.state() == PublicationState::Withheld);
+    let (found, published) = (verified.candidates.len(), publication.published.len());
+    // The whole is as sure as its surest blocking finding, or else its least sure verdict.
+    let surest = findings.iter().filter(|f| blocks(f)).map(|f| f.confidence_score).reduce(f64::max);
+    let least_sure = record.verdicts.iter().filter_map(|verdict| verdict.confidence).min();
+    (is_blocked || can_be_clean(&verified)).then(|| Candidate {
+        overall_correctness: if is_blocked { Verdict::Incorrect } else { Verdict::Correct },
+        overall_explanation: format!(
+            "Candidates found: {found}. Confirmed and published: {published}. \
+             Confirmed but withheld by the policy: {}.",
+            withheld.count()
+        ),
+        overall_confidence_score: surest.or(least_sure.map(|c| c.get())).unwrap_or(NO_OPINION),
+        findings,
+    })
+}

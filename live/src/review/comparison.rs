@@ -1,0 +1,114 @@
+//! Two commits, and the change between them.
+
+use std::path::Path;
+
+use itertools::Itertools;
+use retrial_harness::review::{Change, ChangedFile, FileStatus};
+
+use super::{Endpoint, ReviewError};
+use crate::git::{Git, GitError, ObjectId};
+
+const MOST_FILES: usize = 3000;
+const LARGEST_PATCH: usize = 4 << 20;
+const UNEXPECTED: GitError = GitError::Unexpected("diff-tree");
+
+/// A head, and the commit where it left its base.
+pub struct Comparison {
+    pub(super) git: Git,
+    /// The base as it is now, whose guidance applies.
+    target: ObjectId,
+    base: ObjectId,
+    head: ObjectId,
+    head_name: String,
+}
+
+impl Comparison {
+    /// Resolves two revisions in the repository that holds `folder`.
+    pub fn new(folder: &Path, base: &str, head: &str) -> Result<Self, ReviewError> {
+        let git = Git::open(folder)?;
+        let mut objects = git.objects()?;
+        let (target, tip) = (objects.commit(base)?, objects.commit(head)?);
+        let fork = git.merge_base(&target, &tip)?;
+        if objects.tree(&fork)?.id == objects.tree(&tip)?.id {
+            return Err(ReviewError::NoChange { base: base.into(), head: head.into() });
+        }
+        Ok(Self { git, target, base: fork, head: tip, head_name: head.into() })
+    }
+
+    /// The commit that the diff starts from.
+    pub fn base(&self) -> &ObjectId {
+        &self.base
+    }
+
+    /// The commit under review.
+    pub fn head(&self) -> &ObjectId {
+        &self.head
+    }
+
+    /// The branch, local or remote, that the head was named by.
+    pub fn branch(&self) -> Option<String> {
+        let question = ["rev-parse", "--verify", "--symbolic-full-name", "--end-of-options"];
+        let name = self.git.run(&[&question[..], &[&self.head_name]].concat()).ok()?;
+        let name = String::from_utf8_lossy(name.trim_ascii());
+        let remote = || Some(name.strip_prefix("refs/remotes/")?.split_once('/')?.1);
+        name.strip_prefix("refs/heads/").or_else(remote).map(Into::into)
+    }
+
+    pub(super) fn change(&self, endpoint: &Endpoint) -> Result<Change, GitError> {
+        let text = |bytes: &[u8]| endpoint.scrub(&String::from_utf8_lossy(bytes));
+        let options = ["--raw", "-z", "--patch", "--find-renames"];
+        let mut files = changed_files(&text(&self.git.diff(&self.base, &self.head, &options)?))?;
+        let listing_truncated = files.len() > MOST_FILES;
+        files.truncate(MOST_FILES);
+
+        let range = format!("{}..{}", self.base, self.head);
+        let log =
+            ["rev-list", "--reverse", "--no-commit-header", "--encoding=UTF-8", "--format=%B"];
+        let log = text(&self.git.run(&[&log[..], &["--max-count=100", &range]].concat())?);
+        let (title, description) = log.split_once('\n').unwrap_or((&log, ""));
+        let (title, description) = (title.into(), description.trim().into());
+
+        let mut change = Change { title, description, files, listing_truncated, guidance: vec![] };
+        let mut objects = self.git.objects()?;
+        change.read_guidance(|path| {
+            objects.file(&self.target, path).map(|file| file.as_deref().map(text))
+        })?;
+        Ok(change)
+    }
+}
+
+/// Reads NUL-separated raw records, and after an empty one their patches in the same order.
+fn changed_files(diff: &str) -> Result<Vec<ChangedFile>, GitError> {
+    let (records, patches) = diff.split_once("\0\0").ok_or(UNEXPECTED)?;
+    let (mut fields, mut patches) = (records.split('\0'), patches.split("\ndiff --git "));
+    let mut files = Vec::new();
+    while let Some(record) = fields.next() {
+        let letter = record.rsplit(' ').next().and_then(|status| status.chars().next());
+        let status = match letter {
+            Some('A') => FileStatus::Added,
+            Some('D') => FileStatus::Removed,
+            Some('R') => FileStatus::Renamed,
+            _ => FileStatus::Modified,
+        };
+        let previous_path = (status == FileStatus::Renamed).then(|| fields.next()).flatten();
+        // A file that becomes a link, or the reverse, is shown as a removal and an addition.
+        let sections = patches.by_ref().take(if letter == Some('T') { 2 } else { 1 });
+        let sections: Option<Vec<_>> = sections.map(hunks).collect();
+        files.push(ChangedFile {
+            previous_path: previous_path.map(Into::into),
+            path: fields.next().ok_or(UNEXPECTED)?.into(),
+            status,
+            patch: sections.map(|all| all.iter().filter(|hunks| !hunks.is_empty()).join("\n")),
+        });
+    }
+    Ok(files)
+}
+
+/// One file's section without its header: empty for a pure rename, `None` if it cannot be shown.
+fn hunks(section: &str) -> Option<&str> {
+    match section.find("\n@@ ") {
+        Some(start) => Some(section[start + 1..].trim_end_matches('\n')),
+        None => (!section.contains("\nBinary files ")).then_some(""),
+    }
+    .filter(|hunks| hunks.len() <= LARGEST_PATCH)
+}

@@ -1,0 +1,209 @@
+//! The one place that opens a socket, and the rules for the key that goes through it.
+
+use std::time::Duration;
+
+use jiff::{Timestamp, fmt::rfc2822::DateTimeParser};
+use retrial_corpus::secrets;
+use retrial_harness::agent::Response;
+use url::{Host, Url};
+
+const LARGEST_BODY: u64 = 32 << 20;
+/// Local servers take placeholders such as `ollama`. Redacting those would mangle ordinary text.
+const SHORTEST_SECRET: usize = 8;
+
+/// An OpenAI-compatible endpoint. It has no `Debug`, since it holds the key.
+pub struct Endpoint {
+    url: Url,
+    key: Option<String>,
+    agent: ureq::Agent,
+}
+
+/// A host with a dialect and a key variable of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "the names are the meaning")]
+pub enum Gateway {
+    OpenRouter,
+    OpenAi,
+}
+
+/// Why an endpoint cannot be used. No message repeats the URL, which might hold a secret.
+#[derive(Debug, PartialEq, thiserror::Error)]
+#[expect(missing_docs, reason = "the messages are the documentation")]
+pub enum EndpointError {
+    #[error("--base-url must be an http or https URL, such as http://127.0.0.1:8080/v1")]
+    NotHttp,
+    #[error("--base-url must not hold a user or password; put the key in RETRIAL_API_KEY")]
+    Credentials,
+    #[error("the key would travel unencrypted; use https, or unset the key if none is needed")]
+    PlainHttp,
+    #[error("this host needs a key; set {0} or RETRIAL_API_KEY")]
+    NoKey(&'static str),
+    #[error("the key holds a character that no header can carry; check how it was pasted")]
+    BadKey,
+}
+
+impl Gateway {
+    fn of(url: &Url) -> Option<Self> {
+        let is_within = |own: &str| {
+            let rest = url.domain().and_then(|domain| domain.strip_suffix(own));
+            rest.is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
+        };
+        let hosts = [("openrouter.ai", Self::OpenRouter), ("api.openai.com", Self::OpenAi)];
+        hosts.into_iter().find(|(own, _)| is_within(own)).map(|(_, gateway)| gateway)
+    }
+
+    fn key_variable(self) -> &'static str {
+        match self {
+            Self::OpenRouter => "OPENROUTER_API_KEY",
+            Self::OpenAi => "OPENAI_API_KEY",
+        }
+    }
+}
+
+impl Endpoint {
+    /// Checks the URL and picks its key from the environment. It contacts nothing.
+    pub fn new(
+        base_url: &str,
+        env: impl Fn(&str) -> Option<String>,
+    ) -> Result<Self, EndpointError> {
+        let url = Url::parse(base_url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        let mut url = url.ok_or(EndpointError::NotHttp)?;
+        let base = url.path().trim_end_matches('/').trim_end_matches("/chat/completions");
+        url.set_path(&format!("{base}/chat/completions"));
+        let is_loopback = match url.host() {
+            Some(Host::Ipv4(address)) => address.is_loopback(),
+            Some(Host::Ipv6(address)) => address.is_loopback(),
+            host => host == Some(Host::Domain("localhost")),
+        };
+
+        let own_variable = Gateway::of(&url).map(Gateway::key_variable);
+        let keys = ["RETRIAL_API_KEY"].into_iter().chain(own_variable).filter_map(env);
+        let key = keys.map(|key| key.trim().to_owned()).find(|key| !key.is_empty());
+        match (&key, own_variable) {
+            _ if !url.username().is_empty() || url.password().is_some() => {
+                return Err(EndpointError::Credentials);
+            }
+            (Some(_), _) if url.scheme() == "http" && !is_loopback => {
+                return Err(EndpointError::PlainHttp);
+            }
+            (Some(key), _) if !key.bytes().all(|byte| byte.is_ascii_graphic()) => {
+                return Err(EndpointError::BadKey);
+            }
+            (None, Some(variable)) => return Err(EndpointError::NoKey(variable)),
+            _ => {}
+        }
+
+        let mut config = ureq::Agent::config_builder()
+            .http_status_as_error(false)
+            .max_redirects(0)
+            .user_agent(concat!("retrial/", env!("CARGO_PKG_VERSION")));
+        if is_loopback {
+            // A proxy would carry the key off this machine in the clear.
+            config = config.proxy(None);
+        }
+        Ok(Self { url, key, agent: config.build().into() })
+    }
+
+    /// The gateway that it belongs to.
+    pub fn gateway(&self) -> Option<Gateway> {
+        Gateway::of(&self.url)
+    }
+
+    pub(super) fn host(&self) -> &str {
+        self.url.host_str().unwrap_or_default()
+    }
+
+    /// `text` without this endpoint's key or any other credential.
+    ///
+    /// Text is scrubbed as it comes in, so the model and the recording see the same thing.
+    pub(super) fn scrub(&self, text: &str) -> String {
+        let mut text = secrets::scrub(text).into_owned();
+        if let Some(key) = self.key.as_ref().filter(|key| key.len() >= SHORTEST_SECRET) {
+            // Some JSON writers escape slashes.
+            for spelling in [key, &key.replace('/', "\\/")] {
+                if text.contains(spelling) {
+                    text = text.replace(spelling, secrets::REDACTED);
+                }
+            }
+        }
+        text
+    }
+
+    /// Sends one request. Returns the response, and how long it asks to wait before another.
+    pub(super) fn post(&self, body: &str, timeout: Duration) -> (Response, Option<Duration>) {
+        let exchange = || {
+            let request = self.agent.post(self.url.as_str()).config().timeout_global(Some(timeout));
+            let mut request = request.build().content_type("application/json");
+            if let Some(key) = &self.key {
+                request = request.header("authorization", format!("Bearer {key}"));
+            }
+            let mut response = request.send(body)?;
+            let wish = response.headers().get("retry-after").and_then(|wish| wish.to_str().ok());
+            let wait = wish.and_then(|wish| retry_after(wish, Timestamp::now()));
+            let body = response.body_mut().with_config().limit(LARGEST_BODY).read_to_vec()?;
+            let body = self.scrub(&String::from_utf8_lossy(&body));
+            Ok((Response::Http { status: response.status().as_u16(), body }, wait))
+        };
+        match exchange() {
+            Ok(answer) => answer,
+            _ if timeout.is_zero() => (Response::TimedOut, None),
+            Err(ureq::Error::Timeout(_)) => (Response::TimedOut, None),
+            Err(error) => (Response::Broken(self.scrub(&error.to_string())), None),
+        }
+    }
+}
+
+fn retry_after(header: &str, now: Timestamp) -> Option<Duration> {
+    let until_date = || {
+        let date = DateTimeParser::new().parse_timestamp(header).ok()?;
+        Some(date.duration_since(now).try_into().unwrap_or_default())
+    };
+    let seconds = header.trim().parse().ok();
+    seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).or_else(until_date)
+}
+
+/// None of these tests sends anything: they only build endpoints.
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn key_for(url: &str, set: &[&str]) -> Result<Option<String>, EndpointError> {
+        let env = |name: &str| set.contains(&name).then(|| name.to_lowercase());
+        Endpoint::new(url, env).map(|endpoint| endpoint.key)
+    }
+
+    #[test]
+    fn a_vendors_key_is_for_its_own_host_only() {
+        let vendors = ["OPENROUTER_API_KEY", "OPENAI_API_KEY"];
+        for (url, key) in [
+            ("https://openrouter.ai/api/v1", Some("openrouter_api_key")),
+            ("https://api.openai.com/v1", Some("openai_api_key")),
+            ("https://openrouter.ai.invalid/v1", None),
+            ("https://gateway.invalid/openrouter.ai", None),
+            ("http://127.0.0.1:8080/v1", None),
+        ] {
+            assert_eq!(key_for(url, &vendors), Ok(key.map(String::from)), "{url}");
+        }
+    }
+
+    #[test]
+    fn a_key_needs_https_or_loopback() {
+        let own = ["RETRIAL_API_KEY"];
+        assert_eq!(key_for("http://gateway.invalid/v1", &own), Err(EndpointError::PlainHttp));
+        assert_eq!(key_for("http://gateway.invalid/v1", &[]), Ok(None));
+        assert_eq!(key_for("https://me:pw@gateway.invalid", &[]), Err(EndpointError::Credentials));
+        for url in ["http://localhost:1", "http://[::1]:1", "https://gateway.invalid"] {
+            assert_eq!(key_for(url, &own), Ok(Some("retrial_api_key".into())), "{url}");
+        }
+    }
+
+    #[test]
+    fn retry_after_is_seconds_or_a_date() {
+        let now = "2026-01-01T00:00:00Z".parse().unwrap();
+        let seconds = |header| retry_after(header, now).map(|wait| wait.as_secs_f64());
+        assert_eq!(seconds("1.5"), Some(1.5));
+        assert_eq!(seconds("Thu, 01 Jan 2026 00:00:07 GMT"), Some(7.0));
+        assert_eq!(seconds("Wed, 31 Dec 2025 00:00:00 GMT"), Some(0.0));
+        assert_eq!((seconds("-1"), seconds("soon")), (None, None));
+    }
+}

@@ -1,0 +1,153 @@
+//! Drives the review machine: from the recording while that lasts, and then for real.
+
+use std::{
+    sync::Arc,
+    thread,
+    time::{Duration, Instant},
+};
+
+use retrial_corpus::recording::{Attempt, End, Line, Recording, Tape, ToolRun, Writer};
+use retrial_harness::{
+    agent::{Need, Request, Response, Step},
+    evidence::Tool,
+    review::{self, tools},
+    sha256_hex,
+};
+
+use super::{Job, Progress, ReviewError, Reviewer, repository::Commits};
+
+const LONGEST_WAIT: Duration = Duration::from_secs(30);
+
+impl Reviewer {
+    pub(super) fn run(
+        &mut self,
+        job: &Job,
+        mut recording: Recording,
+        mut writer: Writer,
+        progress: &dyn Fn(Progress),
+    ) -> Result<Recording, ReviewError> {
+        let mut lines = Vec::new();
+        let mut keep = |line| Ok(writer.append(lines.push_mut(line))?);
+        let cost = self.drive(job, &recording, &mut keep, progress)?;
+        self.cost_left_usd -= cost;
+        lines.into_iter().for_each(|line| recording.push(line));
+        Ok(recording)
+    }
+
+    /// Returns the cost that was reported.
+    fn drive(
+        &self,
+        job: &Job,
+        recorded: &Recording,
+        keep: &mut dyn FnMut(Line) -> Result<(), ReviewError>,
+        progress: &dyn Fn(Progress),
+    ) -> Result<f64, ReviewError> {
+        let header = &recorded.header;
+        let session = &sha256_hex(format!("{}{}", header.head, header.started_at))[..16];
+        let mut machine = review::start(&header.assignment, &header.policy, Tool::GIT);
+        let mut commits = Commits::new(&job.comparison, &self.endpoint)?;
+        let (mut tape, mut retry_after) = (Tape::new(recorded), None);
+        let has_ended = recorded.end.is_some();
+        loop {
+            let step = machine.step();
+            let spent = machine.budget().total;
+            match step {
+                Step::Done(_) if has_ended => break,
+                Step::Done(ending) => break keep(Line::End(Box::new(End::from(&ending))))?,
+                Step::Need(Need::Event(event)) => progress(Progress::Event(&event)),
+                Step::Need(Need::Model(pending)) => match tape.attempt(&pending.request.phase) {
+                    Some(attempt) if attempt.digest == pending.request.digest() => {
+                        pending.answer(&attempt.response, attempt.took_ms());
+                    }
+                    Some(_) => return Err(ReviewError::Stale),
+                    None if has_ended => return Err(ReviewError::Stale),
+                    None if spent.cost_usd() >= self.cost_left_usd => break,
+                    None => {
+                        progress(Progress::Asking(&pending.request, &spent));
+                        let attempt = self.attempt(&pending.request, session, &mut retry_after);
+                        pending.answer(&attempt.response, attempt.took_ms());
+                        keep(Line::Attempt(attempt))?;
+                    }
+                },
+                Step::Need(Need::Tool(pending)) => {
+                    match tape.tool(&pending.phase, &pending.call.signature) {
+                        Some(run) => pending.answer(Arc::clone(&run.result), run.elapsed_ms),
+                        None if has_ended => return Err(ReviewError::Stale),
+                        None => {
+                            let (started, change) = (Instant::now(), &header.assignment.change);
+                            let result = Arc::new(tools::run(&pending.call, change, &mut commits)?);
+                            let elapsed_ms = milliseconds(started.elapsed());
+                            keep(Line::Tool(ToolRun {
+                                phase: pending.phase.clone(),
+                                signature: pending.call.signature.clone(),
+                                elapsed_ms,
+                                result: Arc::clone(&result),
+                            }))?;
+                            pending.answer(result, elapsed_ms);
+                        }
+                    }
+                }
+            }
+        }
+        Ok(machine.budget().total.cost_usd())
+    }
+
+    /// Sends one attempt. `retry_after` carries the provider's wish from each to the next.
+    fn attempt(
+        &self,
+        request: &Request,
+        session: &str,
+        retry_after: &mut Option<Duration>,
+    ) -> Attempt {
+        let wait = wait_before(request.attempt, retry_after.take());
+        let waited_ms = milliseconds(wait).min(request.time_left_ms);
+        thread::sleep(Duration::from_millis(waited_ms));
+
+        let body = request.body(&self.provider, session).to_string();
+        let (started, allowed_ms) = (Instant::now(), request.allowance_ms(waited_ms));
+        let response;
+        (response, *retry_after) = self.endpoint.post(&body, Duration::from_millis(allowed_ms));
+        // Replay tells a late answer from one in time by this figure, so it must not straddle.
+        let elapsed_ms = match response {
+            Response::TimedOut => allowed_ms,
+            _ => milliseconds(started.elapsed()).min(allowed_ms),
+        };
+        Attempt {
+            phase: request.phase.clone(),
+            kind: request.kind,
+            digest: request.digest(),
+            request_bytes: body.len(),
+            output_limit: request.output_limit,
+            waited_ms,
+            elapsed_ms,
+            response,
+            news: request.news(),
+        }
+    }
+}
+
+/// What the provider asked for, or else a random 50 to 100% of 1 s and then of 2 s.
+fn wait_before(attempt: u32, retry_after: Option<Duration>) -> Duration {
+    let jitter = 0.5 + f64::from(jiff::Timestamp::now().subsec_microsecond()) / 2e6;
+    match (attempt, retry_after) {
+        (1, _) => Duration::ZERO,
+        (_, Some(wish)) => wish.min(LONGEST_WAIT),
+        (_, None) => Duration::from_secs(1 << (attempt - 2)).mul_f64(jitter),
+    }
+}
+
+fn milliseconds(duration: Duration) -> u64 {
+    duration.as_millis() as u64
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_retries_wait_and_never_past_half_a_minute() {
+        let hour = Some(Duration::from_secs(3600));
+        assert_eq!((wait_before(1, hour), wait_before(2, hour)), (Duration::ZERO, LONGEST_WAIT));
+        assert!((1000..=2000).contains(&wait_before(3, None).as_millis()));
+    }
+}

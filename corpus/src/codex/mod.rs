@@ -22,7 +22,6 @@ use crate::{
     inputs::{Batch, File, is_binary},
     json::Outline,
     limits,
-    pattern::pattern,
     review_rounds::missing_rounds,
 };
 
@@ -74,9 +73,7 @@ pub(crate) fn detect(outline: &Outline, content: &[u8]) -> Option<Format> {
     } else if outline.is_json() {
         structured::detect(outline) || events::detect(outline, content)
     } else {
-        pattern!(r#""overall_correctness"\s*:|"findings"\s*:\s*\["#).is_match(content)
-            || log::is_log(content)
-            || text::detect(content)
+        structured::is_embedded(content) || log::is_log(content) || text::detect(content)
     };
     is_review.then_some(Format::CodexReviews)
 }

@@ -19,6 +19,15 @@ pub(super) fn detect(outline: &Outline) -> bool {
         || outline.has("codex") && (outline.has("review") || outline.has("rawOutput"))
 }
 
+/// Whether text that is not JSON holds a review that is.
+pub(super) fn is_embedded(content: &[u8]) -> bool {
+    pattern!(
+        r#""overall_correctness"\s*:|"#,
+        r#"(?m:^)(?:```\w* *)?\{\s*(?:"(?:verdict|summary)"[^{}]*)?"findings"\s*:\s*\["#,
+    )
+    .is_match(content)
+}
+
 /// The last review among the JSON objects in `message`.
 ///
 /// Objects are found by parsing and not by their fences, because a finding may quote a fence.

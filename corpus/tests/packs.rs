@@ -1,0 +1,158 @@
+//! Packs and JSON Lines give back what went in, and are refused when they are damaged.
+
+#![expect(clippy::unwrap_used, reason = "a failed unwrap is a failed test")]
+
+mod reading;
+
+use std::{fs, path::Path};
+
+use proptest::prelude::*;
+use reading::*;
+use retrial_corpus::{Body, Case, Detail, Inputs, ReadOptions, pack};
+use serde_json::json;
+
+fn open(name: &str) -> Inputs {
+    Inputs::open(&[fixture(name)], &[]).unwrap()
+}
+
+fn cases(inputs: &Inputs, detail: Detail) -> Vec<Case> {
+    let (cases, inventory) = read_with(inputs, &ReadOptions { detail, ..Default::default() });
+    assert_eq!(inventory.errors, []);
+    cases
+}
+
+fn packed(inputs: &Inputs) -> Vec<u8> {
+    let files = folder::<&str>(&[]);
+    let path = files.path().join("all.pack");
+    pack::write(&path, inputs, &ReadOptions::default(), &|_| ()).unwrap();
+    fs::read(path).unwrap()
+}
+
+fn unpacked(inputs: &Inputs) -> Vec<u8> {
+    let mut lines = Vec::new();
+    pack::lines::write(&mut lines, inputs, &ReadOptions::default(), &|_| ()).unwrap();
+    lines
+}
+
+/// Compares both stored forms with `sources`, as files and therefore mapped when they are large.
+fn assert_round_trip(sources: &Inputs) {
+    let files = folder(&[("pack", packed(sources)), ("lines", unpacked(sources))]);
+    for name in ["pack", "lines"] {
+        let stored = Inputs::open(&[files.path().join(name)], &[]).unwrap();
+        assert_eq!(stored.labels(), sources.labels());
+        for detail in [Detail::Outcomes, Detail::Prose] {
+            assert!(cases(&stored, detail) == cases(sources, detail), "{name}, {detail:?}");
+        }
+    }
+}
+
+#[test]
+fn every_kind_of_case_comes_back() {
+    assert_round_trip(&open("packs/sources"));
+}
+
+#[test]
+fn version_1_still_opens() {
+    let sources = open("packs/sources");
+    let content = |inputs: &Inputs| -> Vec<_> {
+        let all = cases(inputs, Detail::Prose).into_iter();
+        all.map(|case| (case.id, case.body, case.origin.settings.clone(), case.origin.synthetic))
+            .collect()
+    };
+    for stored in [open("packs/v1.pack"), open("packs/v1.jsonl")] {
+        assert_eq!((content(&stored), stored.labels()), (content(&sources), sources.labels()));
+        let inventory = read_with(&stored, &ReadOptions::default()).1;
+        assert!(
+            inventory.is_synthetic() && inventory.notes[0].message.contains("unknown severity")
+        );
+    }
+}
+
+#[test]
+fn a_pack_beside_its_sources_adds_nothing() {
+    let both = Inputs::open(&[fixture("packs/sources"), fixture("packs/v1.pack")], &[]).unwrap();
+    assert_eq!(
+        cases(&both, Detail::Outcomes).len(),
+        cases(&open("packs/sources"), Detail::Outcomes).len()
+    );
+}
+
+fn artifact(texts: &[String]) -> Inputs {
+    let results = texts.iter().enumerate().map(|(index, text)| {
+        let finding = json!({
+            "path": "a.rs", "line": 1, "side": "RIGHT", "severity": "low", "title": "t",
+            "why": text, "evidence": texts[index / 2], "confidence": 1.0 / (index + 1) as f64,
+        });
+        let verification = json!({"raw": {"verdicts": [{"valid": false, "rationale": text}]}, "coverage": {}});
+        json!({"case": index / 2, "discovery": {"findings": [finding]}, "verification": verification})
+    });
+    in_memory(json!(results.collect::<Vec<_>>()).to_string())
+}
+
+#[test]
+fn a_pack_of_many_blocks_comes_back_in_order() {
+    let noise = |case: usize| {
+        (0..400).map(|part| retrial_harness::sha256_hex(format!("{case} {part}"))).collect()
+    };
+    assert_round_trip(&artifact(&(0..60).map(noise).collect::<Vec<_>>()));
+}
+
+#[test]
+fn a_change_to_any_byte_refuses_the_whole_pack() {
+    let whole = fs::read(fixture("packs/v1.pack")).unwrap();
+    let flipped =
+        (0..whole.len()).map(|at| [&whole[..at], &[whole[at] ^ 1], &whole[at + 1..]].concat());
+    let cut = (0..whole.len()).step_by(7).map(|end| whole[..end].to_vec());
+    let files = folder::<&str>(&[]);
+    let path = [files.path().join("damaged")];
+    for damaged in flipped.chain(cut).chain([whole.repeat(2)]) {
+        fs::write(&path[0], &damaged).unwrap();
+        let read =
+            Inputs::open(&path, &[]).map(|inputs| read_with(&inputs, &ReadOptions::default()));
+        assert!(
+            read.is_err()
+                || read.is_ok_and(
+                    |(cases, inventory)| cases.is_empty() && !inventory.errors.is_empty()
+                )
+        );
+    }
+}
+
+#[test]
+fn a_later_version_asks_for_a_later_release() {
+    let mut later = fs::read(fixture("packs/v1.pack")).unwrap();
+    later[20] = 2;
+    for content in [later, br#"{"retrial_cases":2}"#.into()] {
+        assert!(read(content).1.errors[0].message.ends_with("upgrade retrial"));
+    }
+}
+
+#[test]
+fn a_bad_line_is_named_and_hides_no_other() {
+    let lines = r#"{"retrial_cases": 1}
+
+        {"case": {"id": "a", "body": {"loop": {"rounds": [], "nots": []}}}}
+        {"case": {"id": "b", "body": {"findings": [{"id": "f", "confidence": 0.5}]}}}"#;
+    let (cases, inventory) = read(lines);
+    assert!(matches!(&cases[..], [Case { body: Body::Findings(_), .. }]));
+    assert_eq!(inventory.errors[0].place.as_deref(), Some("line 3, case.body.loop.nots"));
+}
+
+#[test]
+fn the_published_schema_is_current() {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs/schemas/case.schema.json");
+    let current = format!("{:#}\n", pack::lines::schema().as_value());
+    if std::env::var_os("UPDATE_SCHEMAS").is_some() {
+        fs::write(&path, &current).unwrap();
+    }
+    assert!(fs::read_to_string(path).unwrap() == current, "run this test with UPDATE_SCHEMAS=1");
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 32, rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+    #[test]
+    fn any_prose_comes_back(texts in prop::collection::vec("(?s)|.{0,20}|[\u{fe}\u{ff}\n\"]{1,3}", 1..8)) {
+        assert_round_trip(&artifact(&texts));
+    }
+}

@@ -115,3 +115,27 @@ fn unpacked_and_documented_lines_fit_the_schema() {
     fs::write(folder.path().join("example"), example).unwrap();
     assert_eq!(run(folder.path(), "check example").0, 0);
 }
+
+#[test]
+fn simulated_reviews_are_marked_and_results_beside_them_are_not_read() {
+    let folder = tempfile::tempdir().unwrap();
+    assert_eq!(run(folder.path(), "synth --formats codex,github --cases 5 --output data").0, 0);
+    let check = || run(folder.path(), "check data --format json").1.parse::<Value>().unwrap();
+    let before = check()["inputs"].take();
+    assert!(before["sources"].as_array().unwrap().iter().all(|source| source["synthetic"] == true));
+    for arguments in ["replay data --out data/report", "gate data --baseline data/r1.json --update"]
+    {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_retrial"));
+        assert!(
+            command
+                .args(arguments.split(' '))
+                .current_dir(&folder)
+                .output()
+                .unwrap()
+                .status
+                .success()
+        );
+    }
+    let after = check()["inputs"].take();
+    assert_eq!((&after["sources"], &after["notes"]), (&before["sources"], &before["notes"]));
+}

@@ -33,4 +33,4 @@ pub use case::{
 };
 pub use error::InputError;
 pub use format::Format;
-pub use inputs::{Detail, Inputs, Inventory, Note, ReadOptions, SourceSummary};
+pub use inputs::{Detail, Inputs, Inventory, Note, ReadOptions, SourceSummary, read_text};

@@ -25,13 +25,14 @@ pub(crate) enum Likeness {
     CleanProse,
     /// Other text, or none. Among reviews, it is a review that failed.
     Text,
-    Binary,
+    /// Never a review: binary, or a report.
+    Other,
 }
 
 impl Likeness {
     pub(crate) fn of_unknown(content: &[u8]) -> Self {
         match content {
-            _ if is_binary(content) => Self::Binary,
+            _ if is_binary(content) => Self::Other,
             _ if content.len() < 4096 && prose::denies_faults(content) => Self::CleanProse,
             _ => Self::Text,
         }
@@ -81,7 +82,7 @@ impl Named {
     }
 
     fn is_eligible(&self) -> bool {
-        self.candidate.likeness != Likeness::Binary
+        self.candidate.likeness != Likeness::Other
             && (self.was_named() || self.name.has_text_extension && !self.name.is_never_a_review())
     }
 
@@ -90,14 +91,14 @@ impl Named {
             && match self.candidate.likeness {
                 Likeness::Review => true,
                 Likeness::CleanProse => self.was_named() || self.name.suggests_a_review(),
-                Likeness::Text | Likeness::Binary => false,
+                Likeness::Text | Likeness::Other => false,
             }
     }
 }
 
 /// The loops among `candidates`, which are in natural order, and the files that are in none.
 pub(crate) fn arrange(candidates: Vec<Candidate>) -> (Vec<LoopFiles>, Vec<Candidate>) {
-    if candidates.iter().all(|file| matches!(file.likeness, Likeness::Text | Likeness::Binary)) {
+    if candidates.iter().all(|file| matches!(file.likeness, Likeness::Text | Likeness::Other)) {
         return (Vec::new(), candidates);
     }
     let all = candidates

@@ -17,7 +17,7 @@ use retrial_harness::convergence::Round;
 
 pub(crate) use self::arrange::{Candidate, Likeness, LoopFiles, arrange};
 use crate::{
-    Body, Case, Format, InputError, Loop, Origin,
+    Body, Case, Format, Loop, Origin,
     grades::{Grade, round_of},
     inputs::{Batch, File, is_binary},
     json::Outline,
@@ -107,10 +107,20 @@ fn read_message(message: &str) -> Reading {
 
 pub(crate) fn read(name: &str, found: &LoopFiles) -> Batch {
     let mut the_loop = Loop { notes: found.notes.clone(), ..Loop::default() };
-    let mut errors = Vec::new();
+    let (mut errors, mut synthetic) = (Vec::new(), false);
     the_loop.notes.extend(missing_rounds(found.rounds.iter().filter_map(|round| round.number)));
     for round in &found.rounds {
-        let (file, readings) = best_of(&round.files, &mut errors);
+        let read = round.files.iter().map(|file| match file.open(Format::CodexReviews) {
+            Ok(source) => {
+                synthetic |= source.bytes().starts_with(b"Synthetic review.");
+                (file, readings(source.bytes()))
+            }
+            Err(error) => {
+                errors.push(error);
+                (file, vec![Reading::Unreadable("the file cannot be opened")])
+            }
+        });
+        let (file, readings) = best_of(read);
         for reading in readings {
             the_loop.rounds.push(reading.round());
             the_loop.notes.extend(reading.remark().map(|remark| {
@@ -118,20 +128,13 @@ pub(crate) fn read(name: &str, found: &LoopFiles) -> Batch {
             }));
         }
     }
-    let origin = Arc::new(Origin::new(name, Format::CodexReviews));
+    let origin = Arc::new(Origin { synthetic, ..Origin::new(name, Format::CodexReviews) });
     let case = Case { id: found.id.clone(), origin, body: Body::Loop(the_loop) };
     Batch { cases: vec![case], errors, ..Batch::default() }
 }
 
 /// The readings of a round that may be kept in several forms, such as a log and its last message.
-fn best_of<'a>(files: &'a [File], errors: &mut Vec<InputError>) -> (&'a File, Vec<Reading>) {
-    let read = files.iter().map(|file| match file.open(Format::CodexReviews) {
-        Ok(source) => (file, readings(source.bytes())),
-        Err(error) => {
-            errors.push(error);
-            (file, vec![Reading::Unreadable("the file cannot be opened")])
-        }
-    });
+fn best_of<'a>(read: impl Iterator<Item = (&'a File, Vec<Reading>)>) -> (&'a File, Vec<Reading>) {
     let mut best = read.max_set_by_key(|(_, all)| all.iter().map(Reading::certainty).max());
     if best.iter().map(|(_, all)| all.iter().map(Reading::round).collect_vec()).all_equal() {
         best.swap_remove(0)

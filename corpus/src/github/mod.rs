@@ -75,7 +75,9 @@ pub(crate) fn read(name: &str, files: &[File], options: &ReadOptions) -> Result<
             silent += 1;
             continue;
         }
-        let origin = Arc::new(Origin::new(file.name(), Format::GithubExport));
+        let synthetic = posts.iter().any(|post| post.account == "synthetic-reviewer");
+        let origin =
+            Arc::new(Origin { synthetic, ..Origin::new(file.name(), Format::GithubExport) });
         batch.cases.push(Case { id: posts[0].pull.id.clone(), origin, body: Body::Loop(found) });
     }
     if silent > 0 {

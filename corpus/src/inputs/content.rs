@@ -168,7 +168,7 @@ pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, [u8]> {
 }
 
 /// The text of a small file.
-pub(crate) fn read_text(path: &Path) -> Result<String, InputError> {
+pub fn read_text(path: &Path) -> Result<String, InputError> {
     let content = Content::open(path, Extent::Whole)?;
     if limits::TEXT.is_passed_by(content.len()) {
         return Err(InputError::unreadable(path, &over(limits::TEXT)));

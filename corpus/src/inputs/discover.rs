@@ -12,13 +12,13 @@ use super::{
     File, Inventory, Note,
     content::{Content, Extent},
     entry::Entry,
+    sighting::{Sighting, label_format, sight},
     unknown,
     walk::{Item, natural, walk},
 };
 use crate::{
     Format, InputError,
     codex::{self, Candidate, Likeness},
-    github, limits, table,
 };
 
 /// The sources, and what is already known to be left out.
@@ -43,28 +43,6 @@ pub(super) struct Discovery {
     output: Option<PathBuf>,
 }
 
-/// What the start of a file shows.
-enum Sighting {
-    Known(Format),
-    Unknown(Likeness, Option<InputError>),
-}
-
-fn sight(file: &File) -> Result<Sighting, InputError> {
-    let content = file.content(Extent::Start)?;
-    let format = Format::detect(&content);
-    let format = format.or_else(|| github::detect_empty(&file.path, &content));
-    Ok(format.map_or_else(
-        || {
-            // Only the start of a compressed file is at hand, and that is not whole JSON.
-            let is_whole =
-                file.size >= content.len() as u64 && !limits::ROW.is_passed_by(content.len());
-            let near_miss = is_whole.then(|| unknown::near_miss(&file.name(), &content));
-            Sighting::Unknown(Likeness::of_unknown(&content), near_miss.flatten())
-        },
-        Sighting::Known,
-    ))
-}
-
 /// A file that the user named, and its real path if it has one.
 fn named_file(path: &Path) -> Result<(File, PathBuf), InputError> {
     let real = fs::canonicalize(path).ok().filter(|_| path != "-");
@@ -79,17 +57,6 @@ fn named_file(path: &Path) -> Result<(File, PathBuf), InputError> {
 
 fn is_folder(path: &Path) -> bool {
     path != "-" && path.is_dir()
-}
-
-fn label_format(file: &File) -> Result<Option<Format>, InputError> {
-    let content = file.content(Extent::Start)?;
-    Ok(match Format::detect(&content) {
-        Some(Format::GastonLabels) => Some(Format::GastonLabels),
-        Some(Format::LabelSheet | Format::FindingsTable) if table::detect_labels(&content) => {
-            Some(Format::LabelSheet)
-        }
-        _ => None,
-    })
 }
 
 impl Discovery {

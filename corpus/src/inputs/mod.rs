@@ -6,6 +6,7 @@ mod discover;
 mod duplicates;
 mod entry;
 mod inventory;
+mod sighting;
 mod source;
 mod stream;
 mod unknown;
@@ -15,12 +16,15 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-pub use self::inventory::{Inventory, Note, SourceSummary};
 pub(crate) use self::{
     batch::{Batch, Emit},
-    content::{decode, is_binary, read_text},
+    content::{decode, is_binary},
     source::{File, Source},
     walk::folder_name,
+};
+pub use self::{
+    content::read_text,
+    inventory::{Inventory, Note, SourceSummary},
 };
 use self::{
     discover::{Discovery, Found},

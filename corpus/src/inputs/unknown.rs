@@ -1,6 +1,6 @@
 //! Says why a file is of no use, as exactly as its content allows.
 
-use super::content::is_binary;
+use super::{content::is_binary, sighting::is_result};
 use crate::{
     InputError,
     json::{self, Outline},
@@ -17,6 +17,9 @@ pub(super) fn explain(file: &str, content: &[u8]) -> InputError {
             "this is a workbook or an archive; save the sheet as CSV, or unpack the archive".into()
         }
         [0x1f, 0x8b, ..] => "this is gzip; decompress it, or compress it with zstd".into(),
+        _ if is_result(content) => {
+            "this is a result of retrial; name the files that it was made from".into()
+        }
         _ if is_binary(content) => {
             "this is not text in UTF-8, nor in UTF-16 with a byte order mark".into()
         }

@@ -1,0 +1,58 @@
+//! What the start of a file shows.
+
+use std::path::Path;
+
+use super::{
+    File,
+    content::{Content, Extent},
+    unknown,
+};
+use crate::{Format, InputError, codex::Likeness, github, json::Outline, limits, table};
+
+pub(super) enum Sighting {
+    Known(Format),
+    /// With what is wrong, if the file was probably meant to be read.
+    Unknown(Likeness, Option<InputError>),
+}
+
+pub(super) fn sight(file: &File) -> Result<Sighting, InputError> {
+    let content = file.content(Extent::Start)?;
+    let format = Format::detect(&content).or_else(|| github::detect_empty(&file.path, &content));
+    // A report quotes findings, and its tables have some of the columns of an input.
+    let is_ours = || is_result(&content) || is_part_of_report(&file.path);
+    Ok(match format {
+        None | Some(Format::CodexReviews) if is_ours() => Sighting::Unknown(Likeness::Other, None),
+        Some(format) => Sighting::Known(format),
+        None => {
+            // Only the start of a compressed file is at hand, and a large one is slow to check.
+            let is_at_hand = file.size >= content.len() as u64 && file.size < limits::ROW.0;
+            let near_miss = is_at_hand.then(|| unknown::near_miss(&file.name(), &content));
+            Sighting::Unknown(Likeness::of_unknown(&content), near_miss.flatten())
+        }
+    })
+}
+
+/// Whether `content` is a gate's baseline or a command's JSON.
+pub(super) fn is_result(content: &[u8]) -> bool {
+    let outline = Outline::of(content);
+    outline.has("retrial_baseline") || outline.has("command") && outline.has("version")
+}
+
+fn is_part_of_report(path: &Path) -> bool {
+    let report = path.with_file_name("report.json");
+    (path.ends_with("report.md") || path.extension().is_some_and(|end| end == "csv"))
+        && report.is_file()
+        && Content::open(&report, Extent::Start).is_ok_and(|content| is_result(&content))
+}
+
+/// The format of `file` as labels, if it has any.
+pub(super) fn label_format(file: &File) -> Result<Option<Format>, InputError> {
+    let content = file.content(Extent::Start)?;
+    Ok(match Format::detect(&content) {
+        Some(Format::GastonLabels) => Some(Format::GastonLabels),
+        Some(Format::LabelSheet | Format::FindingsTable) if table::detect_labels(&content) => {
+            Some(Format::LabelSheet)
+        }
+        _ => None,
+    })
+}

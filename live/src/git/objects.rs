@@ -1,6 +1,7 @@
 //! Reads any number of revisions and objects through one `git cat-file`.
 
 use std::{
+    collections::HashMap,
     fmt,
     io::{self, BufRead, BufReader, Read, Write},
     process::{Child, ChildStdin, ChildStdout, Command, Stdio},
@@ -139,6 +140,8 @@ pub struct Objects {
     child: Child,
     questions: ChildStdin,
     answers: BufReader<ChildStdout>,
+    /// Paths share their first folders, and each question costs two context switches.
+    trees: HashMap<ObjectId, Tree>,
 }
 
 const UNEXPECTED: GitError = GitError::Unexpected("cat-file");
@@ -148,7 +151,8 @@ impl Objects {
         git.args(["cat-file", "--batch"]).stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut child = git.stderr(Stdio::null()).spawn()?;
         let (questions, answers) = child.stdin.take().zip(child.stdout.take()).ok_or(UNEXPECTED)?;
-        Ok(Self { child, questions, answers: BufReader::with_capacity(1 << 16, answers) })
+        let answers = BufReader::with_capacity(1 << 16, answers);
+        Ok(Self { child, questions, answers, trees: HashMap::new() })
     }
 
     /// The commit that a revision, as a user types it, names.
@@ -159,9 +163,13 @@ impl Objects {
     }
 
     /// A tree, or a commit's top folder.
-    pub fn tree(&mut self, id: &ObjectId) -> Result<Tree, GitError> {
-        let tree = self.read(&format!("{id}^{{tree}}"))?;
-        Tree::parse(tree.ok_or_else(|| GitError::MissingObject(id.clone()))?).ok_or(UNEXPECTED)
+    pub fn tree(&mut self, id: &ObjectId) -> Result<&Tree, GitError> {
+        if !self.trees.contains_key(id) {
+            let tree = self.read(&format!("{id}^{{tree}}"))?;
+            let tree = Tree::parse(tree.ok_or_else(|| GitError::MissingObject(id.clone()))?);
+            self.trees.insert(id.clone(), tree.ok_or(UNEXPECTED)?);
+        }
+        Ok(&self.trees[id])
     }
 
     /// What `path`, with `/` between its parts, is in a commit. Links are not followed.
@@ -197,7 +205,7 @@ impl Objects {
         ids: &[&ObjectId],
         mut take: impl FnMut(usize, &mut dyn Read),
     ) -> Result<(), GitError> {
-        let Self { child, questions, answers } = &mut self;
+        let Self { child, questions, answers, .. } = &mut self;
         std::thread::scope(|scope| {
             // Asking from another thread keeps both pipes moving.
             scope.spawn(|| {

@@ -51,11 +51,7 @@ impl Session {
     /// Reads the repository and the store.
     pub fn open(target: &Target, access: Access) -> Result<Self> {
         let git = Git::open(&target.repo)?;
-        let (status, commits) = thread::scope(|scope| {
-            let status = scope.spawn(|| git.status());
-            let commits = Commits::read(&git, &target.base);
-            (status.join().expect("reading the status does not panic"), commits)
-        });
+        let (commits, status) = both(|| Commits::read(&git, &target.base), || git.status());
         let (status, Commits { base, merge_base, head, reviewed_tree }) = (status?, commits?);
         if status.head.as_ref() != Some(&head) {
             return Err(LoopError::HeadMoved);
@@ -121,13 +117,24 @@ impl Commits {
     fn read(git: &Git, base_name: &str) -> Result<Self> {
         let mut objects = git.objects()?;
         let (base, head) = (objects.commit(base_name)?, objects.commit("HEAD")?);
-        Ok(Self {
-            merge_base: git.merge_base(&base, &head)?,
-            base: Base::read(&mut objects, base_name, base)?,
-            reviewed_tree: tree::reviewed_tree(&mut objects, &head)?,
-            head,
-        })
+        let (read, merge_base) = both(
+            || -> Result<_> {
+                let base = Base::read(&mut objects, base_name, base.clone())?;
+                Ok((base, tree::reviewed_tree(&mut objects, &head)?))
+            },
+            || git.merge_base(&base, &head),
+        );
+        let (base, reviewed_tree) = read?;
+        Ok(Self { base, merge_base: merge_base?, head, reviewed_tree })
     }
+}
+
+/// Runs two functions at once. Most of a command's time goes on waiting for git to start.
+fn both<A, B: Send>(here: impl FnOnce() -> A, beside: impl FnOnce() -> B + Send) -> (A, B) {
+    thread::scope(|scope| {
+        let beside = scope.spawn(beside);
+        (here(), beside.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
 }
 
 pub(super) fn locate(git: &Git, target: &Target, status: &Status) -> Result<(Instance, Store)> {

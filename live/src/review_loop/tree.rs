@@ -26,7 +26,7 @@ pub(super) fn anchors(git: &Git, from: &ObjectId, to: &ObjectId) -> Result<Ancho
 }
 
 fn without(objects: &mut Objects, folder: &ObjectId, path: &str) -> Result<Tree, GitError> {
-    let tree = objects.tree(folder)?;
+    let tree = objects.tree(folder)?.clone();
     let Some((name, below)) = path.split_once('/') else { return Ok(tree.with(path, None)) };
     let Some(inner) = tree.get(name).filter(|entry| entry.kind() == EntryKind::Folder) else {
         return Ok(tree);

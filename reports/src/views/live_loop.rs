@@ -84,10 +84,7 @@ pub fn shown(answer: &Shown) -> Document {
 /// What was sealed, and where.
 pub fn sealed(answer: &Sealed) -> Document {
     let mut files = Section::new("");
-    files.list([
-        format!("Attestation: {}", answer.sealed),
-        format!("Full receipt: {}", answer.full_receipt),
-    ]);
+    files.code(format!("Attestation:  {}\nFull receipt: {}", answer.sealed, answer.full_receipt));
     let (tree, program) = (short(&answer.reviewed_tree), short(&answer.fingerprint));
     let title = format!("Sealed tree {tree} under program {program}");
     Document::new(title, [files, warnings(&answer.warnings), next(&answer.guidance)])

@@ -1,0 +1,91 @@
+//! What a submission must be, on a real repository.
+
+use crate::support::{Repo, Run, finding, review, review_of};
+
+#[test]
+fn a_refusal_says_why_records_nothing_and_can_be_shown() {
+    let repo = Repo::with_policy("");
+    for (text, reason) in [
+        (format!("```json\n{}```", review(&[])), "not_json: it is inside a code fence"),
+        (format!("\u{feff}{}", review(&[])), "not_json: it starts with a byte order mark"),
+        ("The model timed out.".into(), "not_json: expected value"),
+        (review(&[4]), "schema: /findings/0/priority: "),
+        (review(&[]).replace("is correct", "is incorrect"), "incorrect_without_findings: "),
+        (review(&[1]).replace("src/", "../"), "bad_path: findings[0]: ../queue.txt:1 (RIGHT)"),
+    ] {
+        let run = repo.submit_text(text);
+        run.assert_refused("invalid_candidate");
+        assert!(run.stderr.contains(reason), "{run:#?}");
+        assert_eq!(repo.run("loop show").ok()["staged_candidate"]["evaluation"]["valid"], false);
+    }
+    repo.submit_text(vec![b' '; (16 << 20) + 1]).assert_bad_input("at most 16 MiB");
+    assert_eq!(repo.rounds(), 0);
+}
+
+#[test]
+fn only_changes_to_tracked_files_outside_the_attestations_are_dirt() {
+    let repo = Repo::with_policy("");
+    repo.write(".github/reviews/note", "old");
+    repo.commit();
+    repo.write(".github/reviews/note", "new");
+    repo.write("untracked", "");
+    repo.submit(&[1]).ok();
+    repo.write("src/queue.txt", "edited");
+    repo.submit(&[]).assert_refused("dirty_worktree");
+    repo.git(&["checkout", "src"]);
+    assert_eq!(repo.run("loop resolve").ok()["decision"]["transition"], "review.converge");
+    repo.git(&["mv", "src/queue.txt", ".github/reviews/queue.txt"]);
+    repo.submit(&[]).assert_refused("dirty_worktree");
+}
+
+#[test]
+fn a_review_is_bound_to_the_tree_that_was_resolved() {
+    let repo = Repo::with_policy("");
+    repo.write("../review.json", review(&[]));
+    let submit_command = || {
+        let resolved = repo.run("loop resolve --actor 'A Name'").ok();
+        let command = resolved["instructions"]["submit_command"].as_str().unwrap();
+        command.trim_start_matches("retrial ").replace("FILE", "../review.json")
+    };
+    let outdated = submit_command();
+    repo.edit();
+    repo.run(&outdated).assert_refused("other_tree");
+    assert_eq!(repo.run("loop resolve").ok()["decision"]["code"], "other_tree");
+    repo.run(&submit_command()).ok();
+}
+
+#[test]
+#[cfg(unix)]
+fn odd_paths_and_renames_anchor_whatever_the_git_settings() {
+    let repo = Repo::with_policy("");
+    let paths = ["b/f.txt", "say \"hi\".txt", "t\tab", "é.txt", "back\\slash"];
+    paths.iter().for_each(|path| repo.write(path, "old\nkept\n"));
+    repo.write("before.txt", "1\n2\n3\n4\n5\n6\n");
+    repo.commit();
+    repo.git(&["update-ref", "refs/remotes/origin/main", "HEAD"]);
+    paths.iter().for_each(|path| repo.write(path, "new\nkept\n"));
+    repo.git(&["mv", "before.txt", "after.txt"]);
+    repo.write(".gitattributes", "* -diff\n");
+    repo.commit();
+    repo.write("../.gitconfig", "[color]\nui = always\n[diff]\nnoprefix\ncontext = 9\nrelative\n");
+
+    let submit = |findings| {
+        repo.write("../review.json", review_of(findings));
+        let mut submit = repo.retrial("loop submit --actor me --findings ../../review.json");
+        submit.envs([
+            ("GIT_DIFF_OPTS", "-u9"),
+            ("GIT_DIR", "none"),
+            ("GIT_EXTERNAL_DIFF", "false"),
+        ]);
+        Run::of(submit.current_dir(repo.root.join("src")))
+    };
+    let mut findings: Vec<_> = paths
+        .iter()
+        .flat_map(|path| ["LEFT", "RIGHT"].map(|side| finding(1, path, side, 1)))
+        .collect();
+    findings.extend(["before.txt", "after.txt"].map(|path| finding(1, path, "LEFT", 6)));
+    findings.push(finding(1, repo.root.join("after.txt").to_str().unwrap(), "RIGHT", 6));
+    submit(findings).ok();
+    submit(vec![finding(1, "b/f.txt", "RIGHT", 2)]).assert_refused("invalid_candidate");
+    submit(vec![finding(1, "f.txt", "LEFT", 1)]).assert_refused("invalid_candidate");
+}

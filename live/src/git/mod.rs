@@ -29,7 +29,10 @@ pub enum GitError {
     UnknownRevision(String),
     #[error("{0} and {1} share no history; if this is a shallow clone, `git fetch --unshallow`")]
     NoMergeBase(ObjectId, ObjectId),
-    #[error("object {0} is missing; if this is a partial clone, fetch it with `git show {0}`")]
+    #[error(
+        "object {0} is missing; in a partial clone, `git show {0}` fetches it, and `git diff` \
+         over the change fetches all that a review needs"
+    )]
     MissingObject(ObjectId),
     #[error("git {0} printed something unexpected")]
     Unexpected(&'static str),
@@ -59,6 +62,12 @@ impl Git {
             }),
             _ => Err(GitError::Unexpected("rev-parse")),
         }
+    }
+
+    /// [`Self::open`] and [`Self::objects`] in the time of one, as both wait for git to start.
+    pub fn open_with_objects(folder: &Path) -> Result<(Self, Objects), GitError> {
+        let objects = Objects::start(command(folder))?;
+        Ok((Self::open(folder)?, objects))
     }
 
     /// The top of the worktree.
@@ -159,9 +168,10 @@ fn checked(command: &str, output: Output) -> Result<Vec<u8>, GitError> {
         return Ok(output.stdout);
     }
     let message = String::from_utf8_lossy(&output.stderr);
-    Err(GitError::Failed {
-        command: command.into(),
-        status: output.status.code(),
-        message: message.trim().trim_start_matches("fatal: ").into(),
-    })
+    let message = message.trim().trim_start_matches("fatal: ");
+    if let Some(id) = message.strip_prefix("unable to read ").and_then(ObjectId::parse) {
+        return Err(GitError::MissingObject(id));
+    }
+    let (command, status) = (command.into(), output.status.code());
+    Err(GitError::Failed { command, status, message: message.into() })
 }

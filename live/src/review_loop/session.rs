@@ -13,7 +13,7 @@ use retrial_harness::{
 };
 
 use super::{LoopError, Result, base::Base, lock::Lock, tree};
-use crate::git::{Change, Git, ObjectId, Status};
+use crate::git::{Change, Git, ObjectId, Objects, Status};
 
 /// Which loop a command is about.
 #[derive(Clone, Debug)]
@@ -50,8 +50,9 @@ pub struct Session {
 impl Session {
     /// Reads the repository and the store.
     pub fn open(target: &Target, access: Access) -> Result<Self> {
-        let git = Git::open(&target.repo)?;
-        let (commits, status) = both(|| Commits::read(&git, &target.base), || git.status());
+        let (git, objects) = Git::open_with_objects(&target.repo)?;
+        let (commits, status) =
+            both(|| Commits::read(&git, objects, &target.base), || git.status());
         let (status, Commits { base, merge_base, head, reviewed_tree }) = (status?, commits?);
         if status.head.as_ref() != Some(&head) {
             return Err(LoopError::HeadMoved);
@@ -114,8 +115,7 @@ struct Commits {
 }
 
 impl Commits {
-    fn read(git: &Git, base_name: &str) -> Result<Self> {
-        let mut objects = git.objects()?;
+    fn read(git: &Git, mut objects: Objects, base_name: &str) -> Result<Self> {
         let (base, head) = (objects.commit(base_name)?, objects.commit("HEAD")?);
         let (read, merge_base) = both(
             || -> Result<_> {

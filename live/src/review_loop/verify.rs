@@ -26,8 +26,7 @@ type Files = Vec<(String, Vec<u8>)>;
 
 /// Verifies the revision `head` against the revision `base`.
 pub fn verify(repo: &Path, base: &str, head: &str, wanted: &Attestations) -> Result<Verified> {
-    let git = Git::open(repo)?;
-    let mut objects = git.objects()?;
+    let (git, mut objects) = Git::open_with_objects(repo)?;
     let (base_commit, head) = (objects.commit(base)?, objects.commit(head)?);
     let expected = Attestation {
         program_fingerprint: Base::read(&mut objects, base, base_commit)?.terms.program.fingerprint,

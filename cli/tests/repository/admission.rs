@@ -85,7 +85,15 @@ fn odd_paths_and_renames_anchor_whatever_the_git_settings() {
         .collect();
     findings.extend(["before.txt", "after.txt"].map(|path| finding(1, path, "LEFT", 6)));
     findings.push(finding(1, repo.root.join("after.txt").to_str().unwrap(), "RIGHT", 6));
-    submit(findings).ok();
+    submit(findings.clone()).ok();
+    for alone in findings {
+        // Each is admitted by itself too, when only its own file is diffed.
+        repo.run("loop reset --confirm").ok();
+        submit(vec![alone]).ok();
+    }
+    for path in [":(glob)*", "-p", "b", "a\0b", &"long".repeat(50_000)] {
+        submit(vec![finding(1, path, "RIGHT", 1)]).assert_refused("invalid_candidate");
+    }
     submit(vec![finding(1, "b/f.txt", "RIGHT", 2)]).assert_refused("invalid_candidate");
     submit(vec![finding(1, "f.txt", "LEFT", 1)]).assert_refused("invalid_candidate");
 }

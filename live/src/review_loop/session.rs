@@ -6,7 +6,7 @@ use itertools::Itertools;
 use retrial_corpus::boatstack::{Staged, Store};
 use retrial_harness::{
     admission::{
-        ATTESTATION_FOLDER, Anchors, Evaluation, History, Instance, Observation, Refusal, State,
+        ATTESTATION_FOLDER, Evaluation, History, Instance, Observation, Refusal, State,
         answers::Refused,
     },
     sha256_hex,
@@ -93,10 +93,8 @@ impl Session {
     pub(super) fn evaluate(&self, staged: &Staged, from: &ObjectId) -> Result<Evaluation> {
         let Staged { review, reviewed_tree } = staged;
         let read = self.base.schema()?.read(review);
-        let anchors = match &read {
-            Ok(read) if !read.findings.is_empty() => tree::anchors(&self.git, from, &self.range.1)?,
-            _ => Anchors::default(),
-        };
+        let findings = read.as_ref().map_or(&[][..], |read| &read.findings);
+        let anchors = tree::anchors(&self.git, (from, &self.range.1), findings)?;
         let (root, policy) = (self.git.root().to_string_lossy(), &self.base.terms.policy);
         Ok(Evaluation::new(review, read, reviewed_tree, (&anchors, &root), policy))
     }

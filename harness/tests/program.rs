@@ -1,5 +1,4 @@
 //! Program fingerprints against Boatstack's own.
-#![expect(clippy::unwrap_used, reason = "a failed unwrap is a failed test")]
 
 mod support;
 

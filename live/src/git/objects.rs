@@ -163,13 +163,13 @@ impl Objects {
     }
 
     /// A tree, or a commit's top folder.
-    pub fn tree(&mut self, id: &ObjectId) -> Result<&Tree, GitError> {
+    pub fn tree(&mut self, id: &ObjectId) -> Result<Tree, GitError> {
         if !self.trees.contains_key(id) {
             let tree = self.read(&format!("{id}^{{tree}}"))?;
             let tree = Tree::parse(tree.ok_or_else(|| GitError::MissingObject(id.clone()))?);
             self.trees.insert(id.clone(), tree.ok_or(UNEXPECTED)?);
         }
-        Ok(&self.trees[id])
+        Ok(self.trees[id].clone())
     }
 
     /// What `path`, with `/` between its parts, is in a commit. Links are not followed.

@@ -53,7 +53,7 @@ pub(super) fn anchors(
 }
 
 fn without(objects: &mut Objects, folder: &ObjectId, path: &str) -> Result<Tree, GitError> {
-    let tree = objects.tree(folder)?.clone();
+    let tree = objects.tree(folder)?;
     let Some((name, below)) = path.split_once('/') else { return Ok(tree.with(path, None)) };
     let Some(inner) = tree.get(name).filter(|entry| entry.kind() == EntryKind::Folder) else {
         return Ok(tree);

@@ -58,7 +58,7 @@ fn committed(
     let found = match (wanted, objects.entry(head, path)?) {
         (Attestations::File(_), Some(file)) => vec![(path.to_owned(), file)],
         (Attestations::Folder(_), Some(folder)) if folder.kind() == EntryKind::Folder => {
-            let entries = objects.tree(&folder.id)?.entries.clone().into_iter();
+            let entries = objects.tree(&folder.id)?.entries.into_iter();
             let entries = entries.filter(|entry| entry.name.ends_with(SUFFIX.as_bytes()));
             entries.map(|e| (format!("{path}/{}", String::from_utf8_lossy(&e.name)), e)).collect()
         }

@@ -76,6 +76,8 @@ fn every_form_of_one_review_gives_the_same_round() {
         "1. [P1] Clear it — a.rs:1\n2) [p2] Bound it\n\nP0: none, P1: 1\n".into(),
         "- **[P1] Clear it** — `a.rs:1`\n- **P2** — Bound it\n".into(),
         "### 1. [P1] Clear it\nText.\n### Finding 2: [P2] Bound it\n".into(),
+        "**[P1] Clear it**\n\nMajor: every write.\n\n**[P2] Bound it**\n".into(),
+        log(&format!("codex\nNearly done.\ntokens used\n5\n{REVIEW}")),
         "- Clear it [P1] — a.rs:1\n- Bound it [P2] — b.rs:2\n".into(),
         log(&format!("codex\n{REVIEW}tokens used\n12,345\n{REVIEW}")),
         log(&format!("\x1b[35m\x1b[3mcodex\x1b[0m\n{REVIEW}{REVIEW}")),
@@ -139,6 +141,8 @@ fn what_cannot_be_read_is_never_clean() {
         json!({"codex": {"status": 1, "stdout": CLEAN}, "result": null, "rawOutput": CLEAN})
             .to_string(),
         entered.to_string(),
+        json!({"error": "no issues could be loaded"}).to_string(),
+        "N\0o\0".into(),
     ];
     for failure in failures {
         let (round, notes) = second_round(&failure);
@@ -211,6 +215,7 @@ fn files_beside_the_reviews_are_not_rounds() {
         ("r1.log", &log("")),
         ("r2.md", CLEAN),
         ("r2-fixes.md", OLD),
+        ("._r4.md", "\0"),
         ("r3.patch", "+ [P1] x"),
     ];
     assert_eq!(loops(&files)[0].1.rounds, [counted([1, 0, 0, 0]), counted([0; 4])]);

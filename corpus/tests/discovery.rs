@@ -51,6 +51,17 @@ fn a_folder_is_read_in_natural_order_and_a_damaged_file_hides_no_other() {
     assert!(inventory.notes[0].message.starts_with("line 2, column 8: not valid JSON"));
 }
 
+#[test]
+fn only_a_recording_may_end_within_a_frame() {
+    let cut = |first_line: &str| {
+        let frame = |text: &str| zstd::encode_all(text.as_bytes(), 1).unwrap();
+        let files = folder(&[("f.zst", [frame(first_line), frame("{}\n")[..7].into()].concat())]);
+        retrial_corpus::read_text(&files.path().join("f.zst"))
+    };
+    assert_eq!(cut("{\"retrial_recording\":1}\n").unwrap(), "{\"retrial_recording\":1}\n");
+    assert!(cut("{\"retrial_cases\":1}\n").is_err());
+}
+
 #[cfg(unix)]
 #[test]
 fn links_are_followed_once() {

@@ -83,10 +83,11 @@ fn a_title_or_a_labeller_marks_synthetic_data() {
 
 #[test]
 fn rounds_sort_by_number_and_an_empty_one_is_not_clean() {
-    let (cases, _) = read("Loop;Round;P0;P1;P2;P3\nx;10;0;0;0;0\nx;2;;;;\nx;1;0;2,0;1;0\n");
+    let (cases, _) = read("Loop;Round;P0;P1;P2;P3\nx;10;0;0;0;0\nX;2E+00;;;;\nx;1;0;2,0;1;0\n");
     let found = as_loop(&cases[0]);
     assert_eq!(found.rounds, [counted([0, 2, 1, 0]), Round::Unreadable, counted([0; 4])]);
     assert!(found.notes[0].starts_with("no record of round 3-9"));
+    assert!(error("loop,round,p0,p1,p2,p3\nx,1,0,1,0,0\nTotal,1,0,1,0,0").contains("line 3"));
 }
 
 #[test]

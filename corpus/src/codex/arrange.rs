@@ -23,19 +23,16 @@ pub(crate) enum Likeness {
     Review,
     /// A few sentences that report no fault.
     CleanProse,
-    /// Other text, or none. Among reviews, it is a review that failed.
+    /// Anything else. Among reviews, it is a review that failed.
     Text,
-    /// Never a review: binary, or a report.
-    Other,
+    /// One of retrial's own results, which is never a review.
+    Result,
 }
 
 impl Likeness {
     pub(crate) fn of_unknown(content: &[u8]) -> Self {
-        match content {
-            _ if is_binary(content) => Self::Other,
-            _ if content.len() < 4096 && prose::denies_faults(content) => Self::CleanProse,
-            _ => Self::Text,
-        }
+        let is_prose = content.len() < 4096 && !is_binary(content);
+        if is_prose && prose::denies_faults(content) { Self::CleanProse } else { Self::Text }
     }
 }
 
@@ -82,7 +79,7 @@ impl Named {
     }
 
     fn is_eligible(&self) -> bool {
-        self.candidate.likeness != Likeness::Other
+        self.candidate.likeness != Likeness::Result
             && (self.was_named() || self.name.has_text_extension && !self.name.is_never_a_review())
     }
 
@@ -91,14 +88,14 @@ impl Named {
             && match self.candidate.likeness {
                 Likeness::Review => true,
                 Likeness::CleanProse => self.was_named() || self.name.suggests_a_review(),
-                Likeness::Text | Likeness::Other => false,
+                Likeness::Text | Likeness::Result => false,
             }
     }
 }
 
 /// The loops among `candidates`, which are in natural order, and the files that are in none.
 pub(crate) fn arrange(candidates: Vec<Candidate>) -> (Vec<LoopFiles>, Vec<Candidate>) {
-    if candidates.iter().all(|file| matches!(file.likeness, Likeness::Text | Likeness::Other)) {
+    if candidates.iter().all(|file| matches!(file.likeness, Likeness::Text | Likeness::Result)) {
         return (Vec::new(), candidates);
     }
     let all = candidates

@@ -1,5 +1,6 @@
 //! Session logs, in which only the reviewer's last message is the review.
 
+use super::text::has_heading;
 use crate::pattern::pattern;
 
 const CUT_OFF: &str = "the log ends before the final review";
@@ -32,7 +33,8 @@ enum Speaker {
 
 fn speaker(line: &str) -> Option<Speaker> {
     // Older versions put a time in brackets first.
-    let stamped = line.strip_prefix("[2").and_then(|rest| rest.split_once("] "));
+    let stamped =
+        line.split_once("] ").filter(|_| line.starts_with("[20") && line.get(5..6) == Some("-"));
     match stamped.map_or(line, |(_, rest)| rest).trim_end() {
         "codex" => Some(Speaker::Reviewer),
         "user" | "thinking" | "exec" => Some(Speaker::Other),
@@ -48,12 +50,19 @@ pub(super) fn final_message(text: &str) -> Result<&str, &'static str> {
         return Ok(text);
     }
     let (mut start, mut end) = (text.len(), text.len());
-    let mut below_tally = None;
+    let mut below_tally: Option<&str> = None;
     for line in text.split_inclusive('\n').rev() {
         let after = start;
         start -= line.len();
         match speaker(line) {
-            Some(Speaker::Reviewer) => return Ok(&text[after..end]),
+            // Some versions print the review only below the tally.
+            Some(Speaker::Reviewer) if text[after..end].trim().is_empty() => break,
+            Some(Speaker::Reviewer) => {
+                let above = &text[after..end];
+                return Ok(below_tally
+                    .filter(|below| has_heading(below) && !has_heading(above))
+                    .unwrap_or(above));
+            }
             Some(Speaker::Tally) => {
                 below_tally.get_or_insert(&text[after..end]);
                 end = start;

@@ -83,6 +83,9 @@ fn readings(content: &[u8]) -> Vec<Reading> {
     if limits::TEXT.is_passed_by(content.len()) {
         return vec![Reading::Unreadable("it is larger than the limit for text")];
     }
+    if is_binary(content) {
+        return vec![Reading::Unreadable("it is not text")];
+    }
     if events::is_stream(&Outline::of(content)) {
         return events::read(content);
     }

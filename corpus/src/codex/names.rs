@@ -66,6 +66,8 @@ pub(super) fn stem(path: &Path) -> (String, bool) {
     let name = last_part(path);
     let name = name.strip_suffix(".zst").unwrap_or(&name);
     match name.rsplit_once('.') {
+        // What macOS and editors leave beside a file.
+        _ if name.starts_with('.') => (name.into(), false),
         Some((stem, end)) if !end.contains(|c: char| c.is_ascii_digit()) => {
             (stem.into(), EXTENSIONS.iter().any(|known| end.eq_ignore_ascii_case(known)))
         }

@@ -7,6 +7,8 @@ pub(super) fn read(message: &str) -> Reading {
     let text = message.trim().as_bytes();
     if text.is_empty() {
         Reading::Unreadable("it is empty")
+    } else if is_data(text) {
+        Reading::Unreadable("it is JSON, but not a review")
     } else if is_failure(text) {
         Reading::Unreadable("it reports an error, not a review")
     } else if has_marker(text) {
@@ -22,6 +24,10 @@ pub(super) fn read(message: &str) -> Reading {
     } else {
         Reading::Unreadable("it neither lists findings nor says that there are none")
     }
+}
+
+fn is_data(text: &[u8]) -> bool {
+    pattern!(r#"(?m)^[\[\s]*\{\s*""#).is_match(text)
 }
 
 fn is_failure(text: &[u8]) -> bool {
@@ -71,7 +77,7 @@ fn is_finished(message: &str) -> bool {
 
 /// Whether the text says outright that nothing was found.
 pub(super) fn denies_faults(text: &[u8]) -> bool {
-    denial().is_match(text)
+    denial().is_match(text) && !is_data(text)
 }
 
 fn denial() -> &'static regex::bytes::Regex {

@@ -90,6 +90,18 @@ pub(super) fn findings(message: &str) -> Option<Reading> {
     // A review without a heading may be there twice as well.
     let mut seen = HashSet::new();
     outer.retain(|line| section.is_some() && !has_location(line) || seen.insert(*line));
+    // Among firm findings, a paragraph that opens with `Minor:` is part of a body.
+    if outer.iter().any(|line| tag(line).is_some_and(|tag| tag.is_firm)) {
+        let is_listed = |line: &str| {
+            line.starts_with(|c: char| "-+#".contains(c) || c.is_ascii_digit())
+                || line.starts_with("* ")
+        };
+        outer.retain(|line| {
+            is_listed(line)
+                || tag(line)
+                    .is_none_or(|tag| tag.is_firm || matches!(tag.grade, Grade::Priority(_)))
+        });
+    }
     for line in outer {
         match (tag(line), marker(line).map(Grade::parse)) {
             (Some(tag), _) => grades.push(tag.grade),

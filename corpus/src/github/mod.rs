@@ -21,8 +21,11 @@ pub(crate) fn detect(outline: &Outline) -> Option<Format> {
     let first = outline.first_object();
     let keys = ["original_commit_id", "pull_request_review_id", "diff_hunk", "issue_url"];
     let is_review = first.has("submitted_at") || first.has("state") && first.has("commit_id");
-    (first.has("user") && (is_review || keys.iter().any(|key| first.has(key))))
-        .then_some(Format::GithubExport)
+    // The pull request itself has a user and a state too.
+    (first.has("user")
+        && !first.has("title")
+        && (is_review || keys.iter().any(|key| first.has(key))))
+    .then_some(Format::GithubExport)
 }
 
 /// A pull request without comments exports as `[]`, which only the file's name gives away.

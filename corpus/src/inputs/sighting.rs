@@ -21,7 +21,7 @@ pub(super) fn sight(file: &File) -> Result<Sighting, InputError> {
     // A report quotes findings, and its tables have some of the columns of an input.
     let is_ours = || is_result(&content) || is_part_of_report(&file.path);
     Ok(match format {
-        None | Some(Format::CodexReviews) if is_ours() => Sighting::Unknown(Likeness::Other, None),
+        None | Some(Format::CodexReviews) if is_ours() => Sighting::Unknown(Likeness::Result, None),
         Some(format) => Sighting::Known(format),
         None => {
             // Only the start of a compressed file is at hand, and a large one is slow to check.

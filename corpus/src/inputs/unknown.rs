@@ -17,6 +17,9 @@ pub(super) fn explain(file: &str, content: &[u8]) -> InputError {
             "this is a workbook or an archive; save the sheet as CSV, or unpack the archive".into()
         }
         [0x1f, 0x8b, ..] => "this is gzip; decompress it, or compress it with zstd".into(),
+        [b'`', b'`', b'`', ..] | [b'/', b'/', ..] => {
+            "it starts with a code fence or a comment; leave only the JSON".into()
+        }
         _ if is_result(content) => {
             "this is a result of retrial; name the files that it was made from".into()
         }

@@ -109,5 +109,12 @@ fn name_in(object: &[u8], key: &str) -> Option<String> {
 
 fn without_position(error: &serde_json::Error) -> String {
     let message = error.to_string();
-    message.rsplit_once(" at line ").map_or(message.as_str(), |(message, _)| message).to_owned()
+    let message = message.rsplit_once(" at line ").map_or(message.as_str(), |(message, _)| message);
+    match message.rsplit_once("expected ") {
+        Some((found, "u16" | "u32" | "u64" | "usize")) => {
+            format!("{found}expected a whole number from 0")
+        }
+        Some((found, "f64")) => format!("{found}expected a number"),
+        _ => message.to_owned(),
+    }
 }

@@ -18,8 +18,12 @@ fn is_missing(text: &str) -> bool {
     is_one_of(text, &["", "?", "-", "na", "n/a", "#n/a", "nan", "null", "unknown"])
 }
 
+pub(super) fn is_total(name: &str) -> bool {
+    is_one_of(name, &["total", "totals", "grand total", "sum"])
+}
+
 fn number(text: &str) -> Option<f64> {
-    text.parse().or_else(|_| text.replace(',', ".").parse()).ok()
+    text.parse().or_else(|_| text.replace(',', ".").parse()).ok().filter(|n: &f64| n.is_finite())
 }
 
 pub(super) fn confidence(text: &str, percent_scale: bool) -> Parsed<Confidence> {
@@ -85,8 +89,10 @@ pub(super) fn count(text: &str) -> Parsed<Option<u32>> {
         return Ok(None);
     }
     // `2.0` is two, but `2.000` is two thousand in some places.
-    let whole = [".0", ",0", ".00", ",00"].iter().find_map(|zero| text.strip_suffix(zero));
-    whole.unwrap_or(text).parse().map(Some).map_err(|_| "a whole number from 0")
+    let is_ambiguous =
+        text.rsplit_once(['.', ',']).is_some_and(|(_, fraction)| fraction.len() == 3);
+    let whole = number(text).filter(|n| !is_ambiguous && f64::from(*n as u32) == *n);
+    whole.map(|n| Some(n as u32)).ok_or("a whole number from 0")
 }
 
 pub(super) fn round_number(text: &str) -> Parsed<u64> {

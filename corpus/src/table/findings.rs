@@ -8,7 +8,7 @@ use std::{
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::{cell, header::Column, rows::Table};
+use super::{cell, groups::Groups, header::Column, rows::Table};
 use crate::{
     Body, Case, Format, InputError, Origin, RatedFinding, ReadOptions,
     inputs::{Batch, Emit, Source},
@@ -67,32 +67,6 @@ pub(crate) fn read(source: &Source, options: &ReadOptions, emit: Emit) -> Result
     let cases = cases.into_iter().map(case).collect();
     emit(Batch { cases, notes, bytes: source.bytes().len(), ..Batch::default() });
     Ok(())
-}
-
-/// Rows by the name in one column, in order of first appearance.
-pub(super) struct Groups<T> {
-    pub(super) in_order: Vec<(String, Vec<T>)>,
-    positions: HashMap<String, usize>,
-    last: usize,
-}
-
-impl<T> Default for Groups<T> {
-    fn default() -> Self {
-        Self { in_order: Vec::new(), positions: HashMap::new(), last: 0 }
-    }
-}
-
-impl<T> Groups<T> {
-    pub(super) fn of(&mut self, name: &str) -> &mut Vec<T> {
-        if self.in_order.get(self.last).is_none_or(|(last, _)| last != name) {
-            self.last = self.positions.get(name).copied().unwrap_or_else(|| {
-                self.positions.insert(name.to_owned(), self.in_order.len());
-                self.in_order.push((name.to_owned(), Vec::new()));
-                self.in_order.len() - 1
-            });
-        }
-        &mut self.in_order[self.last].1
-    }
 }
 
 /// Removes rows that are there twice, and counts them. Rows of one finding that differ conflict.

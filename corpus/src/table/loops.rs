@@ -5,7 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use retrial_harness::convergence::Round;
 
-use super::{cell, findings::Groups, header::Column, rows::Table};
+use super::{cell, groups::Groups, header::Column, rows::Table};
 use crate::{
     Body, Case, Format, InputError, Loop, Origin,
     inputs::{Batch, Emit, Source},
@@ -30,7 +30,11 @@ pub(crate) fn read(file: &Source, emit: Emit) -> Result<(), InputError> {
         let [p0, p1, p2, p3] = priorities.map(|place| row.parse(place, cell::count));
         let counts = [p0?, p1?, p2?, p3?];
         let is_counted = counts != [None; 4];
-        loops.of(&row.name(name)?).push(RoundRow {
+        let name = row.name(name)?;
+        if cell::is_total(&name) {
+            return Err("this row is a total, not a round; remove it".into());
+        }
+        loops.of(&name).push(RoundRow {
             number: row.parse(number, cell::round_number)?,
             round: match is_counted {
                 true => counts.map(Option::unwrap_or_default).into(),

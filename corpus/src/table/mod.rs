@@ -3,6 +3,7 @@
 mod cell;
 mod findings;
 mod formula;
+mod groups;
 mod header;
 mod loops;
 mod rows;

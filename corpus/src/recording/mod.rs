@@ -62,6 +62,9 @@ pub struct Header {
     pub provider: Provider,
     /// The fingerprint of the prompts.
     pub prompts: String,
+    /// Whether a script played the model.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub synthetic: bool,
     /// Every setting.
     pub policy: Policy,
     /// The patches and all else that the review was given.
@@ -206,8 +209,9 @@ pub(crate) fn detect(outline: &Outline) -> Option<Format> {
 
 pub(crate) fn read(source: &Source, emit: Emit) -> Result<(), InputError> {
     let recording = Recording::parse(&source.name, source.bytes())?;
-    let Header { case, provider, prompts, policy, .. } = &recording.header;
+    let Header { case, provider, prompts, synthetic, policy, .. } = &recording.header;
     let origin = Origin {
+        synthetic: *synthetic,
         settings: Settings::between(&Policy::default(), policy),
         run: RunIdentity {
             model: Some(provider.model.clone()),

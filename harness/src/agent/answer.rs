@@ -2,7 +2,8 @@
 
 use std::sync::LazyLock;
 
-use serde_json::{Map, Value, json};
+use itertools::Itertools;
+use serde_json::json;
 use strum::VariantArray;
 
 use crate::{
@@ -53,22 +54,15 @@ impl Answer for Verdicts {
 
 impl AnswerFormat {
     /// The answer's JSON Schema, in the subset that strict structured output accepts.
-    pub fn schema(self) -> &'static Value {
-        &self.described().0
-    }
-
-    pub(super) fn schema_len(self) -> usize {
-        self.described().1
-    }
-
-    fn described(self) -> &'static (Value, usize) {
-        fn answer(key: &str, entry: Value) -> (Value, usize) {
-            let schema = object(&["summary"], json!({key: {"type": "array", "items": entry}}));
-            let len = super::history::json_len(&schema);
-            (schema, len)
+    ///
+    /// It is text because order matters: a model writes the members as they are listed, and must
+    /// come to its reasons before its verdict and its confidence.
+    pub fn schema(self) -> &'static str {
+        fn answer(key: &str, entry: &str) -> String {
+            object(&[(key, &array(entry)), ("summary", TEXT)])
         }
-        static FINDINGS: LazyLock<(Value, usize)> = LazyLock::new(|| answer("findings", finding()));
-        static VERDICTS: LazyLock<(Value, usize)> = LazyLock::new(|| answer("verdicts", verdict()));
+        static FINDINGS: LazyLock<String> = LazyLock::new(|| answer("findings", &finding()));
+        static VERDICTS: LazyLock<String> = LazyLock::new(|| answer("verdicts", &verdict()));
         match self {
             Self::Findings => &FINDINGS,
             Self::Verdicts => &VERDICTS,
@@ -76,7 +70,12 @@ impl AnswerFormat {
     }
 }
 
-fn finding() -> Value {
+const TEXT: &str = r#"{"type":"string"}"#;
+const INTEGER: &str = r#"{"type":"integer"}"#;
+const NUMBER: &str = r#"{"type":"number"}"#;
+const SIDE: &str = r#"{"type":"string","enum":["LEFT","RIGHT"]}"#;
+
+fn finding() -> String {
     let claims = [
         "trigger",
         "changedBehavior",
@@ -85,40 +84,46 @@ fn finding() -> Value {
         "falsifier",
         "unresolvedFact",
     ];
-    let typed = json!({
-        "line": {"type": "integer"},
-        "side": {"type": "string", "enum": ["LEFT", "RIGHT"]},
-        "severity": {"type": "string", "enum": Severity::VARIANTS},
-        "confidence": {"type": "number"},
-        "proofObligations": object(&claims, json!({})),
-    });
-    object(&["path", "title", "why", "evidence", "suggestedFix"], typed)
+    object(&[
+        ("path", TEXT),
+        ("line", INTEGER),
+        ("side", SIDE),
+        ("title", TEXT),
+        ("why", TEXT),
+        ("evidence", TEXT),
+        ("proofObligations", &object(&claims.map(|claim| (claim, TEXT)))),
+        ("suggestedFix", TEXT),
+        ("severity", &json!({"type": "string", "enum": Severity::VARIANTS}).to_string()),
+        ("confidence", NUMBER),
+    ])
 }
 
-fn verdict() -> Value {
-    let gaps: Vec<_> = GapKind::VARIANTS.iter().map(Some).chain([None]).collect();
-    let typed = json!({
-        "verdict": {"type": "string", "enum": Judgement::VARIANTS},
-        "line": {"type": "integer"},
-        "side": {"type": "string", "enum": ["LEFT", "RIGHT"]},
-        "confidence": {"type": "number"},
-        "evidenceComplete": {"type": "boolean"},
-        "evidenceScopes": {"type": "array", "items": {"type": "string"}},
-        "missingEvidenceKind": {"type": ["string", "null"], "enum": gaps},
-    });
-    object(&["candidateId", "path", "rationale", "evidence", "missingEvidence"], typed)
+fn verdict() -> String {
+    let gaps = GapKind::VARIANTS.iter().map(Some).chain([None]).collect_vec();
+    object(&[
+        ("candidateId", TEXT),
+        ("path", TEXT),
+        ("line", INTEGER),
+        ("side", SIDE),
+        ("rationale", TEXT),
+        ("evidence", TEXT),
+        ("evidenceScopes", &array(TEXT)),
+        ("evidenceComplete", r#"{"type":"boolean"}"#),
+        ("verdict", &json!({"type": "string", "enum": Judgement::VARIANTS}).to_string()),
+        ("missingEvidenceKind", &json!({"type": ["string", "null"], "enum": gaps}).to_string()),
+        ("missingEvidence", TEXT),
+        ("confidence", NUMBER),
+    ])
 }
 
-/// An object that has exactly the string members `texts` and the members of `typed`.
-fn object(texts: &[&str], typed: Value) -> Value {
-    let mut properties: Map<_, _> =
-        texts.iter().map(|&key| (key.to_owned(), json!({"type": "string"}))).collect();
-    properties.extend(typed.as_object().cloned().unwrap_or_default());
-    let required: Vec<_> = properties.keys().collect();
-    json!({
-        "type": "object",
-        "required": required,
-        "properties": properties,
-        "additionalProperties": false,
-    })
+fn array(items: &str) -> String {
+    format!(r#"{{"type":"array","items":{items}}}"#)
+}
+
+/// An object that has exactly these members.
+fn object(members: &[(&str, &str)]) -> String {
+    let properties = members.iter().map(|(key, schema)| format!(r#""{key}":{schema}"#)).join(",");
+    let required = json!(members.iter().map(|(key, _)| key).collect_vec());
+    let closed = format!(r#""required":{required},"additionalProperties":false"#);
+    format!(r#"{{"type":"object","properties":{{{properties}}},{closed}}}"#)
 }

@@ -149,7 +149,7 @@ pub(crate) fn middle_cut(text: &str, limit: usize) -> Cow<'_, str> {
     [&text[..head], CUT_MARK, &text[tail..]].concat().into()
 }
 
-pub(super) fn json_len(value: &impl Serialize) -> usize {
+fn json_len(value: &impl Serialize) -> usize {
     struct Counter(usize);
     impl io::Write for Counter {
         fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {

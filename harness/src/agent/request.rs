@@ -5,7 +5,7 @@ use std::{fmt::Write, rc::Rc};
 use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::{Value, json, value::RawValue};
 use strum::{Display, EnumString};
 
 use super::{
@@ -129,34 +129,41 @@ pub struct Routing {
 
 impl Request {
     /// The body to post. `session` is the same for all of one review's requests.
-    pub fn body(&self, provider: &Provider, session: &str) -> Value {
+    pub fn body(&self, provider: &Provider, session: &str) -> String {
+        #[derive(Serialize)]
+        struct Body {
+            #[serde(flatten)]
+            rest: Value,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            response_format: Option<Box<RawValue>>,
+        }
         let mut body = json!({"model": provider.model, "messages": self.history.sent()});
         let is_azure = provider.routing.as_ref().is_some_and(|routing| routing.only == ["azure"]);
         let is_renamed = provider.completion_tokens || is_azure;
         body[if is_renamed { "max_completion_tokens" } else { "max_tokens" }] =
             self.output_limit.into();
-        match self.offer {
+        let format = match self.offer {
             Offer::Tools { tools, required } => {
                 body["tools"] = tools.iter().map(|tool| tool.definition().clone()).collect();
                 if required {
                     body["tool_choice"] = "required".into();
                 }
+                None
             }
-            Offer::Answer(_) if provider.json_object => {
-                body["response_format"] = json!({"type": "json_object"});
-            }
+            Offer::Answer(_) if provider.json_object => Some(r#"{"type":"json_object"}"#.into()),
             Offer::Answer(format) => {
-                let name = format.to_string();
-                let schema = json!({"name": name, "strict": true, "schema": format.schema()});
-                body["response_format"] = json!({"type": "json_schema", "json_schema": schema});
+                let named =
+                    format!(r#""name":"{format}","strict":true,"schema":{}"#, format.schema());
+                Some(format!(r#"{{"type":"json_schema","json_schema":{{{named}}}}}"#))
             }
-        }
+        };
         match (&provider.routing, provider.effort) {
             (Some(routing), _) => self.route(&mut body, provider, routing, session),
             (None, Some(effort)) => body["reasoning_effort"] = json!(effort),
             (None, None) => {}
         }
-        body
+        let response_format = format.map(|text| RawValue::from_string(text).expect("it is JSON"));
+        serde_json::to_string(&Body { rest: body, response_format }).expect("a body is plain data")
     }
 
     fn route(&self, body: &mut Value, provider: &Provider, routing: &Routing, session: &str) {
@@ -219,9 +226,9 @@ impl Request {
     pub fn digest(&self) -> String {
         let offer = match self.offer {
             Offer::Tools { tools, required } => {
-                (tools.iter().map(|tool| tool.definition()).collect(), required)
+                json!([tools.iter().map(|tool| tool.definition()).collect_vec(), required])
             }
-            Offer::Answer(format) => (vec![format.schema()], false),
+            Offer::Answer(format) => format.schema().into(),
         };
         let seen = serde_json::to_vec(&(self.history.sent(), offer));
         sha256_hex(seen.expect("a request is plain data"))
@@ -232,7 +239,7 @@ impl Request {
         self.history.size()
             + match self.offer {
                 Offer::Tools { tools, .. } => tools.iter().map(|tool| tool.definition_len()).sum(),
-                Offer::Answer(format) => format.schema_len(),
+                Offer::Answer(format) => format.schema().len(),
             }
     }
 }

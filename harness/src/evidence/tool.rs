@@ -58,7 +58,10 @@ impl Tool {
             Self::DiffForSourceLine => {
                 "Read the patch around one source line: RIGHT for the new file, LEFT for the old."
             }
-            Self::ReadFile => "Read up to 400 lines of a file at the head or base commit.",
+            Self::ReadFile => {
+                "Read up to 400 lines of a file at the head or base commit. Long lines make it \
+                 stop sooner: see endLine."
+            }
             Self::RepositoryTree => "List the paths under a prefix at the head commit.",
             Self::SearchCode => "Find literal text at the head commit, ignoring case.",
             Self::DependencySource => "Find literal text in the locked version of a package.",

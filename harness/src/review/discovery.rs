@@ -60,6 +60,8 @@ impl Review<'_> {
                 Err(exhausted) => return Err(exhausted),
             }
         }
+        let (read, files) = (coverage.inspected_changed_files, coverage.total_changed_files);
+        self.losses.extend((is_cut && read < files).then_some(Loss::DiffCut { read, files }));
         Ok(Discovery { candidates, coverage: Some(coverage) })
     }
 

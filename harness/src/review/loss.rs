@@ -16,6 +16,8 @@ use crate::{
 pub enum Loss {
     #[error("{phase} was dropped because {failure}")]
     DroppedLane { phase: PhaseName, failure: Failure },
+    #[error("discovery saw a diff with cuts, and read {read} of its {files} patches in full")]
+    DiffCut { read: u64, files: u64 },
     #[error("{phase} wrote findings that could not be read: {count}")]
     UnreadableFindings { phase: PhaseName, count: usize },
     #[error("{phase} put findings on lines that the change does not touch: {count}")]

@@ -104,6 +104,7 @@ impl Reviewer {
             host: self.endpoint.host().to_owned(),
             provider: self.provider.clone(),
             prompts: review::fingerprint(),
+            synthetic: false,
             policy: self.policy.clone(),
             assignment: Assignment { change, discovery: job.discovery.clone(), starts_at_ceiling },
         };

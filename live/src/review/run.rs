@@ -103,7 +103,7 @@ impl Reviewer {
         let waited_ms = milliseconds(wait).min(request.time_left_ms);
         thread::sleep(Duration::from_millis(waited_ms));
 
-        let body = request.body(&self.provider, session).to_string();
+        let body = request.body(&self.provider, session);
         let (started, allowed_ms) = (Instant::now(), request.allowance_ms(waited_ms));
         let response;
         (response, *retry_after) = self.endpoint.post(&body, Duration::from_millis(allowed_ms));

@@ -192,9 +192,10 @@ impl Player<'_> {
 }
 
 /// Whether the response stands under the request's output limit: the same one, or a lower one
-/// that it is known to have stayed below.
+/// that it is known to have stayed below or that had no part in it.
 fn holds_under_limit(attempt: &Attempt, request: &Request) -> bool {
     let stayed_below = || match &attempt.response {
+        Response::Http { status: 429, .. } => true,
         Response::Http { body, .. } => Completion::read(body).is_some_and(|reply| {
             reply.billed.output.is_some() && !reply.is_cut(request.output_limit)
         }),

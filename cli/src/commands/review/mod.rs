@@ -4,18 +4,23 @@ mod arguments;
 mod jobs;
 mod watch;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use retrial_corpus::recording::Recording;
-use retrial_harness::review::submission;
-use retrial_replay::recording::{NoReview, RecordingResult, replay};
-use retrial_reports::{views::live_review, words};
+use retrial_corpus::{Inputs, recording::Recording};
+use retrial_harness::{policy::Settings, review::submission};
+use retrial_replay::{
+    cases::LoadOptions,
+    recording::{NoReview, RecordingResult, replay},
+    run::Replay,
+};
+use retrial_reports::{Subject, views::live_review, words};
 
 pub use self::arguments::Args;
 use self::arguments::Format;
 use crate::{
     exit::{Exit, Result},
-    output,
+    output::{self, TextOrJson},
+    reporting,
 };
 
 pub fn run(args: Args) -> Result {
@@ -46,7 +51,9 @@ pub fn run(args: Args) -> Result {
 
     let reviewed = finished.iter().filter(|(.., result)| result.review.is_ok()).count();
     match (args.format, finished.as_slice()) {
-        (Format::Json, [_, ..]) => print_replay(finished.iter().map(|(path, ..)| path.as_path()))?,
+        (Format::Json, [_, ..]) => {
+            print_replay(finished.iter().map(|(path, ..)| path.clone()).collect())?
+        }
         (Format::Codex, [(_, recording, RecordingResult { review: Ok(review), .. })]) => {
             let Some(candidate) = submission(&review.record, &recording.header.policy) else {
                 output::error(
@@ -61,8 +68,11 @@ pub fn run(args: Args) -> Result {
     Ok(Exit::of_check(reviewed == jobs.len()))
 }
 
-fn print_replay<'a>(_paths: impl Iterator<Item = &'a Path>) -> Result<()> {
-    Err("--format json needs the replay command".into())
+fn print_replay(paths: Vec<PathBuf>) -> Result<()> {
+    // Each recording carries the settings that it ran under.
+    let (inputs, overrides) = (Inputs::open(&paths, &[])?, Settings::default());
+    let replay = Replay::stream(&inputs, &LoadOptions::default(), &overrides, &|_| {});
+    reporting::print(Subject::Replay(&replay), TextOrJson::Json)
 }
 
 fn note_spending<'a>(planned: usize, results: impl Iterator<Item = &'a RecordingResult> + Clone) {

@@ -40,13 +40,17 @@ pub(super) fn read<R: Repository>(
             end,
         );
     }
-    let end = end.min(total).min(start + LONGEST_READ - 1);
-    let lines = (1..).zip(text.lines()).take(end).skip(start - 1);
-    let content = json!({
-        "path": path, "ref": at, "startLine": start, "endLine": end, "totalLines": total,
-        "content": lines.map(|(number, line)| format!("{number}: {line}")).join("\n"),
-    });
-    scoped(answer(&content, false), end)
+    let lines = (1..).zip(text.lines()).take(end).skip(start - 1).take(LONGEST_READ);
+    let lines = lines.map(|(number, line)| format!("{number}: {line}")).collect_vec();
+    let content = |count: usize| {
+        json!({
+            "path": path, "ref": at, "startLine": start, "endLine": start + count - 1,
+            "totalLines": total, "content": lines[..count].join("\n"),
+        })
+    };
+    // Fewer whole lines, under their own scope, are proof. A cut in the middle never could be.
+    let count = largest(lines.len(), |count| fits(&content(count))).max(1).min(lines.len());
+    scoped(answer(&content(count), false), start + count - 1)
 }
 
 pub(super) fn tree<R: Repository>(

@@ -1,0 +1,88 @@
+//! What is kept on disk, and what never is.
+
+use std::{fs, process::Stdio, thread, time::Duration};
+
+use retrial_replay::recording::{NoReview, replay};
+use serde_json::json;
+
+use crate::world::{Act, KEY, Repo, Server, call, found, judged, nothing_found, refuse};
+
+#[test]
+fn a_killed_run_resumes_without_paying_twice() {
+    for name in ["run.jsonl", "run.jsonl.zst"] {
+        let (repo, server) = (Repo::new(), Server::start([found(), Act::Hang]));
+        let mut command = repo.review_command(&server, &format!("--base main --record {name}"));
+        let mut running = command.stderr(Stdio::null()).spawn().unwrap();
+        while server.seen().len() < 2 {
+            assert_eq!(running.try_wait().unwrap(), None);
+            thread::sleep(Duration::from_millis(5));
+        }
+        let resume = format!("--record {name} --resume");
+        assert!(repo.review(&server, &resume).err.contains("another run is still writing"));
+        running.kill().unwrap();
+        running.wait().unwrap();
+
+        // The kill may as well have come in the middle of a line.
+        let kept = fs::read(repo.path(name)).unwrap();
+        fs::write(repo.path(name), &kept[..kept.len() - 9]).unwrap();
+        let recording = repo.recording(name);
+        let review = replay(&recording, &recording.header.policy).review;
+        assert!(matches!(review, Err(NoReview::Interrupted { .. })), "{review:?}");
+
+        let server = Server::start([judged("confirmed")]);
+        let other = repo.review(&server, &format!("{resume} --set review.rescue=false"));
+        assert!(other.code == 2 && other.err.contains("review.rescue=true"), "{other:?}");
+        let [first, again] = [(); 2].map(|()| repo.review(&server, &resume));
+        assert!(first.out.contains("1 finding published"), "{first:?}");
+        assert_eq!((again.out, server.seen().len()), (first.out, 1));
+    }
+}
+
+#[test]
+fn a_recording_is_private_by_default_and_never_overwrites() {
+    let repo = Repo::new();
+    for _ in 0..2 {
+        assert_eq!(repo.review(&Server::start([nothing_found()]), "").code, 0);
+    }
+    assert_eq!(repo.git("status --porcelain"), "");
+    let kept = fs::read_dir(repo.path(".private/recordings")).unwrap().flatten();
+    let kept: Vec<_> = kept.filter(|file| file.file_name() != ".gitignore").collect();
+    assert_eq!(kept.len(), 2);
+    #[cfg(unix)]
+    for path in [kept[0].path(), repo.path(".private")] {
+        use std::os::unix::fs::PermissionsExt;
+        assert_eq!(path.metadata().unwrap().permissions().mode() & 0o077, 0);
+    }
+    for more in ["--record AGENTS.md", "--record AGENTS.md --resume"] {
+        assert_eq!(repo.review(&Server::start([]), more).code, 2);
+        assert_eq!(repo.git("status --porcelain"), "");
+    }
+}
+
+#[test]
+fn no_credential_reaches_the_model_the_recording_or_the_terminal() {
+    let (repo, token) = (Repo::new(), format!("ghp_{}", "a".repeat(36)));
+    repo.write("notes.txt", &format!("{token}\n{KEY}\n"));
+    repo.commit("Notes");
+    let read = json!({"path": "notes.txt", "ref": "head", "start_line": 1, "end_line": 2});
+    let server =
+        Server::start([call(&[("read_file", read)]), refuse(401, &format!("bad key {KEY}"))]);
+    let ran = repo.review(&server, "--record run.jsonl");
+    let last = server.seen().pop().unwrap();
+    assert!(last.headers.contains(&format!("authorization: Bearer {KEY}")));
+    for text in
+        [last.body.to_string(), fs::read_to_string(repo.path("run.jsonl")).unwrap(), ran.out]
+    {
+        assert!(text.contains("<redacted>") && !text.contains(KEY) && !text.contains(&token));
+    }
+    let recording = repo.recording("run.jsonl");
+    assert_eq!(replay(&recording, &recording.header.policy).repeats_live_run, Some(true));
+}
+
+#[test]
+fn a_redirect_is_not_followed() {
+    let other = Server::start([nothing_found()]);
+    let location = format!("location: {}/chat/completions\r\n", other.url);
+    let ran = Repo::new().review(&Server::start([Act::Send(307, location, String::new())]), "");
+    assert!(ran.code == 1 && ran.out.contains("307") && other.seen().is_empty(), "{ran:?}");
+}

@@ -1,0 +1,213 @@
+//! A real git repository, and a scripted model behind a real HTTP server on loopback.
+
+use std::{
+    fs,
+    io::{BufRead, BufReader, Read, Write},
+    net::{TcpListener, TcpStream},
+    path::{Path, PathBuf},
+    process::{Command, Output},
+    sync::{Arc, Mutex},
+    thread,
+};
+
+use retrial_corpus::{Body, Inputs, ReadOptions, recording::Recording};
+use serde_json::{Value, json};
+
+pub const KEY: &str = "test-key-0123456789";
+
+/// What the server does with one request.
+pub enum Act {
+    /// Answers with this status, header line and body.
+    Send(u16, String, String),
+    /// Closes the connection without a word.
+    Drop,
+    /// Keeps the connection open and says nothing.
+    Hang,
+}
+
+pub fn reply(message: Value) -> Act {
+    let usage = json!({"prompt_tokens": 900, "completion_tokens": 100, "cost": 0.01});
+    Act::Send(
+        200,
+        String::new(),
+        json!({"choices": [{"message": message}], "usage": usage}).to_string(),
+    )
+}
+
+pub fn say(answer: Value) -> Act {
+    reply(json!({"content": answer.to_string()}))
+}
+
+pub fn call(calls: &[(&str, Value)]) -> Act {
+    let calls = calls.iter().map(
+        |(name, arguments)| json!({"function": {"name": name, "arguments": arguments.to_string()}}),
+    );
+    reply(json!({"tool_calls": calls.collect::<Value>()}))
+}
+
+pub fn refuse(status: u16, message: &str) -> Act {
+    Act::Send(
+        status,
+        "retry-after: 0\r\n".into(),
+        json!({"error": {"message": message}}).to_string(),
+    )
+}
+
+/// Discovery's answer: the bug on line 2 of the cart.
+pub fn found() -> Act {
+    say(json!({"summary": "One bug.", "findings": [{
+        "path": "src/cart.py", "line": 2, "side": "RIGHT", "severity": "high",
+        "title": "The discount is added", "why": "Customers pay more.",
+        "evidence": "The sign is flipped.", "suggestedFix": "Subtract it.", "confidence": 0.61,
+    }]}))
+}
+
+pub fn nothing_found() -> Act {
+    say(json!({"summary": "Clean.", "findings": []}))
+}
+
+pub fn judged(verdict: &str) -> Act {
+    let is_open = verdict == "insufficient";
+    say(json!({"summary": "Checked.", "verdicts": [{
+        "candidateId": "GASTON-CANDIDATE-1", "verdict": verdict, "path": "src/cart.py", "line": 2,
+        "side": "RIGHT", "confidence": 0.9, "rationale": "Read it.", "evidence": "Line 2 adds.",
+        "evidenceComplete": !is_open, "evidenceScopes": ["GASTON-EVIDENCE-1"],
+        "missingEvidenceKind": is_open.then_some("repository_reachability"),
+        "missingEvidence": if is_open { "who calls `net_price`" } else { "" },
+    }]}))
+}
+
+/// One request that the server got.
+#[derive(Clone)]
+pub struct Seen {
+    pub headers: String,
+    pub body: Value,
+}
+
+pub struct Server {
+    pub url: String,
+    seen: Arc<Mutex<Vec<Seen>>>,
+}
+
+impl Server {
+    /// Plays `script`, one act for each request. Past its end, requests get a 400.
+    pub fn start(script: impl IntoIterator<Item = Act>) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = format!("http://{}/v1", listener.local_addr().unwrap());
+        let (seen, mut script) =
+            (Arc::<Mutex<Vec<_>>>::default(), Vec::from_iter(script).into_iter());
+        let log = Arc::clone(&seen);
+        thread::spawn(move || {
+            let mut hanging = Vec::new();
+            for mut stream in listener.incoming().flatten() {
+                let request = read_request(&stream);
+                log.lock().unwrap().push(request);
+                match script.next().unwrap_or_else(|| refuse(400, "the script has ended")) {
+                    Act::Drop => {}
+                    Act::Hang => hanging.push(stream),
+                    Act::Send(status, header, body) => {
+                        let head =
+                            format!("{header}connection: close\r\ncontent-length: {}", body.len());
+                        let _ = write!(stream, "HTTP/1.1 {status} -\r\n{head}\r\n\r\n{body}");
+                    }
+                }
+            }
+        });
+        Self { url, seen }
+    }
+
+    pub fn seen(&self) -> Vec<Seen> {
+        self.seen.lock().unwrap().clone()
+    }
+}
+
+fn read_request(stream: &TcpStream) -> Seen {
+    let (mut reader, mut headers) = (BufReader::new(stream), String::new());
+    while reader.read_line(&mut headers).unwrap() > 2 {}
+    let length = headers.lines().find_map(|line| line.strip_prefix("content-length: ")).unwrap();
+    let body = serde_json::from_reader(reader.take(length.parse().unwrap())).unwrap();
+    Seen { headers, body }
+}
+
+/// A repository whose branch `discount` breaks `src/cart.py`.
+pub struct Repo(tempfile::TempDir);
+
+impl Repo {
+    pub fn new() -> Self {
+        let repo = Self(tempfile::tempdir().unwrap());
+        repo.git("init --quiet --initial-branch main");
+        repo.write("AGENTS.md", "Money is in cents.\n");
+        repo.write("src/cart.py", "def net_price(price, discount):\n    return price - discount\n");
+        repo.write("src/till.py", "from cart import net_price\n\nprint(net_price(5, 1))\n");
+        repo.commit("Start");
+        repo.git("switch --quiet --create discount");
+        repo.write("src/cart.py", "def net_price(price, discount):\n    return price + discount\n");
+        repo.commit("Rework");
+        repo
+    }
+
+    pub fn path(&self, path: impl AsRef<Path>) -> PathBuf {
+        self.0.path().join(path)
+    }
+
+    pub fn write(&self, path: &str, content: &str) {
+        fs::create_dir_all(self.path(path).parent().unwrap()).unwrap();
+        fs::write(self.path(path), content).unwrap();
+    }
+
+    pub fn commit(&self, subject: &str) {
+        self.git("add --all");
+        self.git(&format!("commit --quiet --message {subject}"));
+    }
+
+    pub fn git(&self, arguments: &str) -> String {
+        let mut git = Command::new("git");
+        git.env("GIT_CONFIG_GLOBAL", "/dev/null").current_dir(self.path(""));
+        git.envs(
+            ["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"].map(|name| (name, "2026-01-01T00:00:00Z")),
+        );
+        git.args(["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]);
+        let output = git.args(arguments.split(' ')).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        String::from_utf8(output.stdout).unwrap().trim().into()
+    }
+
+    pub fn retrial(&self, arguments: &str) -> Command {
+        let mut retrial = Command::new(env!("CARGO_BIN_EXE_retrial"));
+        retrial
+            .current_dir(self.path(""))
+            .env("RETRIAL_API_KEY", KEY)
+            .args(arguments.split_whitespace());
+        retrial
+    }
+
+    pub fn review_command(&self, server: &Server, more: &str) -> Command {
+        self.retrial(&format!("review --model scripted --base-url {} {more}", server.url))
+    }
+
+    /// Reviews the branch against `main`.
+    pub fn review(&self, server: &Server, more: &str) -> Ran {
+        self.review_command(server, &format!("--base main {more}")).output().unwrap().into()
+    }
+
+    pub fn recording(&self, path: &str) -> Recording {
+        let inputs = Inputs::open(&[self.path(path)], &[]).unwrap();
+        let (mut bodies, inventory) = inputs.read(&ReadOptions::default(), &|_| (), |c| c.body);
+        let Some(Body::Recording(recording)) = bodies.pop() else { panic!("{inventory:?}") };
+        *recording
+    }
+}
+
+#[derive(Debug)]
+pub struct Ran {
+    pub code: i32,
+    pub out: String,
+    pub err: String,
+}
+
+impl From<Output> for Ran {
+    fn from(Output { status, stdout, stderr }: Output) -> Self {
+        let [out, err] = [stdout, stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Self { code: status.code().unwrap(), out, err }
+    }
+}

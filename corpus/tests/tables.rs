@@ -139,3 +139,11 @@ fn adding_rows_keeps_what_the_user_saved() {
     );
     assert!(add_to_label_sheet(&files.path().join("findings.csv"), &[], &rows).is_err());
 }
+
+#[test]
+fn a_table_that_is_read_in_parts_equals_one_that_is_not() {
+    let rows = (0..30_000).map(|row| format!("c{},f{row},0.{row},{}\r\n", row / 7 % 1000, row % 2));
+    let table = format!("case,finding,confidence,label\r\n{}", rows.collect::<String>());
+    assert!(bodies(&*table) == bodies(table.replacen("c0", "\"c0\"", 1)));
+    assert!(error(&format!("{table}c,f,2,1")).starts_with("file: line 30002: "));
+}

@@ -19,11 +19,11 @@ pub(super) fn detect(outline: &Outline) -> bool {
         || outline.has("codex") && (outline.has("review") || outline.has("rawOutput"))
 }
 
-/// Whether text that is not JSON holds a review that is.
+/// Whether text that is not JSON holds a review that is. One within another object does not count.
 pub(super) fn is_embedded(content: &[u8]) -> bool {
     pattern!(
-        r#""overall_correctness"\s*:|"#,
-        r#"(?m:^)(?:```\w* *)?\{\s*(?:"(?:verdict|summary)"[^{}]*)?"findings"\s*:\s*\["#,
+        r#"(?mR:^) {0,4}(?:```\w* *)?\{\s*"#,
+        r#"(?:"overall_\w+"\s*:|(?:"(?:verdict|summary)"[^{}]*)?"findings"\s*:\s*\[)"#,
     )
     .is_match(content)
 }

@@ -13,6 +13,12 @@ use crate::{
 pub(super) const STRAY_MARKER: &str = "it has a priority marker that is not part of a finding";
 
 pub(super) fn detect(content: &[u8]) -> bool {
+    const END: usize = 256 << 10;
+    let (start, rest) = content.split_at(content.len().min(END));
+    lists_findings(start) || lists_findings(&rest[rest.len().saturating_sub(END)..])
+}
+
+fn lists_findings(content: &[u8]) -> bool {
     let mut lines =
         content.split(|byte| b"\r\n".contains(byte)).filter_map(|l| str::from_utf8(l).ok());
     let is_finding = |line| {

@@ -8,7 +8,7 @@ use super::{
     duplicates::{Duplicates, Fingerprint, Repeats},
     entry::Entry,
 };
-use crate::Case;
+use crate::{Case, Format};
 
 const SMALL_BYTES: u64 = 256 << 10;
 const SMALL_AT_ONCE: usize = 128;
@@ -88,7 +88,15 @@ impl Tally<'_> {
         summary.synthetic |= cases.iter().any(|case| case.origin.synthetic);
         self.note(summary, notes);
         self.inventory.errors.extend(errors);
-        self.duplicates.sift(self.inventory.sources.len(), &mut cases, prints, &mut self.repeats);
+        // A table has grouped its rows by name, so on its own it has no name twice.
+        if !prints.is_empty() || summary.format != Format::FindingsTable {
+            self.duplicates.sift(
+                self.inventory.sources.len(),
+                &mut cases,
+                prints,
+                &mut self.repeats,
+            );
+        }
         (self.progress)(bytes as u64);
         cases
     }

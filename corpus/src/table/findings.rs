@@ -2,6 +2,7 @@
 
 use std::{
     collections::{BTreeSet, HashMap},
+    ops::Range,
     sync::Arc,
 };
 
@@ -15,33 +16,67 @@ use crate::{
     labels::Labeller,
 };
 
+const PARTS_AT_ONCE: usize = 16;
+
+/// The rows of one part of the table.
+#[derive(Default)]
+struct Part {
+    findings: Vec<RatedFinding>,
+    /// The case of each run of rows, and the length of the run.
+    runs: Vec<(String, usize)>,
+    unknown_severities: BTreeSet<String>,
+}
+
+impl Part {
+    fn read(table: &Table, rows: Range<usize>, percent_scale: bool) -> Result<Self, InputError> {
+        use Column::{Confidence, Finding, Label, LabelledBy, Severity};
+        let [case, finding, confidence, label, severity, labelled_by] =
+            table.places([Column::Case, Finding, Confidence, Label, Severity, LabelledBy])?;
+        let mut part = Self::default();
+        table.each_in(rows, |row| {
+            let case = row.name(case)?;
+            match part.runs.last_mut() {
+                Some((last, length)) if *last == case => *length += 1,
+                _ => part.runs.push((case.into_owned(), 1)),
+            }
+            part.findings.push(RatedFinding {
+                id: row.name(finding)?.into_owned(),
+                confidence: row.parse(confidence, |text| cell::confidence(text, percent_scale))?,
+                label: row.parse(label, cell::label)?,
+                severity: severity.index.and_then(|_| {
+                    let word = row.text(severity);
+                    cell::severity(&word).unwrap_or_else(|_| {
+                        part.unknown_severities.insert(word.into_owned());
+                        None
+                    })
+                }),
+                by: row.parse(labelled_by, cell::labeller)?,
+            });
+            Ok(())
+        })?;
+        Ok(part)
+    }
+}
+
 /// One bad row refuses the table: leaving it out would bias every figure.
 pub(crate) fn read(source: &Source, options: &ReadOptions, emit: Emit) -> Result<(), InputError> {
-    use Column::{Confidence, Finding, Label, LabelledBy, Severity};
     let table = Table::open(&source.name, source.bytes())?;
-    let [case, finding, confidence, label, severity, labelled_by] =
-        table.places([Column::Case, Finding, Confidence, Label, Severity, LabelledBy])?;
     let mut synthetic = table.is_titled_synthetic();
     let (mut cases, mut unknown_severities) = (Groups::default(), BTreeSet::new());
-    table.each(|row| {
-        let rated = RatedFinding {
-            id: row.name(finding)?.into_owned(),
-            confidence: row
-                .parse(confidence, |text| cell::confidence(text, options.percent_confidence))?,
-            label: row.parse(label, cell::label)?,
-            severity: severity.index.and_then(|_| {
-                let word = row.text(severity);
-                cell::severity(&word).unwrap_or_else(|_| {
-                    unknown_severities.insert(word.into_owned());
-                    None
-                })
-            }),
-            by: row.parse(labelled_by, cell::labeller)?,
-        };
-        synthetic |= rated.by == Labeller::Simulator;
-        cases.of(&row.name(case)?).push(rated);
-        Ok(())
-    })?;
+    for parts in table.parts().chunks(PARTS_AT_ONCE) {
+        let parts = parts
+            .par_iter()
+            .map(|rows| Part::read(&table, rows.clone(), options.percent_confidence));
+        for part in parts.collect::<Vec<_>>() {
+            let part = part?;
+            synthetic |= part.findings.iter().any(|rated| rated.by == Labeller::Simulator);
+            unknown_severities.extend(part.unknown_severities);
+            let mut findings = part.findings.into_iter();
+            for (case, length) in part.runs {
+                cases.of(case).extend(findings.by_ref().take(length));
+            }
+        }
+    }
 
     let mut cases = cases.in_order;
     let repeats = cases.par_iter_mut().map(|(case, findings)| drop_repeats(case, findings));
@@ -51,7 +86,7 @@ pub(crate) fn read(source: &Source, options: &ReadOptions, emit: Emit) -> Result
     if repeats > 0 {
         notes.push(format!("rows that repeat an earlier one count once; there are {repeats}"));
     }
-    if label.index.is_none() {
+    if !table.header.has_all(&[Column::Label]) {
         notes.push("there is no `label` column, so its findings are unlabelled".into());
     }
     if !unknown_severities.is_empty() {

@@ -34,7 +34,7 @@ pub(crate) fn read(file: &Source, emit: Emit) -> Result<(), InputError> {
         if cell::is_total(&name) {
             return Err("this row is a total, not a round; remove it".into());
         }
-        loops.of(&name).push(RoundRow {
+        loops.of(name.into_owned()).push(RoundRow {
             number: row.parse(number, cell::round_number)?,
             round: match is_counted {
                 true => counts.map(Option::unwrap_or_default).into(),

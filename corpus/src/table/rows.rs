@@ -11,6 +11,8 @@ use super::{
 };
 use crate::{InputError, limits};
 
+const PART_BYTES: usize = 128 << 10;
+
 pub(super) struct Table<'a> {
     file: &'a str,
     pub(super) bytes: &'a [u8],
@@ -56,16 +58,40 @@ impl<'a> Table<'a> {
         title.to_lowercase().contains("synthetic")
     }
 
+    /// Runs of rows that can be read side by side. A quotation may hold a line end, so a table
+    /// that has one is a single run.
+    pub(super) fn parts(&self) -> Vec<Range<usize>> {
+        let (mut start, end) = (self.header.span.end, self.bytes.len());
+        let size =
+            if memchr::memchr(b'"', &self.bytes[start..]).is_some() { end } else { PART_BYTES };
+        let parts = std::iter::from_fn(|| {
+            let least = end.min(start + size);
+            let part =
+                start..memchr::memchr(b'\n', &self.bytes[least..]).map_or(end, |more| least + more);
+            start = part.end;
+            Some(part).filter(|part| !part.is_empty())
+        });
+        parts.collect()
+    }
+
     /// Visits every row that is neither blank nor the header again, up to the first bad one.
     pub(super) fn each(
         &self,
+        visit: impl FnMut(&Row) -> Result<(), String>,
+    ) -> Result<(), InputError> {
+        self.each_in(self.header.span.end..self.bytes.len(), visit)
+    }
+
+    pub(super) fn each_in(
+        &self,
+        part: Range<usize>,
         mut visit: impl FnMut(&Row) -> Result<(), String>,
     ) -> Result<(), InputError> {
-        let Header { separator, headings, span: header, .. } = &self.header;
-        let mut reader = reader(self.bytes[header.end..].take(limits::ROW.0), *separator);
-        let (mut cells, mut span) = (ByteRecord::new(), header.end..header.end);
+        let Header { separator, headings, .. } = &self.header;
+        let mut reader = reader(self.bytes[part.clone()].take(limits::ROW.0), *separator);
+        let (mut cells, mut span) = (ByteRecord::new(), part.start..part.start);
         while reader.read_byte_record(&mut cells).map_err(|error| self.error(span.end, error))? {
-            span = span.end..header.end + reader.position().byte() as usize;
+            span = span.end..part.start + reader.position().byte() as usize;
             if span.len() as u64 >= limits::ROW.0 {
                 let message = format!("this row is longer than the limit of {}", limits::ROW);
                 return Err(self.error(span.start, message));
@@ -110,8 +136,11 @@ impl<'a> Table<'a> {
 
 impl Row<'_> {
     /// The cell without surrounding space. It is empty if the table or the row lacks it.
+    #[inline]
     pub(super) fn text(&self, place: Place) -> Cow<'_, str> {
-        let cell = place.index.and_then(|index| self.cells.get(index)).unwrap_or_default();
+        let Some(cell) = place.index.and_then(|index| self.cells.get(index)) else {
+            return "".into();
+        };
         match str::from_utf8(cell) {
             Ok(text) => unpadded(text).into(),
             Err(_) => unpadded(&String::from_utf8_lossy(cell)).to_owned().into(),
@@ -119,6 +148,7 @@ impl Row<'_> {
     }
 
     /// A cell that names something, and so must be filled in.
+    #[inline]
     pub(super) fn name(&self, place: Place) -> Result<Cow<'_, str>, String> {
         match self.text(place) {
             name if name.is_empty() => Err(format!("`{}` is empty; fill it in", place.column)),

@@ -139,3 +139,19 @@ fn simulated_reviews_are_marked_and_results_beside_them_are_not_read() {
     let after = check()["inputs"].take();
     assert_eq!((&after["sources"], &after["notes"]), (&before["sources"], &before["notes"]));
 }
+
+#[test]
+fn a_version_1_pack_replays_as_its_sources_do() {
+    let replay = |path: &str| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_retrial"));
+        let output = command.args(["replay", path, "--format", "json"]).current_dir(fixtures());
+        let report: Value = serde_json::from_slice(&output.output().unwrap().stdout).unwrap();
+        ["reviews", "transcripts", "loops", "skipped"]
+            .map(|kind| report[kind].as_array().unwrap().clone())
+    };
+    let recording = "../../../../replay/tests/fixtures/recordings/version-1.jsonl";
+    for (pack, source) in [("v1.pack", "sources"), ("v1-recording.pack", recording)] {
+        assert!(!replay(source)[0].is_empty());
+        assert_eq!(replay(pack), replay(source));
+    }
+}

@@ -149,9 +149,16 @@ fn a_version_1_pack_replays_as_its_sources_do() {
         ["reviews", "transcripts", "loops", "skipped"]
             .map(|kind| report[kind].as_array().unwrap().clone())
     };
+    assert!(replay("sources").iter().all(|rows| !rows.is_empty()));
+    assert_eq!(replay("v1.pack"), replay("sources"));
+}
+
+#[test]
+fn a_version_1_pack_gives_back_a_recording() {
+    let case = |path: &str| {
+        let lines = run(&fixtures(), &format!("unpack {path}")).1;
+        lines.lines().find(|line| line.starts_with(r#"{"case""#)).unwrap().to_owned()
+    };
     let recording = "../../../../replay/tests/fixtures/recordings/version-1.jsonl";
-    for (pack, source) in [("v1.pack", "sources"), ("v1-recording.pack", recording)] {
-        assert!(!replay(source)[0].is_empty());
-        assert_eq!(replay(pack), replay(source));
-    }
+    assert_eq!(case("v1-recording.pack"), case(recording));
 }

@@ -62,8 +62,8 @@ impl CorpusArgs {
     }
 
     pub fn load_from(&self, inputs: &Inputs, out: Option<&OutArgs>) -> Result<Corpus> {
-        let corpus =
-            Corpus::load(inputs, &self.options(out), &progress::bar("reading", inputs.size()));
+        let progress = progress::bar("reading", inputs.size());
+        let corpus = Corpus::load(inputs, &self.options(out), &self.overrides()?, &progress);
         require_cases(&corpus.inventory).map(|()| corpus)
     }
 }
@@ -141,7 +141,7 @@ pub fn parse_level(text: &str) -> std::result::Result<Level, String> {
 
 fn parse_diff(argument: &str) -> std::result::Result<(String, ChangedLines), String> {
     let (case, file) = argument.split_once('=').ok_or("expected CASE=FILE")?;
-    let diff = std::fs::read_to_string(Path::new(file)).map_err(|error| error.to_string())?;
+    let diff = retrial_corpus::read_text(Path::new(file)).map_err(|error| error.to_string())?;
     let changed =
         Some(ChangedLines::from_diff(&diff)).filter(|changed| *changed != ChangedLines::default());
     Ok((case.to_owned(), changed.ok_or("expected a unified diff, as `git diff` writes it")?))

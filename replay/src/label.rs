@@ -14,6 +14,7 @@ use retrial_harness::{
 use crate::{
     calibrate::{ConfidenceReport, Options, ThresholdAdvice},
     cases::{Basis, Corpus, Named, PullRequests, Rated, ReviewCase},
+    recording,
     stats::shuffled,
 };
 
@@ -95,37 +96,29 @@ impl<'a> Chosen<'a> {
         Self { findings, sampled: true, out_of: all.len() }
     }
 
-    /// The sheet's rows. The inputs are read once more for the prose of these findings alone.
+    /// The sheet's rows. The inputs are read once more for the prose of their cases alone.
     pub fn rows(&self, inputs: &Inputs, options: &ReadOptions) -> Vec<SheetRow> {
-        let reviews = self.findings.iter().filter_map(|(case, index)| match case {
-            Rated::Review(review) => Some((review.id.as_str(), *index)),
+        let reviews = self.findings.iter().filter_map(|(case, _)| match case {
+            Rated::Review(review) => Some(review.id.as_str()),
             Rated::Table(_) => None,
         });
-        let wanted: HashSet<_> = reviews.collect();
-        let mut prose = HashMap::new();
-        if !wanted.is_empty() {
-            let options = ReadOptions { detail: Detail::Prose, ..options.clone() };
-            inputs.stream(&options, &|_| {}, &mut |cases| {
-                for Case { id, body, .. } in cases {
-                    let Body::Review(review) = body else { continue };
-                    for (index, finding) in review.record.candidates.iter().enumerate() {
-                        if let Some(&key) = wanted.get(&(id.as_str(), index)) {
-                            let texts = [&finding.why, &finding.evidence, &finding.suggested_fix];
-                            prose.insert(
-                                (key.0.to_owned(), key.1),
-                                texts.map(|text| text.as_str().to_owned()),
-                            );
-                        }
-                    }
-                }
-            });
-        }
+        let prose = prose(inputs, options, &reviews.collect());
         let rows = self.findings.iter().map(|&(case, index)| {
             let (name, finding) = key(case, index);
             let (mut label, context) = match case {
                 Rated::Review(review) => {
-                    let prose = prose.remove(&(review.id.clone(), index)).unwrap_or_default();
-                    review_context(review, CandidateId::at(index), prose)
+                    let found = &review.case.verified.candidates[index];
+                    let prose = prose.get(&(
+                        review.id.clone(),
+                        found.path.clone(),
+                        found.line,
+                        found.title.clone(),
+                    ));
+                    review_context(
+                        review,
+                        CandidateId::at(index),
+                        prose.cloned().unwrap_or_default(),
+                    )
                 }
                 Rated::Table(table) => {
                     let row = &table.case.findings[index];
@@ -139,6 +132,44 @@ impl<'a> Chosen<'a> {
         });
         rows.collect()
     }
+}
+
+/// Why, evidence and fix for each finding of the `wanted` cases, by case, path, line and title.
+fn prose(
+    inputs: &Inputs,
+    options: &ReadOptions,
+    wanted: &HashSet<&str>,
+) -> HashMap<(String, String, u64, String), [String; 3]> {
+    let mut prose = HashMap::new();
+    let mut keep = |Case { id, body, .. }| {
+        let review = match body {
+            Body::Review(review) => Some(*review),
+            Body::Recording(recording) => {
+                recording::replay(&recording, &recording.header.policy).review.ok()
+            }
+            _ => None,
+        };
+        for found in review.iter().flat_map(|review| &review.record.candidates) {
+            let texts = [&found.why, &found.evidence, &found.suggested_fix]
+                .map(|text| text.as_str().to_owned());
+            prose
+                .entry((
+                    id.clone(),
+                    found.path.clone(),
+                    found.line,
+                    found.untagged_title().to_owned(),
+                ))
+                .or_insert(texts);
+        }
+    };
+    if !wanted.is_empty() {
+        let options = ReadOptions { detail: Detail::Prose, ..options.clone() };
+        let is_wanted = |case: &Case| wanted.contains(case.id.as_str());
+        inputs.stream(&options, &|_| {}, &mut |cases| {
+            cases.into_iter().filter(is_wanted).for_each(&mut keep)
+        });
+    }
+    prose
 }
 
 /// The case and finding that a label for this row is filed under.

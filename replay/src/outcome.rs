@@ -137,8 +137,7 @@ impl CaseOutcome {
     }
 
     pub(crate) fn of_skipped(case: &Named<SkippedCase>) -> Self {
-        let SkippedCase { skipped, labels } = &case.case;
-        let status = if skipped.failed { Status::Failed } else { Status::Skipped };
+        let &SkippedCase { ref skipped, status, ref labels } = &case.case;
         let mut outcome = Self::new(Kind::Review, &case.id, status, Vec::new());
         let bugs = labels.as_ref().map_or(0, |labels| labels.bugs_apart_from_findings());
         outcome.entry.score = Some(score(Tally::default(), bugs));
@@ -232,7 +231,7 @@ impl From<transcript::Outcome> for Status {
 }
 
 /// What a transcript spent. Nothing is known of one that diverged.
-pub(crate) fn usage(result: &TranscriptResult) -> Usage {
+fn usage(result: &TranscriptResult) -> Usage {
     let usage = Usage {
         model_requests: Some(result.model_requests),
         tool_calls: Some(result.tool_calls),

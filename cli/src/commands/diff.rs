@@ -50,7 +50,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result {
     let load = |paths| args.corpus.load(paths, Some(&args.out));
     let (mut overrides, mut exit) = (args.corpus.overrides()?, Exit::Success);
-    let (corpus, before, after): (Corpus, _, _);
+    let (mut corpus, before, after): (Corpus, _, _);
     match (&args.paths[..], &args.tools[..]) {
         (paths, [first, second]) => {
             corpus = load(paths)?;
@@ -65,6 +65,7 @@ pub fn run(args: Args) -> Result {
             before = Side::new("the policy in force", &corpus, &overrides);
             overrides = file.map_or(overrides, |file| file.settings);
             overrides.0.extend(args.to.iter().flatten().cloned());
+            corpus.run_recordings(&overrides);
             let changes = args.to.iter().flatten().map(ToString::to_string);
             let name: Vec<_> = args
                 .to_policy

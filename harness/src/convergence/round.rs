@@ -20,6 +20,15 @@ pub enum Round {
         #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
         words: BTreeMap<SeverityWord, u32>,
     },
+    /// The findings of a review that left something undecided. They can block, but if none does,
+    /// nothing is known: such a round is never clean.
+    Unsettled {
+        /// Those graded P0 to P3.
+        priorities: [u32; 4],
+        /// Those graded in words, or not at all.
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        words: BTreeMap<SeverityWord, u32>,
+    },
     /// Only the verdict "patch is correct", which counts as clean.
     Accepted,
     /// Only another verdict, which counts as blocking by an unknown amount.
@@ -66,9 +75,27 @@ impl FromIterator<SeverityWord> for Round {
 }
 
 impl Round {
+    /// The same findings, from a review that left something undecided.
+    #[must_use]
+    pub fn unsettled(self) -> Self {
+        match self {
+            Self::Findings { priorities, words } => Self::Unsettled { priorities, words },
+            other => other,
+        }
+    }
+
+    /// Whether nothing is known about the round under `policy`.
+    pub fn is_unreadable(&self, policy: &ConvergencePolicy, severity: &SeverityMap) -> bool {
+        matches!(self, Self::Unreadable | Self::Unsettled { .. })
+            && self.measure(policy, severity).may_be_clean()
+    }
+
     /// The findings by priority, if they were recorded.
     pub fn counts(&self, severity: &SeverityMap) -> Option<Counts> {
-        let Self::Findings { priorities, words } = self else { return None };
+        let (Self::Findings { priorities, words } | Self::Unsettled { priorities, words }) = self
+        else {
+            return None;
+        };
         let mut counts = Counts { priorities: *priorities, unrated: 0 };
         for (&word, &count) in words {
             let total = match severity.priority(word) {
@@ -88,6 +115,12 @@ impl Round {
         };
         match self {
             Self::Findings { .. } => self.counts(severity).unwrap_or_default().measure(policy),
+            Self::Unsettled { .. } => {
+                match self.counts(severity).unwrap_or_default().measure(policy) {
+                    measure if measure.may_be_clean() => unbounded(true),
+                    measure => measure,
+                }
+            }
             Self::Accepted => Measure::Exact(0),
             Self::Rejected => unbounded(false),
             Self::Unreadable => unbounded(true),

@@ -60,7 +60,7 @@ impl VerificationReason {
 
 /// Everything the models produced for one review.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 pub struct ReviewRecord {
     /// The shortlisted findings of every lane. The first is `GASTON-CANDIDATE-1`.
     pub candidates: Vec<Finding>,

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 use rayon::prelude::*;
-use retrial_corpus::{Usage, gaston::transcripts::Transcript};
+use retrial_corpus::Usage;
 use retrial_harness::{
     number::round,
     policy::{Key, Policy, Setting, Settings},
@@ -12,10 +12,11 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{
-    cases::{Basis, Corpus, Named},
-    outcome, search,
+    cases::{Basis, Corpus},
+    explain::Explainable,
+    outcome::CaseOutcome,
+    search,
     stats::{Interval, Level, Ratio, quantile, ratio_interval},
-    transcript::{Outcome, TranscriptResult},
 };
 
 /// The limits that are tightened, each with the number of search steps in one of its units.
@@ -35,7 +36,7 @@ pub struct BudgetReport {
     pub transcripts: Option<Spending>,
     /// What a published true finding costs.
     pub cost_per_true_finding: Option<CostPerFinding>,
-    /// The tightest limits under which every transcript ends as it does now.
+    /// The tightest limits under which every transcript and recording ends as it does now.
     pub tightest: Option<Tightest>,
 }
 
@@ -103,16 +104,15 @@ impl BudgetReport {
         let skipped = corpus.skipped.iter().map(|case| case.case.skipped.usage);
         let reviews =
             corpus.reviews.iter().map(|review| review.case.usage).chain(skipped).collect_vec();
-        let results: Vec<_> =
-            corpus.transcripts.par_iter().map(|case| case.replay(overrides)).collect();
-        let phases = results.iter().map(outcome::usage).collect_vec();
+        let runs = (corpus.transcripts.par_iter().map(Explainable::Transcript))
+            .chain(corpus.recordings.par_iter().map(Explainable::Recording));
+        let runs: Vec<_> = runs.map(|case| (case, case.outcome(overrides))).collect();
+        let phases =
+            runs[..corpus.transcripts.len()].iter().map(|(_, now)| now.usage).collect_vec();
         let answerable =
-            corpus.transcripts.iter().zip(&results).filter(|(_, r)| r.outcome != Outcome::Diverged);
-        let answerable = answerable.collect_vec();
-        let holds = |(case, now): &(&Named<Box<Transcript>>, &TranscriptResult),
-                     settings: &Settings| {
-            let then = case.replay(settings);
-            (then.outcome, &then.findings) == (now.outcome, &now.findings)
+            runs.iter().filter(|(_, now)| !now.entry.status.is_unknown()).collect_vec();
+        let holds = |(case, now): &&(Explainable, CaseOutcome), settings: &Settings| {
+            case.outcome(settings).entry.agrees_with(&now.entry)
         };
         let report = Self {
             reviews: Spending::new(&reviews),
@@ -121,7 +121,7 @@ impl BudgetReport {
             tightest: (!answerable.is_empty()).then(|| Tightest {
                 settings: tightest(&answerable, overrides, policy, holds),
                 cases: answerable.len() as u64,
-                diverged: (results.len() - answerable.len()) as u64,
+                diverged: (runs.len() - answerable.len()) as u64,
             }),
         };
         (report.reviews.is_some() || report.transcripts.is_some()).then_some(report)

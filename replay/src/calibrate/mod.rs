@@ -22,7 +22,7 @@ pub use self::{
     publication::HeldOut,
 };
 use crate::{
-    cases::{Basis, Corpus, PullRequests},
+    cases::{Basis, Corpus, LoopCase, Named, PullRequests},
     context::Context,
     run::{SkippedRow, ToolRow},
     stats::{Level, SEED, Share},
@@ -112,7 +112,14 @@ impl Calibration {
             (confidence, publication, advised)
         };
         let of_the_rest = || {
-            let convergence = ConvergenceReport::new(&corpus.loops, &policy, &options);
+            // A pull request that was reviewed once is no evidence about loops.
+            let read = corpus.as_read().1.len();
+            let is_loop = |(index, case): &(usize, &Named<LoopCase>)| {
+                *index < read || case.case.rounds.len() > 1
+            };
+            let loops: Vec<_> =
+                corpus.loops.iter().enumerate().filter(is_loop).map(|(_, case)| case).collect();
+            let convergence = ConvergenceReport::new(&loops, &policy, &options);
             let budgets = BudgetReport::new(corpus, overrides, &policy, options.level);
             (convergence, budgets, Funnel::new(corpus, &policy.verification, options.level))
         };

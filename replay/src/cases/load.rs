@@ -2,16 +2,23 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    sync::Arc,
+    sync::{Arc, OnceLock},
 };
 
+use itertools::Itertools;
 use rayon::prelude::*;
 use retrial_corpus::{
-    Body, Case, Detail, InputError, Inputs, Inventory, Note, Origin, ReadOptions, labels::Labels,
+    Body, Case, Detail, InputError, Inputs, Inventory, Note, Origin, ReadOptions, baseline::Status,
+    labels::Labels,
 };
-use retrial_harness::{diff::ChangedLines, policy::Settings};
+use retrial_harness::{
+    diff::ChangedLines,
+    policy::{Policy, Setting, Settings},
+};
 
-use super::{CaseLabels, LoopCase, Named, ReviewCase, SkippedCase, Subject, TableCase};
+use super::{
+    CaseLabels, LoopCase, Named, RecordingCase, ReviewCase, SkippedCase, Subject, TableCase,
+};
 
 /// How to load cases.
 #[derive(Clone, Debug, Default)]
@@ -38,6 +45,8 @@ impl LoadOptions {
         let detail = if labels.needs_prose() { Detail::Prose } else { self.read.detail };
         let options = ReadOptions { detail, ..self.read.clone() };
         let (mut errors, mut origins) = (Vec::new(), Vec::new());
+        // Recordings are joined with their labels later, once for each policy.
+        let shared = OnceLock::new();
         let mut absent: BTreeSet<_> = labels.cases().collect();
         let mut unused: BTreeSet<_> = self.diffs.keys().map(String::as_str).collect();
         let mut inventory = inputs.stream(&options, progress, &mut |batch| {
@@ -48,7 +57,7 @@ impl LoadOptions {
                     origins.push(Arc::clone(&case.origin));
                 }
             }
-            let reduce = |case| self.prepare(case, labels).map(&summarise);
+            let reduce = |case| self.prepare(case, labels, &shared).map(&summarise);
             for reduced in batch.into_par_iter().map(reduce).collect::<Vec<_>>() {
                 reduced.map_or_else(|error| errors.push(*error), &mut keep);
             }
@@ -68,7 +77,12 @@ impl LoadOptions {
         Loaded { recorded: recorded_settings(&origins, &mut inventory), inventory }
     }
 
-    fn prepare(&self, case: Case, labels: &Labels) -> Result<Subject, Box<InputError>> {
+    fn prepare(
+        &self,
+        case: Case,
+        labels: &Labels,
+        shared: &OnceLock<Arc<Labels>>,
+    ) -> Result<Subject, Box<InputError>> {
         let name = case.name().to_owned();
         let Case { id, origin, body, .. } = case;
         let conflict =
@@ -85,11 +99,21 @@ impl LoadOptions {
             }
             Body::Skipped(skipped) => {
                 let labels = CaseLabels::without_findings(&name, labels);
-                Subject::Skipped(Named { id, origin, case: SkippedCase { skipped, labels } })
+                let status = if skipped.failed { Status::Failed } else { Status::Skipped };
+                Subject::Skipped(Named {
+                    id,
+                    origin,
+                    case: SkippedCase { skipped, status, labels },
+                })
             }
             Body::Loop(recorded) => Subject::Loop(Named { id, origin, case: LoopCase(recorded) }),
             Body::Transcript(case) => Subject::Transcript(Named { id, origin, case }),
-            Body::Recording(case) => Subject::Recording(Named { id, origin, case }),
+            Body::Recording(recording) => {
+                let labels = Arc::clone(shared.get_or_init(|| Arc::new(labels.clone())));
+                let case =
+                    RecordingCase { recording, labels, labels_complete: self.labels_complete };
+                Subject::Recording(Named { id, origin, case })
+            }
             Body::Scores(case) => Subject::Scores(Named { id, origin, case }),
         })
     }
@@ -109,19 +133,36 @@ impl LoadOptions {
 
 /// The settings that recordings were made under. Where they disagree, the first one's stand.
 fn recorded_settings(origins: &[Arc<Origin>], inventory: &mut Inventory) -> Settings {
-    let mut first = BTreeMap::new();
-    for origin in origins {
-        for setting in &origin.settings {
-            let (standing, path) = *first.entry(setting.key()).or_insert((setting, &origin.path));
-            if standing != setting {
-                let message = format!(
-                    "recorded under {setting}, where {path} has {standing}; set the key to judge both alike"
-                );
-                inventory.notes.push(Note { file: origin.path.clone(), message });
-            }
+    let mut standing = BTreeMap::new();
+    let distinct = origins
+        .iter()
+        .unique_by(|origin| (origin.format.to_string(), origin.settings.0.iter().join(" ")));
+    let distinct =
+        distinct.map(|origin| (origin, Policy::default().with(&origin.settings))).collect_vec();
+    for (index, (origin, policy)) in distinct.iter().enumerate() {
+        let (first, expected) = distinct[..=index]
+            .iter()
+            .find(|(other, _)| other.format == origin.format)
+            .unwrap_or(&distinct[index]);
+        let differences = Settings::between(expected, policy).0;
+        if differences.is_empty() {
+            standing = origin
+                .settings
+                .0
+                .iter()
+                .map(|setting| (setting.key(), setting))
+                .chain(standing)
+                .collect();
+        } else {
+            let message = format!(
+                "recorded under {}, unlike {}. Each case keeps its own settings, except that calibrate takes the first file's as current",
+                differences.iter().format(" "),
+                first.path
+            );
+            inventory.notes.push(Note { file: origin.path.clone(), message });
         }
     }
-    Settings(first.into_values().map(|(setting, _)| setting.clone()).collect())
+    Settings(standing.into_values().map(Setting::clone).collect())
 }
 
 /// What is known of some inputs once their cases have been read.

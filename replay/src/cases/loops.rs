@@ -57,6 +57,7 @@ impl LoopCase {
     pub fn exact_counts(&self, severity: &SeverityMap) -> Option<Vec<[u32; 4]>> {
         let exact = |round: &Round| match round {
             Round::Accepted => Some([0; 4]),
+            Round::Unsettled { .. } => None,
             _ => round.counts(severity).filter(|c| c.unrated == 0).map(|counts| counts.priorities),
         };
         self.rounds.iter().map(exact).collect()

@@ -3,22 +3,26 @@
 mod load;
 mod loops;
 mod pull_requests;
+mod recorded;
 mod review;
 mod table;
 mod tally;
 
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use retrial_corpus::{
-    Inputs, Inventory, Origin, Skipped, ToolScore, gaston::transcripts::Transcript,
-    recording::Recording,
+    Inputs, Inventory, Origin, Skipped, ToolScore, baseline::Status,
+    gaston::transcripts::Transcript,
 };
 use retrial_harness::policy::{Policy, Settings};
 
+pub(crate) use self::recorded::join;
 pub use self::{
     load::{LoadOptions, Loaded},
     loops::{LoopCase, LoopTotals},
     pull_requests::{PullRequests, Rated, RatedRow},
+    recorded::RecordingCase,
     review::{CaseLabels, ReviewCase, Truth},
     table::TableCase,
     tally::{Basis, MergeVerdicts, ReviewTotals, Tally, TranscriptTotals},
@@ -65,6 +69,8 @@ impl Named<Box<Transcript>> {
 pub struct SkippedCase {
     /// Why not.
     pub skipped: Skipped,
+    /// Whether it failed, ran out of budget, diverged or was never replayable.
+    pub status: Status,
     /// Its labels.
     pub labels: Option<CaseLabels>,
 }
@@ -75,7 +81,7 @@ pub enum Subject {
     Review(Named<ReviewCase>),
     Transcript(Named<Box<Transcript>>),
     Loop(Named<LoopCase>),
-    Recording(Named<Box<Recording>>),
+    Recording(Named<RecordingCase>),
     Table(Named<TableCase>),
     Scores(Named<Vec<ToolScore>>),
     Skipped(Named<SkippedCase>),
@@ -88,17 +94,24 @@ pub struct Corpus {
     pub reviews: Vec<Named<ReviewCase>>,
     pub transcripts: Vec<Named<Box<Transcript>>>,
     pub loops: Vec<Named<LoopCase>>,
-    pub recordings: Vec<Named<Box<Recording>>>,
+    pub recordings: Vec<Named<RecordingCase>>,
     pub tables: Vec<Named<TableCase>>,
     pub scores: Vec<Named<Vec<ToolScore>>>,
     pub skipped: Vec<Named<SkippedCase>>,
     pub recorded: Settings,
     pub inventory: Inventory,
+    /// The reviews, loops and skipped cases that were read. Any after them come from recordings.
+    read: Option<[usize; 3]>,
 }
 
 impl Corpus {
-    /// Reads all of `inputs`.
-    pub fn load(inputs: &Inputs, options: &LoadOptions, progress: &dyn Fn(u64)) -> Self {
+    /// Reads all of `inputs`, and runs the recordings under `overrides`.
+    pub fn load(
+        inputs: &Inputs,
+        options: &LoadOptions,
+        overrides: &Settings,
+        progress: &dyn Fn(u64),
+    ) -> Self {
         let mut corpus = Self::default();
         let keep = |subject| match subject {
             Subject::Review(case) => corpus.reviews.push(case),
@@ -110,7 +123,38 @@ impl Corpus {
             Subject::Skipped(case) => corpus.skipped.push(case),
         };
         let Loaded { recorded, inventory } = options.read(inputs, progress, |case| case, keep);
-        Self { recorded, inventory, ..corpus }
+        (corpus.recorded, corpus.inventory) = (recorded, inventory);
+        corpus.run_recordings(overrides);
+        corpus
+    }
+
+    /// Adds the reviews and loops that the recordings yield under `overrides`, in place of those
+    /// that they yielded before.
+    pub fn run_recordings(&mut self, overrides: &Settings) {
+        let [reviews, loops, skipped] = self.counts_as_read();
+        self.read = Some([reviews, loops, skipped]);
+        self.reviews.truncate(reviews);
+        self.loops.truncate(loops);
+        self.skipped.truncate(skipped);
+        let run = |case: &Named<RecordingCase>| case.to_case(case.replay(overrides));
+        let mut yields: Vec<_> = self.recordings.par_iter().map(run).collect();
+        self.loops.extend(join(&self.recordings, &mut yields, overrides));
+        for case in yields {
+            case.map_or_else(
+                |skipped| self.skipped.push(skipped),
+                |review| self.reviews.push(review),
+            );
+        }
+    }
+
+    /// The reviews and loops that do not come from recordings.
+    pub(crate) fn as_read(&self) -> (&[Named<ReviewCase>], &[Named<LoopCase>]) {
+        let [reviews, loops, _] = self.counts_as_read();
+        (&self.reviews[..reviews], &self.loops[..loops])
+    }
+
+    fn counts_as_read(&self) -> [usize; 3] {
+        self.read.unwrap_or([self.reviews.len(), self.loops.len(), self.skipped.len()])
     }
 
     /// Every labelled bug. Those of skipped cases count, since they were not published.

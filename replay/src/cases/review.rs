@@ -9,7 +9,7 @@ use retrial_harness::{
     finding::CandidateId,
     ledger::Fingerprint,
     scoring::{matching_labels, maximum_matching},
-    verification::{History, MergeVerdict, Publication, VerifiedReview},
+    verification::{Candidate, History, MergeVerdict, Publication, VerifiedReview},
 };
 
 use super::{Basis, MergeVerdicts, ReviewTotals, Tally};
@@ -33,6 +33,8 @@ pub struct ReviewCase {
     pub usage: Usage,
     /// Findings that earlier reviews of the pull request left open.
     pub outstanding: Vec<Fingerprint>,
+    /// What a reader should know about it.
+    pub notes: Vec<String>,
     /// Its labels, if it has any.
     pub labels: Option<CaseLabels>,
 }
@@ -144,6 +146,7 @@ impl ReviewCase {
             recorded,
             usage,
             outstanding,
+            notes: Vec::new(),
             labels: own,
         })
     }
@@ -151,6 +154,12 @@ impl ReviewCase {
     /// The unit that is independent of other reviews.
     pub fn cluster(&self) -> &str {
         self.pull_request.as_deref().unwrap_or(&self.name)
+    }
+
+    /// Whether an earlier review of the pull request left this finding open.
+    pub fn repeats(&self, found: &Candidate) -> bool {
+        !self.outstanding.is_empty()
+            && self.outstanding.contains(&Fingerprint::of(&found.path, &found.title))
     }
 
     /// The labels of one candidate.

@@ -1,6 +1,7 @@
 //! Counts of findings, merge verdicts and spending, which add up over cases.
 
 use derive_more::{Add, AddAssign, SubAssign, Sum};
+use retrial_corpus::baseline::Status;
 use retrial_harness::verification::MergeVerdict;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -135,16 +136,21 @@ impl TranscriptTotals {
     /// One transcript. What a diverged one would have spent is unknown, so it is charged what
     /// `as_recorded` spent and never counts as a saving.
     pub fn of(result: &TranscriptResult, as_recorded: impl FnOnce() -> (u64, f64)) -> Self {
-        let (model_requests, cost_usd) = match result.outcome {
-            Outcome::Diverged => as_recorded(),
-            _ => (result.model_requests, result.cost_usd),
-        };
+        let is_unknown = result.outcome == Outcome::Diverged;
+        Self::ending(
+            result.outcome.into(),
+            if is_unknown { as_recorded() } else { (result.model_requests, result.cost_usd) },
+        )
+    }
+
+    /// One run that ends with `status` and is charged these requests and dollars.
+    pub fn ending(status: Status, (model_requests, cost_usd): (u64, f64)) -> Self {
         let mut totals = Self { model_requests, cost_usd, ..Self::default() };
-        *match result.outcome {
-            Outcome::Completed => &mut totals.completed,
-            Outcome::Failed => &mut totals.failed,
-            Outcome::BudgetExhausted => &mut totals.budget_exhausted,
-            Outcome::Diverged => &mut totals.diverged,
+        *match status {
+            Status::Failed => &mut totals.failed,
+            Status::BudgetExhausted => &mut totals.budget_exhausted,
+            _ if status.is_unknown() => &mut totals.diverged,
+            _ => &mut totals.completed,
         } = 1;
         totals
     }

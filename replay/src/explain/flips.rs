@@ -44,6 +44,7 @@ pub(super) fn of(case: Explainable, overrides: &Settings) -> Vec<Flip> {
     let policy = match case {
         Explainable::Review(case) => case.policy(overrides),
         Explainable::Transcript(case) => case.policy(overrides),
+        Explainable::Recording(case) => case.policy(overrides),
         Explainable::Loop(case) => case.policy(overrides),
         Explainable::Table(case) => case.policy(overrides),
         Explainable::Skipped(_) => return Vec::new(),
@@ -65,6 +66,11 @@ pub(super) fn of(case: Explainable, overrides: &Settings) -> Vec<Flip> {
             search.thresholds(table.case.findings.iter().map(|f| (f.confidence, f.severity)))
         }
         Explainable::Transcript(_) => search.agent(),
+        Explainable::Recording(_) => {
+            search.agent();
+            search.nearest(Key::Rescue, [false, true].map(Value::from));
+            search.whole_number(Key::RiskLanes, 0, 2);
+        }
         Explainable::Loop(recorded) => search.convergence(&recorded.case),
         Explainable::Skipped(_) => {}
     }

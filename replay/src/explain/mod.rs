@@ -14,8 +14,9 @@ use serde::Serialize;
 
 pub use self::flips::Flip;
 use crate::{
-    cases::{Basis, Corpus, LoopCase, Named, ReviewCase, SkippedCase, TableCase},
+    cases::{Basis, Corpus, LoopCase, Named, RecordingCase, ReviewCase, SkippedCase, TableCase},
     outcome::CaseOutcome,
+    recording,
     run::{LoopRow, ReviewRow, TranscriptRow},
     transcript::{self, Step},
 };
@@ -54,6 +55,13 @@ pub enum Steps {
         row: TranscriptRow,
         /// Each request and tool call.
         steps: Vec<Step>,
+    },
+    /// A whole review, up to its candidates and verdicts.
+    Recording {
+        /// Each request and tool call of each phase.
+        steps: Vec<Step>,
+        /// The recorded and the replayed request, where they differ.
+        requests: Option<(String, String)>,
     },
     /// A loop.
     Loop {
@@ -116,6 +124,7 @@ pub struct Decided {
 pub enum Explainable<'a> {
     Review(&'a Named<ReviewCase>),
     Transcript(&'a Named<Box<Transcript>>),
+    Recording(&'a Named<RecordingCase>),
     Loop(&'a Named<LoopCase>),
     Table(&'a Named<TableCase>),
     Skipped(&'a Named<SkippedCase>),
@@ -143,6 +152,11 @@ impl<'a> Explainable<'a> {
                     &case.policy(overrides),
                 ),
             },
+            Self::Recording(case) => Steps::Recording {
+                steps: recording::steps(&case.case.recording, &case.policy(overrides)),
+                requests: (case.replay(overrides).review.err())
+                    .and_then(|why| why.requests().map(|(a, b)| (a.into(), b.into()))),
+            },
             Self::Loop(recorded) => loop_steps(recorded, overrides),
             Self::Table(table) => table_steps(table, overrides),
             Self::Skipped(_) => Steps::Skipped,
@@ -160,6 +174,10 @@ impl<'a> Explainable<'a> {
             Self::Loop(case) => CaseOutcome::of_loop(case, &case.policy(overrides)),
             Self::Table(case) => CaseOutcome::of_table(case, &case.policy(overrides).verification),
             Self::Skipped(case) => CaseOutcome::of_skipped(case),
+            Self::Recording(case) => match case.to_case(case.replay(overrides)) {
+                Ok(review) => Explainable::Review(&review).outcome(overrides),
+                Err(skipped) => CaseOutcome::of_skipped(&skipped),
+            },
         }
     }
 }
@@ -175,9 +193,21 @@ pub struct NoSuchCase {
 impl Explanation {
     /// Explains every case that is called `name`, whatever its kind.
     pub fn of(name: &str, corpus: &Corpus, overrides: &Settings) -> Result<Vec<Self>, NoSuchCase> {
-        let named =
-            Explainable::all(corpus).filter(|(id, _)| *id == name || Case::name_of(id) == name);
-        let explained: Vec<_> = named.map(|(_, case)| case.explain(overrides)).collect();
+        let recordings =
+            corpus.recordings.iter().map(|case| (case.id.as_str(), Explainable::Recording(case)));
+        let is_named = |id: &str| id == name || Case::name_of(id) == name;
+        // A phase is named `case/phase`. A recording's own steps say why it gives no review.
+        let mut named: Vec<_> = recordings
+            .filter(|(id, _)| {
+                is_named(id) || name.rsplit_once('/').is_some_and(|(case, _)| case == *id)
+            })
+            .collect();
+        let has_recording = !named.is_empty();
+        named.extend(Explainable::all(corpus).filter(|(id, case)| {
+            is_named(id) && !(has_recording && matches!(case, Explainable::Skipped(_)))
+        }));
+        let explained: Vec<_> =
+            named.into_iter().map(|(_, case)| case.explain(overrides)).collect();
         if explained.is_empty() {
             let ids = Explainable::all(corpus).map(|(id, _)| id);
             let nearest = ids.min_by_key(|id| (!id.contains(name), strsim::levenshtein(id, name)));

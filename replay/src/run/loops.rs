@@ -84,9 +84,12 @@ impl LoopRow {
         let result = case.replay(&policy.convergence, severity);
         let (ending, own_policy) = (LoopEnding::from(&result), recorded.recorded_policy());
         let before = (own_policy != *policy).then(|| LoopEnding::of(case, &own_policy));
-        let counts = || case.rounds.iter().map(|round| round.counts(severity));
+        let is_unreadable = |round: &Round| round.is_unreadable(&policy.convergence, severity);
+        let counts = || {
+            case.rounds.iter().map(|round| round.counts(severity).filter(|_| !is_unreadable(round)))
+        };
         let unrated = || counts().map(|counts| counts.map_or(0, |counts| counts.unrated));
-        let unreadable = (1..).zip(&case.rounds).filter(|(_, round)| **round == Round::Unreadable);
+        let unreadable = (1..).zip(&case.rounds).filter(|(_, round)| is_unreadable(round));
         Self {
             id: recorded.id.clone(),
             outcome: ending.outcome,

@@ -19,8 +19,8 @@ pub use self::{
 };
 use crate::{
     cases::{
-        Basis, Corpus, LoadOptions, LoopTotals, Named, ReviewTotals, SkippedCase, Subject,
-        TableCase, Tally, TranscriptTotals,
+        Basis, Corpus, LoadOptions, LoopTotals, Named, RecordingCase, ReviewTotals, SkippedCase,
+        Subject, TableCase, Tally, TranscriptTotals,
     },
     context::Context,
     stats::Level,
@@ -99,7 +99,7 @@ enum Row {
     Table(TableRow),
     Skipped(SkippedRow),
     Scores(Vec<ToolScore>),
-    Recording(Named<Box<retrial_corpus::recording::Recording>>),
+    Recording(Named<RecordingCase>),
 }
 
 impl Replay {
@@ -133,6 +133,7 @@ impl Replay {
             Row::Scores(scores) => rows.scores.extend(scores),
             Row::Recording(case) => rest.recordings.push(case),
         });
+        rest.run_recordings(overrides);
         rows.add(&rest, overrides);
         let policy = Policy::default().with(&loaded.recorded).with(overrides);
         Self::from_rows(Context::new(&policy, loaded.inventory), rows)
@@ -163,7 +164,7 @@ impl Rows {
     }
 
     /// Adds the cases of `corpus`.
-    pub(crate) fn add(&mut self, corpus: &Corpus, overrides: &Settings) {
+    fn add(&mut self, corpus: &Corpus, overrides: &Settings) {
         let review = |case: &Named<_>| ReviewRow::new(case, &case.policy(overrides).verification);
         self.reviews.par_extend(corpus.reviews.par_iter().map(review));
         self.transcripts.par_extend(
@@ -173,11 +174,17 @@ impl Rows {
             corpus.loops.par_iter().map(|case| LoopRow::new(case, &case.policy(overrides))),
         );
         self.tables.par_extend(corpus.tables.par_iter().map(|case| TableRow::new(case, overrides)));
+        self.transcripts.par_extend(
+            corpus
+                .recordings
+                .par_iter()
+                .flat_map_iter(|case| TranscriptRow::phases(case, overrides)),
+        );
         self.skipped.extend(corpus.skipped.iter().map(SkippedRow::new));
         self.scores.extend(corpus.scores.iter().flat_map(|scores| scores.case.clone()));
     }
 
-    pub(crate) fn totals(&self) -> Totals {
+    fn totals(&self) -> Totals {
         let tables: Tally = self.tables.iter().map(|row| row.published).sum();
         let mut transcripts: TranscriptTotals = self.transcripts.iter().map(|row| row.totals).sum();
         transcripts.cost_usd = retrial_harness::number::round(transcripts.cost_usd, 8);

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use itertools::{Itertools, izip};
-use retrial_corpus::{Format, RecordedFate};
+use retrial_corpus::RecordedFate;
 use retrial_harness::{
     finding::{CandidateId, Confidence, Severity, Side},
     ledger::Fingerprint,
@@ -40,6 +40,12 @@ pub struct ReviewRow {
     /// Published findings that share a ledger entry with an earlier one: same file and title.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub fingerprint_collisions: Vec<CandidateId>,
+    /// Published findings that an earlier head of the pull request left open.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub repeats: Vec<CandidateId>,
+    /// What a whole review lost without failing, and doubts about its recording.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
     /// What it adds to the totals.
     #[serde(skip)]
     pub totals: ReviewTotals,
@@ -119,7 +125,9 @@ impl ReviewRow {
                 .map(Box::new),
             anchors_assumed: case.anchors_assumed,
             fingerprint_collisions: collisions.map(|(id, _)| id).collect(),
-            in_gaston_replay: case.has_verifier && review.origin.format != Format::Recording,
+            repeats: published().filter(|(_, c)| case.repeats(c)).map(|(id, _)| id).collect(),
+            notes: case.notes.clone(),
+            in_gaston_replay: case.has_verifier,
             fates,
             totals,
             published: publication.published,

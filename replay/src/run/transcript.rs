@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{
-    cases::{Named, TranscriptTotals},
+    cases::{Named, RecordingCase, TranscriptTotals},
     transcript::{
         Outcome, TranscriptResult,
         evaluation::{CaseEvaluation, Evaluation},
@@ -47,12 +47,23 @@ impl TranscriptRow {
         Self { evaluation, ..Self::compared(transcript.id.clone(), result, before.as_ref()) }
     }
 
+    /// Replays a whole review, with a row for each of its phases.
+    pub fn phases(recording: &Named<RecordingCase>, overrides: &Settings) -> Vec<Self> {
+        let before = if overrides.0.is_empty() {
+            Vec::new()
+        } else {
+            recording.replay(&Settings::default()).phases
+        };
+        let rows = recording.replay(overrides).phases.into_iter().map(|now| {
+            let before =
+                before.iter().find(|then| then.phase == now.phase).map(|then| &then.result);
+            Self::compared(format!("{}/{}", recording.id, now.phase), now.result, before)
+        });
+        rows.collect()
+    }
+
     /// A result beside the one that the recording's own policy gives, if that is another policy.
-    pub fn compared(
-        id: String,
-        result: TranscriptResult,
-        before: Option<&TranscriptResult>,
-    ) -> Self {
+    fn compared(id: String, result: TranscriptResult, before: Option<&TranscriptResult>) -> Self {
         let before = before.unwrap_or(&result);
         let is_same = (before.outcome, &before.findings) == (result.outcome, &result.findings);
         Self {

@@ -4,6 +4,7 @@ mod grid;
 mod loops;
 mod pareto;
 mod part;
+mod recordings;
 
 use itertools::Itertools;
 use retrial_harness::{
@@ -48,7 +49,7 @@ pub struct SweepRow {
     /// Over reviews and findings tables.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reviews: Option<ReviewSummary>,
-    /// Over agent phases.
+    /// Over agent phases and whole-review recordings.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub transcripts: Option<TranscriptTotals>,
     /// Over loops.
@@ -90,9 +91,22 @@ impl Sweep {
             part.add_totals(&Policy::default().with(own), &policies, &mut totals, progress);
         }
 
+        if !corpus.recordings.is_empty() {
+            recordings::add_totals(&corpus.recordings, overrides, &points, &mut totals);
+        }
+
         let bugs = corpus.bugs();
         let has_labels = totals.iter().any(|t| t.reviews.findings.tp + t.reviews.findings.fp > 0);
-        let front = pareto::front(&totals.iter().map(|t| costs(t, has_labels)).collect_vec());
+        // What a diverged case would have done is unknown, so it cannot earn a place on the front.
+        let fewest_unknown = totals.iter().map(|t| t.transcripts.diverged).min();
+        let rank = |t: &Totals| {
+            if Some(t.transcripts.diverged) == fewest_unknown {
+                costs(t, has_labels)
+            } else {
+                [i64::MAX; 8]
+            }
+        };
+        let front = pareto::front(&totals.iter().map(rank).collect_vec());
         let has = Kinds::of(corpus);
         let rows = itertools::izip!(points, totals, front).map(|(point, totals, pareto)| {
             let (found, cost_usd) = (totals.reviews.findings, totals.transcripts.cost_usd);
@@ -138,8 +152,8 @@ struct Kinds {
 impl Kinds {
     fn of(corpus: &Corpus) -> Self {
         Self {
-            reviews: !corpus.reviews.is_empty() || !corpus.tables.is_empty(),
-            transcripts: !corpus.transcripts.is_empty(),
+            reviews: corpus.reviews.len() + corpus.tables.len() + corpus.recordings.len() > 0,
+            transcripts: corpus.transcripts.len() + corpus.recordings.len() > 0,
             loops: !corpus.loops.is_empty(),
         }
     }

@@ -44,13 +44,14 @@ impl<'a> Part<'a> {
             &mut parts[index].1
         }
         let mut parts = Vec::new();
-        corpus.reviews.iter().for_each(|case| part(&mut parts, case).reviews.push(&case.case));
+        let (reviews, loops) = corpus.as_read();
+        reviews.iter().for_each(|case| part(&mut parts, case).reviews.push(&case.case));
         corpus.tables.iter().for_each(|case| part(&mut parts, case).tables.push(&case.case));
         corpus
             .transcripts
             .iter()
             .for_each(|case| part(&mut parts, case).transcripts.push(&case.case));
-        corpus.loops.iter().for_each(|case| part(&mut parts, case).loops.push(&case.case));
+        loops.iter().for_each(|case| part(&mut parts, case).loops.push(&case.case));
         parts
     }
 

@@ -21,21 +21,23 @@ struct Simulated {
 
 fn simulate(simulator: Simulator) -> impl Iterator<Item = Simulated> {
     simulator.streams(1).map(|(number, mut rng)| {
-        let rounds = if rng.random_bool(0.13) { stuck(&mut rng) } else { improving(&mut rng) };
+        let rounds = if rng.random_bool(0.1) { stuck(&mut rng) } else { improving(&mut rng) };
         Simulated { number, rounds, rng }
     })
 }
 
 fn improving(rng: &mut ChaCha8Rng) -> Vec<[u32; 4]> {
-    let mut open = [0.35, 2.2, 2.0, 0.8].map(|mean| poisson(rng, mean));
+    let mut open = [0.45, 3.0, 2.0, 0.8].map(|mean| poisson(rng, mean));
     let (mut rounds, mut clean) = (Vec::new(), 0);
     while clean < 2 && (rounds.is_empty() || !rng.random_bool(0.03)) {
         let mut keep =
             |count: u32, chance| (0..count).filter(|_| rng.random_bool(chance)).count() as u32;
         let reported = open.map(|count| keep(count, 0.8));
         for (open, reported) in open.iter_mut().zip(reported) {
-            *open = *open - keep(reported, 0.88) + keep(reported, 0.1);
+            *open = *open - keep(reported, 0.85) + keep(reported, 0.08);
         }
+        // The fix for a P0 is large, and often has faults of its own.
+        open[1] += keep(3 * reported[0], 0.5);
         clean = if reported[..2] == [0, 0] { clean + 1 } else { 0 };
         rounds.push(reported);
     }
@@ -43,11 +45,14 @@ fn improving(rng: &mut ChaCha8Rng) -> Vec<[u32; 4]> {
 }
 
 fn stuck(rng: &mut ChaCha8Rng) -> Vec<[u32; 4]> {
-    let floor = rng.random_range(1..3);
-    let round = |index: u32, rng: &mut ChaCha8Rng| {
-        [0, floor + index % 2 * rng.random_range(1..3), poisson(rng, 1.5), 0]
+    // Fixing the one P0 brings back a few P1, and fixing those brings back the P0.
+    let trades_off = rng.random_bool(0.3);
+    let round = |index: u32, rng: &mut ChaCha8Rng| match (index % 2, trades_off) {
+        (0, _) => [0, 1 + u32::from(trades_off), poisson(rng, 1.5), 0],
+        (_, true) => [1, 0, poisson(rng, 1.5), 0],
+        _ => [0, 2, poisson(rng, 1.5), 0],
     };
-    (0..rng.random_range(10..26)).map(|index| round(index, rng)).collect()
+    (0..rng.random_range(8..22)).map(|index| round(index, rng)).collect()
 }
 
 pub(super) fn write_rounds(simulator: Simulator, out: &mut dyn Write) -> io::Result<()> {

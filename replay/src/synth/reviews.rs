@@ -37,7 +37,7 @@ fn simulate(simulator: Simulator) -> impl Iterator<Item = Simulated> {
     simulator.streams(0).map(|(number, mut rng)| {
         let rng = &mut rng;
         let size = prose::pick(rng, &[0.0, 0.6, 1.0, 1.5, 2.5, 4.0]);
-        let (bugs, noise) = (poisson(rng, 1.5 * size), prose::pick(rng, &[0.4, 0.8, 1.2, 2.4]));
+        let (bugs, noise) = (poisson(rng, 1.5 * size), prose::pick(rng, &[0.2, 0.4, 0.6, 1.4]));
         let alarms = poisson(rng, noise * (1.0 + size));
         let failed = rng.random_bool(0.015);
         let mut findings: Vec<_> =
@@ -100,7 +100,7 @@ fn verdict(rng: &mut ChaCha8Rng, index: usize, finding: &Finding, real: bool) ->
     let (alpha, beta) = match (real, finding.severity) {
         (true, _) => (7.0, 1.6),
         (false, Severity::Low) => (5.0, 1.9),
-        (false, _) => (3.0, 2.4),
+        (false, _) => (3.6, 2.6),
     };
     let strength: f64 = Beta::new(alpha, beta).map_or(0.5, |curve| curve.sample(rng));
     let is_open = judgement == Judgement::Insufficient;

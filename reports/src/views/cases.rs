@@ -148,6 +148,24 @@ pub(crate) fn diff(Change { before, after, .. }: &Change) -> Vec<String> {
     changes.map(|change| format!("{} {}", change.tag(), change.value())).collect()
 }
 
+/// The lines in which a replayed request differs from the recorded one, with a little context.
+pub(super) fn request_diff((recorded, replayed): &(String, String)) -> Block {
+    const MOST_LINES: usize = 40;
+    let diff = similar::TextDiff::from_lines(recorded, replayed)
+        .unified_diff()
+        .context_radius(1)
+        .missing_newline_hint(false)
+        .to_string();
+    let mut lines = diff.lines().map(|line| words::clipped(line, 300).into_owned());
+    let mut shown = lines.by_ref().take(MOST_LINES).collect_vec();
+    shown.extend(
+        Some(lines.count())
+            .filter(|&more| more > 0)
+            .map(|more| format!("  ... and {}", count(more, "more line"))),
+    );
+    Block::Diff(shown)
+}
+
 pub(super) fn tools(rows: &[ToolRow]) -> Section {
     let mut section = Section::new("Tools");
     let rate = |share: Share| [or_undefined(share.rate, percent), range(share.interval)];

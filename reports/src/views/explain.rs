@@ -49,6 +49,11 @@ pub(super) fn section(Explanation { outcome, steps, flips }: &Explanation) -> Se
             section.list(steps.iter().map(|step| format!("{}: {}", step.what, step.rule)));
             transcript_end(row, &mut section);
         }
+        Steps::Recording { steps, requests } => {
+            section.heading = section.heading.replacen("review", "recording", 1);
+            section.list(steps.iter().map(|step| format!("{}: {}", step.what, step.rule)));
+            section.blocks.extend(requests.as_ref().map(cases::request_diff));
+        }
         Steps::Loop { row, policy, rounds } => {
             section.table(
                 ["round", "findings", "measure", "rule"],
@@ -159,11 +164,20 @@ fn review_end(row: &ReviewRow, stray_verdicts: usize, section: &mut Section) {
             "Candidates are taken to be on changed lines, since the recording has no diff.".into(),
         ),
         (
-            row.changed.is_some(),
-            format!("Against the recorded outcome: {}.", replay::review_change(row)),
+            true,
+            Some(replay::review_remarks(row))
+                .filter(|remarks| !remarks.is_empty())
+                .map(|remarks| format!("Note: {remarks}."))
+                .unwrap_or_default(),
         ),
     ];
-    section.say(facts.into_iter().filter(|(holds, _)| *holds).map(|(_, fact)| fact).join(" "));
+    section.say(
+        facts
+            .into_iter()
+            .filter(|(holds, fact)| *holds && !fact.is_empty())
+            .map(|(_, fact)| fact)
+            .join(" "),
+    );
 }
 
 fn transcript_end(row: &TranscriptRow, section: &mut Section) {
@@ -186,14 +200,19 @@ fn transcript_end(row: &TranscriptRow, section: &mut Section) {
 
 fn round(number: u32, step: &RoundStep, row: &LoopRow, policy: &ConvergencePolicy) -> [String; 4] {
     let findings = match &step.recorded {
-        Round::Findings { priorities, words } => {
+        Round::Findings { priorities, words } | Round::Unsettled { priorities, words } => {
             let graded = Priority::ALL.iter().map(ToString::to_string).zip(priorities);
             let all = graded.chain(words.iter().map(|(word, count)| (word.to_string(), count)));
             let listed = all
                 .filter(|(_, count)| **count > 0)
                 .map(|(grade, count)| format!("{count} {grade}"))
                 .join(", ");
-            if listed.is_empty() { "none".into() } else { listed }
+            let unsettled = if matches!(step.recorded, Round::Unsettled { .. }) {
+                " (the review is incomplete)"
+            } else {
+                ""
+            };
+            format!("{}{unsettled}", if listed.is_empty() { "none" } else { &listed })
         }
         Round::Accepted => "verdict only: correct".into(),
         Round::Rejected => "verdict only: incorrect".into(),

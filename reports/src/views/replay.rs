@@ -8,6 +8,7 @@ use retrial_harness::{
 use retrial_replay::{
     details::Details,
     run::{LoopRow, Replay, ReviewRow, Rows, TranscriptRow},
+    transcript::{Cause, Divergence},
 };
 
 use super::{cases, context};
@@ -32,6 +33,7 @@ pub(crate) fn document(replay: &Replay, details: Option<&Details>) -> Document {
         loops(&rows.loops),
         cases::tools(&replay.tools),
         context::skipped(&rows.skipped),
+        divergences(&rows.transcripts),
         cases::table(details),
         context::provenance("Inputs", &replay.context, &[]),
     ];
@@ -148,8 +150,8 @@ fn reviews(rows: &[ReviewRow]) -> Section {
     let withheld = |row: &ReviewRow| {
         row.fates.iter().filter(|f| f.publication.state() == PublicationState::Withheld).count()
     };
-    let columns = ["case", "candidates", "published", "withheld", "merge verdict", "change"];
-    list(&mut section, columns, rows, review_change, |row| {
+    let columns = ["case", "candidates", "published", "withheld", "merge verdict", "remark"];
+    list(&mut section, columns, rows, review_remarks, |row| {
         let counts =
             [row.fates.len(), row.published.len(), withheld(row)].map(|count| count.to_string());
         [row.id.clone()]
@@ -178,7 +180,14 @@ fn reviews(rows: &[ReviewRow]) -> Section {
     section
 }
 
-pub(super) fn review_change(row: &ReviewRow) -> String {
+pub(super) fn review_remarks(row: &ReviewRow) -> String {
+    let repeats = (!row.repeats.is_empty())
+        .then(|| format!("repeats {} from an earlier head", count(row.repeats.len(), "finding")));
+    let change = Some(review_change(row)).filter(|change| !change.is_empty());
+    change.into_iter().chain(repeats).chain(row.notes.iter().cloned()).join("; ")
+}
+
+fn review_change(row: &ReviewRow) -> String {
     let Some(change) = &row.changed else { return String::new() };
     let findings = [("now publishes", &change.gained), ("no longer publishes", &change.lost)];
     let findings = findings
@@ -226,6 +235,20 @@ fn transcripts(rows: &[TranscriptRow]) -> Section {
     );
     if rows.iter().any(|row| !row.result.cost_complete) {
         section.say("A cost with + leaves out responses that reported none.");
+    }
+    section
+}
+
+/// The requests that a recording cannot answer, against those it holds.
+fn divergences(rows: &[TranscriptRow]) -> Section {
+    let mut section = Section::new("Diverged requests");
+    for row in rows {
+        if let Some(Cause::Diverged(Divergence::OtherRequest { recorded, replayed, .. })) =
+            &row.result.cause
+        {
+            section.say(format!("{}, from recorded to replayed:", row.id));
+            section.blocks.push(cases::request_diff(&(recorded.clone(), replayed.clone())));
+        }
     }
     section
 }

@@ -49,7 +49,7 @@ pub(super) struct History<'a> {
 }
 
 impl<'a> History<'a> {
-    pub(super) fn new(loops: &'a [Named<LoopCase>], policy: &'a Policy) -> Self {
+    pub(super) fn new(loops: &[&'a Named<LoopCase>], policy: &'a Policy) -> Self {
         let loops = loops.par_iter().map(|recorded| Marked::new(recorded, policy)).collect();
         Self { loops, policy: policy.convergence, severity: &policy.severity }
     }

@@ -118,7 +118,7 @@ pub struct SourceEffect {
 
 impl ConvergenceReport {
     /// Calibrates `policy.convergence` on `loops`.
-    pub fn new(loops: &[Named<LoopCase>], policy: &Policy, options: &Options) -> Self {
+    pub fn new(loops: &[&Named<LoopCase>], policy: &Policy, options: &Options) -> Self {
         let history = History::new(loops, policy);
         let current = history.effect(&history.policy);
         let (advice, recommended) = bounds::advise(&history, options);
@@ -131,7 +131,8 @@ impl ConvergenceReport {
         });
 
         let rounds = || loops.iter().flat_map(|recorded| &recorded.case.rounds);
-        let count = |keep: fn(&Round) -> bool| rounds().filter(|round| keep(round)).count() as u64;
+        let count =
+            |keep: &dyn Fn(&Round) -> bool| rounds().filter(|round| keep(round)).count() as u64;
         let unrated = rounds()
             .filter_map(|round| round.counts(&policy.severity))
             .map(|c| u64::from(c.unrated));
@@ -139,9 +140,11 @@ impl ConvergenceReport {
         Self {
             loops: loops.len() as u64,
             at_risk: history.at_risk(),
-            rounds: count(|_| true),
-            verdict_only_rounds: count(|round| matches!(round, Round::Accepted | Round::Rejected)),
-            unreadable_rounds: count(|round| *round == Round::Unreadable),
+            rounds: count(&|_| true),
+            verdict_only_rounds: count(&|round| matches!(round, Round::Accepted | Round::Rejected)),
+            unreadable_rounds: count(&|round| {
+                round.is_unreadable(&policy.convergence, &policy.severity)
+            }),
             unrated_findings: unrated.sum(),
             current,
             cut_rate: Share::new(current.cuts(), history.at_risk(), options.level),

@@ -21,7 +21,7 @@ pub(super) fn answer(report: &BudgetReport) -> Option<Answer> {
     let verdict =
         if limits.is_empty() { "the one in force" } else { "lower than the one in force" };
     let because =
-        format!("No outcome of {} changes at {limits}.", count(tightest.cases, "transcript"));
+        format!("No outcome of {} changes at {limits}.", count(tightest.cases, "recorded run"));
     Some(super::answer(
         "Tightest budget",
         verdict,

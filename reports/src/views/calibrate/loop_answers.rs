@@ -92,7 +92,7 @@ fn advised(
     let (now, then) = (as_it_is(report), cuts(bounds.effect));
     match advice {
         BoundsAdvice::Tighten => format!(
-            "{now} This {then}, still shown to be under {tolerance}, and saves {rounds} of {} rounds. It leaves {missed:+} recorded P0 and P1 findings unseen.",
+            "{now} This {then}, still shown to be under {tolerance}, and saves {rounds} of {} rounds. Recorded P0 and P1 findings left unseen change by {missed:+}.",
             before.rounds
         ),
         BoundsAdvice::Loosen => format!(
@@ -138,7 +138,11 @@ fn not_enough(report: &ConvergenceReport, more_loops: u64, tolerance: &str) -> S
 fn about_the_bound(report: &ConvergenceReport, bound: u32) -> String {
     let endings = &report.endings;
     let slowest = endings.slowest_convergence.map_or("None converges".to_owned(), |round| {
-        format!("The slowest of {} to converge takes {}", endings.converged, count(round, "round"))
+        format!(
+            "The {} that get as far as converging take at most {}",
+            endings.converged,
+            count(round, "round")
+        )
     });
     let open = report.loops - endings.converged;
     match endings.longest <= bound {

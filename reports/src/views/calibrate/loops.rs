@@ -67,6 +67,10 @@ pub(super) fn bounds(calibration: &Calibration, details: Option<&Details>) -> Se
         heat_map(cut_title, |cell| cell.effect.cuts() as i64),
     ]);
 
+    let is_counted = report.verdict_only_rounds * 2 <= report.rounds;
+    let unseen = |effect: Effect| {
+        if is_counted { effect.totals.serious_missed.to_string() } else { "?".into() }
+    };
     let rows = report
         .grid
         .iter()
@@ -80,7 +84,7 @@ pub(super) fn bounds(calibration: &Calibration, details: Option<&Details>) -> Se
                     "{}/{}/{}{sign}",
                     cell.rounds_saved,
                     at_least(cell.effect.cut_short, cell.effect.maybe_cut),
-                    cell.effect.totals.serious_missed
+                    unseen(cell.effect)
                 )
             });
             [bound.to_string()].into_iter().chain(cells).collect_vec()

@@ -7,7 +7,7 @@ use retrial_replay::calibrate::{Calibration, HeldOut};
 use super::{NOT_ENOUGH, answer};
 use crate::{
     document::{Answer, Section, Tone},
-    words::{self, p_value, share},
+    words::{p_value, share},
 };
 
 const BY_SEVERITY: &str = "verification.min_confidence_by_severity";
@@ -82,9 +82,9 @@ pub(super) fn section(calibration: &Calibration) -> Section {
         let advised = advised
             .map(|then| format!(", and {} at the advised threshold", share(then)))
             .unwrap_or_default();
-        let controls = words::count(report.clean_controls.of, "review");
+
         section.say(format!(
-            "Of {controls} labelled as having no bug, {} get a comment{advised}.",
+            "Clean controls are reviews labelled as having no bug. {} get a comment{advised}.",
             share(report.clean_controls)
         ));
     }

@@ -91,12 +91,16 @@ pub(super) fn answer(report: &ConvergenceReport, policy: &ConvergencePolicy) -> 
                 because,
             )
         }
-        None if weights.too_rare.is_empty() => super::answer(
-            Key::Weights,
-            format!("keep {now}"),
-            Tone::Keep,
-            format!("{alike} No other class is shown to do better."),
-        ),
+        None if weights.too_rare.is_empty()
+            && weights.axes.iter().any(|axis| axis.classes.len() > 1) =>
+        {
+            super::answer(
+                Key::Weights,
+                format!("keep {now}"),
+                Tone::Keep,
+                format!("{alike} No other class is shown to do better."),
+            )
+        }
         None => not_enough(format!("{alike} {}", rare.format(" "))),
     })
 }

@@ -1,0 +1,133 @@
+//! The reviews and loops that whole-review recordings yield under a policy.
+
+use std::{collections::HashSet, sync::Arc};
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+use retrial_corpus::{Case, Loop, Skipped, baseline::Status, labels::Labels, recording::Recording};
+use retrial_harness::{
+    convergence::{Round, SeverityWord},
+    ledger::{Ledger, Published},
+    policy::Settings,
+    review::can_be_clean,
+};
+
+use super::{CaseLabels, LoopCase, Named, ReviewCase, SkippedCase};
+use crate::recording::{self, NoReview, RecordingResult};
+
+const LATER_HEADS: &str =
+    "later heads stay as recorded, although other findings would have led to other fixes";
+
+/// A whole review from its first request, with the labels that will apply to what it finds.
+#[derive(Clone, Debug)]
+pub struct RecordingCase {
+    /// The recording.
+    pub recording: Box<Recording>,
+    pub(super) labels: Arc<Labels>,
+    pub(super) labels_complete: bool,
+}
+
+/// What one recording yields: a review, or why there is none.
+pub type Yield = Result<Named<ReviewCase>, Named<SkippedCase>>;
+
+impl Named<RecordingCase> {
+    /// Runs the whole review under `overrides`.
+    pub fn replay(&self, overrides: &Settings) -> RecordingResult {
+        recording::replay(&self.case.recording, &self.policy(overrides))
+    }
+
+    /// The case that `result` makes, joined with its labels.
+    pub fn to_case(&self, result: RecordingResult) -> Yield {
+        let (name, RecordingCase { recording, labels, labels_complete }) =
+            (Case::name_of(&self.id), &self.case);
+        let skip = |status, reason| {
+            let (failed, pull_request) =
+                (!Status::is_unknown(status), recording.header.pull_request.clone());
+            let skipped = Skipped { reason, failed, pull_request, usage: result.usage };
+            let skipped = Skipped {
+                usage: if failed { skipped.usage } else { Default::default() },
+                ..skipped
+            };
+            self.with(SkippedCase {
+                skipped,
+                status,
+                labels: CaseLabels::without_findings(name, labels),
+            })
+        };
+        let review = result.review.map_err(|why| skip(Status::from(&why), why.to_string()))?;
+        let mut case = ReviewCase::new(name, review, labels, *labels_complete)
+            .map_err(|clash| skip(Status::Skipped, clash))?;
+        case.notes = result.losses.iter().map(ToString::to_string).collect();
+        if result.repeats_live_run == Some(false) {
+            case.notes.push("under its own settings it does not end as the live run did".into());
+        }
+        if result.unused_responses > 0 {
+            case.notes.push(format!("recorded responses left unused: {}", result.unused_responses));
+        }
+        Ok(self.with(case))
+    }
+}
+
+impl From<&NoReview> for Status {
+    fn from(why: &NoReview) -> Self {
+        match why {
+            NoReview::Failed { .. } => Self::Failed,
+            NoReview::BudgetExhausted { .. } => Self::BudgetExhausted,
+            NoReview::Interrupted { .. } => Self::Skipped,
+            NoReview::Diverged { .. } => Self::Diverged,
+        }
+    }
+}
+
+/// Joins the heads of each pull request into a loop, and tells each review what earlier heads
+/// left open. `yields` has one entry for each of `recordings`.
+pub(crate) fn join(
+    recordings: &[Named<RecordingCase>],
+    yields: &mut [Yield],
+    overrides: &Settings,
+) -> Vec<Named<LoopCase>> {
+    let header = |index: usize| &recordings[index].case.recording.header;
+    let mut pull_requests = IndexMap::<&str, Vec<usize>>::new();
+    for index in (0..recordings.len()).sorted_by_key(|&index| header(index).started_at) {
+        if let Some(name) = &header(index).pull_request {
+            pull_requests.entry(name).or_default().push(index);
+        }
+    }
+    let loops = pull_requests.into_iter().map(|(name, runs)| {
+        let (mut ledger, mut recorded) = (Ledger::default(), Loop::default());
+        for reruns in runs.chunk_by(|&a, &b| header(a).head == header(b).head) {
+            let (latest, number) = (reruns[reruns.len() - 1], recorded.rounds.len() + 1);
+            let outstanding: HashSet<_> =
+                ledger.outstanding(&[]).iter().map(|entry| entry.fingerprint).collect();
+            for &index in reruns {
+                yields[index].iter_mut().for_each(|review| {
+                    review.case.outstanding = outstanding.iter().copied().sorted().collect()
+                });
+            }
+            if reruns.len() > 1 {
+                recorded.notes.push(format!(
+                    "round {number} is the last of {} reviews of one head",
+                    reruns.len()
+                ));
+            }
+            let Ok(review) = &yields[latest] else {
+                recorded.rounds.push(Round::Unreadable);
+                recorded.notes.push(format!(
+                    "round {number} is unreadable: {} gave no review",
+                    recordings[latest].id
+                ));
+                continue;
+            };
+            let verified = &review.case.verified;
+            let published = verified.publish(&review.policy(overrides).verification).published;
+            let published = published.iter().map(|&id| verified.candidate(id));
+            let round: Round =
+                published.clone().map(|found| SeverityWord::from(found.severity)).collect();
+            recorded.rounds.push(if can_be_clean(verified) { round } else { round.unsettled() });
+            ledger = ledger.after(&header(latest).head, &[], published.map(Published::from));
+        }
+        recorded.notes.extend((recorded.rounds.len() > 1).then(|| LATER_HEADS.to_owned()));
+        Named { id: name.to_owned(), ..recordings[runs[0]].with(LoopCase(recorded)) }
+    });
+    loops.collect()
+}

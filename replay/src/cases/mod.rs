@@ -10,6 +10,7 @@ mod tally;
 
 use std::sync::Arc;
 
+use itertools::Itertools;
 use rayon::prelude::*;
 use retrial_corpus::{
     Inputs, Inventory, Origin, Skipped, ToolScore, baseline::Status,
@@ -100,8 +101,8 @@ pub struct Corpus {
     pub skipped: Vec<Named<SkippedCase>>,
     pub recorded: Settings,
     pub inventory: Inventory,
-    /// The reviews, loops and skipped cases that were read. Any after them come from recordings.
-    read: Option<[usize; 3]>,
+    /// How many of the last reviews, loops and skipped cases come from the recordings.
+    yielded: [usize; 3],
 }
 
 impl Corpus {
@@ -131,30 +132,24 @@ impl Corpus {
     /// Adds the reviews and loops that the recordings yield under `overrides`, in place of those
     /// that they yielded before.
     pub fn run_recordings(&mut self, overrides: &Settings) {
-        let [reviews, loops, skipped] = self.counts_as_read();
-        self.read = Some([reviews, loops, skipped]);
-        self.reviews.truncate(reviews);
-        self.loops.truncate(loops);
-        self.skipped.truncate(skipped);
+        let [reviews, loops, skipped] = self.yielded;
+        self.reviews.truncate(self.reviews.len() - reviews);
+        self.loops.truncate(self.loops.len() - loops);
+        self.skipped.truncate(self.skipped.len() - skipped);
         let run = |case: &Named<RecordingCase>| case.to_case(case.replay(overrides));
         let mut yields: Vec<_> = self.recordings.par_iter().map(run).collect();
-        self.loops.extend(join(&self.recordings, &mut yields, overrides));
-        for case in yields {
-            case.map_or_else(
-                |skipped| self.skipped.push(skipped),
-                |review| self.reviews.push(review),
-            );
-        }
+        let loops = join(&self.recordings, &mut yields, overrides);
+        let (reviews, skipped): (Vec<_>, Vec<_>) = yields.into_iter().partition_result();
+        self.yielded = [reviews.len(), loops.len(), skipped.len()];
+        self.reviews.extend(reviews);
+        self.loops.extend(loops);
+        self.skipped.extend(skipped);
     }
 
     /// The reviews and loops that do not come from recordings.
     pub(crate) fn as_read(&self) -> (&[Named<ReviewCase>], &[Named<LoopCase>]) {
-        let [reviews, loops, _] = self.counts_as_read();
-        (&self.reviews[..reviews], &self.loops[..loops])
-    }
-
-    fn counts_as_read(&self) -> [usize; 3] {
-        self.read.unwrap_or([self.reviews.len(), self.loops.len(), self.skipped.len()])
+        let [reviews, loops, _] = self.yielded;
+        (&self.reviews[..self.reviews.len() - reviews], &self.loops[..self.loops.len() - loops])
     }
 
     /// Every labelled bug. Those of skipped cases count, since they were not published.

@@ -1,0 +1,96 @@
+//! `calibrate` and `init`.
+
+use serde_json::json;
+
+use crate::support::{Folder, bugs, review};
+
+#[test]
+fn the_demo_is_the_default_synthetic_corpus() {
+    let folder = Folder::new();
+    let demo = folder.ok("calibrate --demo");
+    insta::assert_snapshot!(demo);
+    folder.ok("corpus synth --output demo");
+    assert!(folder.ok("calibrate demo").replace('\\', "/") == demo);
+}
+
+#[test]
+fn every_synthetic_format_says_that_it_is_synthetic() {
+    let folder = Folder::new();
+    for format in
+        ["artifact", "transcripts", "rounds", "findings-csv", "loops-csv", "codex", "github"]
+    {
+        folder.ok(&format!("corpus synth --output {format} --cases 5 --formats {format}"));
+        assert_eq!(folder.json(&format!("replay {format}"))["synthetic"], true, "{format}");
+    }
+}
+
+#[test]
+fn unlabelled_findings_give_bounds_unless_the_labels_are_complete() {
+    let (folder, names) = (Folder::new(), || (0..30).map(|number| format!("pr-{number}")));
+    let reviews: Vec<_> =
+        names().map(|name| review(&name, &[("real", 0.95), ("open", 0.85)])).collect();
+    folder.write("run.json", json!(reviews)).write("bugs.json", bugs(names()));
+    let at_current = |flags: &str| {
+        let report =
+            folder.json(&format!("calibrate run.json --labels bugs.json {flags}"))["confidence"]
+                .clone();
+        let point = report["curve"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|point| point["threshold"] == 0.8)
+            .unwrap();
+        json!([
+            point["precision"],
+            point["precision_upper"],
+            report["current_standing"],
+            report["brier"].is_null()
+        ])
+    };
+    assert_eq!(at_current(""), json!([0.5, 1.0, "unknown", true]));
+    assert_eq!(at_current("--labels-complete"), json!([0.5, 0.5, "fails", false]));
+}
+
+#[test]
+fn a_percent_scale_is_read_only_when_asked_for() {
+    let folder = Folder::new();
+    folder.write("in.csv", "case,finding,confidence,label\na,1,85,true\n");
+    assert!(folder.refusal("calibrate in.csv").contains("--confidence-scale 100"));
+    assert_eq!(
+        folder.json("calibrate in.csv --confidence-scale 100")["confidence"]["reliability"][0]["mean_confidence"],
+        0.85
+    );
+}
+
+#[test]
+fn writing_the_policy_keeps_comments_and_puts_the_advice_in_force() {
+    let folder = Folder::with_corpus(300);
+    folder.ok("init");
+    let before = folder.read("retrial.toml");
+    let advice = folder.json("calibrate corpus/review_rounds.json --write-policy retrial.toml")["recommended"].clone();
+    assert!(!advice.as_object().unwrap().is_empty());
+    assert_eq!(folder.json("replay corpus/review_rounds.json")["settings"], advice);
+    let after = folder.read("retrial.toml");
+    assert!(before.lines().all(|line| after.contains(line)), "{after}");
+    folder.ok("init");
+    assert_eq!(folder.read("retrial.toml"), after);
+}
+
+#[test]
+fn the_template_shows_every_default_as_it_is() {
+    let folder = Folder::with_corpus(2);
+    let defaults = folder.json("replay corpus")["policy_fingerprint"].clone();
+    folder.ok("init");
+    let uncommented = |keep: fn(&str) -> bool| -> String {
+        let template = folder.read("retrial.toml");
+        let lines = template.lines().map(|line| {
+            line.strip_prefix("# ").filter(|own| own.contains(" = ") && keep(own)).unwrap_or(line)
+        });
+        lines.map(|line| format!("{line}\n")).collect()
+    };
+    folder
+        .write("defaults.toml", uncommented(|line| !line.contains("# example")))
+        .write("all.toml", uncommented(|_| true));
+    assert_eq!(folder.json("replay corpus --policy defaults.toml")["policy_fingerprint"], defaults);
+    assert!(folder.exits(1, "gate corpus --policy all.toml").stdout.contains("must_not_find"));
+}

@@ -1,0 +1,12 @@
+//! The commands that read a corpus, run as a user runs them.
+#![expect(clippy::unwrap_used, reason = "a failed unwrap is a failed test")]
+
+mod calibrate;
+mod compare;
+mod docs;
+mod gate;
+mod label;
+mod real;
+mod replay;
+mod reports;
+mod support;

@@ -1,0 +1,106 @@
+//! Other people's files, which are not in this repository.
+
+use rand::{SeedableRng, seq::SliceRandom};
+use serde_json::{Value, json};
+
+use crate::support::Folder;
+
+fn real(name: &str) -> String {
+    format!("{}/../../shared/real/{name}", env!("CARGO_MANIFEST_DIR"))
+}
+
+#[test]
+#[ignore = "reads ../shared"]
+fn loops_with_priorities_support_a_provisional_window_of_4() {
+    let report = Folder::new().json(&format!("calibrate {}", real("loops/review_rounds.json")))["convergence"].clone();
+    let (now, advice, wrong) =
+        (&report["current"], &report["recommended"], &report["false_convergence"]);
+    assert_eq!(
+        json!([now["converged"], now["escalated"], now["open"], now["rounds"], report["at_risk"]]),
+        json!([57, 2, 2, 84, 17])
+    );
+    assert_eq!(
+        json!([
+            advice["stall_window"],
+            advice["max_rounds"],
+            advice["provisional"],
+            advice["effect"]["rounds"]
+        ]),
+        json!([4, 16, true, 88])
+    );
+    assert_eq!(json!([wrong["count"], wrong["of"]]), json!([9, 51]));
+    assert_eq!(
+        report["weights"]["too_rare"],
+        json!([{"priority": "P0", "findings": 1, "loops": 1}])
+    );
+}
+
+#[test]
+#[ignore = "reads ../shared"]
+fn verdicts_alone_settle_nothing() {
+    let command = format!("calibrate {}", real("boatstack/review_rounds.json"));
+    assert_eq!(Folder::new().json(&command)["convergence"]["recommended"], Value::Null);
+    let text = Folder::new().ok(&command);
+    assert!(
+        [
+            "cannot settle a stall window",
+            "cannot settle weights",
+            "the longest has 14 rounds",
+            "\"priorities\""
+        ]
+        .iter()
+        .all(|said| text.contains(said))
+    );
+}
+
+#[test]
+#[ignore = "reads ../shared"]
+fn real_confidences_get_a_threshold_and_shuffled_labels_get_none() {
+    let (folder, path) = (Folder::new(), real("confidence/martian-judge-agreement.csv"));
+    assert_eq!(folder.json(&format!("calibrate {path}"))["confidence"]["recommended"], 0.85);
+    let rows: Vec<_> =
+        csv::Reader::from_path(path).unwrap().records().map(Result::unwrap).collect();
+    let mut labels: Vec<_> = rows.iter().map(|row| &row[3]).collect();
+    for seed in 0..20 {
+        labels.shuffle(&mut rand_chacha::ChaCha8Rng::seed_from_u64(seed));
+        let lines: String = rows
+            .iter()
+            .zip(&labels)
+            .map(|(row, label)| format!("{},{},{},{label}\n", &row[0], &row[1], &row[2]))
+            .collect();
+        let report = folder
+            .write("shuffled.csv", format!("case,finding,confidence,label\n{lines}"))
+            .json("calibrate shuffled.csv");
+        assert_eq!(
+            json!([report["confidence"]["advice"]["status"], report["recommended"]]),
+            json!(["no_signal", {}])
+        );
+    }
+}
+
+#[test]
+#[ignore = "reads ../shared"]
+fn the_benchmark_table_is_the_published_one() {
+    let (folder, path) = (Folder::new(), real("martian/evaluations.json"));
+    let report = folder.json(&format!("calibrate {path}"));
+    let rows = report["tools"].as_array().unwrap().iter().map(|t| {
+        let [precision, recall, f1] =
+            ["precision", "recall", "f1"].map(|key| t[key]["rate"].as_f64().unwrap() * 100.0);
+        format!(
+            "{},{},{},{},{},{precision:.1},{recall:.1},{f1:.1}",
+            t["tool"].as_str().unwrap(),
+            t["prs"],
+            t["tp"],
+            t["fp"],
+            t["fn"]
+        )
+    });
+    let expected = std::fs::read_to_string(real("martian/expected-per-tool.csv")).unwrap();
+    assert_eq!(rows.collect::<Vec<_>>(), expected.lines().skip(1).collect::<Vec<_>>());
+    assert_eq!(report["confidence"]["n"], 0);
+    let recall = &folder.json(&format!("diff {path} --tools graphite,augment"))["comparisons"][0];
+    assert_eq!(
+        json!([recall["before"], recall["after"], recall["significant"]]),
+        json!([12.0 / 137.0, 86.0 / 137.0, true])
+    );
+}

@@ -42,8 +42,10 @@ pub fn run(args: Args) -> Result {
         let result = replay(&recording, &recording.header.policy);
         if args.format == Format::Text {
             output::print_text(&live_review::document(&recording.header, &result))?;
-        } else if let Err(reason) = &result.review {
-            output::note(format!("{}: {reason}", job.case));
+        } else {
+            let failure = result.review.as_ref().err().map(ToString::to_string);
+            let remarks = result.losses.iter().map(ToString::to_string).chain(failure);
+            remarks.for_each(|remark| output::note(format!("{}: {remark}", job.case)));
         }
         finished.push((path.clone(), recording, result));
     }
@@ -81,7 +83,7 @@ fn note_spending<'a>(planned: usize, results: impl Iterator<Item = &'a Recording
     let cost = words::dollars(results.map(|result| result.reported_cost_usd).sum());
     if ended.clone().any(|r| r.usage.cost_usd.is_none() && r.usage.output_tokens.is_some()) {
         output::note(format!(
-            "the provider did not report every cost ({cost} was), so cost limits cannot be \
+            "the provider left costs unreported, so cost limits cannot be \
              enforced; the request and token limits hold"
         ));
     }

@@ -1,0 +1,102 @@
+"""Lints the GitHub Action and the example workflows, and runs the action's shell steps."""
+
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+import yaml
+
+ROOT = Path(__file__).resolve().parent.parent
+ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
+BUILD, GATE = ACTION["runs"]["steps"]
+RETRIAL = os.environ.get("RETRIAL", str(ROOT / "target/release/retrial"))
+
+
+def run_step(step, folder, environment=(), **given):
+    """Runs a step as a runner does. Returns its exit status, job summary and outputs."""
+    inputs = {name: own.get("default") for name, own in ACTION["inputs"].items()} | given
+    own = {
+        name: inputs[re.fullmatch(r"\$\{\{ inputs\.(\w+) \}\}", value)[1]]
+        for name, value in step.get("env", {}).items()
+    }
+    summary, outputs = folder / "summary", folder / "outputs"
+    summary.write_text("")
+    outputs.write_text("")
+    runner = {
+        "GITHUB_STEP_SUMMARY": str(summary),
+        "GITHUB_OUTPUT": str(outputs),
+        "GITHUB_ACTION_PATH": str(ROOT),
+        "RUNNER_TEMP": str(folder / "temp"),
+    }
+    done = subprocess.run(
+        ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]],
+        cwd=folder,
+        env=os.environ | runner | own | dict(environment),
+        check=False,
+    )
+    return done.returncode, summary.read_text(), outputs.read_text()
+
+
+@pytest.fixture
+def gate(tmp_path):
+    corpus = "a corpus; touch $(echo hit)"
+    for command in (
+        ["corpus", "synth", "--cases", "20", "--output", corpus],
+        ["gate", corpus, "--baseline", "base.jsonl", "--update"],
+    ):
+        subprocess.run([RETRIAL, *command], cwd=tmp_path, check=True)
+    usual = {"paths": f"{corpus}\n", "baseline": "base.jsonl", "binary": RETRIAL}
+    return lambda **given: run_step(GATE, tmp_path, **usual | given)
+
+
+def test_a_passing_gate_writes_both_reports_to_the_summary(gate, tmp_path):
+    status, summary, outputs = gate()
+    assert (status, outputs) == (0, "passed=true\n")
+    assert "Gate: passed" in summary and "## Calibration" in summary
+    assert (tmp_path / "retrial-report/gate/junit.xml").exists()
+    assert not (tmp_path / "hit").exists()
+
+
+def test_a_regression_fails_the_step_after_the_summary_is_written(gate):
+    status, summary, outputs = gate(arguments="--set\nverification.min_confidence=0.99")
+    assert (status, outputs) == (1, "passed=false\n")
+    assert "Gate: FAILED" in summary and "--update" in summary
+
+
+def test_bad_input_never_shows_an_earlier_report(gate):
+    gate()
+    status, summary, _ = gate(baseline="missing.jsonl")
+    assert status == 2
+    assert "could not run" in summary and "passed" not in summary
+
+
+def test_the_gate_step_finds_what_the_build_step_installs(gate, tmp_path):
+    # A stand-in for cargo, since the real build is the one that made RETRIAL.
+    cargo = tmp_path / "bin/cargo"
+    cargo.parent.mkdir()
+    cargo.write_text(
+        '#!/bin/bash\ntest -f "$4/Cargo.toml" && mkdir -p "$6/bin" && '
+        f'ln -s "{RETRIAL}" "$6/bin/retrial"\n'
+    )
+    cargo.chmod(0o755)
+    path = {"PATH": f"{cargo.parent}{os.pathsep}{os.environ['PATH']}"}
+    assert run_step(BUILD, tmp_path, path)[0] == 0
+    assert gate(binary="")[0] == 0
+
+
+def test_actionlint_accepts_the_workflows_and_the_steps(tmp_path):
+    workflows = shutil.copytree(ROOT / "examples/workflows", tmp_path / ".github/workflows")
+    (tmp_path / "tools/retrial").mkdir(parents=True)
+    shutil.copy(ROOT / "action.yml", tmp_path / "tools/retrial")
+    # actionlint reads only an action's inputs, so its steps are also linted as a workflow.
+    inputs = {name: {"type": "string"} for name in ACTION["inputs"]}
+    steps = {
+        "on": {"workflow_call": {"inputs": inputs}},
+        "jobs": {"action": {"runs-on": "ubuntu-latest", "steps": [BUILD, GATE]}},
+    }
+    (workflows / "steps.yml").write_text(yaml.safe_dump(steps))
+    subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)
+    assert subprocess.run(["actionlint"], cwd=tmp_path, check=False).returncode == 0

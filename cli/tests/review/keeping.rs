@@ -39,6 +39,17 @@ fn a_killed_run_resumes_without_paying_twice() {
 }
 
 #[test]
+fn a_damaged_recording_is_refused_and_left_as_it_is() {
+    let repo = Repo::new();
+    repo.review(&Server::start([nothing_found()]), "--record run.zst");
+    let damaged = [fs::read(repo.path("run.zst")).unwrap(), b"not a frame".into()].concat();
+    fs::write(repo.path("run.zst"), &damaged).unwrap();
+    let ran = repo.review(&Server::start([]), "--record run.zst --resume");
+    assert!(ran.code == 2 && ran.err.contains("damaged"), "{ran:?}");
+    assert_eq!(fs::read(repo.path("run.zst")).unwrap(), damaged);
+}
+
+#[test]
 fn a_recording_is_private_by_default_and_never_overwrites() {
     let repo = Repo::new();
     for _ in 0..2 {

@@ -33,7 +33,8 @@ fn json_is_what_replay_prints_for_the_recording() {
     let server = Server::start([found(), judged("confirmed")]);
     let live = repo.review(&server, "--record run.jsonl.zst --format json");
     let replayed = repo.retrial("replay run.jsonl.zst --format json").output().unwrap();
-    assert!(live.code == 0 && live.out.contains("run.jsonl.zst"), "{live:?}");
+    let report: Value = serde_json::from_str(&live.out).unwrap();
+    assert_eq!(report["reviews"][0]["published"], json!(["GASTON-CANDIDATE-1"]));
     assert_eq!(live.out.as_bytes(), replayed.stdout);
 }
 

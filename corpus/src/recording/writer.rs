@@ -67,7 +67,11 @@ impl Writer {
         let mut stored = Vec::new();
         file.read_to_end(&mut stored).map_err(failed)?;
         let is_compressed = stored.starts_with(&zstd::zstd_safe::MAGICNUMBER.to_le_bytes());
-        let whole = &stored[..whole_length(&stored, is_compressed)];
+        let (whole, rest) = stored.split_at(whole_length(&stored, is_compressed));
+        let is_torn = |error: io::Error| error.kind() == io::ErrorKind::UnexpectedEof;
+        if is_compressed && !rest.is_empty() && !zstd::decode_all(rest).is_err_and(is_torn) {
+            return Err(InputError::new(path, "it is damaged, so it cannot be resumed"));
+        }
         let lines = if is_compressed { &zstd::decode_all(whole).map_err(failed)? } else { whole };
         // Nothing is cut until the file has proved to be a recording.
         let recording = Recording::parse(&path.display().to_string(), lines)?;

@@ -40,10 +40,17 @@ impl Review<'_> {
     }
 }
 
+/// The best mention ranks first, or in a large change common words would crowd out declarations.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Score {
+    best: usize,
+    total: usize,
+}
+
 /// The identifiers that matter most in the changed lines, each with the first file it is in.
 fn touched_names(change: &Change) -> Vec<(&str, &str)> {
     let declarers = DECLARERS.split(' ').collect_vec();
-    let mut scores = HashMap::<&str, (usize, &str)>::new();
+    let mut scores = HashMap::<&str, (Score, &str)>::new();
     for file in &change.files {
         for line in file.edits() {
             let mut is_declared = false;
@@ -52,12 +59,13 @@ fn touched_names(change: &Change) -> Vec<(&str, &str)> {
                 let points = if is_declared { 5 } else { 1 + usize::from(is_type) };
                 is_declared = declarers.contains(&word);
                 if !is_declared && (3..=100).contains(&word.len()) {
-                    scores.entry(word).or_insert((0, &file.path)).0 += points;
+                    let (score, _) = scores.entry(word).or_insert((Score::default(), &file.path));
+                    *score = Score { best: score.best.max(points), total: score.total + points };
                 }
             }
         }
     }
-    let ranked = scores.into_iter().filter(|(_, (score, _))| *score >= 2);
+    let ranked = scores.into_iter().filter(|(_, (score, _))| score.total >= 2);
     (ranked.sorted_unstable_by_key(|&(name, (score, _))| (Reverse(score), name)))
         .filter(|(name, _)| !KEYWORDS.split(' ').any(|word| word.eq_ignore_ascii_case(name)))
         .map(|(name, (_, source))| (name, source))

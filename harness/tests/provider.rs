@@ -1,7 +1,5 @@
 //! Requests as providers take them, and bodies as they send them.
 
-#![expect(clippy::unwrap_used, reason = "a failed unwrap is a failed test")]
-
 use std::fs;
 
 use retrial_harness::{

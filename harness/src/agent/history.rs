@@ -53,7 +53,8 @@ impl History {
         let sent = self.messages.iter().map(|message| {
             let mut content = message.content();
             if excess > 0 && matches!(message, Message::Tool { .. }) {
-                let limit = content.len().saturating_sub(excess).max(SHORTEST_TOOL_MESSAGE);
+                let surplus = excess + escaped_len(CUT_MARK, 1) - CUT_MARK.len();
+                let limit = content.len().saturating_sub(surplus).max(SHORTEST_TOOL_MESSAGE);
                 let cut = middle_cut(&content, limit).into_owned();
                 excess = (excess + escaped_len(&cut, 1)).saturating_sub(escaped_len(&content, 1));
                 content = cut.into();

@@ -82,10 +82,10 @@ fn note_spending<'a>(planned: usize, results: impl Iterator<Item = &'a Recording
     let ended = results.clone().filter(has_ended);
     let cost = words::dollars(results.map(|result| result.reported_cost_usd).sum());
     if ended.clone().any(|r| r.usage.cost_usd.is_none() && r.usage.output_tokens.is_some()) {
-        output::note(format!(
-            "the provider left costs unreported, so cost limits cannot be \
-             enforced; the request and token limits hold"
-        ));
+        output::note(
+            "the provider left costs unreported, so cost limits cannot be enforced; \
+             the request and token limits hold",
+        );
     }
     let left = planned - ended.count();
     if left > 0 {

@@ -129,7 +129,7 @@ fn a_malformed_case_is_named_and_hides_no_other() {
     assert_eq!(ran.stdout.parse::<Value>().unwrap()["reviews"].as_array().unwrap().len(), 2);
     assert_eq!(
         ran.stderr,
-        "error: run.json: results[1].discovery.findings[0].line: case bad: invalid type: string \"ten\", expected u64\n"
+        "error: run.json: results[1].discovery.findings[0].line: case bad: invalid type: string \"ten\", expected a whole number from 0\n"
     );
 }
 

@@ -43,7 +43,8 @@ pub enum ThresholdAdvice {
         at: Confidence,
         /// Unlabelled findings that it publishes.
         unlabelled: u64,
-        /// About how many more labelled pull requests would settle it, if that can be estimated.
+        /// About how many more labelled pull requests would settle it. Null if labelling those
+        /// findings could, or if precision is too close to the target to say.
         more_pull_requests: Option<u64>,
     },
 }
@@ -107,7 +108,9 @@ pub(super) fn advise(
         }
         None => {
             let unlabelled = start.totals.findings.unlabelled;
-            let needed = start.lower.groups_to_settle(target, level).filter(|_| unlabelled == 0);
+            let labels_could_settle = unlabelled > 0 && start.upper.certifies(target, level);
+            let needed =
+                start.upper.groups_to_settle(target, level).filter(|_| !labels_could_settle);
             let more_pull_requests = needed.map(|groups| groups - start.lower.groups());
             ThresholdAdvice::NotEnoughEvidence { at, unlabelled, more_pull_requests }
         }

@@ -44,7 +44,19 @@ pub(super) fn answer(calibration: &Calibration) -> Option<Answer> {
                 precision(then),
                 effect(now, then)
             );
-            (format!("{current} -> {threshold}"), Tone::Act, because)
+            // A threshold that fails only for want of labels is no reason to give up real findings.
+            let open = now.totals.findings.unlabelled;
+            match threshold > current
+                && report.current_standing == Standing::Unknown
+                && open * 20 > now.published
+            {
+                true => (
+                    format!("{current} -> {threshold}, or label more first"),
+                    Tone::Caution,
+                    format!("{because} Labelling those {open} could show that it needs no change."),
+                ),
+                false => (format!("{current} -> {threshold}"), Tone::Act, because),
+            }
         }
         ThresholdAdvice::NoSignal => (
             format!("{current}, no signal"),
@@ -61,15 +73,18 @@ pub(super) fn answer(calibration: &Calibration) -> Option<Answer> {
             (format!("{current}, target out of reach"), Tone::Caution, because)
         }
         ThresholdAdvice::NotEnoughEvidence { at, unlabelled, more_pull_requests } => {
-            let collect = match (unlabelled, more_pull_requests) {
-                (1.., _) => format!(
-                    "Label the {} at {at} or above (`retrial label`), or pass --labels-complete if they are false.",
-                    count(unlabelled, "unlabelled finding")
-                ),
-                (_, Some(more)) => {
-                    format!("About {} would settle it.", count(more, "more labelled pull request"))
-                }
-                _ => format!(
+            let label = format!(
+                "Label the {} at {at} or above (`retrial label`)",
+                count(unlabelled, "unlabelled finding")
+            );
+            let collect = match (
+                unlabelled,
+                more_pull_requests.map(|more| count(more, "more labelled pull request")),
+            ) {
+                (0, Some(more)) => format!("About {more} would settle it."),
+                (_, Some(more)) => format!("{label}, and collect about {more}."),
+                (1.., None) => format!("{label}, or pass --labels-complete if they are false."),
+                (0, None) => format!(
                     "Precision at {at} is so close to the target that only much more data, or a lower target, would settle it."
                 ),
             };
@@ -106,11 +121,13 @@ fn effect(now: &CurvePoint, then: &CurvePoint) -> String {
         0 => String::new(),
         change => format!(", and {change:+} neutral merge verdicts"),
     };
-    format!(
-        "That is {:+} true and {:+} false findings{neutral}.",
-        change(|p| p.totals.findings.tp),
-        change(|p| p.totals.findings.fp)
-    )
+    let (tp, fp) = (change(|p| p.totals.findings.tp), change(|p| p.totals.findings.fp));
+    match change(|point| point.totals.findings.unlabelled) {
+        0 => format!("That is {tp:+} true and {fp:+} false findings{neutral}."),
+        open => {
+            format!("That is {tp:+} true, {fp:+} false and {open:+} unlabelled findings{neutral}.")
+        }
+    }
 }
 
 fn no_signal(report: &ConfidenceReport) -> String {

@@ -9,7 +9,7 @@ use retrial_replay::{
     details::Details,
     stats::Level,
 };
-use retrial_reports::{Report, Subject};
+use retrial_reports::{Report, Subject, words};
 
 use crate::{
     arguments::{InputArgs, PolicyArgs},
@@ -97,10 +97,7 @@ pub fn require_cases(inventory: &Inventory) -> Result<()> {
     if inventory.sources.iter().any(|source| source.cases > 0) {
         return Ok(());
     }
-    inventory
-        .notes
-        .iter()
-        .for_each(|note| output::note(format!("{}: {}", note.file, note.message)));
+    remark(inventory);
     if let Some((last, others)) = inventory.errors.split_last() {
         others.iter().for_each(output::error);
         return Err(last.clone().into());
@@ -109,12 +106,27 @@ pub fn require_cases(inventory: &Inventory) -> Result<()> {
         inventory.sources.iter().map(|source| format!("{} ({})", source.path, source.format));
     let ignored = inventory.ignored.iter().map(|path| format!("{path} (of no known kind)"));
     let seen: Vec<_> = read.chain(ignored).collect();
-    let place =
-        if seen.is_empty() { "these paths".into() } else { retrial_reports::words::some_of(&seen) };
+    let place = if seen.is_empty() { "these paths".into() } else { words::some_of(&seen) };
     Err(format!(
         "found no case in {place}; name reviews, transcripts, loops or a table of findings"
     )
     .into())
+}
+
+/// Prints what a result on standard output leaves unsaid about its input.
+pub fn tell(inventory: &Inventory) {
+    remark(inventory);
+    inventory.errors.iter().for_each(output::error);
+}
+
+/// Prints the ignored files and the readers' notes.
+pub fn remark(inventory: &Inventory) {
+    if !inventory.ignored.is_empty() {
+        output::note(format!("ignored {}", words::some_of(&inventory.ignored)));
+    }
+    for note in &inventory.notes {
+        output::note(format!("{}: {}", note.file, note.message));
+    }
 }
 
 /// Names what could not be read, which turns any exit into [`Exit::BadInput`].

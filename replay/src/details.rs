@@ -31,7 +31,7 @@ pub struct Details {
     pub cases_left_out: usize,
     /// The thresholds that `findings` were tried at, from the loosest.
     pub thresholds: Vec<Confidence>,
-    /// Some findings, by falling confidence.
+    /// Some findings, by rising confidence, so that those nearest a threshold come first.
     pub findings: Vec<ThresholdedFinding>,
     /// How many more there are.
     pub findings_left_out: usize,
@@ -108,7 +108,7 @@ impl Details {
             true => rows.push((case, row)),
             false => findings_left_out += 1,
         });
-        rows.sort_by_key(|(_, row)| std::cmp::Reverse(row.confidence));
+        rows.sort_by_key(|(_, row)| row.confidence);
         let findings = rows
             .par_iter()
             .map(|&(case, row)| thresholded(case, row, &thresholds, &policy.verification));

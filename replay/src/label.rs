@@ -193,14 +193,13 @@ fn review_context(
     prose: [String; 3],
 ) -> (FindingLabel, Vec<String>) {
     let (case, truth) = (&review.case, review.case.truth(id).cloned().unwrap_or_default());
-    let known =
-        case.labels.as_ref().and_then(|labels| labels.known_bugs.as_deref()).unwrap_or_default();
+
     let found = case.verified.candidate(id);
     let facts = [
         found.confidence.to_string(),
         found.severity.to_string(),
         found.reason.state().to_string(),
-        truth.bugs.iter().map(|&bug| &known[bug]).join(" "),
+        case.bugs_described(id).join(" "),
         case.pull_request.clone().unwrap_or_default(),
         found.path.clone(),
         found.line.to_string(),

@@ -1,5 +1,7 @@
 //! Each case's outcome in one shape, whatever its kind, so that runs can be compared.
 
+use std::collections::HashMap;
+
 use itertools::Itertools;
 use rayon::prelude::*;
 use retrial_corpus::{
@@ -8,6 +10,7 @@ use retrial_corpus::{
 };
 use retrial_harness::{
     convergence::LoopOutcome,
+    finding::CandidateId,
     policy::{Policy, Settings, VerificationPolicy},
     sha256_hex,
     verification::MergeVerdict,
@@ -93,26 +96,37 @@ impl CaseOutcome {
         scored.collect()
     }
 
+    /// The findings that this outcome has and `other` has not. Against an outcome that is unknown
+    /// there are none, since nothing is known to be gained or lost.
+    pub(crate) fn findings_not_in(&self, other: &Self) -> Vec<ShownFinding> {
+        let is_extra =
+            |found: &&ShownFinding| other.entry.findings.binary_search(&found.key).is_err();
+        self.shown
+            .iter()
+            .filter(is_extra)
+            .filter(|_| !other.entry.status.is_unknown())
+            .cloned()
+            .collect()
+    }
+
+    /// Puts words to the hashes of a baseline, where `review` still has those candidates.
+    pub(crate) fn name_findings(&mut self, review: &ReviewCase) {
+        let ids: HashMap<_, _> = (0..)
+            .zip(&review.verified.candidates)
+            .map(|(i, c)| (c.content_key(), CandidateId::at(i)))
+            .collect();
+        for found in &mut self.shown {
+            if let Some(&id) = ids.get(&found.key) {
+                *found = ShownFinding::of(review, id, review.judge(&[id])[0]);
+            }
+        }
+    }
+
     pub(crate) fn of_review(review: &Named<ReviewCase>, policy: &VerificationPolicy) -> Self {
         let case = &review.case;
         let publication = case.verified.publish(policy);
-        let known = case
-            .labels
-            .as_ref()
-            .and_then(|labels| labels.known_bugs.as_deref())
-            .unwrap_or_default();
-        let shown = publication.published.iter().zip(case.judge(&publication.published)).map(
-            |(&id, real)| {
-                let found = case.verified.candidate(id);
-                let bugs = case
-                    .truth(id)
-                    .into_iter()
-                    .flat_map(|truth| &truth.bugs)
-                    .map(|&bug| known[bug].clone());
-                let text = format!("{}:{}:{}", found.path, found.line, found.title);
-                ShownFinding { key: found.content_key(), text, real, bugs: bugs.collect() }
-            },
-        );
+        let judged = publication.published.iter().zip(case.judge(&publication.published));
+        let shown = judged.map(|(&id, real)| ShownFinding::of(case, id, real));
         let status = match case.merge_verdict(&publication) {
             Some(MergeVerdict::Success) => Status::Success,
             Some(MergeVerdict::Neutral { .. }) => Status::Neutral,
@@ -209,6 +223,17 @@ impl From<Entry> for CaseOutcome {
 }
 
 impl ShownFinding {
+    fn of(review: &ReviewCase, id: CandidateId, real: Option<bool>) -> Self {
+        let found = review.verified.candidate(id);
+        let text = format!("{}:{}:{}", found.path, found.line, found.title);
+        Self {
+            key: found.content_key(),
+            text,
+            real,
+            bugs: review.bugs_described(id).map_into().collect(),
+        }
+    }
+
     fn named(text: &str, real: Option<bool>) -> Self {
         Self {
             key: format!("f-{}", &sha256_hex(text)[..12]),

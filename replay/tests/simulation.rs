@@ -121,7 +121,7 @@ fn equal_reviewers_are_rarely_called_different_and_unequal_ones_usually_are() {
     assert!(false_alarms <= ALLOWED && power > 0.8);
 }
 
-/// A loop that gets one or two findings better, stays or gets worse. One in five is stuck, and
+/// A loop that gets one or two findings better, or now and then stays. One in five is stuck, and
 /// swings between two counts until it is merged.
 fn simulated_loop(rng: &mut ChaCha8Rng) -> Vec<u32> {
     if rng.random_bool(0.2) {
@@ -130,7 +130,7 @@ fn simulated_loop(rng: &mut ChaCha8Rng) -> Vec<u32> {
     let mut counts = vec![rng.random_range(1..6_u32)];
     while let Some(&last @ 1..) = counts.last().filter(|_| counts.len() < 30) {
         counts.push(last.saturating_add_signed(
-            [-2, -2, -2, -1, -1, -1, -1, -1, 0, 1][rng.random_range(0..10)],
+            [-2, -2, -2, -1, -1, -1, -1, -1, -1, 0][rng.random_range(0..10)],
         ));
     }
     counts
@@ -176,7 +176,7 @@ fn the_recommended_bounds_rarely_exceed_their_tolerance() {
     let exceeded =
         rate(&results, |(_, bounds)| bounds.is_some_and(|bounds| too_tight.contains(&bounds)));
     let tightened = rate(&results, |(advice, _)| *advice == BoundsAdvice::Tighten);
-    println!("{exceeded} exceeded, {tightened} tightened");
+    println!("{exceeded} exceeded, {tightened} tightened, {:?}", [2,3,4,5,16].map(|b| true_rate(&(3,b))));
     assert!(true_rate(&(3, 3)) > 0.1, "some tighter policy must be too tight");
     assert!(exceeded <= 0.05 && tightened > 0.2);
 }

@@ -125,6 +125,11 @@ impl Chart {
     pub fn new(title: impl Into<String>, [x_label, y_label]: [&str; 2], shape: Shape) -> Self {
         Self { title: title.into(), x_label: x_label.into(), y_label: y_label.into(), shape }
     }
+
+    /// Whether it is one of many small ones.
+    pub fn is_small(&self) -> bool {
+        matches!(self.shape, Shape::Plot(Plot { small: true, .. }))
+    }
 }
 
 impl Series {

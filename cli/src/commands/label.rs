@@ -75,6 +75,7 @@ pub fn run(args: Args) -> Result {
             "Put true or false under `label`, and person or model under `labelled_by`. Then pass `--labels {sheet}` to any command. {caution}"
         ));
     }
+    reporting::remark(&corpus.inventory);
     output::print_text(&Document {
         synthetic: corpus.inventory.is_synthetic(),
         ..Document::new("Labels", [section])

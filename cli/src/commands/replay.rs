@@ -69,6 +69,7 @@ pub fn run(args: Args) -> Result {
 fn print_as_gaston(replay: &Replay) -> Result {
     let sources: Vec<_> =
         replay.context.inputs.sources.iter().filter(|source| source.cases > 0).collect();
+    reporting::remark(&replay.context.inputs);
     replay
         .rows
         .skipped

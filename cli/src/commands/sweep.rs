@@ -6,7 +6,7 @@ use retrial_replay::{
     details::Details,
     sweep::{Axis, Grid, Sweep},
 };
-use retrial_reports::{Subject, render};
+use retrial_reports::{Subject, render, views::sweep::LATER_HEADS};
 
 use crate::{
     exit::{Exit, Result},
@@ -59,11 +59,10 @@ pub fn run(args: Args) -> Result {
                 .skipped
                 .iter()
                 .for_each(|row| output::note(format!("skipped {}: {}", row.id, row.reason)));
-            corpus
-                .inventory
-                .notes
-                .iter()
-                .for_each(|note| output::note(format!("{}: {}", note.file, note.message)));
+            reporting::remark(&corpus.inventory);
+            if sweep.joins_heads {
+                output::note(LATER_HEADS);
+            }
             output::print(|out| render::csv::write_sweep(out, &sweep))
         }
     }?;

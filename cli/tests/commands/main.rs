@@ -5,6 +5,7 @@ mod calibrate;
 mod compare;
 mod docs;
 mod gate;
+mod heads;
 mod label;
 mod real;
 mod replay;

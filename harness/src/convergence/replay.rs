@@ -78,8 +78,16 @@ pub fn replay(
     measures: impl IntoIterator<Item = Measure>,
     policy: &ConvergencePolicy,
 ) -> LoopResult {
-    let (mut going, mut next) = (vec![Progress::default()], Vec::new());
-    let (mut endings, mut round) = (Vec::new(), 0);
+    let (mut measures, mut progress) = (measures.into_iter().peekable(), Progress::default());
+    while let Some(Measure::Exact(value)) = measures.next_if(|measure| measure.exact().is_some()) {
+        if let Some(ending) = Ending::of(progress.submit(value, policy), progress.submissions()) {
+            return LoopResult(vec![ending]);
+        }
+    }
+
+    // From the first unknown measure on, the loop may be in any of several states.
+    let (mut going, mut next) = (vec![progress], Vec::new());
+    let (mut endings, mut round) = (Vec::new(), progress.submissions());
     for measure in measures {
         round += 1;
         for progress in going.drain(..) {

@@ -143,7 +143,7 @@ impl Corpus {
         self.yielded = [reviews.len(), loops.len(), skipped.len()];
         self.reviews.extend(reviews);
         self.loops.extend(loops);
-        self.skipped.extend(skipped);
+        self.skipped.extend(skipped.into_iter().map(|case| *case));
     }
 
     /// The reviews and loops that do not come from recordings.

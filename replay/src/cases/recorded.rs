@@ -1,10 +1,12 @@
 //! The reviews and loops that whole-review recordings yield under a policy.
 
-use std::{collections::HashSet, sync::Arc};
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 use itertools::Itertools;
-use retrial_corpus::{Case, Loop, Skipped, baseline::Status, labels::Labels, recording::Recording};
+use retrial_corpus::{
+    Case, Loop, Skipped, Usage, baseline::Status, labels::Labels, recording::Recording,
+};
 use retrial_harness::{
     convergence::{Round, SeverityWord},
     ledger::{Ledger, Published},
@@ -28,7 +30,7 @@ pub struct RecordingCase {
 }
 
 /// What one recording yields: a review, or why there is none.
-pub type Yield = Result<Named<ReviewCase>, Named<SkippedCase>>;
+pub type Yield = Result<Named<ReviewCase>, Box<Named<SkippedCase>>>;
 
 impl Named<RecordingCase> {
     /// Runs the whole review under `overrides`.
@@ -40,19 +42,15 @@ impl Named<RecordingCase> {
     pub fn to_case(&self, result: RecordingResult) -> Yield {
         let (name, RecordingCase { recording, labels, labels_complete }) =
             (Case::name_of(&self.id), &self.case);
-        let skip = |status, reason| {
+        let skip = |status: Status, reason| {
             let (failed, pull_request) =
-                (!Status::is_unknown(status), recording.header.pull_request.clone());
-            let skipped = Skipped { reason, failed, pull_request, usage: result.usage };
-            let skipped = Skipped {
-                usage: if failed { skipped.usage } else { Default::default() },
-                ..skipped
-            };
-            self.with(SkippedCase {
-                skipped,
-                status,
-                labels: CaseLabels::without_findings(name, labels),
-            })
+                (!status.is_unknown(), recording.header.pull_request.clone());
+            let usage = if failed { result.usage } else { Usage::default() };
+            let (skipped, labels) = (
+                Skipped { reason, failed, pull_request, usage },
+                CaseLabels::without_findings(name, labels),
+            );
+            Box::new(self.with(SkippedCase { skipped, status, labels }))
         };
         let review = result.review.map_err(|why| skip(Status::from(&why), why.to_string()))?;
         let mut case = ReviewCase::new(name, review, labels, *labels_complete)
@@ -97,12 +95,12 @@ pub(crate) fn join(
         let (mut ledger, mut recorded) = (Ledger::default(), Loop::default());
         for reruns in runs.chunk_by(|&a, &b| header(a).head == header(b).head) {
             let (latest, number) = (reruns[reruns.len() - 1], recorded.rounds.len() + 1);
-            let outstanding: HashSet<_> =
-                ledger.outstanding(&[]).iter().map(|entry| entry.fingerprint).collect();
+            let outstanding =
+                ledger.outstanding(&[]).iter().map(|entry| entry.fingerprint).collect_vec();
             for &index in reruns {
-                yields[index].iter_mut().for_each(|review| {
-                    review.case.outstanding = outstanding.iter().copied().sorted().collect()
-                });
+                if let Ok(review) = &mut yields[index] {
+                    review.case.outstanding.clone_from(&outstanding);
+                }
             }
             if reruns.len() > 1 {
                 recorded.notes.push(format!(

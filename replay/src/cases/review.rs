@@ -167,6 +167,16 @@ impl ReviewCase {
         self.labels.as_ref().map(|labels| &labels.candidates[id.index()])
     }
 
+    /// The ids of the known bugs that a candidate describes.
+    pub fn bugs_described(&self, id: CandidateId) -> impl Iterator<Item = &str> {
+        let known = self
+            .labels
+            .as_ref()
+            .and_then(|labels| labels.known_bugs.as_deref())
+            .unwrap_or_default();
+        self.truth(id).into_iter().flat_map(|truth| &truth.bugs).map(|&bug| known[bug].as_str())
+    }
+
     /// The known bug credited to each of `ids`. A bug is credited once, to the earliest that can
     /// have it, and as many bugs as possible are credited.
     pub fn credit(&self, ids: &[CandidateId]) -> Vec<Option<usize>> {

@@ -2,7 +2,7 @@
 
 mod measures;
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
 use itertools::Itertools;
 use retrial_corpus::{RunIdentity, baseline::Kind};
@@ -127,15 +127,9 @@ pub struct Change {
 impl Change {
     /// The change from one outcome of a case to another.
     pub fn new(before: &CaseOutcome, after: &CaseOutcome) -> Self {
-        let only_in = |side: &CaseOutcome, other: &CaseOutcome| {
-            let others: HashSet<_> = other.entry.findings.iter().collect();
-            // A recording that cannot answer has not lost or gained anything.
-            let is_known = !other.entry.status.is_unknown();
-            side.shown.iter().filter(|f| is_known && !others.contains(&f.key)).cloned().collect()
-        };
         Self {
-            gained: only_in(after, before),
-            lost: only_in(before, after),
+            gained: after.findings_not_in(before),
+            lost: before.findings_not_in(after),
             before: before.clone(),
             after: after.clone(),
         }

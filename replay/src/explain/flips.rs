@@ -1,6 +1,7 @@
 //! The smallest changes of one setting that make a case end otherwise.
 
 use itertools::Itertools;
+use retrial_corpus::baseline::Entry;
 use retrial_harness::{
     convergence::{Priority, SeverityWord},
     finding::{Confidence, Severity},
@@ -18,7 +19,7 @@ use crate::{
         loops::classes::{Axis, Edge},
     },
     cases::LoopCase,
-    outcome::CaseOutcome,
+    outcome::{CaseOutcome, ShownFinding},
     search,
 };
 
@@ -28,7 +29,11 @@ pub struct Flip {
     /// The change.
     pub setting: Setting,
     /// The outcome.
-    pub outcome: CaseOutcome,
+    pub outcome: Entry,
+    /// Findings that it then publishes.
+    pub gained: Vec<ShownFinding>,
+    /// Findings that it no longer does, if it still has a result.
+    pub lost: Vec<ShownFinding>,
 }
 
 /// Tries settings on one case, and keeps those that change its outcome.
@@ -78,17 +83,34 @@ pub(super) fn of(case: Explainable, overrides: &Settings) -> Vec<Flip> {
 }
 
 impl Search<'_> {
-    fn attempt(&self, setting: Option<Setting>) -> Option<Flip> {
+    /// The outcome with `setting`, if that is another.
+    fn attempt(&self, setting: Option<Setting>) -> Option<(Setting, CaseOutcome)> {
         let setting = setting?;
         let settings = Settings(self.overrides.0.iter().chain([&setting]).cloned().collect());
         let outcome = self.case.outcome(&settings);
-        (!outcome.entry.agrees_with(&self.now.entry)).then_some(Flip { setting, outcome })
+        (!outcome.entry.agrees_with(&self.now.entry)).then_some((setting, outcome))
+    }
+
+    fn keep(&mut self, flip: Option<(Setting, CaseOutcome)>) {
+        self.flips.extend(flip.map(|(setting, outcome)| {
+            let lost = if outcome.entry.status.can_pass() {
+                self.now.findings_not_in(&outcome)
+            } else {
+                Vec::new()
+            };
+            Flip {
+                setting,
+                gained: outcome.findings_not_in(&self.now),
+                lost,
+                outcome: outcome.entry,
+            }
+        }));
     }
 
     /// Keeps the first of `values` that flips the case.
     fn nearest(&mut self, key: Key, values: impl IntoIterator<Item = Value>) {
         let flip = values.into_iter().find_map(|value| self.attempt(Setting::new(key, value).ok()));
-        self.flips.extend(flip);
+        self.keep(flip);
     }
 
     /// Keeps the nearest flip below `current` and above it, for a setting whose flips stay flipped.
@@ -100,7 +122,7 @@ impl Search<'_> {
             if room > 0 && self.attempt(away(room)).is_some() {
                 let distance =
                     search::first(1..room, |distance| self.attempt(away(distance)).is_some());
-                self.flips.extend(self.attempt(away(distance)));
+                self.keep(self.attempt(away(distance)));
             }
         }
     }

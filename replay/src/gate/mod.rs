@@ -5,6 +5,8 @@ mod limits;
 mod non_inferiority;
 mod rules;
 
+use std::collections::HashMap;
+
 use retrial_corpus::{
     baseline::{Baseline, Kind},
     gaston::seed::Expectation,
@@ -141,13 +143,24 @@ impl Gate {
         let standing = |case: &CaseOutcome| {
             if case.entry.status.can_pass() { Verdict::Pass } else { Verdict::Unjudged }
         };
+        let reviews: HashMap<_, _> = corpus
+            .reviews
+            .iter()
+            .map(|review| ((Kind::Review, review.id.as_str()), &review.case))
+            .collect();
+        let change = |accepted: &CaseOutcome, after| {
+            let mut before = accepted.clone();
+            if let Some(review) = reviews.get(&accepted.entry.key()) {
+                before.name_findings(review);
+            }
+            Some(Box::new(Change::new(&before, after)))
+        };
         let compared = joined.pairs.iter().map(|[before, after]| {
             match rules.is_some() || before.entry.agrees_with(&after.entry) {
                 true => Check::case(after, standing(after)),
-                false => Check {
-                    change: Some(Box::new(Change::new(before, after))),
-                    ..Check::case(after, Verdict::Fail)
-                },
+                false => {
+                    Check { change: change(before, after), ..Check::case(after, Verdict::Fail) }
+                }
             }
         });
         let new = joined.only_after.iter().map(|case| {

@@ -35,6 +35,9 @@ pub struct Sweep {
     pub idle_keys: Vec<Key>,
     /// Labelled bugs, which recall is a share of. Those of skipped cases are included.
     pub bugs: u64,
+    /// Whether loops come from recordings of successive heads. Later heads then stay as recorded,
+    /// although other findings would have led to other fixes.
+    pub joins_heads: bool,
     /// Cases that cannot be replayed.
     pub skipped: Vec<SkippedRow>,
     /// One row for each policy. The last key varies fastest.
@@ -131,6 +134,7 @@ impl Sweep {
             keys: grid.keys(),
             idle_keys: grid.keys().into_iter().filter(|&key| !has.read(key, corpus)).collect(),
             bugs,
+            joins_heads: corpus.loops.len() > corpus.as_read().1.len(),
             skipped: corpus.skipped.iter().map(SkippedRow::new).collect(),
             policies: rows.collect(),
         }

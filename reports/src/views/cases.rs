@@ -1,7 +1,7 @@
 //! Single cases in words, as several reports show them.
 
 use itertools::Itertools;
-use retrial_corpus::baseline::{Kind, Status};
+use retrial_corpus::baseline::{Entry, Kind, Status};
 use retrial_harness::{
     convergence::{Ending, EscalationReason},
     verification::{MergeVerdict, NeutralCause},
@@ -31,6 +31,32 @@ pub(super) fn label(real: Option<bool>) -> &'static str {
 
 pub(super) fn findings(tally: Tally) -> String {
     words::tally([(tally.tp, "true"), (tally.fp, "false"), (tally.unlabelled, "unlabelled")])
+}
+
+/// `drops 3 true and 9 false findings`, and likewise for what is added.
+pub(super) fn findings_change(before: Tally, after: Tally) -> String {
+    let part = |verb: &str, from: Tally, to: Tally| {
+        let counts = [
+            (to.tp, from.tp, "true"),
+            (to.fp, from.fp, "false"),
+            (to.unlabelled, from.unlabelled, "unlabelled"),
+        ];
+        let more = counts
+            .into_iter()
+            .filter(|(to, from, _)| to > from)
+            .map(|(to, from, word)| (to - from, word))
+            .collect_vec();
+        let noun = if more.last()?.0 == 1 && more.len() == 1 { "finding" } else { "findings" };
+        Some(format!(
+            "{verb} {} {noun}",
+            words::and(more.iter().map(|(count, word)| format!("{count} {word}")))
+        ))
+    };
+    let parts = [part("adds", before, after), part("drops", after, before)]
+        .into_iter()
+        .flatten()
+        .join(" and ");
+    if parts.is_empty() { "changes no count of findings".into() } else { parts }
 }
 
 pub(super) fn verdicts(all: MergeVerdicts) -> String {
@@ -100,8 +126,7 @@ pub(super) fn possible(endings: &[Ending]) -> String {
 }
 
 /// What follows a case's status: `at round 3`, `with 2 findings, requesting changes`.
-fn qualifier(case: &CaseOutcome) -> String {
-    let entry = &case.entry;
+fn qualifier(entry: &Entry) -> String {
     let requesting = if entry.requests_changes { ", requesting changes" } else { "" };
     match (entry.round, entry.score) {
         (Some(round), _) if entry.status == Status::Open => {
@@ -121,8 +146,8 @@ fn qualifier(case: &CaseOutcome) -> String {
     }
 }
 
-pub(super) fn outcome(case: &CaseOutcome) -> String {
-    format!("{} {}", case.entry.status, qualifier(case)).trim_end().to_owned()
+pub(super) fn outcome(entry: &Entry) -> String {
+    format!("{} {}", entry.status, qualifier(entry)).trim_end().to_owned()
 }
 
 pub(super) fn finding(found: &ShownFinding) -> String {
@@ -140,7 +165,7 @@ pub(crate) fn diff(Change { before, after, .. }: &Change) -> Vec<String> {
         .reduce(|first, _, _| first);
     let lines = |case: &CaseOutcome| {
         let findings = case.shown.iter().map(|found| finding(known[&found.key])).sorted();
-        [outcome(case)].into_iter().chain(case.cause.clone()).chain(findings).collect_vec()
+        [outcome(&case.entry)].into_iter().chain(case.cause.clone()).chain(findings).collect_vec()
     };
     let (before, after) = (lines(before), lines(after));
     let changes = similar::capture_diff_slices(similar::Algorithm::Myers, &before, &after);
@@ -210,7 +235,7 @@ pub(super) fn table(details: Option<&Details>) -> Section {
         id: explanation.outcome.entry.id.clone(),
         kind: explanation.outcome.entry.kind.to_string(),
         status: explanation.outcome.entry.status.to_string(),
-        summary: qualifier(&explanation.outcome),
+        summary: qualifier(&explanation.outcome.entry),
         blocks: explain::section(explanation).blocks,
     });
     if details.cases_left_out > 0 {

@@ -9,7 +9,6 @@ use retrial_harness::{
 };
 use retrial_replay::{
     context::Context,
-    diff::Change,
     explain::{Decided, Explanation, Flip, RoundStep, Steps},
     run::{Fate, LoopRow, ReviewRow, TranscriptRow},
 };
@@ -17,7 +16,7 @@ use retrial_replay::{
 use super::{cases, context, replay};
 use crate::{
     Document,
-    document::Section,
+    document::{Answer, Block, Section, Tone},
     words::{self, count, dollars},
 };
 
@@ -33,16 +32,15 @@ pub(super) fn section(Explanation { outcome, steps, flips }: &Explanation) -> Se
         "{} {}: {}",
         outcome.entry.kind,
         outcome.entry.id,
-        cases::outcome(outcome)
+        cases::outcome(&outcome.entry)
     ));
     match steps {
         Steps::Review { row, thresholds, labels, max_findings, stray_verdicts } => {
             let candidates = izip!(&row.fates, thresholds, labels);
-            section.list(
-                candidates.map(|(fate, &threshold, &real)| {
-                    candidate(fate, threshold, real, *max_findings)
-                }),
-            );
+            let candidates = candidates
+                .map(|(fate, &threshold, &real)| candidate(fate, threshold, real, *max_findings))
+                .collect_vec();
+            section.blocks.extend((!candidates.is_empty()).then_some(Block::Answers(candidates)));
             review_end(row, *stray_verdicts, &mut section);
         }
         Steps::Transcript { row, steps } => {
@@ -89,21 +87,20 @@ pub(super) fn section(Explanation { outcome, steps, flips }: &Explanation) -> Se
     } else {
         "The smallest changes that end it otherwise:"
     });
-    section.list(flips.iter().map(|Flip { setting, outcome: after }| {
-        let Change { gained, lost, .. } = Change::new(outcome, after);
+    section.list(flips.iter().map(|Flip { setting, outcome, gained, lost }| {
         let changes =
             [("publishes", gained), ("drops", lost)].into_iter().filter(|(_, all)| !all.is_empty());
         let changes = changes.map(|(verb, all)| {
             format!("; {verb} {}", words::some_of(&all.iter().map(cases::finding).collect_vec()))
         });
         let unknown =
-            if after.entry.status.is_unknown() { " (the recording cannot answer)" } else { "" };
-        format!("{setting}: {}{unknown}{}", cases::outcome(after), changes.format(""))
+            if outcome.status.is_unknown() { " (the recording cannot answer)" } else { "" };
+        format!("{setting}: {}{unknown}{}", cases::outcome(outcome), changes.format(""))
     }));
     section
 }
 
-fn candidate(fate: &Fate, threshold: Confidence, real: Option<bool>, cap: u32) -> String {
+fn candidate(fate: &Fate, threshold: Confidence, real: Option<bool>, cap: u32) -> Answer {
     use VerificationReason::*;
     let verification = match fate.verification {
         MissingVerdict => "the verifier gave no verdict",
@@ -124,31 +121,26 @@ fn candidate(fate: &Fate, threshold: Confidence, real: Option<bool>, cap: u32) -
     let confidence = fate.confidence;
     let publication = match fate.publication {
         PublicationReason::NotConfirmed => {
-            fate.gap.map(|gap| format!("The gap is {gap}.")).unwrap_or_default()
+            fate.gap.map(|gap| format!(" for want of {gap}")).unwrap_or_default()
         }
-        PublicationReason::BelowConfidence => {
-            format!("below_confidence: {confidence} is under {threshold}.")
-        }
-        PublicationReason::InvalidChangedLine => {
-            "invalid_changed_line: the diff does not change this line.".into()
-        }
+        PublicationReason::BelowConfidence => format!(", but {confidence} is under {threshold}"),
+        PublicationReason::InvalidChangedLine => ", but the diff does not change this line".into(),
         PublicationReason::Duplicate => format!(
-            "duplicate: {} came first with the same anchor and title.",
+            ", but {} came first with the same anchor and title",
             fate.duplicate_of.iter().format("")
         ),
-        PublicationReason::FindingCap => {
-            format!("finding_cap: {} rank above it.", count(cap, "finding"))
-        }
-        PublicationReason::Published => format!("published: {confidence} is at least {threshold}."),
+        PublicationReason::FindingCap => format!(", but the cap is {cap} and others rank above it"),
+        PublicationReason::Published => format!(", and {confidence} is at least {threshold}"),
+    };
+    let (verdict, tone) = match fate.publication {
+        PublicationReason::NotConfirmed => (fate.verification.to_string(), Tone::Unknown),
+        PublicationReason::Published => ("confirmed, published".into(), Tone::Act),
+        withheld => (format!("confirmed, {withheld}"), Tone::Caution),
     };
     let label = real.map(|real| format!(", labelled {real}")).unwrap_or_default();
-    format!(
-        "{} ({}{label}) {}. {}: {verification}. {publication}",
-        fate.candidate,
-        fate.severity,
-        fate.key(),
-        fate.verification
-    )
+    let because =
+        format!("{} ({}{label}): {verification}{publication}.", fate.key(), fate.severity);
+    Answer { subject: fate.candidate.to_string(), verdict, tone, because }
 }
 
 fn review_end(row: &ReviewRow, stray_verdicts: usize, section: &mut Section) {

@@ -11,4 +11,4 @@ pub mod live_loop;
 pub mod live_review;
 pub mod privacy;
 pub(crate) mod replay;
-pub(crate) mod sweep;
+pub mod sweep;

@@ -234,7 +234,8 @@ fn transcripts(rows: &[TranscriptRow]) -> Section {
         },
     );
     if rows.iter().any(|row| !row.result.cost_complete) {
-        section.say("A cost with + leaves out responses that reported none.");
+        section
+            .say("A cost with + is a lower bound: a response reported none, or the case diverged.");
     }
     section
 }

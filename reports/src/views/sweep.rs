@@ -19,6 +19,10 @@ use crate::{
 /// Up to this many policies are all listed. Beyond it, only the front is.
 const LISTED: usize = 120;
 
+/// What a sweep over recordings of successive heads assumes.
+pub const LATER_HEADS: &str = "Loops of recorded heads assume that later heads stay as recorded, although other findings would have \
+    led to other fixes. A threshold that withholds a real blocking finding makes a loop converge sooner.";
+
 pub(crate) fn document(sweep: &Sweep, details: Option<&Details>) -> Document {
     let mut section = Section::new("");
     context::incomplete(&sweep.context, &mut section);
@@ -77,6 +81,9 @@ pub(crate) fn document(sweep: &Sweep, details: Option<&Details>) -> Document {
     }
     if sweep.policies.iter().any(|row| row.transcripts.is_some_and(|totals| totals.diverged > 0)) {
         section.say("A diverged transcript is charged what it was recorded to spend, since what it would spend is unknown.");
+    }
+    if sweep.joins_heads {
+        section.say(LATER_HEADS);
     }
     let inputs = context::provenance("Inputs", &sweep.context, &[]);
     context::document(

@@ -41,18 +41,18 @@ pub fn run(args: Args) -> Result {
         &progress::bar("Checking", inputs.size()),
     );
     if check.inputs.sources.is_empty() {
-        super::tell(&check.inputs);
+        crate::reporting::tell(&check.inputs);
         return Err("no file of a known kind was found".into());
     }
     match (args.format, check.manifests.as_slice()) {
         (Format::Text, _) => output::print_text(&views::corpus_check::document(&check))?,
         (Format::Json, _) => output::print_json(&check)?,
         (Format::Gaston, [manifest]) => {
-            super::tell(&check.inputs);
+            crate::reporting::tell(&check.inputs);
             output::print_json(&manifest.result)?;
         }
         (Format::Gaston, _) => {
-            super::tell(&check.inputs);
+            crate::reporting::tell(&check.inputs);
             return Err("--format gaston takes one manifest of historical pull requests".into());
         }
     }

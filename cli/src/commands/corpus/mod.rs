@@ -4,11 +4,8 @@ mod check;
 mod pack;
 mod unpack;
 
-use retrial_corpus::Inventory;
-use retrial_reports::words;
-
 use super::synth;
-use crate::{exit::Result, output};
+use crate::exit::Result;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -35,16 +32,4 @@ pub fn run(args: Args) -> Result {
         Command::Unpack(args) => unpack::run(args),
         Command::Synth(args) => synth::run(args),
     }
-}
-
-/// Prints what a result on standard output leaves unsaid about its input.
-fn tell(inventory: &Inventory) {
-    if !inventory.ignored.is_empty() {
-        output::note(format!("ignored {}", words::some_of(&inventory.ignored)));
-    }
-    inventory
-        .notes
-        .iter()
-        .for_each(|note| output::note(format!("{}: {}", note.file, note.message)));
-    inventory.errors.iter().for_each(output::error);
 }

@@ -31,7 +31,7 @@ pub fn run(args: Args) -> Result {
         &args.input.options(),
         &progress::bar("Packing", inputs.size()),
     )?;
-    super::tell(&packed.inventory);
+    crate::reporting::tell(&packed.inventory);
     if !packed.inventory.errors.is_empty() {
         return Err("no pack was written, because some input could not be read".into());
     } else if packed.cases == 0 {

@@ -29,7 +29,7 @@ pub fn run(args: Args) -> Result {
     })?;
     // There is no inventory if the reader has closed the pipe.
     let Some(inventory) = inventory else { return Ok(Exit::Success) };
-    super::tell(&inventory);
+    crate::reporting::tell(&inventory);
     if !inventory.errors.is_empty() {
         return Ok(Exit::BadInput);
     }

@@ -9,6 +9,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::text::inert;
 use crate::{
+    chart::Chart,
     document::{Answer, Block, CaseEntry, Document, Section, Slider, Table, Tone},
     words::{clipped, count},
 };
@@ -113,7 +114,7 @@ fn block(block: &Block, bytes: usize) -> Markup {
         Block::Table(own) => table(own, bytes, |_| None),
         Block::Answers(answers) => html! { div.answers { @for own in answers { (answer(own)) } } },
         Block::Charts(charts) => {
-            html! { div.charts.small[charts.len() > 3] { @for chart in charts { (svg::figure(chart)) } } }
+            html! { div.charts.small[charts.iter().any(Chart::is_small)].single[charts.len() == 1] { @for chart in charts { (svg::figure(chart)) } } }
         }
         Block::Slider(own) => slider(own),
         Block::Cases(entries) => cases(entries),
@@ -174,7 +175,7 @@ fn slider(Slider { label, stops, start, table: rows, states }: &Slider) -> Marku
     };
     html! {
         div.slider {
-            h3 { "What each threshold publishes" }
+            h3 { "What each threshold publishes, least confident first" }
             label.scripted hidden { (label) input type="range" min="0" max=(stops.len().saturating_sub(1)) value=(start); }
             div aria-live="polite" {
                 @for (index, (value, effect)) in stops.iter().enumerate() {

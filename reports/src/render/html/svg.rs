@@ -116,10 +116,10 @@ fn class(index: usize, series: &Series) -> String {
 }
 
 fn plot(plot: &Plot, frame: Frame) -> Markup {
-    // A small plot has no room for labels over its data, so they get rows of their own.
-    let labels_height = if plot.small { 30.0 } else { 0.0 };
+    // Marks are named in the legend, where they cannot cover the data or each other.
+    let mark_rows = if plot.small { 2.0 } else { plot.marks.len().min(1) as f64 };
     let x = Ruler { scale: plot.x, from: frame.left, to: frame.right() };
-    let y = Ruler { scale: plot.y, from: frame.bottom(), to: frame.top + labels_height };
+    let y = Ruler { scale: plot.y, from: frame.bottom(), to: frame.top + 15.0 * mark_rows };
     let named = plot.series.iter().enumerate().filter(|(_, series)| !series.name.is_empty());
     let legend = named.scan(frame.left, |next, (index, series)| {
         let width = 38.0 + 6.2 * series.name.len() as f64;
@@ -133,12 +133,11 @@ fn plot(plot: &Plot, frame: Frame) -> Markup {
         @for (x, label) in x.ticks() { text x=(x) y=(frame.bottom() + 16.0) text-anchor="middle" { (label) } }
         @for (index, own) in plot.series.iter().enumerate() { g class=(class(index, own)) { (series(own, x, y)) } }
         @for (index, (value, label)) in plot.marks.iter().enumerate() {
-            @let position = x.place(*value);
-            @let row = if plot.small { frame.top + 8.0 + 13.0 * index as f64 } else { frame.bottom() - 8.0 - 15.0 * index as f64 };
-            @let fits_right = position + 6.4 * label.len() as f64 <= frame.width;
-            line class={ "mark mark-" (index) } x1=(at(position)) x2=(at(position)) y1=(if plot.small { row + 2.0 } else { frame.top }) y2=(frame.bottom()) {}
-            text.ink.halo x=(at(if fits_right { position + 4.0 } else { (position - 4.0).max(6.4 * label.len() as f64) })) y=(row)
-                text-anchor=(if fits_right { "start" } else { "end" }) { (label) }
+            @let (class, position) = (format!("mark mark-{index}"), at(x.place(*value)));
+            @let (left, row) = if plot.small { (frame.left, 8.0 + 14.0 * index as f64) } else { (frame.left + 112.0 * index as f64, 26.0) };
+            line class=(class) x1=(position) x2=(position) y1=(y.to) y2=(frame.bottom()) {}
+            line class=(class) x1=(left) x2=(left + 18.0) y1=(row) y2=(row) {}
+            text x=(left + 22.0) y=(row + 4.0) { (label) }
         }
         @for (left, index, own) in legend {
             g class=(class(index, own)) {

@@ -6,7 +6,7 @@ use retrial_replay::calibrate::{Bounds, BoundsAdvice, Calibration, ConvergenceRe
 use super::{NOT_ENOUGH, answer, weights};
 use crate::{
     document::{Answer, Tone},
-    words::{count, number, or_undefined, percent, share},
+    words::{count, number, or_undefined, percent, range},
 };
 
 pub(super) const RECORD_PRIORITIES: &str =
@@ -47,6 +47,12 @@ pub(super) fn answers(calibration: &Calibration) -> Vec<Answer> {
     };
     if window.tone == Tone::Keep && bound.tone != Tone::Keep {
         bound.because = reason;
+        window.because = if report.advice == BoundsAdvice::Tighten {
+            "No tighter window is shown to be safe and worth it."
+        } else {
+            "The bound is what cuts loops short."
+        }
+        .into();
     } else {
         window.because = reason;
         bound.because = if matches!(bound.tone, Tone::Keep | Tone::Unknown) {
@@ -64,15 +70,16 @@ pub(super) fn answers(calibration: &Calibration) -> Vec<Answer> {
 
 fn cuts(effect: Effect) -> String {
     match effect.maybe_cut {
-        0 => format!("cuts {}", effect.cut_short),
-        maybe => format!("cuts {} and may cut {maybe} more", effect.cut_short),
+        0 if effect.cut_short == 0 => "cuts none short".into(),
+        0 => format!("cuts {} short", effect.cut_short),
+        maybe => format!("cuts {} short and may cut {maybe} more", effect.cut_short),
     }
 }
 
 fn as_it_is(report: &ConvergenceReport) -> String {
     let most = or_undefined(report.cut_rate.interval, |interval| percent(interval.high));
     format!(
-        "Of {} that block at first, the current policy {} (up to {most}).",
+        "Of {} that block at first, the current policy {} (at most {most} of such loops).",
         count(report.at_risk, "loop"),
         cuts(report.current)
     )
@@ -87,12 +94,12 @@ fn advised(
     let (before, after) = (report.current.totals, bounds.effect.totals);
     let (rounds, missed) = (
         before.rounds.abs_diff(after.rounds),
-        after.serious_missed as i64 - before.serious_missed as i64,
+        after.serious_missed.saturating_sub(before.serious_missed),
     );
     let (now, then) = (as_it_is(report), cuts(bounds.effect));
     match advice {
         BoundsAdvice::Tighten => format!(
-            "{now} This {then}, still shown to be under {tolerance}, and saves {rounds} of {} rounds. Recorded P0 and P1 findings left unseen change by {missed:+}.",
+            "{now} This {then}, still shown to be under {tolerance}, and saves {rounds} of {} rounds. The rounds it skips hold {missed} recorded P0 and P1 findings.",
             before.rounds
         ),
         BoundsAdvice::Loosen => format!(
@@ -168,11 +175,13 @@ fn false_convergence(report: &ConvergenceReport) -> Answer {
         String::new()
     };
     let because = format!(
-        "Loops that the policy closes although a later recorded round has a P0 or P1 finding.{unknown}"
+        "Of the loops that go on after the policy closes them, {} ({}) have a P0 or P1 finding in a later round.{unknown}",
+        or_undefined(rate.rate, percent),
+        range(rate.interval)
     );
     answer(
         SUBJECT,
-        share(rate),
+        format!("{} of {}", rate.count, rate.of),
         if rate.count > 0 { Tone::Caution } else { Tone::Unknown },
         because,
     )

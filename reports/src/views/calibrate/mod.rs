@@ -72,8 +72,8 @@ fn answers(calibration: &Calibration) -> Section {
     context::incomplete(&calibration.context, &mut section);
     let answers = (threshold_answer::answer(calibration).into_iter())
         .chain(publication::answers(calibration))
-        .chain(calibration.funnel.as_ref().and_then(funnel::answer))
         .chain(loop_answers::answers(calibration))
+        .chain(calibration.funnel.as_ref().and_then(funnel::answer))
         .chain(calibration.budgets.as_ref().and_then(budgets::answer))
         .collect_vec();
     if answers.is_empty() {

@@ -7,6 +7,7 @@ use retrial_replay::calibrate::{Calibration, HeldOut};
 use super::{NOT_ENOUGH, answer};
 use crate::{
     document::{Answer, Section, Tone},
+    views::cases,
     words::{p_value, share},
 };
 
@@ -20,12 +21,8 @@ fn choice(fit: &HeldOut) -> String {
     fit.choice.0.iter().map(short).join(", ")
 }
 
-fn effect(HeldOut { before, after, .. }: &HeldOut) -> String {
-    format!(
-        "{:+} true and {:+} false findings",
-        after.tp as i64 - before.tp as i64,
-        after.fp as i64 - before.fp as i64
-    )
+fn effect(fit: &HeldOut) -> String {
+    cases::findings_change(fit.before, fit.after)
 }
 
 pub(super) fn answers(calibration: &Calibration) -> Vec<Answer> {
@@ -50,11 +47,14 @@ pub(super) fn answers(calibration: &Calibration) -> Vec<Answer> {
                 key,
                 format!("{current} -> {}", choice(fit)),
                 Tone::Act,
-                format!("On held-out pull requests, a further {}.", effect(fit)),
+                format!("On held-out pull requests it also {}.", effect(fit)),
             ),
-            false => {
-                answer(key, format!("{current}, {NOT_ENOUGH} for a change"), Tone::Unknown, "")
-            }
+            false => answer(
+                key,
+                format!("{current}, {NOT_ENOUGH}"),
+                Tone::Unknown,
+                "No other value is shown to do better on held-out pull requests.",
+            ),
         })
     });
     answers.collect()
@@ -68,7 +68,7 @@ pub(super) fn section(calibration: &Calibration) -> Section {
     section.list(fits.iter().map(|(name, fit)| match fit.choice.0.is_empty() {
         true => format!("No other {name} would do better on this data."),
         false => format!(
-            "The best {name} on this data: {}. Held out, such a choice gives {} (p {}), with precision {}. {}",
+            "The best {name} on this data: {}. Held out, such a choice {} (p {}), with precision {}. {}",
             choice(fit), effect(fit), p_value(fit.p_value), share(fit.precision),
             if fit.recommended { "Recommended." } else { "Not recommended." }
         ),

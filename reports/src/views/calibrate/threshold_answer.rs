@@ -8,6 +8,7 @@ use retrial_replay::calibrate::{
 use super::NOT_ENOUGH;
 use crate::{
     document::{Answer, Tone},
+    views::cases,
     words::{count, number, or_undefined, percent, range},
 };
 
@@ -116,16 +117,14 @@ fn precision(point: &CurvePoint) -> String {
 }
 
 fn effect(now: &CurvePoint, then: &CurvePoint) -> String {
-    let change = |count: fn(&CurvePoint) -> u64| count(then) as i64 - count(now) as i64;
-    let neutral = match change(|point| point.totals.verdicts.neutral) {
-        0 => String::new(),
-        change => format!(", and {change:+} neutral merge verdicts"),
-    };
-    let (tp, fp) = (change(|p| p.totals.findings.tp), change(|p| p.totals.findings.fp));
-    match change(|point| point.totals.findings.unlabelled) {
-        0 => format!("That is {tp:+} true and {fp:+} false findings{neutral}."),
-        open => {
-            format!("That is {tp:+} true, {fp:+} false and {open:+} unlabelled findings{neutral}.")
+    let findings = cases::findings_change(now.totals.findings, then.totals.findings);
+    match then.totals.verdicts.neutral as i64 - now.totals.verdicts.neutral as i64 {
+        0 => format!("It {findings}."),
+        more @ 1.. => {
+            format!("It {findings}, and turns {} neutral.", count(more, "more merge verdict"))
+        }
+        fewer => {
+            format!("It {findings}, and leaves {} neutral.", count(-fewer, "fewer merge verdict"))
         }
     }
 }

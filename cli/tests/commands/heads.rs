@@ -1,0 +1,97 @@
+//! Whole-review recordings in every command, and the loops that their heads form.
+
+use serde_json::{Value, json};
+
+use crate::support::Folder;
+
+/// Two heads of one pull request. Each publishes the same high finding at 0.90, after a rescue.
+fn heads() -> Folder {
+    let fixture =
+        concat!(env!("CARGO_MANIFEST_DIR"), "/../replay/tests/fixtures/recordings/version-1.jsonl");
+    let (folder, recording) = (Folder::new(), std::fs::read_to_string(fixture).unwrap());
+    let (header, rest) = recording.split_once('\n').unwrap();
+    // The files sort the other way round than their times.
+    for (file, case, started_at) in [("b.jsonl", "first", 1), ("a.jsonl", "second", 2)] {
+        let mut header: Value = header.parse().unwrap();
+        (header["case"], header["head"], header["started_at"]) =
+            (case.into(), case.into(), started_at.into());
+        folder.write(file, format!("{header}\n{rest}"));
+    }
+    folder
+}
+
+#[test]
+fn heads_form_a_loop_in_which_the_ledger_marks_repeats() {
+    let replay = heads().json("replay .");
+    assert_eq!(replay["loops"][0]["priorities"], json!([[0, 1, 0, 0], [0, 1, 0, 0]]));
+    let repeats = [0, 1]
+        .map(|index| json!([replay["reviews"][index]["id"], replay["reviews"][index]["repeats"]]));
+    assert_eq!(repeats, [json!(["second", ["GASTON-CANDIDATE-1"]]), json!(["first", null])]);
+}
+
+#[test]
+fn a_head_that_is_undecided_or_out_of_budget_is_never_a_clean_round() {
+    for setting in ["review.rescue=false", "budget.max_model_requests=1"] {
+        let row = &heads().json(&format!("replay . --set {setting}"))["loops"][0];
+        assert_eq!(
+            json!([row["outcome"], row["priorities"], row["unreadable"]]),
+            json!(["undetermined", [null, null], [1, 2]]),
+            "{setting}"
+        );
+    }
+}
+
+#[test]
+fn one_sweep_shows_what_the_threshold_does_to_rounds() {
+    let folder = heads();
+    let sweep = folder.json(
+        "sweep . --grid verification.min_confidence=0.8,0.95 --grid review.rescue=true,false",
+    );
+    assert_eq!(sweep["joins_heads"], true);
+    for row in sweep["policies"].as_array().unwrap() {
+        let flags: String = row["settings"]
+            .as_object()
+            .unwrap()
+            .iter()
+            .map(|(key, value)| format!(" --set {key}={value}"))
+            .collect();
+        assert_eq!(
+            row["loops"],
+            folder.json(&format!("replay .{flags}"))["totals"]["loops"],
+            "{flags}"
+        );
+    }
+    assert_eq!([0, 2].map(|row| sweep["policies"][row]["loops"]["rounds"].clone()), [2, 1]);
+}
+
+#[test]
+fn a_diverged_review_shows_its_request_and_passes_no_gate() {
+    let (folder, other) = (heads(), "--set agent.max_exploration_turns=1");
+    assert!(folder.ok(&format!("explain first . {other}")).contains("\n  +[finalize"));
+    folder.ok("gate . --baseline base --update");
+    folder.exits(1, &format!("gate . --baseline base {other}"));
+    let diff = folder.json("diff . --to agent.max_exploration_turns=1");
+    assert_eq!(
+        json!([diff["unknown"].as_array().unwrap().len(), diff["comparisons"]]),
+        json!([3, []])
+    );
+}
+
+#[test]
+fn recorded_findings_are_labelled_and_calibrated() {
+    let folder = heads();
+    folder.ok("label a.jsonl");
+    folder.write(
+        "labels.csv",
+        folder.read("labels.csv").replace(",,,priority", ",true,model,priority"),
+    );
+    let report = folder.json("calibrate a.jsonl --labels labels.csv");
+    assert_eq!(
+        json!([
+            report["confidence"]["positives"],
+            report["budgets"]["tightest"]["cases"],
+            report["convergence"]["loops"]
+        ]),
+        json!([1, 1, 0])
+    );
+}

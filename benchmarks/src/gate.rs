@@ -1,0 +1,113 @@
+//! Compares two revisions by instructions run, which a busy machine does not change.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use crate::{
+    Result,
+    rows::{LOOP_GRID, THRESHOLD_GRID},
+    workshop::{Workshop, in_repository, kept, output},
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The revision to compare with, such as origin/main
+    base: String,
+    /// The revision to judge. Uncommitted changes are not built
+    #[arg(default_value = "HEAD")]
+    head: String,
+    /// The largest acceptable rise in any workload
+    #[arg(long, value_name = "PERCENT", default_value_t = 10.0)]
+    tolerance: f64,
+}
+
+fn workloads() -> [(&'static str, String); 10] {
+    [
+        ("replay-25", "replay @artifact-25.json".into()),
+        ("replay-artifact", "replay @artifact-500.json --format json".into()),
+        ("replay-pack", "replay @artifact-500.pack".into()),
+        ("replay-codex", "replay @codex-300".into()),
+        ("transcripts", "replay @transcripts-500.json".into()),
+        ("calibrate-table", "calibrate @findings-50000.csv".into()),
+        ("calibrate-loops", "calibrate @loops-2000.json".into()),
+        ("demo-report", "calibrate --demo --out report".into()),
+        ("sweep-loops", format!("sweep @loops-2000.json {LOOP_GRID}")),
+        ("sweep-thresholds", format!("sweep @artifact-500.json {THRESHOLD_GRID}")),
+    ]
+}
+
+/// Returns whether the head passed.
+pub fn run(args: &Args) -> Result<bool> {
+    let (base, head) = (commit(&args.base)?, commit(&args.head)?);
+    let (base, head) = (build(&base, "base")?, build(&head, "head")?);
+    // The base writes the inputs, as a later revision must read what an earlier one stored.
+    let folder = kept("gate/inputs");
+    if folder.exists() {
+        fs::remove_dir_all(&folder)?;
+    }
+    let workshop = Workshop::new(folder, &base)?;
+
+    println!("| Workload         | Base instructions | Head instructions |  Change | Verdict |");
+    println!("| ---              |              ---: |              ---: |    ---: | ---     |");
+    let mut passed = true;
+    for (name, line) in workloads() {
+        let command = workshop.command(&format!("retrial --jobs 1 {line}"))?;
+        let count = |binary| instructions(binary, &command, &workshop.folder);
+        let (before, after) = (count(&base)?, count(&head)?);
+        let change = 100.0 * (after as f64 / before as f64 - 1.0);
+        let is_slower = change > args.tolerance;
+        let verdict = if is_slower { "SLOWER" } else { "ok" };
+        println!("| {name:16} | {before:17} | {after:17} | {change:+6.1}% | {verdict:7} |");
+        passed &= !is_slower;
+    }
+    Ok(passed)
+}
+
+fn git(folder: &Path) -> Command {
+    let mut git = Command::new("git");
+    git.arg("-C").arg(folder);
+    git
+}
+
+fn commit(revision: &str) -> Result<String> {
+    output(git(&in_repository("")).args([
+        "rev-parse",
+        "--verify",
+        &format!("{revision}^{{commit}}"),
+    ]))
+}
+
+/// Both revisions take turns in one checkout, so cargo rebuilds only what differs between them.
+fn build(commit: &str, side: &str) -> Result<PathBuf> {
+    let checkout = kept("gate/checkout");
+    fs::create_dir_all(&checkout)?;
+    output(git(&checkout).args(["init", "--quiet"]))?;
+    output(
+        git(&checkout).args(["fetch", "--quiet", "--depth=1"]).arg(in_repository("")).arg(commit),
+    )?;
+    output(git(&checkout).args(["checkout", "--quiet", "--force", "--detach", commit]))?;
+    let mut cargo = Command::new("cargo");
+    cargo.args(["build", "--release", "--locked", "--target-dir"]).arg(kept("gate/target"));
+    output(cargo.current_dir(checkout))?;
+    let binary = kept("gate").join(side);
+    fs::copy(kept("gate/target/release/retrial"), &binary)?;
+    Ok(binary)
+}
+
+/// Runs `binary` with the arguments of `command`.
+fn instructions(binary: &Path, command: &Command, folder: &Path) -> Result<u64> {
+    let mut valgrind = Command::new("valgrind");
+    valgrind.args([
+        "--tool=cachegrind",
+        "--cache-sim=no",
+        "--cachegrind-out-file=counts",
+        "--log-file=log",
+    ]);
+    output(valgrind.arg(binary).args(command.get_args()).current_dir(folder))?;
+    let counts = fs::read_to_string(folder.join("counts"))?;
+    let total = counts.lines().find_map(|line| line.strip_prefix("summary:"));
+    Ok(total.ok_or("cachegrind wrote no total")?.trim().parse()?)
+}

@@ -1,0 +1,100 @@
+//! What `compare` measures, and the target of each row.
+
+/// How retrial's time must stand to the baseline's.
+#[derive(Clone, Copy)]
+pub enum Target {
+    /// At least this many times as fast.
+    Faster(f64),
+    /// At most this many times as long.
+    Within(f64),
+    /// At most this many seconds longer.
+    Adds(f64),
+    /// The row is there for its memory.
+    None,
+}
+
+/// Two command lines, as [`crate::workshop::Workshop::command`] reads them.
+pub struct Row {
+    pub name: &'static str,
+    pub retrial: String,
+    pub baseline: String,
+    pub target: Target,
+    pub max_mib: Option<u64>,
+    /// Runs before each measurement, untimed.
+    pub reset: Option<&'static str>,
+    /// Whether both print CSV, and retrial's must hold every column of the baseline's.
+    pub same_csv: bool,
+}
+
+/// The 10,000 policies of `sweep_baseline.py`.
+pub const LOOP_GRID: &str = "--format csv --set convergence.blocking=P0,P1,P2 \
+    --grid convergence.weights.P0=100..1000:100 --grid convergence.weights.P1=10..100:10 \
+    --grid convergence.stall_window=2..11 --grid convergence.max_rounds=2..20:2";
+
+/// 51 thresholds.
+pub const THRESHOLD_GRID: &str = "--grid verification.min_confidence=0.5..1:0.01";
+
+pub fn all() -> Vec<Row> {
+    use Target::{Adds, Faster, Within};
+    let row = |name, retrial, baseline, target| Row {
+        name,
+        retrial,
+        baseline,
+        target,
+        max_mib: None,
+        reset: None,
+        same_csv: false,
+    };
+    let lean = |mib, row| Row { max_mib: Some(mib), ..row };
+    let replay = |input: &str| format!("retrial replay @{input}");
+    let parse = |input| format!("bun -e 'await Bun.file(process.argv[1]).json()' @{input}");
+    let calibrate = |name, input, times| {
+        let baseline = format!("python scripts/calibrate_baseline.py @{input}");
+        row(name, format!("retrial calibrate @{input}"), baseline, Faster(times))
+    };
+    let beside_git = |name, command, starts| {
+        row(name, format!("retrial loop {command}"), format!("sh @git-{starts}.sh"), Faster(2.0))
+    };
+    let (large, small) = ("artifact-10000.json", "artifact-25.json");
+    let (transcripts, loops) = ("transcripts-5000.json", "loops-10000.json");
+    let submit = "submit --repo @open-loop --actor benchmark --findings open-loop/.git/review.json";
+    let restore =
+        "sh -c 'cd open-loop/.git && rm -r boatstack-review && cp -R saved-store boatstack-review'";
+    vec![
+        lean(600, row("replay-10k", replay(large), parse(large), Faster(10.0))),
+        row("replay-25", replay(small), parse(small), Faster(4.0)),
+        row("replay-compact", replay("compact-10000.json"), replay(large), Within(1.25)),
+        row("replay-out", replay(large) + " --out report", replay(large), Adds(1.0)),
+        lean(200, row("pack-10k", replay("artifact-10000.pack"), parse(large), Faster(20.0))),
+        lean(
+            200,
+            row(
+                "pack-100k",
+                replay("tenfold-10000.pack"),
+                replay("artifact-10000.pack"),
+                Target::None,
+            ),
+        ),
+        row("transcripts", replay(transcripts), parse(transcripts), Faster(2.0)),
+        calibrate("calibrate-1k", "findings-1000.csv", 20.0),
+        calibrate("calibrate-1m", "findings-1000000.csv", 5.0),
+        Row {
+            same_csv: true,
+            ..row(
+                "sweep-loops",
+                format!("retrial sweep @{loops} {LOOP_GRID}"),
+                format!("python scripts/sweep_baseline.py @{loops}"),
+                Faster(5.0),
+            )
+        },
+        row(
+            "sweep-thresholds",
+            format!("retrial sweep @{large} {THRESHOLD_GRID}"),
+            replay(large),
+            Within(1.5),
+        ),
+        Row { reset: Some(restore), ..beside_git("loop-status", "status --repo @open-loop", 11) },
+        Row { reset: Some(restore), ..beside_git("loop-submit", submit, 34) },
+        beside_git("loop-verify", "verify --repo @sealed-loop", 12),
+    ]
+}

@@ -18,9 +18,7 @@ use retrial_replay::{
     stats::Level,
 };
 
-/// With a true rate of 5%, more than 8% of this many trials is unlikely.
 const TRIALS: u64 = 250;
-const ALLOWED: f64 = 0.08;
 
 fn trials<T: Send>(seed: u64, trial: impl Fn(&mut ChaCha8Rng) -> T + Sync) -> Vec<T> {
     (0..TRIALS)
@@ -118,7 +116,7 @@ fn equal_reviewers_are_rarely_called_different_and_unequal_ones_usually_are() {
     };
     let (false_alarms, power) = (different(4, 0.7), different(5, 0.35));
     println!("{false_alarms} false alarms, {power} power");
-    assert!(false_alarms <= ALLOWED && power > 0.8);
+    assert!(false_alarms <= 0.05 && power > 0.8);
 }
 
 /// A loop that gets one or two findings better, or now and then stays. One in five is stuck, and
@@ -176,9 +174,12 @@ fn the_recommended_bounds_rarely_exceed_their_tolerance() {
     let exceeded =
         rate(&results, |(_, bounds)| bounds.is_some_and(|bounds| too_tight.contains(&bounds)));
     let tightened = rate(&results, |(advice, _)| *advice == BoundsAdvice::Tighten);
-    println!("{exceeded} exceeded, {tightened} tightened, {:?}", [2,3,4,5,16].map(|b| true_rate(&(3,b))));
-    assert!(true_rate(&(3, 3)) > 0.1, "some tighter policy must be too tight");
-    assert!(exceeded <= 0.05 && tightened > 0.2);
+    println!("{exceeded} exceeded, {tightened} tightened");
+    assert!(
+        (0.1..0.11).contains(&true_rate(&(3, 4))),
+        "one bound is just too tight, the hardest case"
+    );
+    assert!(exceeded <= 0.05 && tightened > 0.8);
 }
 
 #[test]

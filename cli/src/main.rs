@@ -6,6 +6,8 @@ mod exit;
 mod output;
 mod progress;
 mod reporting;
+#[cfg(unix)]
+mod signals;
 
 use std::process::ExitCode;
 
@@ -16,5 +18,7 @@ use clap::Parser;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
+    #[cfg(unix)]
+    signals::watch();
     exit::code(commands::Cli::parse().run())
 }

@@ -3,7 +3,8 @@
 use std::{
     fs,
     io::{self, BufWriter, Write},
-    path::Path,
+    path::{Path, PathBuf},
+    sync::{Mutex, MutexGuard, PoisonError},
 };
 
 use tempfile::NamedTempFile;
@@ -22,7 +23,7 @@ pub fn write(
         if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
             return Err(io::Error::other("it is not a regular file"));
         }
-        let file = filled(&target, fill)?;
+        let (_tracked, file) = filled(&target, fill)?;
         if let Some(existing) = existing {
             file.as_file().set_permissions(existing.permissions())?;
         }
@@ -36,7 +37,8 @@ pub fn create(
     path: &Path,
     fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<bool, InputError> {
-    match filled(path, fill).map_err(|error| cannot_write(path, &error))?.persist_noclobber(path) {
+    let (_tracked, file) = filled(path, fill).map_err(|error| cannot_write(path, &error))?;
+    match file.persist_noclobber(path) {
         Ok(_) => Ok(true),
         Err(refusal) if refusal.error.kind() == io::ErrorKind::AlreadyExists => Ok(false),
         Err(refusal) => Err(cannot_write(path, &refusal.error)),
@@ -46,16 +48,50 @@ pub fn create(
 fn filled(
     path: &Path,
     fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> io::Result<NamedTempFile> {
+) -> io::Result<(Tracked, NamedTempFile)> {
     let folder = path.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
     fs::create_dir_all(folder)?;
     // `File::create_new` follows the umask, where a temporary file would be owner-only.
-    let file = tempfile::Builder::new().make_in(folder, |name| fs::File::create_new(name))?;
+    let (tracked, file) =
+        track(|| tempfile::Builder::new().make_in(folder, |name| fs::File::create_new(name)))?;
     let mut writer = BufWriter::with_capacity(1 << 16, file.as_file());
     fill(&mut writer)?;
     writer.flush()?;
     drop(writer);
-    Ok(file)
+    Ok((tracked, file))
+}
+
+/// While this lives, [`abandon`] knows of a temporary file or folder.
+pub struct Tracked(PathBuf);
+
+/// Makes a temporary file or folder that an interruption will not leave behind.
+pub fn track<T: AsRef<Path>>(make: impl FnOnce() -> io::Result<T>) -> io::Result<(Tracked, T)> {
+    let mut paths = tracked_paths();
+    let made = make()?;
+    paths.push(made.as_ref().into());
+    Ok((Tracked(made.as_ref().into()), made))
+}
+
+impl Drop for Tracked {
+    fn drop(&mut self) {
+        tracked_paths().retain(|path| *path != self.0);
+    }
+}
+
+/// Removes everything temporary and calls `end`, which should end the process. Until it returns,
+/// other threads can neither start a write nor report that theirs has failed.
+pub fn abandon<T>(end: impl FnOnce() -> T) -> T {
+    let paths = tracked_paths();
+    for path in paths.iter() {
+        // One that has just been renamed into place is gone already.
+        let _ = fs::remove_file(path).or_else(|_| fs::remove_dir_all(path));
+    }
+    end()
+}
+
+fn tracked_paths() -> MutexGuard<'static, Vec<PathBuf>> {
+    static PATHS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+    PATHS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn cannot_write(path: &Path, error: &io::Error) -> InputError {

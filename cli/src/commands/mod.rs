@@ -87,9 +87,9 @@ enum SchemaOf {
 
 impl Cli {
     pub fn run(self) -> Result {
-        if let Some(jobs) = self.jobs {
-            rayon::ThreadPoolBuilder::new().num_threads(jobs.get().min(256)).build_global()?;
-        }
+        // This thread works too, which saves a handover for every batch.
+        let threads = self.jobs.map_or(0, |jobs| jobs.get().min(256));
+        rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global()?;
         let printed = match self.command {
             Command::Replay(args) => return replay::run(args),
             Command::Explain(args) => return explain::run(args),

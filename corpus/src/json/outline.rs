@@ -1,5 +1,7 @@
 //! The keys at the start of a document, which tell the formats apart.
 
+use serde::de::IgnoredAny;
+
 use super::cursor::Cursor;
 
 /// Every format shows a key of its own within this many bytes.
@@ -20,7 +22,7 @@ impl<'a> Outline<'a> {
         let mut more = cursor.eat(b'{');
         while more && let Ok(key) = cursor.key() {
             members.push((key, cursor.rest()));
-            more = cursor.skip().is_ok() && cursor.eat(b',');
+            more = cursor.value::<IgnoredAny>().is_ok() && cursor.eat(b',');
         }
         Self { start, members }
     }

@@ -17,13 +17,14 @@ pub struct Fingerprint(u64);
 impl Fingerprint {
     /// Two 32-bit FNV-1a hashes over UTF-16 units, as Gaston writes into its comments.
     pub fn of(path: &str, title: &str) -> Self {
-        let title = title.split(is_space).filter(|word| !word.is_empty()).join(" ");
-        let text = format!("{}\n{}", trim(path).to_lowercase(), title.to_lowercase());
-        let hash = |seed: u32| {
-            let mix = |hash: u32, unit| (hash ^ u32::from(unit)).wrapping_mul(0x0100_0193);
-            u64::from(text.encode_utf16().fold(seed, mix))
+        let (path, title) = (trim(path).to_lowercase(), title.to_lowercase());
+        let words = title.split(is_space).filter(|word| !word.is_empty());
+        let parts = [&path, "\n"].into_iter().chain(Itertools::intersperse(words, " "));
+        let mix = |hashes: [u32; 2], unit| {
+            hashes.map(|hash| (hash ^ u32::from(unit)).wrapping_mul(0x0100_0193))
         };
-        Self(hash(0x811c_9dc5) << 32 | hash(0x9e37_79b9))
+        let [high, low] = parts.flat_map(str::encode_utf16).fold([0x811c_9dc5, 0x9e37_79b9], mix);
+        Self(u64::from(high) << 32 | u64::from(low))
     }
 }
 

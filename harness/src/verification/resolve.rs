@@ -1,8 +1,8 @@
 //! The evidence rules, which decide each candidate's state.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantArray};
@@ -151,31 +151,31 @@ impl ReviewRecord {
             }
         }
 
+        let twins = twins(&self.candidates);
         let citable = self.verifier_coverage.as_ref().map(Citable::new).unwrap_or_default();
-        let mut firsts = HashMap::new();
-        let candidates = self.candidates.iter().zip(&verdicts).enumerate();
-        let candidates = candidates.map(|(index, (finding, verdicts))| {
-            let reason = reason(finding, verdicts, &citable);
-            let verified = verdicts.first().filter(|_| reason == VerificationReason::Confirmed);
-            let Finding { ref path, line, side, severity, confidence, .. } = *finding;
-            let title = finding.untagged_title();
-            let identity = (path, side, line, title.to_lowercase());
-            Candidate {
-                path: path.clone(),
-                line,
-                side,
-                title: title.to_owned(),
-                severity,
-                confidence: verified.and_then(|v| v.confidence).unwrap_or(confidence),
-                reason,
-                gap: verdicts.first().and_then(|v| v.missing_evidence_kind),
-                on_changed_line: self
-                    .changed_lines
-                    .as_ref()
-                    .is_none_or(|changed| changed.contains(path, side, line)),
-                twin: *firsts.entry(identity).or_insert(CandidateId::at(index)),
-            }
-        });
+        let candidates =
+            izip!(self.candidates, &verdicts, twins).map(|(finding, verdicts, twin)| {
+                let reason = reason(&finding, verdicts, &citable);
+                let verified = verdicts.first().filter(|_| reason == VerificationReason::Confirmed);
+                let tag = finding.title.len() - finding.untagged_title().len();
+                let Finding { path, line, side, severity, mut title, confidence, .. } = finding;
+                title.drain(..tag);
+                Candidate {
+                    on_changed_line: self
+                        .changed_lines
+                        .as_ref()
+                        .is_none_or(|changed| changed.contains(&path, side, line)),
+                    confidence: verified.and_then(|v| v.confidence).unwrap_or(confidence),
+                    gap: verdicts.first().and_then(|v| v.missing_evidence_kind),
+                    path,
+                    line,
+                    side,
+                    title,
+                    severity,
+                    reason,
+                    twin,
+                }
+            });
         let candidates = candidates.collect();
 
         let coverage_sufficient = match (self.discovery_coverage, self.verifier_coverage) {
@@ -193,24 +193,49 @@ impl ReviewRecord {
     }
 }
 
-/// The verifier's coverage, indexed by scope.
+/// For each finding, the first with the same anchor and title.
+fn twins(findings: &[Finding]) -> Vec<CandidateId> {
+    let mut twins: Vec<_> = (0..findings.len()).map(CandidateId::at).collect();
+    let anchor = |id: &CandidateId| {
+        (findings[id.index()].line, findings[id.index()].side, &findings[id.index()].path)
+    };
+    let by_anchor = twins.iter().copied().sorted_by_key(anchor).collect_vec();
+    for together in by_anchor.chunk_by(|a, b| anchor(a) == anchor(b)).filter(|ids| ids.len() > 1) {
+        let mut firsts = HashMap::new();
+        for &id in together {
+            twins[id.index()] =
+                *firsts.entry(findings[id.index()].untagged_title().to_lowercase()).or_insert(id);
+        }
+    }
+    twins
+}
+
+/// The verifier's coverage, sorted by scope. It is too short for hashing to pay.
 #[derive(Default)]
 struct Citable<'a> {
-    completed: HashSet<&'a str>,
-    patches: HashMap<&'a str, Vec<&'a PatchScope>>,
+    completed: Vec<&'a String>,
+    patches: Vec<&'a PatchScope>,
 }
 
 impl<'a> Citable<'a> {
     fn new(coverage: &'a Coverage) -> Self {
-        let patches = coverage.completed_changed_patch_scopes.iter();
         Self {
-            completed: coverage.completed_evidence_scopes.iter().map(String::as_str).collect(),
-            patches: patches.into_group_map_by(|patch| patch.scope.as_str()),
+            completed: coverage.completed_evidence_scopes.iter().sorted_unstable().collect(),
+            patches: coverage
+                .completed_changed_patch_scopes
+                .iter()
+                .sorted_unstable_by_key(|patch| &patch.scope)
+                .collect(),
         }
     }
 
+    fn is_completed(&self, scope: &String) -> bool {
+        self.completed.binary_search(&scope).is_ok()
+    }
+
     fn anchors(&self, scope: &str, finding: &Finding) -> bool {
-        self.patches.get(scope).into_iter().flatten().any(|patch| patch.anchors(finding))
+        let from = &self.patches[self.patches.partition_point(|patch| *patch.scope < *scope)..];
+        from.iter().take_while(|patch| patch.scope == scope).any(|patch| patch.anchors(finding))
     }
 }
 
@@ -232,7 +257,7 @@ fn reason(finding: &Finding, verdicts: &[&Verdict], citable: &Citable) -> Verifi
         _ if verdict.evidence_complete != Some(true) => EvidenceIncomplete,
         _ if verdict.evidence.is_empty() => MissingEvidenceStatement,
         _ if scopes.is_empty() => MissingEvidenceScopes,
-        _ if !scopes.iter().all(|s| citable.completed.contains(s.as_str())) => UnknownEvidenceScope,
+        _ if !scopes.iter().all(|s| citable.is_completed(s)) => UnknownEvidenceScope,
         _ if !scopes.iter().any(|s| citable.anchors(s, finding)) => MissingChangedAnchorEvidence,
         Some(Judgement::Refuted) => Refuted,
         Some(Judgement::Confirmed) => Confirmed,

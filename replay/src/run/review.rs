@@ -110,7 +110,8 @@ impl ReviewRow {
         let published =
             || publication.published.iter().map(|&id| (id, case.verified.candidate(id)));
         // Hashing is skipped in the usual case, where no two published findings share a file.
-        let may_collide = !published().map(|(_, c)| &c.path).all_unique();
+        let may_collide =
+            publication.published.len() > 1 && !published().map(|(_, c)| &c.path).all_unique();
         let collisions = published()
             .filter(|_| may_collide)
             .duplicates_by(|(_, c)| Fingerprint::of(&c.path, &c.title));

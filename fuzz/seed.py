@@ -1,0 +1,53 @@
+"""Fills corpus/ with valid inputs for each target, from the tests' vectors and fixtures."""
+
+import hashlib
+import json
+import subprocess
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+PACKS = ROOT / "corpus/tests/fixtures/packs"
+CODEX_LOG = "OpenAI Codex v0.1\nuser\ngo\nexec\nls succeeded in 1ms:\ncodex\n{}\ntokens used\n5\n"
+CODEX_EVENTS = [
+    {"type": "entered_review_mode"},
+    {"type": "agent_message", "message": "No issues."},
+    {"type": "exited_review_mode", "review_output": {"findings": [{"priority": 1}]}},
+]
+
+
+def vectors(name: str) -> list[dict[str, Any]]:
+    lines = subprocess.check_output(["zstd", "-dc", ROOT / f"harness/tests/vectors/{name}.jsonl.zst"])
+    return [json.loads(line)["input"] for line in lines.splitlines()]
+
+
+def seed(target: str, inputs: Iterable[str | bytes]) -> None:
+    folder = ROOT / "fuzz/corpus" / target
+    folder.mkdir(parents=True, exist_ok=True)
+    for content in inputs:
+        data = content.encode(errors="replace") if isinstance(content, str) else content
+        (folder / hashlib.sha1(data).hexdigest()).write_bytes(data)
+
+
+def main() -> None:
+    seed("diff", (case["diff"] for case in vectors("changed-lines") if "diff" in case))
+    seed("tool_call", (f"{case['tool']} {case['arguments']}" for case in vectors("tool-call-repair")))
+
+    seed("model_text", (case["text"] for case in vectors("parse-findings") + vectors("parse-verdicts")))
+    call = {"index": 0, "id": "1", "function": {"name": "read_file", "arguments": "{}"}}
+    message = {"content": "{}", "reasoning": "So.", "tool_calls": [call]}
+    choice = {"message": message, "delta": message, "finish_reason": "stop"}
+    body = json.dumps({"choices": [choice], "usage": {"prompt_tokens": 9, "cost": 0.1}})
+    seed("model_text", [body, f"data: {body}\n\ndata: {body}\n\ndata: [DONE]\n\n"])
+
+    reviews = [path.read_text() for path in PACKS.glob("sources/review-r*")]
+    events = "\n".join(json.dumps({"type": "event_msg", "payload": event}) for event in CODEX_EVENTS)
+    seed("codex_text", [*reviews, *map(CODEX_LOG.format, reviews), events])
+
+    seed("pack", (path.read_bytes() for path in PACKS.rglob("*.*")))
+    seed("recording", (path.read_bytes() for path in ROOT.glob("replay/tests/fixtures/recordings/*")))
+
+
+if __name__ == "__main__":
+    main()

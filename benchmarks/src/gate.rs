@@ -1,6 +1,7 @@
 //! Compares two revisions by instructions run, which a busy machine does not change.
 
 use std::{
+    fmt::Write,
     fs,
     path::{Path, PathBuf},
     process::Command,
@@ -11,6 +12,10 @@ use crate::{
     rows::{LOOP_GRID, THRESHOLD_GRID},
     workshop::{Workshop, in_repository, kept, output},
 };
+
+const HEADER: &str = "\
+    | Workload         | Base instructions | Head instructions |  Change | Verdict |\n\
+    | ---              |              ---: |              ---: |    ---: | ---     |\n";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -50,8 +55,8 @@ pub fn run(args: &Args) -> Result<bool> {
     }
     let workshop = Workshop::new(folder, &base)?;
 
-    println!("| Workload         | Base instructions | Head instructions |  Change | Verdict |");
-    println!("| ---              |              ---: |              ---: |    ---: | ---     |");
+    // It is printed last, below whatever the workloads say.
+    let mut table = String::from(HEADER);
     let mut passed = true;
     for (name, line) in workloads() {
         let command = workshop.command(&format!("retrial --jobs 1 {line}"))?;
@@ -60,9 +65,10 @@ pub fn run(args: &Args) -> Result<bool> {
         let change = 100.0 * (after as f64 / before as f64 - 1.0);
         let is_slower = change > args.tolerance;
         let verdict = if is_slower { "SLOWER" } else { "ok" };
-        println!("| {name:16} | {before:17} | {after:17} | {change:+6.1}% | {verdict:7} |");
+        writeln!(table, "| {name:16} | {before:17} | {after:17} | {change:+6.1}% | {verdict:7} |")?;
         passed &= !is_slower;
     }
+    print!("{table}");
     Ok(passed)
 }
 

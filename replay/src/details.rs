@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use retrial_harness::{
     finding::{Confidence, Severity},
     policy::{Policy, Settings, VerificationPolicy},
+    verification::PublicationReason,
 };
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -19,6 +20,8 @@ use crate::{
 };
 
 const CASES_PER_KIND: usize = 300;
+/// Fewer, since finding the flips of one takes about a hundred replays.
+const TRANSCRIPTS: usize = 60;
 const FINDINGS: usize = 800;
 const TRAJECTORIES: usize = 12;
 
@@ -81,9 +84,14 @@ impl Details {
         for (_, of_kind) in
             &Explainable::all(corpus).chunk_by(|(_, case)| std::mem::discriminant(case))
         {
-            let of_kind = of_kind.sorted_by_key(|(id, _)| !notable.contains(id));
-            cases_left_out += of_kind.len().saturating_sub(CASES_PER_KIND);
-            chosen.extend(of_kind.take(CASES_PER_KIND));
+            let of_kind = of_kind.sorted_by_key(|(id, _)| !notable.contains(id)).collect_vec();
+            let most = if matches!(of_kind[0].1, Explainable::Transcript(_)) {
+                TRANSCRIPTS
+            } else {
+                CASES_PER_KIND
+            };
+            cases_left_out += of_kind.len().saturating_sub(most);
+            chosen.extend(of_kind.into_iter().take(most));
         }
         chosen.sort_by_key(|(id, _)| !notable.contains(id));
         let cases = chosen.into_par_iter().map(|(_, case)| case.explain(overrides)).collect();
@@ -108,12 +116,13 @@ impl Details {
             true => rows.push((case, row)),
             false => findings_left_out += 1,
         });
-        rows.sort_by_key(|(_, row)| row.confidence);
-        let findings = rows
-            .par_iter()
-            .map(|&(case, row)| thresholded(case, row, &thresholds, &policy.verification));
+        let by_case = rows.par_chunk_by(|a, b| a.0.is(b.0));
+        let mut findings: Vec<_> = by_case
+            .flat_map_iter(|rows| thresholded(rows, &thresholds, &policy.verification))
+            .collect();
+        findings.sort_by_key(|found| found.confidence);
         Self {
-            findings: findings.collect(),
+            findings,
             findings_left_out,
             thresholds,
             trajectories: trajectories(
@@ -126,35 +135,40 @@ impl Details {
     }
 }
 
+/// `rows` are of one case.
 fn thresholded(
-    case: Rated,
-    row: RatedRow,
+    rows: &[(Rated, RatedRow)],
     thresholds: &[Confidence],
     policy: &VerificationPolicy,
-) -> ThresholdedFinding {
-    let is_published = |&min_confidence: &Confidence| match case {
+) -> Vec<ThresholdedFinding> {
+    let policies = thresholds
+        .iter()
+        .map(|&min_confidence| VerificationPolicy { min_confidence, ..policy.clone() });
+    let states = policies.map(|policy| match rows[0].0 {
         Rated::Review(review) => {
-            let policy = VerificationPolicy { min_confidence, ..policy.clone() };
-            review.case.verified.publish(&policy).published.iter().any(|id| id.index() == row.index)
+            let reasons = review.case.verified.publish(&policy).reasons;
+            rows.iter()
+                .map(|(_, row)| reasons[row.index] == PublicationReason::Published)
+                .collect_vec()
         }
-        Rated::Table(table) => {
-            row.confidence
-                >= TableCase::own_threshold(&table.case.findings[row.index], policy)
-                    .unwrap_or(min_confidence)
-        }
-    };
-    let (id, title) = match case {
-        Rated::Review(review) => (&review.id, &review.case.verified.candidates[row.index].title),
-        Rated::Table(table) => (&table.id, &table.case.findings[row.index].id),
-    };
-    ThresholdedFinding {
-        case: id.clone(),
-        title: title.clone(),
+        Rated::Table(table) => rows
+            .iter()
+            .map(|(_, row)| TableCase::publishes(&table.case.findings[row.index], &policy))
+            .collect(),
+    });
+    let states = states.collect_vec();
+    let findings = rows.iter().enumerate().map(|(position, (case, row))| ThresholdedFinding {
+        case: case.id().into(),
+        title: match case {
+            Rated::Review(review) => review.case.verified.candidates[row.index].title.clone(),
+            Rated::Table(table) => table.case.findings[row.index].id.clone(),
+        },
         confidence: row.confidence,
         severity: row.severity,
         real: row.real,
-        published: thresholds.iter().map(|t| if is_published(t) { '1' } else { '0' }).collect(),
-    }
+        published: states.iter().map(|state| if state[position] { '1' } else { '0' }).collect(),
+    });
+    findings.collect()
 }
 
 fn trajectories(corpus: &Corpus, policy: &Policy, advised: &Policy) -> Vec<Trajectory> {

@@ -74,7 +74,8 @@ impl<'a> Chosen<'a> {
         let unconfirmed = corpus.reviews.iter().flat_map(|review| {
             let is_open = |&index: &usize| {
                 let candidate = &review.case.verified.candidates[index];
-                !candidate.is_confirmed() && review.case.judge(&[CandidateId::at(index)]) == [None]
+                !candidate.is_confirmed()
+                    && review.case.judge_alone(CandidateId::at(index)).is_none()
             };
             (0..review.case.verified.candidates.len())
                 .filter(is_open)

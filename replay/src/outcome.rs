@@ -117,7 +117,7 @@ impl CaseOutcome {
             .collect();
         for found in &mut self.shown {
             if let Some(&id) = ids.get(&found.key) {
-                *found = ShownFinding::of(review, id, review.judge(&[id])[0]);
+                *found = ShownFinding::of(review, id, review.judge_alone(id));
             }
         }
     }

@@ -1,20 +1,20 @@
 //! Counts a case that two sources hold once, and tells apart different cases with one name.
 
 use std::{
-    collections::HashMap,
+    collections::{BTreeSet, HashMap},
     mem::{Discriminant, discriminant},
 };
 
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
-use crate::{Body, Case};
+use crate::{Body, Case, Format};
 
 pub(super) type Fingerprint = [u8; 32];
 
 pub(super) struct Duplicates {
-    /// With one source there is no other to hold the same case, and so nothing to hash.
-    compares_content: bool,
+    /// The formats whose cases another source could hold too. No other needs hashing.
+    contested: Vec<Format>,
     /// How many cases of each kind and name have been kept.
     takes: HashMap<(Discriminant<Body>, String), u32>,
     /// The source that first held each case.
@@ -29,13 +29,21 @@ pub(super) struct Repeats {
 }
 
 impl Duplicates {
-    pub(super) fn among(sources: usize) -> Self {
-        Self { compares_content: sources > 1, takes: HashMap::new(), first_source: HashMap::new() }
+    /// `formats` has an entry for each source that holds cases.
+    pub(super) fn among(formats: &[Format]) -> Self {
+        let rivals =
+            |&format: &Format| formats.iter().filter(|&&other| may_overlap(format, other)).count();
+        let distinct: BTreeSet<_> = formats.iter().copied().collect();
+        let contested = distinct.into_iter().filter(|format| rivals(format) > 1).collect();
+        Self { contested, takes: HashMap::new(), first_source: HashMap::new() }
     }
 
-    /// The fingerprints that [`Self::sift`] needs for `cases`.
-    pub(super) fn fingerprints(&self, cases: &[Case]) -> Vec<Fingerprint> {
-        if self.compares_content { cases.par_iter().map(fingerprint).collect() } else { Vec::new() }
+    /// The fingerprints that [`Self::sift`] needs for `cases`, which were read as `format`.
+    pub(super) fn fingerprints(&self, format: Format, cases: &[Case]) -> Vec<Fingerprint> {
+        match self.contested.contains(&format) {
+            true => cases.par_iter().map(fingerprint).collect(),
+            false => Vec::new(),
+        }
     }
 
     pub(super) fn sift(
@@ -64,6 +72,19 @@ impl Duplicates {
             true
         });
     }
+}
+
+/// Whether sources of these formats could hold the same case.
+fn may_overlap(a: Format, b: Format) -> bool {
+    use Format::*;
+    let holds_any = |format| matches!(format, Pack | CaseLines);
+    let is_alone = |format| {
+        matches!(
+            format,
+            GastonArtifact | GastonTranscripts | Recording | FindingsTable | MartianEvaluations
+        )
+    };
+    a == b || holds_any(a) || holds_any(b) || !is_alone(a) && !is_alone(b)
 }
 
 /// A review under other settings or by another model is another case, even if it reads the same.

@@ -19,10 +19,11 @@ pub(super) fn stream(
     progress: &dyn Fn(u64),
     take: &mut dyn FnMut(Vec<Case>),
 ) -> Inventory {
-    let with_cases = found.entries.iter().filter(|entry| entry.format().holds_cases()).count();
+    let with_cases: Vec<_> =
+        found.entries.iter().map(Entry::format).filter(|f| f.holds_cases()).collect();
     let mut tally = Tally {
         inventory: found.inventory.clone(),
-        duplicates: Duplicates::among(with_cases),
+        duplicates: Duplicates::among(&with_cases),
         repeats: Repeats::default(),
         progress,
     };
@@ -32,7 +33,7 @@ pub(super) fn stream(
         if let [entry] = entries {
             let mut summary = entry.summary(options);
             entry.read(options, &mut |batch| {
-                let prints = tally.duplicates.fingerprints(&batch.cases);
+                let prints = tally.duplicates.fingerprints(entry.format(), &batch.cases);
                 pass_on(tally.add(&mut summary, batch, prints), take);
             });
             tally.close(summary);
@@ -42,7 +43,7 @@ pub(super) fn stream(
         let read = entries.par_iter().map(|entry| {
             let mut batches = Vec::new();
             entry.read(options, &mut |batch| {
-                batches.push((duplicates.fingerprints(&batch.cases), batch))
+                batches.push((duplicates.fingerprints(entry.format(), &batch.cases), batch))
             });
             (entry.summary(options), batches)
         });

@@ -67,7 +67,8 @@ impl LoopResult {
         self.0.iter().map(|ending| ending.round).max().unwrap_or(0)
     }
 
-    /// The endings that remain possible, by round.
+    /// Endings that remain possible, by round. Every outcome is there with its first round, and
+    /// so is the last round of all.
     pub fn endings(&self) -> &[Ending] {
         &self.0
     }
@@ -131,18 +132,24 @@ fn values_to_try(measure: &Measure, progress: &Progress) -> impl Iterator<Item =
     values.into_iter().flatten()
 }
 
-/// Among states that differ only in the measure to beat, the lowest stalls soonest and the
-/// highest lasts longest. Keeping those two bounds the work and loses no outcome.
+/// A shorter run and a higher measure to beat can only make a loop last longer, and the reverse
+/// can only make it stall sooner. Keeping just the states that no other outdoes in one of those
+/// directions bounds the work and loses no outcome.
 fn keep_extremes(states: &mut Vec<Progress>, kept: &mut Vec<Progress>) {
-    states.sort_unstable();
-    states.dedup();
-    let alike = |a: &Progress, b: &Progress| {
-        let rest = |p: &Progress| (p.clean_streak(), p.run(), p.to_beat().is_some());
-        rest(a) == rest(b)
-    };
-    for group in states.chunk_by(alike) {
-        kept.extend(group.first());
-        kept.extend(group[1..].last());
+    let to_beat = |state: &Progress| state.to_beat().map_or(i128::MAX, i128::from);
+    for direction in [1, -1] {
+        states.sort_unstable_by_key(|s| {
+            (s.clean_streak(), direction * i128::from(s.run()), -direction * to_beat(s))
+        });
+        for group in states.chunk_by(|a, b| a.clean_streak() == b.clean_streak()) {
+            let mut best = None;
+            for state in group {
+                if Some(direction * to_beat(state)) > best {
+                    best = Some(direction * to_beat(state));
+                    kept.push(*state);
+                }
+            }
+        }
     }
     states.clear();
 }
@@ -185,7 +192,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+        #![proptest_config(ProptestConfig { cases: 2000, rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
 
         #[test]
         fn unknown_measures_give_the_outcomes_of_every_value(
@@ -206,7 +213,11 @@ mod tests {
                 values.multi_cartesian_product().map(|values| ending(&values, policy)).collect();
             let result = replay(measures, &policy);
             let outcomes: BTreeSet<_> = result.endings().iter().map(|e| e.outcome).collect();
-            prop_assert_eq!(outcomes, plain.iter().map(|&(outcome, _)| outcome).collect());
+            prop_assert_eq!(&outcomes, &plain.iter().map(|&(outcome, _)| outcome).collect());
+            for outcome in &outcomes {
+                let first = result.endings().iter().find(|e| e.outcome == *outcome).map(|e| (e.outcome, e.round));
+                prop_assert_eq!(first.as_ref(), plain.iter().find(|(own, _)| own == outcome));
+            }
             prop_assert_eq!(Some(result.rounds_spent()), plain.iter().map(|&(_, round)| round).max());
         }
     }

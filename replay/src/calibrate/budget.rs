@@ -195,26 +195,36 @@ pub(crate) fn steps_in((key, per_unit): (Key, f64), policy: &Policy) -> u64 {
     round(key.value_in(policy).as_f64().unwrap_or(0.0) * per_unit, 6).ceil() as u64
 }
 
-/// Every check on a limit is a threshold, so each limit can be lowered by itself: it must be as
-/// high as its most demanding case needs, and most cases need one replay to show they ask less.
+/// Every check on a limit is a threshold, so each limit must be as high as its most demanding
+/// case needs. Most cases show in one replay that they need no more than an earlier one.
 fn tightest<C: Sync>(
     cases: &[C],
     overrides: &Settings,
     policy: &Policy,
     holds: impl Fn(&C, &Settings) -> bool + Sync,
 ) -> Settings {
-    let lowest = LIMITS.par_iter().filter_map(|&limit| {
-        let current = steps_in(limit, policy);
-        let with =
-            |steps| Settings(overrides.0.iter().cloned().chain(limit_at(limit, steps)).collect());
-        let (mut steps, mut settings) = (1, with(1));
-        for case in cases {
-            if steps < current && !holds(case, &settings) {
-                steps = search::first(steps + 1..current, |steps| holds(case, &with(steps)));
-                settings = with(steps);
+    let current = LIMITS.map(|limit| steps_in(limit, policy));
+    let lowered = |steps: [u64; 4]| {
+        (0..LIMITS.len())
+            .filter(move |&i| steps[i] < current[i])
+            .filter_map(move |i| limit_at(LIMITS[i], steps[i]))
+    };
+    let with = |steps| Settings(overrides.0.iter().cloned().chain(lowered(steps)).collect());
+    let (mut steps, mut rest) = ([1; LIMITS.len()], cases);
+    loop {
+        let settings = with(steps);
+        let positions = (0..rest.len()).into_par_iter().by_exponential_blocks();
+        let Some(position) = positions.find_first(|&at| !holds(&rest[at], &settings)) else {
+            return Settings(lowered(steps).collect());
+        };
+        for index in 0..LIMITS.len() {
+            let alone =
+                |value| with(std::array::from_fn(|i| if i == index { value } else { current[i] }));
+            let suffices = |value| holds(&rest[position], &alone(value));
+            if !suffices(steps[index]) {
+                steps[index] = search::first(steps[index] + 1..current[index], suffices);
             }
         }
-        limit_at(limit, steps).filter(|_| steps < current)
-    });
-    Settings(lowest.collect())
+        rest = &rest[position + 1..];
+    }
 }

@@ -37,7 +37,20 @@ pub struct RatedRow {
     pub sampled: bool,
 }
 
-impl Rated<'_> {
+impl<'a> Rated<'a> {
+    /// The case's id.
+    pub fn id(self) -> &'a str {
+        match self {
+            Self::Review(review) => &review.id,
+            Self::Table(table) => &table.id,
+        }
+    }
+
+    /// Whether both are the same case.
+    pub fn is(self, other: Self) -> bool {
+        std::ptr::eq(self.id(), other.id())
+    }
+
     /// Counts what `policy` publishes.
     pub fn tally(self, policy: &VerificationPolicy, basis: Basis) -> Tally {
         match self {

@@ -189,6 +189,11 @@ impl ReviewCase {
         ids.iter().zip(self.credit(ids)).map(|(&id, bug)| self.judge_one(id, bug)).collect()
     }
 
+    /// Whether a candidate is real, whatever is published beside it.
+    pub fn judge_alone(&self, id: CandidateId) -> Option<bool> {
+        self.judge_one(id, self.truth(id)?.bugs.first().copied())
+    }
+
     fn judge_one(&self, id: CandidateId, credited: Option<usize>) -> Option<bool> {
         let labels = self.labels.as_ref()?;
         let label = labels.candidates[id.index()].label;

@@ -62,9 +62,12 @@ impl TableCase {
         policy: &'a VerificationPolicy,
         basis: Basis,
     ) -> impl Iterator<Item = &'a RatedFinding> {
-        self.rows(basis).filter(|row| {
-            row.confidence >= Self::own_threshold(row, policy).unwrap_or(policy.min_confidence)
-        })
+        self.rows(basis).filter(|row| Self::publishes(row, policy))
+    }
+
+    /// Whether `policy` publishes this row.
+    pub fn publishes(row: &RatedFinding, policy: &VerificationPolicy) -> bool {
+        row.confidence >= Self::own_threshold(row, policy).unwrap_or(policy.min_confidence)
     }
 
     /// The threshold that replaces `min_confidence` for this row.

@@ -221,7 +221,7 @@ fn review_steps(review: &Named<ReviewCase>, overrides: &Settings) -> Steps {
     let (case, policy) = (&review.case, review.policy(overrides).verification);
     let incomplete = case.verified.has_incomplete_evidence();
     let candidates = &case.verified.candidates;
-    let label = |index| case.judge(&[CandidateId::at(index)])[0];
+    let label = |index| case.judge_alone(CandidateId::at(index));
     Steps::Review {
         row: ReviewRow::new(review, &policy),
         thresholds: candidates.iter().map(|c| policy.threshold(c.severity, incomplete)).collect(),

@@ -16,7 +16,8 @@ pub fn write_sweep(out: &mut dyn Write, sweep: &Sweep) -> io::Result<()> {
 
 /// Synthetic data gets a column that says so, since rows are copied without their file.
 pub(crate) fn write(out: &mut dyn Write, table: &Tidy, synthetic: bool) -> io::Result<()> {
-    let mut csv = csv::Writer::from_writer(out);
+    // In memory first, since the csv crate would hide a closed pipe in an error of its own.
+    let mut csv = csv::Writer::from_writer(Vec::new());
     csv.write_record(
         table.columns.iter().map(String::as_str).chain(synthetic.then_some("synthetic")),
     )?;
@@ -34,5 +35,5 @@ pub(crate) fn write(out: &mut dyn Write, table: &Tidy, synthetic: bool) -> io::R
         }
         csv.write_record(None::<&[u8]>)?;
     }
-    csv.flush()
+    out.write_all(&csv.into_inner().map_err(|error| error.into_error())?)
 }

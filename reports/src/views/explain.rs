@@ -13,7 +13,7 @@ use retrial_replay::{
     run::{Fate, LoopRow, ReviewRow, TranscriptRow},
 };
 
-use super::{cases, context, replay};
+use super::{cases, context, remarks};
 use crate::{
     Document,
     document::{Answer, Block, Section, Tone},
@@ -157,7 +157,7 @@ fn review_end(row: &ReviewRow, stray_verdicts: usize, section: &mut Section) {
         ),
         (
             true,
-            Some(replay::review_remarks(row))
+            Some(remarks::of_review(row))
                 .filter(|remarks| !remarks.is_empty())
                 .map(|remarks| format!("Note: {remarks}."))
                 .unwrap_or_default(),
@@ -180,7 +180,7 @@ fn transcript_end(row: &TranscriptRow, section: &mut Section) {
         count(result.output_tokens, "output token"),
     ];
     let cost = if result.cost_complete { "" } else { "at least " };
-    let remarks = replay::transcript_remarks(row).into_iter().map(|remark| format!("; {remark}"));
+    let remarks = remarks::of_transcript(row).into_iter().map(|remark| format!("; {remark}"));
     section.say(format!(
         "It spends {}, and costs {cost}{}{}.",
         words::and(spent),
@@ -248,11 +248,11 @@ fn decision(
 }
 
 fn loop_end(row: &LoopRow, section: &mut Section) {
-    let remarks = replay::loop_remarks(row);
+    let remarks = remarks::of_loop(row);
     if !remarks.is_empty() {
         section.say(format!("Note: {}.", remarks.join("; ")));
     }
     if row.has_bare_verdict {
-        section.say(replay::BARE_VERDICTS);
+        section.say(remarks::BARE_VERDICTS);
     }
 }

@@ -10,5 +10,6 @@ pub(crate) mod gate;
 pub mod live_loop;
 pub mod live_review;
 pub mod privacy;
+mod remarks;
 pub(crate) mod replay;
 pub mod sweep;

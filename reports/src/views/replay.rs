@@ -11,7 +11,7 @@ use retrial_replay::{
     transcript::{Cause, Divergence},
 };
 
-use super::{cases, context};
+use super::{cases, context, remarks};
 use crate::{
     Document,
     document::Section,
@@ -20,9 +20,6 @@ use crate::{
 
 /// Up to this many cases of a kind are all listed. Beyond it, only those with a remark are.
 const LISTED: usize = 100;
-
-pub(super) const BARE_VERDICTS: &str = "A round with only a verdict counts as clean if that is \"patch is correct\", \
-    and otherwise as blocking by an unknown amount.";
 
 pub(crate) fn document(replay: &Replay, details: Option<&Details>) -> Document {
     let rows = &replay.rows;
@@ -151,7 +148,7 @@ fn reviews(rows: &[ReviewRow]) -> Section {
         row.fates.iter().filter(|f| f.publication.state() == PublicationState::Withheld).count()
     };
     let columns = ["case", "candidates", "published", "withheld", "merge verdict", "remark"];
-    list(&mut section, columns, rows, review_remarks, |row| {
+    list(&mut section, columns, rows, remarks::of_review, |row| {
         let counts =
             [row.fates.len(), row.published.len(), withheld(row)].map(|count| count.to_string());
         [row.id.clone()]
@@ -180,35 +177,6 @@ fn reviews(rows: &[ReviewRow]) -> Section {
     section
 }
 
-pub(super) fn review_remarks(row: &ReviewRow) -> String {
-    let repeats = (!row.repeats.is_empty())
-        .then(|| format!("repeats {} from an earlier head", count(row.repeats.len(), "finding")));
-    let change = Some(review_change(row)).filter(|change| !change.is_empty());
-    change.into_iter().chain(repeats).chain(row.notes.iter().cloned()).join("; ")
-}
-
-fn review_change(row: &ReviewRow) -> String {
-    let Some(change) = &row.changed else { return String::new() };
-    let findings = [("now publishes", &change.gained), ("no longer publishes", &change.lost)];
-    let findings = findings
-        .into_iter()
-        .filter(|(_, keys)| !keys.is_empty())
-        .map(|(verb, keys)| format!("{verb} {}", some_of(keys)));
-    // A candidate that moved in or out of publication has been named above.
-    let other_fates = change.fates.iter().filter_map(|&(id, then)| {
-        let now = &row.fates[id.index()];
-        let is_named = [then.publication, now.publication]
-            .iter()
-            .any(|p| p.state() == PublicationState::Published);
-        match then.verification == now.verification {
-            true if is_named && row.previously_published.is_some() => None,
-            true => Some(format!("{id} was {}, now {}", then.publication, now.publication)),
-            false => Some(format!("{id} was {}, now {}", then.verification, now.verification)),
-        }
-    });
-    findings.chain(other_fates).join("; ")
-}
-
 fn transcripts(rows: &[TranscriptRow]) -> Section {
     let mut section = Section::new("Transcripts");
     let columns = ["case", "outcome", "findings", "requests", "tool calls", "cost", "remark"];
@@ -216,7 +184,7 @@ fn transcripts(rows: &[TranscriptRow]) -> Section {
         &mut section,
         columns,
         rows,
-        |row| transcript_remarks(row).join("; "),
+        |row| remarks::of_transcript(row).join("; "),
         |row| {
             let result = &row.result;
             let counts = [result.findings.len() as u64, result.model_requests, result.tool_calls]
@@ -254,24 +222,6 @@ fn divergences(rows: &[TranscriptRow]) -> Section {
     section
 }
 
-pub(super) fn transcript_remarks(row: &TranscriptRow) -> Vec<String> {
-    let unused = [
-        (row.result.unused_responses, "response"),
-        (row.result.unused_tool_results, "tool result"),
-    ];
-    let unused = unused
-        .into_iter()
-        .filter(|&(left, _)| left > 0)
-        .map(|(left, noun)| count(left, noun))
-        .collect_vec();
-    let remarks = [
-        row.changed_from.map(|before| format!("was {before}")),
-        row.result.cause.as_ref().map(ToString::to_string),
-        (!unused.is_empty()).then(|| format!("{} unused", words::and(&unused))),
-    ];
-    remarks.into_iter().flatten().collect()
-}
-
 fn loops(rows: &[LoopRow]) -> Section {
     let mut section = Section::new("Loops");
     let columns = ["loop", "recorded", "outcome", "round", "remark"];
@@ -279,7 +229,7 @@ fn loops(rows: &[LoopRow]) -> Section {
         &mut section,
         columns,
         rows,
-        |row| loop_remarks(row).join("; "),
+        |row| remarks::of_loop(row).join("; "),
         |row| {
             let reason = row
                 .reason
@@ -295,27 +245,10 @@ fn loops(rows: &[LoopRow]) -> Section {
         },
     );
     if rows.iter().any(|row| row.has_bare_verdict) {
-        section.say(BARE_VERDICTS);
+        section.say(remarks::BARE_VERDICTS);
     }
     if rows.iter().any(|row| row.outcome == LoopOutcome::Undetermined && !row.unrated.is_empty()) {
         section.say("A finding with no severity may have any priority. `--set severity.unrated=P2` gives them one.");
     }
     section
-}
-
-pub(super) fn loop_remarks(row: &LoopRow) -> Vec<String> {
-    let unrated: u64 = row.unrated.iter().copied().map(u64::from).sum();
-    let remarks = [
-        row.changed_from.map(|before| {
-            format!(
-                "was {}{}",
-                before.outcome,
-                before.round.map(|r| format!(" at {r}")).unwrap_or_default()
-            )
-        }),
-        (!row.possible.is_empty()).then(|| format!("may be {}", cases::possible(&row.possible))),
-        row.false_convergence.then(|| "a later round has a P0 or P1 finding".to_owned()),
-        (unrated > 0).then(|| count(unrated, "unrated finding")),
-    ];
-    remarks.into_iter().flatten().chain(row.notes.iter().cloned()).collect()
 }

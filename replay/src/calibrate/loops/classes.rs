@@ -105,8 +105,16 @@ impl Axis {
         let breakpoints = match self.policy.stall_rule {
             StallRule::Previous => rounds.iter().tuple_windows().filter_map(tie).collect_vec(),
             StallRule::Best => {
-                let distinct = rounds.iter().unique().collect_vec();
-                distinct.into_iter().array_combinations().filter_map(|[a, b]| tie((a, b))).collect()
+                // Only a round that no earlier one beats on both parts can ever be the best.
+                let (mut contenders, mut ties) = (Vec::new(), Vec::new());
+                for round in rounds.iter().filter(|&&round| round != (0, 0)) {
+                    ties.extend(contenders.iter().filter_map(|&best| tie((best, round))));
+                    if !contenders.iter().any(|best| best.0 <= round.0 && best.1 <= round.1) {
+                        contenders.retain(|best| best.0 < round.0 || best.1 < round.1);
+                        contenders.push(round);
+                    }
+                }
+                ties
             }
         };
         let inner = breakpoints.into_iter().sorted().dedup();

@@ -10,7 +10,7 @@ use retrial_replay::{
 use crate::{
     chart::{Cell, Chart, HeatMap, Plot, Point, Scale, Series, Shape, Style},
     document::{Block, Section},
-    views::{cases, replay::BARE_VERDICTS},
+    views::{cases, remarks::BARE_VERDICTS},
     words::{self, count, percent},
 };
 

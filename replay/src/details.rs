@@ -183,9 +183,13 @@ fn trajectories(corpus: &Corpus, policy: &Policy, advised: &Policy) -> Vec<Traje
         recommended: (advised.convergence != policy.convergence)
             .then(|| LoopEnding::of(&recorded.case, advised)),
     });
-    let drawable = all.filter(|course| course.measures.iter().flatten().count() > 1);
+    let blocking_rounds =
+        |course: &Trajectory| course.measures.iter().filter(|&&m| m > Some(0)).count();
+    let drawable = all.filter(|course| blocking_rounds(course) > 0 && course.measures.len() > 1);
+    let drawable = drawable.unique_by(|course| course.measures.clone());
     let (changed, same): (Vec<_>, Vec<_>) =
         drawable.partition(|course| course.recommended.is_some_and(|r| r != course.current));
-    let longest = same.into_iter().sorted_by_key(|course| std::cmp::Reverse(course.measures.len()));
+    let longest =
+        same.into_iter().sorted_by_key(|course| std::cmp::Reverse(blocking_rounds(course)));
     changed.into_iter().take(TRAJECTORIES / 2).chain(longest).take(TRAJECTORIES).collect()
 }

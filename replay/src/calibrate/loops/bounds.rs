@@ -42,6 +42,8 @@ pub struct Bounds {
     pub max_rounds: u32,
     /// Whether it only cuts fewer of the recorded loops, without a guarantee for others.
     pub provisional: bool,
+    /// The rounds that it is sure to save on them. Negative if it spends more.
+    pub rounds_saved: i64,
     /// What it does to the recorded loops.
     pub effect: Effect,
 }
@@ -54,13 +56,18 @@ pub(super) fn advise(history: &History, options: &Options) -> (BoundsAdvice, Opt
     let current = history.policy;
     let bounds = |policy: ConvergencePolicy, provisional| {
         let (stall_window, max_rounds) = (policy.stall_window, policy.max_rounds);
-        Some(Bounds { stall_window, max_rounds, provisional, effect: history.effect(&policy) })
+        Some(Bounds {
+            stall_window,
+            max_rounds,
+            provisional,
+            rounds_saved: history.rounds_saved(&policy),
+            effect: history.effect(&policy),
+        })
     };
     if test.certifies(&current) {
         let tighter = test.tightened();
-        let [before, after] =
-            [current, tighter].map(|policy| test.effect(&policy).totals.rounds as f64);
-        return match before - after >= LEAST_SAVING * before {
+        let spent = test.effect(&current).totals.rounds as f64;
+        return match history.rounds_saved(&tighter) as f64 >= LEAST_SAVING * spent {
             true => (BoundsAdvice::Tighten, bounds(tighter, false)),
             false => (BoundsAdvice::Keep, bounds(current, false)),
         };

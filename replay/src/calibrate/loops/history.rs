@@ -4,7 +4,7 @@ use derive_more::{Add, Sum};
 use rayon::prelude::*;
 use retrial_corpus::LoopEnd;
 use retrial_harness::{
-    convergence::{Ending, LoopOutcome, Measure, Progress},
+    convergence::{Ending, LoopOutcome, LoopResult, Measure, Progress},
     policy::{ConvergencePolicy, Policy, SeverityMap},
 };
 use schemars::JsonSchema;
@@ -35,6 +35,8 @@ pub(super) struct Marked<'a> {
     pub(super) recorded: &'a Named<LoopCase>,
     /// Whether it may block before it could first converge. No other loop can be cut.
     pub(super) at_risk: bool,
+    /// The fewest and the most rounds that the policy in force may spend on it.
+    rounds: [u32; 2],
     /// The last round known to be clean or a new best, or 0.
     last_progress: u32,
     /// The last round that may be.
@@ -66,6 +68,17 @@ impl<'a> History<'a> {
     ) -> Effect {
         let loops = self.loops.par_iter().with_min_len(512).filter(|marked| keep(marked));
         loops.map(|marked| marked.effect(policy, self.severity)).sum()
+    }
+
+    /// The rounds that `policy` is sure to save against the one in force. Negative if it may spend more.
+    pub(super) fn rounds_saved(&self, policy: &ConvergencePolicy) -> i64 {
+        let saved = |marked: &Marked| {
+            let (before, after) =
+                (marked.rounds, rounds(&marked.recorded.case.replay(policy, self.severity)));
+            let at_worst = i64::from(before[0]) - i64::from(after[1]);
+            if after[0] <= before[0] && after[1] <= before[1] { at_worst.max(0) } else { at_worst }
+        };
+        self.loops.par_iter().with_min_len(512).map(saved).sum()
     }
 
     pub(super) fn at_risk(&self) -> u64 {
@@ -104,7 +117,9 @@ impl<'a> Marked<'a> {
         let measures = || recorded.case.measures(&policy.convergence, &policy.severity);
         let needed = policy.convergence.clean_rounds as usize;
         let at_risk = measures().take(needed).any(|measure| measure != Measure::Exact(0));
-        let mut marked = Self { recorded, at_risk, last_progress: 0, last_possible_progress: 0 };
+        let rounds = rounds(&recorded.case.replay(&policy.convergence, &policy.severity));
+        let mut marked =
+            Self { recorded, at_risk, rounds, last_progress: 0, last_possible_progress: 0 };
         let (mut best_low, mut best_high) = (u64::MAX, u64::MAX);
         for (round, measure) in (1..).zip(measures()) {
             let (low, high) = measure.bounds().into_inner();
@@ -137,6 +152,10 @@ impl<'a> Marked<'a> {
             maybe_falsely_converged: (too_soon == Some(None)).into(),
         }
     }
+}
+
+fn rounds(result: &LoopResult) -> [u32; 2] {
+    [result.endings().first().map_or(0, |ending| ending.round), result.rounds_spent()]
 }
 
 impl Effect {

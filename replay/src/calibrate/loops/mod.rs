@@ -79,7 +79,7 @@ pub struct GridCell {
     pub stall_window: u32,
     /// `convergence.max_rounds`.
     pub max_rounds: u32,
-    /// Rounds saved against the policy in force. Negative if it spends more.
+    /// The rounds that it is sure to save against the policy in force. Negative if it may spend more.
     pub rounds_saved: i64,
     /// What it does.
     #[serde(flatten)]
@@ -151,7 +151,7 @@ impl ConvergenceReport {
             false_convergence: Share::new(current.falsely_converged, judged, options.level),
             recommended,
             advice,
-            grid: grid(&history, current, recommended),
+            grid: grid(&history, recommended),
             weights,
             alternatives: alternatives(&history),
             round_caps: round_caps(&history),
@@ -180,14 +180,14 @@ fn values(usual: &[u32], longest: u32, also: [u32; 2]) -> Vec<u32> {
     usual.iter().copied().filter(|&value| value <= longest).chain(also).sorted().dedup().collect()
 }
 
-fn grid(history: &History, current: Effect, recommended: Option<Bounds>) -> Vec<GridCell> {
+fn grid(history: &History, recommended: Option<Bounds>) -> Vec<GridCell> {
     let (now, advised) = (history.policy, with_bounds(history.policy, recommended));
     let windows = values(&WINDOWS, history.longest(), [now.stall_window, advised.stall_window]);
     let bounds = values(&BOUNDS, history.longest(), [now.max_rounds, advised.max_rounds]);
     let cells = iproduct!(windows, bounds).filter(|_| !history.loops.is_empty()).collect_vec();
     let cell = |(stall_window, max_rounds)| {
-        let effect = history.effect(&ConvergencePolicy { stall_window, max_rounds, ..now });
-        let rounds_saved = current.totals.rounds as i64 - effect.totals.rounds as i64;
+        let policy = ConvergencePolicy { stall_window, max_rounds, ..now };
+        let (effect, rounds_saved) = (history.effect(&policy), history.rounds_saved(&policy));
         GridCell { stall_window, max_rounds, rounds_saved, effect }
     };
     cells.into_par_iter().map(cell).collect()

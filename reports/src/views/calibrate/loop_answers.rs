@@ -79,7 +79,7 @@ fn cuts(effect: Effect) -> String {
 fn as_it_is(report: &ConvergenceReport) -> String {
     let most = or_undefined(report.cut_rate.interval, |interval| percent(interval.high));
     format!(
-        "Of {} that block at first, the current policy {} (at most {most} of such loops).",
+        "Of {} that block at first, the current policy {} (the true rate may be up to {most}).",
         count(report.at_risk, "loop"),
         cuts(report.current)
     )
@@ -93,7 +93,7 @@ fn advised(
 ) -> String {
     let (before, after) = (report.current.totals, bounds.effect.totals);
     let (rounds, missed) = (
-        before.rounds.abs_diff(after.rounds),
+        bounds.rounds_saved.unsigned_abs(),
         after.serious_missed.saturating_sub(before.serious_missed),
     );
     let (now, then) = (as_it_is(report), cuts(bounds.effect));

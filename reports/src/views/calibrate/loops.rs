@@ -63,7 +63,10 @@ pub(super) fn bounds(calibration: &Calibration, details: Option<&Details>) -> Se
         "Loops cut short"
     };
     section.charts([
-        heat_map("Rounds saved", |cell| cell.rounds_saved),
+        heat_map(
+            if now.undetermined > 0 { "Rounds sure to be saved" } else { "Rounds saved" },
+            |cell| cell.rounds_saved,
+        ),
         heat_map(cut_title, |cell| cell.effect.cuts() as i64),
     ]);
 
@@ -97,7 +100,7 @@ pub(super) fn bounds(calibration: &Calibration, details: Option<&Details>) -> Se
     );
     section.say(
         "Each cell has rounds saved / loops cut short / recorded P0 and P1 findings left unseen; * is current and ! advised. A loop is cut \
-         short if it is escalated before a recorded round that converged or reached a new best. A range counts loops that may be.",
+         short if it is escalated before a recorded round that converged or reached a new best. A range counts loops that may be, and only savings that are sure count.",
     );
     if report.verdict_only_rounds > 0 {
         section.say(format!("{BARE_VERDICTS} Its findings are not counted as unseen."));

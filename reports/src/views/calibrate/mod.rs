@@ -35,8 +35,7 @@ pub(crate) fn document(calibration: &Calibration, details: Option<&Details>) -> 
             calibration.options.seed
         )),
     ];
-    let sections = [
-        answers(calibration),
+    let grounds = [
         confidence::thresholds(calibration, details),
         confidence::reliability(&calibration.confidence),
         publication::section(calibration),
@@ -47,6 +46,10 @@ pub(crate) fn document(calibration: &Calibration, details: Option<&Details>) -> 
         loops::endings(&calibration.convergence),
         budgets::section(calibration.budgets.as_ref()),
         cases::tools(&calibration.tools),
+    ];
+    // Sections that only say what would fill them go after those that have data.
+    let grounds = grounds.into_iter().sorted_by_key(|section| section.printable().next().is_none());
+    let rest = [
         context::skipped(&calibration.skipped),
         cases::table(details),
         context::provenance(
@@ -55,7 +58,11 @@ pub(crate) fn document(calibration: &Calibration, details: Option<&Details>) -> 
             &facts.into_iter().flatten().collect_vec(),
         ),
     ];
-    context::document("Calibration", &calibration.context, sections)
+    context::document(
+        "Calibration",
+        &calibration.context,
+        [answers(calibration)].into_iter().chain(grounds).chain(rest),
+    )
 }
 
 fn answer(

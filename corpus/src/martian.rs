@@ -26,6 +26,15 @@ struct Evaluation {
     errors_count: u32,
 }
 
+/// Intervals sum the squares of these counts, which must not overflow.
+pub(crate) fn check(scores: &[ToolScore]) -> Result<(), String> {
+    const MOST: u32 = 100_000;
+    match scores.iter().find(|score| score.tp.max(score.fp).max(score.missed) > MOST) {
+        Some(score) => Err(format!("`tp`, `fp` and `fn` of {} must be at most {MOST}", score.tool)),
+        None => Ok(()),
+    }
+}
+
 pub(crate) fn detect(outline: &Outline) -> Option<Format> {
     let first = outline.first_member().first_member();
     let is_evaluation = first.has("true_positives")
@@ -55,7 +64,14 @@ pub(crate) fn read(source: &Source, emit: Emit) -> Result<(), InputError> {
                 }
             }
         }
-        batch.cases.push(Case { id, origin: Arc::clone(&origin), body: Body::Scores(scores) });
+        match check(&scores) {
+            Ok(()) => batch.cases.push(Case {
+                id,
+                origin: Arc::clone(&origin),
+                body: Body::Scores(scores),
+            }),
+            Err(message) => batch.errors.push(InputError::new(&source.name, message).at(id)),
+        }
     }
     if skipped > 0 {
         batch.notes.push(format!("evaluations that the judge skipped are left out: {skipped}"));

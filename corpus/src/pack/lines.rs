@@ -109,6 +109,11 @@ fn parse(source: &Source, (number, text): (usize, &[u8])) -> Result<Line<'static
         Line::RetrialCases(version) if version != VERSION => refuse(format!(
             "this is version {version}, and this release reads version {VERSION}; upgrade retrial"
         )),
+        Line::Case { body: Body::Scores(ref scores), .. }
+            if let Err(message) = crate::martian::check(scores) =>
+        {
+            refuse(message)
+        }
         line => Ok(line),
     }
 }

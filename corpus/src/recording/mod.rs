@@ -9,11 +9,11 @@ use std::sync::Arc;
 use retrial_harness::{
     agent::{PhaseName, Provider, RequestKind, Response, Signature, Stop},
     evidence::ToolResult,
-    policy::{Policy, Settings},
+    policy::{Policy, Setting, Settings},
     review::{Assignment, Discovery, Ending},
 };
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de::Error};
 
 pub use self::{
     cases::{PullRequest, read_pull_requests},
@@ -66,9 +66,19 @@ pub struct Header {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub synthetic: bool,
     /// Every setting.
+    #[serde(deserialize_with = "checked_policy")]
     pub policy: Policy,
     /// The patches and all else that the review was given.
     pub assignment: Assignment,
+}
+
+/// A policy's types admit values that its keys do not, and the rules rely on the keys' ranges.
+fn checked_policy<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Policy, D::Error> {
+    let policy = Policy::deserialize(deserializer)?;
+    for setting in &Settings::between(&Policy::default(), &policy) {
+        Setting::new(setting.key(), setting.value().clone()).map_err(D::Error::custom)?;
+    }
+    Ok(policy)
 }
 
 /// One provider attempt.

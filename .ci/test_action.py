@@ -78,8 +78,7 @@ def test_the_gate_step_finds_what_the_build_step_installs(gate, tmp_path):
     cargo = tmp_path / "bin/cargo"
     cargo.parent.mkdir()
     cargo.write_text(
-        '#!/bin/bash\ntest -f "$4/Cargo.toml" && mkdir -p "$6/bin" && '
-        f'ln -s "{RETRIAL}" "$6/bin/retrial"\n'
+        f'#!/bin/bash\ntest -f "$4/Cargo.toml" && mkdir -p "$6/bin" && ln -s "{RETRIAL}" "$6/bin/retrial"\n'
     )
     cargo.chmod(0o755)
     path = {"PATH": f"{cargo.parent}{os.pathsep}{os.environ['PATH']}"}

@@ -21,6 +21,11 @@ pub struct PolicyArgs {
 }
 
 impl PolicyArgs {
+    /// Takes `file` as the policy file, unless `--policy` names one.
+    pub fn default_to(&mut self, file: Option<&Path>) {
+        self.policy = self.policy.take().or(file.map(Path::to_owned));
+    }
+
     /// The policy file that applies, if any does.
     pub fn file(&self) -> Option<&Path> {
         let default = Some(Path::new(policy_file::DEFAULT_NAME)).filter(|path| path.exists());

@@ -1,8 +1,12 @@
 //! What the commands that read a corpus and report on it have in common.
 
-use std::path::{Path, PathBuf};
+use std::{
+    fs::File,
+    io::Read,
+    path::{Path, PathBuf},
+};
 
-use retrial_corpus::{Inputs, Inventory, atomic, policy_file::PolicyFile};
+use retrial_corpus::{InputError, Inputs, Inventory, atomic, policy_file::PolicyFile};
 use retrial_harness::{diff::ChangedLines, policy::Settings};
 use retrial_replay::{
     cases::{Corpus, LoadOptions},
@@ -77,11 +81,27 @@ impl OutArgs {
     pub fn write(&self, subject: Subject, details: impl FnOnce() -> Details) -> Result<()> {
         let Some(folder) = &self.out else { return Ok(()) };
         let details = details();
-        Report { subject, details: Some(&details) }
-            .files(|name, fill| atomic::write(&folder.join(name), fill))?;
+        let files = Report { subject, details: Some(&details) }.files();
+        if let Some(file) =
+            files.iter().find(|file| is_foreign(&folder.join(&file.name), &file.signature))
+        {
+            return Err(InputError::new(
+                folder.join(&file.name),
+                "it is not from a report, so no report was written; name another --out folder",
+            )
+            .into());
+        }
+        files.into_iter().try_for_each(|file| atomic::write(&folder.join(file.name), file.fill))?;
         output::note(format!("wrote {}", folder.join("report.html").display()));
         Ok(())
     }
+}
+
+/// Whether a file is there that has content, and not `signature` near its start.
+fn is_foreign(path: &Path, signature: &str) -> bool {
+    let mut start = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(4096).read_to_end(&mut start));
+    read.is_ok_and(|length| length > 0) && !String::from_utf8_lossy(&start).contains(signature)
 }
 
 pub fn print(subject: Subject, format: TextOrJson) -> Result<()> {

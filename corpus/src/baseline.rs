@@ -106,8 +106,15 @@ pub struct Score {
     pub unlabelled: u32,
     /// Labelled bugs that they report.
     pub found: u32,
+    /// More that the unlabelled ones may report: findings that were labelled true in another run.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub maybe_found: u32,
     /// All labelled bugs.
     pub bugs: u32,
+}
+
+fn is_zero(count: &u32) -> bool {
+    *count == 0
 }
 
 impl Entry {
@@ -129,6 +136,8 @@ struct Header {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     synthetic: bool,
     policy: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    labels: Option<String>,
 }
 
 /// The accepted outcomes of a corpus.
@@ -136,6 +145,8 @@ struct Header {
 pub struct Baseline {
     /// The fingerprint of the policy they were accepted under.
     pub policy: String,
+    /// The fingerprint of the labels that they were scored with, if there were any.
+    pub labels: Option<String>,
     /// Whether a simulator made any of the cases.
     pub synthetic: bool,
     /// The cases.
@@ -177,7 +188,12 @@ impl Baseline {
                 format!("{kind} {id} is there twice; keep one line"),
             ));
         }
-        Ok(Self { policy: header.policy, synthetic: header.synthetic, entries })
+        Ok(Self {
+            policy: header.policy,
+            labels: header.labels,
+            synthetic: header.synthetic,
+            entries,
+        })
     }
 
     /// Writes the file at `path`, unless something other than a baseline is there.
@@ -191,8 +207,12 @@ impl Baseline {
             ));
         }
         self.entries.sort_by(|a, b| a.key().cmp(&b.key()));
-        let header =
-            Header { retrial_baseline: VERSION, synthetic: self.synthetic, policy: self.policy };
+        let header = Header {
+            retrial_baseline: VERSION,
+            synthetic: self.synthetic,
+            policy: self.policy,
+            labels: self.labels,
+        };
         atomic::write(path, |out| {
             line(out, &header)?;
             self.entries.iter().try_for_each(|entry| line(out, entry))

@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use itertools::Itertools;
+use itertools::{Either, Itertools};
 use rayon::prelude::*;
 use retrial_harness::{
-    finding::{Confidence, Severity},
+    finding::{CandidateId, Confidence, Severity},
     policy::{Policy, Settings, VerificationPolicy},
     verification::PublicationReason,
 };
@@ -14,7 +14,7 @@ use serde::Serialize;
 
 use crate::{
     calibrate::Calibration,
-    cases::{Corpus, PullRequests, Rated, RatedRow, TableCase},
+    cases::{Corpus, Named, Rated, TableCase},
     explain::{Explainable, Explanation},
     run::LoopEnding,
 };
@@ -111,15 +111,19 @@ impl Details {
             .filter(|t| is_hundredth(t) || *t == calibration.confidence.current)
             .collect_vec();
 
-        let (mut rows, mut findings_left_out) = (Vec::new(), 0);
-        PullRequests::new(corpus).each_row(|_, case, row| match rows.len() < FINDINGS {
-            true => rows.push((case, row)),
-            false => findings_left_out += 1,
+        let cases =
+            corpus.reviews.iter().map(Rated::Review).chain(corpus.tables.iter().map(Rated::Table));
+        let (mut listed, mut room, mut findings_left_out) = (Vec::new(), FINDINGS, 0);
+        for case in cases {
+            let count = positions(case).count();
+            let taken = count.min(room);
+            listed.extend((taken > 0).then_some((case, taken)));
+            (room, findings_left_out) = (room - taken, findings_left_out + count - taken);
+        }
+        let findings = listed.into_par_iter().flat_map_iter(|(case, taken)| {
+            thresholded(case, taken, &thresholds, &policy.verification)
         });
-        let by_case = rows.par_chunk_by(|a, b| a.0.is(b.0));
-        let mut findings: Vec<_> = by_case
-            .flat_map_iter(|rows| thresholded(rows, &thresholds, &policy.verification))
-            .collect();
+        let mut findings: Vec<_> = findings.collect();
         findings.sort_by_key(|found| found.confidence);
         Self {
             findings,
@@ -135,40 +139,65 @@ impl Details {
     }
 }
 
-/// `rows` are of one case.
+/// The findings of `case` that a threshold is applied to.
+fn positions(case: Rated) -> impl Iterator<Item = usize> {
+    match case {
+        Rated::Review(review) => {
+            Either::Left(review.case.verified.candidates.iter().positions(|c| c.is_confirmed()))
+        }
+        Rated::Table(table) => Either::Right(0..table.case.findings.len()),
+    }
+}
+
+/// The first `count` findings of `case`, at each of `thresholds`.
 fn thresholded(
-    rows: &[(Rated, RatedRow)],
+    case: Rated,
+    count: usize,
     thresholds: &[Confidence],
     policy: &VerificationPolicy,
 ) -> Vec<ThresholdedFinding> {
     let policies = thresholds
         .iter()
-        .map(|&min_confidence| VerificationPolicy { min_confidence, ..policy.clone() });
-    let states = policies.map(|policy| match rows[0].0 {
-        Rated::Review(review) => {
-            let reasons = review.case.verified.publish(&policy).reasons;
-            rows.iter()
-                .map(|(_, row)| reasons[row.index] == PublicationReason::Published)
-                .collect_vec()
+        .map(|&min_confidence| VerificationPolicy { min_confidence, ..policy.clone() })
+        .collect_vec();
+    let digit = |is_published| if is_published { '1' } else { '0' };
+    let positions = positions(case).take(count);
+    match case {
+        Rated::Review(Named { id, case, .. }) => {
+            let reasons =
+                policies.iter().map(|policy| case.verified.publish(policy).reasons).collect_vec();
+            let findings = positions.map(|index| {
+                let found = &case.verified.candidates[index];
+                ThresholdedFinding {
+                    case: id.clone(),
+                    title: found.title.clone(),
+                    confidence: found.confidence,
+                    severity: Some(found.severity),
+                    real: case.judge_alone(CandidateId::at(index)),
+                    published: reasons
+                        .iter()
+                        .map(|at| digit(at[index] == PublicationReason::Published))
+                        .collect(),
+                }
+            });
+            findings.collect()
         }
-        Rated::Table(table) => rows
-            .iter()
-            .map(|(_, row)| TableCase::publishes(&table.case.findings[row.index], &policy))
-            .collect(),
-    });
-    let states = states.collect_vec();
-    let findings = rows.iter().enumerate().map(|(position, (case, row))| ThresholdedFinding {
-        case: case.id().into(),
-        title: match case {
-            Rated::Review(review) => review.case.verified.candidates[row.index].title.clone(),
-            Rated::Table(table) => table.case.findings[row.index].id.clone(),
-        },
-        confidence: row.confidence,
-        severity: row.severity,
-        real: row.real,
-        published: states.iter().map(|state| if state[position] { '1' } else { '0' }).collect(),
-    });
-    findings.collect()
+        Rated::Table(Named { id, case, .. }) => {
+            let findings =
+                positions.map(|index| &case.findings[index]).map(|row| ThresholdedFinding {
+                    case: id.clone(),
+                    title: row.id.clone(),
+                    confidence: row.confidence,
+                    severity: row.severity,
+                    real: row.label,
+                    published: policies
+                        .iter()
+                        .map(|policy| digit(TableCase::publishes(row, policy)))
+                        .collect(),
+                });
+            findings.collect()
+        }
+    }
 }
 
 fn trajectories(corpus: &Corpus, policy: &Policy, advised: &Policy) -> Vec<Trajectory> {

@@ -15,7 +15,6 @@ use crate::{
     calibrate::{ConfidenceReport, Options, ThresholdAdvice},
     cases::{Basis, Corpus, Named, PullRequests, Rated, ReviewCase},
     recording,
-    stats::shuffled,
 };
 
 /// The columns that help to judge a row, in the order of [`Chosen::rows`].
@@ -89,11 +88,8 @@ impl<'a> Chosen<'a> {
     /// A seeded random sample of the findings that some threshold would publish.
     /// Labelled ones can be drawn too, since leaving them out would bias the sample.
     pub fn at_random(corpus: &'a Corpus, size: usize, seed: u64) -> Self {
-        let mut all = Vec::new();
-        PullRequests::new(corpus).each_row(|_, case, row| all.push((case, row.index)));
-        let all = distinct(all.into_iter());
-        let findings =
-            shuffled(all.len(), seed).into_iter().take(size).map(|index| all[index]).collect();
+        let all = PullRequests::new(corpus).shuffled_rows(seed);
+        let findings = all.iter().take(size).map(|&(case, row)| (case, row.index)).collect();
         Self { findings, sampled: true, out_of: all.len() }
     }
 
@@ -105,7 +101,7 @@ impl<'a> Chosen<'a> {
         });
         let prose = prose(inputs, options, &reviews.collect());
         let rows = self.findings.iter().map(|&(case, index)| {
-            let (name, finding) = key(case, index);
+            let (name, finding) = case.label_key(index);
             let (mut label, context) = match case {
                 Rated::Review(review) => {
                     let found = &review.case.verified.candidates[index];
@@ -173,19 +169,9 @@ fn prose(
     prose
 }
 
-/// The case and finding that a label for this row is filed under.
-fn key(case: Rated<'_>, index: usize) -> (&str, String) {
-    match case {
-        Rated::Review(review) => {
-            (&review.case.name, review.case.verified.candidates[index].content_key())
-        }
-        Rated::Table(table) => (&table.case.name, table.case.findings[index].id.clone()),
-    }
-}
-
 /// One label serves a finding in every run that has it.
 fn distinct<'a>(findings: impl Iterator<Item = (Rated<'a>, usize)>) -> Vec<(Rated<'a>, usize)> {
-    findings.unique_by(|&(case, index)| key(case, index)).collect()
+    findings.unique_by(|&(case, index)| case.label_key(index)).collect()
 }
 
 fn review_context(

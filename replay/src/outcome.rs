@@ -89,8 +89,14 @@ impl CaseOutcome {
             let &ToolScore { tp, fp, missed, .. } =
                 case.case.iter().find(|s| s.tool.eq_ignore_ascii_case(tool))?;
             let mut outcome = Self::new(Kind::Review, &case.id, Status::Completed, Vec::new());
-            outcome.entry.score =
-                Some(Score { tp, fp, unlabelled: 0, found: tp, bugs: tp.saturating_add(missed) });
+            outcome.entry.score = Some(Score {
+                tp,
+                fp,
+                unlabelled: 0,
+                found: tp,
+                maybe_found: 0,
+                bugs: tp.saturating_add(missed),
+            });
             Some(outcome)
         });
         scored.collect()
@@ -135,8 +141,11 @@ impl CaseOutcome {
         };
         let mut outcome = Self::new(Kind::Review, &review.id, status, shown.collect());
         outcome.entry.requests_changes = publication.requests_changes;
-        outcome.entry.score =
-            Some(score(case.tally(&publication.published, Basis::All), case.bugs()));
+        let tally = case.tally(&publication.published, Basis::All);
+        outcome.entry.score = Some(Score {
+            maybe_found: case.maybe_reworded(tally.unlabelled) as u32,
+            ..score(tally, case.bugs())
+        });
         Self { cluster: case.cluster().to_owned(), usage: case.usage, ..outcome }
     }
 
@@ -271,5 +280,5 @@ fn score(tally: Tally, bugs: u64) -> Score {
     let [tp, fp, unlabelled, found, bugs] =
         [tally.tp, tally.fp, tally.unlabelled, tally.bugs_found, bugs]
             .map(|n| n.try_into().unwrap_or(u32::MAX));
-    Score { tp, fp, unlabelled, found, bugs }
+    Score { tp, fp, unlabelled, found, maybe_found: 0, bugs }
 }

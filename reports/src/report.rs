@@ -1,6 +1,9 @@
 //! One result in every format.
 
-use std::io::{self, Write};
+use std::{
+    io::{self, Write},
+    rc::Rc,
+};
 
 use retrial_replay::{
     calibrate::Calibration, details::Details, diff::Diff, gate::Gate, run::Replay, sweep::Sweep,
@@ -43,7 +46,7 @@ pub enum Subject<'a> {
     },
 }
 
-impl Report<'_> {
+impl<'a> Report<'a> {
     /// The result in words.
     pub fn document(&self) -> Document {
         match self.subject {
@@ -57,29 +60,63 @@ impl Report<'_> {
         }
     }
 
-    /// Calls `save` with the name and content of each file that `--out` writes.
-    pub fn files<E>(
-        &self,
-        mut save: impl FnMut(&str, &dyn Fn(&mut dyn Write) -> io::Result<()>) -> Result<(), E>,
-    ) -> Result<(), E> {
-        let document = self.document();
-        save("report.html", &|out| render::html::write(out, &document))?;
-        save("report.md", &|out| render::markdown::write(out, &document))?;
-        save("report.json", &|out| render::json::write(out, self))?;
+    /// The files that `--out` writes.
+    pub fn files(self) -> Vec<ReportFile<'a>> {
+        let document = Rc::new(self.document());
+        let (page, synthetic) = (Rc::clone(&document), document.synthetic);
+        let mut files = vec![
+            ReportFile::new("report.html", render::html::SIGNATURE, move |out| {
+                render::html::write(out, &page)
+            }),
+            ReportFile::new("report.md", render::markdown::SIGNATURE, move |out| {
+                render::markdown::write(out, &document)
+            }),
+            ReportFile::new("report.json", "{\n  \"command\": ", move |out| {
+                render::json::write(out, &self)
+            }),
+        ];
         let tables = match self.subject {
             Subject::Replay(replay) => tables::replay(replay),
             Subject::Calibrate(calibration) => tables::calibration(calibration),
             Subject::Sweep(sweep) => vec![tables::sweep(sweep, sweep.policies.iter())],
             Subject::Diff(diff) => tables::diff(diff),
             Subject::Gate { gate, .. } => {
-                save("junit.xml", &|out| render::junit::write(out, gate))?;
+                files.push(ReportFile::new("junit.xml", "name=\"retrial gate", |out| {
+                    render::junit::write(out, gate)
+                }));
                 tables::gate(gate)
             }
         };
         // Empty tables are written too, so that none is left over from an earlier run.
-        let name = |table: &tables::Tidy| format!("{}.csv", table.name);
-        tables.iter().try_for_each(|table| {
-            save(&name(table), &|out| render::csv::write(out, table, document.synthetic))
-        })
+        files.extend(tables.into_iter().map(|table| {
+            let signature =
+                if table.name == "sweep" { ",pareto".to_owned() } else { table.columns.join(",") };
+            ReportFile::new(format!("{}.csv", table.name), signature, move |out| {
+                render::csv::write(out, &table, synthetic)
+            })
+        }));
+        files
+    }
+}
+
+/// One file of a report.
+pub struct ReportFile<'a> {
+    /// Its name.
+    pub name: String,
+    /// Text near the start of every such file, which tells an earlier report from a user's own file.
+    pub signature: String,
+    /// Writes its content.
+    pub fill: Fill<'a>,
+}
+
+type Fill<'a> = Box<dyn Fn(&mut dyn Write) -> io::Result<()> + 'a>;
+
+impl<'a> ReportFile<'a> {
+    fn new(
+        name: impl Into<String>,
+        signature: impl Into<String>,
+        fill: impl Fn(&mut dyn Write) -> io::Result<()> + 'a,
+    ) -> Self {
+        Self { name: name.into(), signature: signature.into(), fill: Box::new(fill) }
     }
 }

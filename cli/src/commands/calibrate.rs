@@ -30,7 +30,7 @@ pub struct Args {
     format: TextOrJson,
     #[command(flatten)]
     out: OutArgs,
-    /// Write the recommended keys into this policy file, keeping the rest of it
+    /// Write the recommended keys into this policy file, keeping the rest of it. Without --policy, it is also the policy in force
     #[arg(long, value_name = "FILE")]
     write_policy: Option<PathBuf>,
     #[command(flatten)]
@@ -74,7 +74,9 @@ fn parse_cost(text: &str) -> std::result::Result<f64, &'static str> {
         .ok_or("expected a number from 0 to 1000")
 }
 
-pub fn run(args: Args) -> Result {
+pub fn run(mut args: Args) -> Result {
+    // Advice is relative to the policy in force, so that must be the one it is written into.
+    args.corpus.policy.default_to(args.write_policy.as_deref().filter(|path| path.exists()));
     let overrides = args.corpus.overrides()?;
     let inputs = match args.demo {
         true => Inputs::from_memory(Simulator { seed: SEED, cases: DEMO_CASES }.corpus()),
@@ -106,6 +108,9 @@ fn write_policy(path: &Path, calibration: &Calibration) -> Result<()> {
     }
     policy_file::update(path, settings)?;
     let source = if calibration.context.synthetic { ", from synthetic data" } else { "" };
-    output::note(format!("set {} in {name}{source}", words::and(&settings.0)));
+    let is_provisional =
+        calibration.convergence.recommended.is_some_and(|bounds| bounds.provisional);
+    let caveat = if is_provisional { "; the loop bounds are provisional" } else { "" };
+    output::note(format!("set {} in {name}{source}{caveat}", words::and(&settings.0)));
     Ok(())
 }

@@ -62,7 +62,9 @@ pub fn run(args: Args) -> Result {
         .into());
     }
 
-    let corpus = args.corpus.load(&args.paths, Some(&args.out))?;
+    let inputs = args.corpus.input.open(&args.paths)?;
+    let corpus = args.corpus.load_from(&inputs, Some(&args.out))?;
+    let labels = args.corpus.options(None).labels_fingerprint(&inputs);
     let has_own_expectations = corpus.transcripts.iter().any(|case| case.origin.gates.is_some());
     if args.baseline.is_none() && rules.is_none() && seed.is_empty() && !has_own_expectations {
         return Err("there is nothing to gate on; pass --baseline FILE or --expect SEED, or add [gate] rules".into());
@@ -71,7 +73,7 @@ pub fn run(args: Args) -> Result {
         if reporting::finish(&corpus.inventory, Exit::Success) != Exit::Success {
             return Err(InputError::new(path, "left alone, since some input was not read").into());
         }
-        let accepted = Gate::accept(&corpus, &policy.settings);
+        let accepted = Gate::accept(&corpus, &policy.settings, labels.clone());
         let cases = words::count(accepted.entries.len(), "case");
         accepted.write(path)?;
         output::note(format!("accepted {cases} in {}", path.display()));
@@ -82,6 +84,7 @@ pub fn run(args: Args) -> Result {
         baseline: baseline.as_ref(),
         rules: rules.as_ref(),
         seed: &seed,
+        labels: labels.as_deref(),
         level: args.level,
     };
     let gate = Gate::new(&corpus, &policy.settings, requirements);

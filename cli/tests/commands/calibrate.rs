@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Folder, bugs, review};
+use crate::support::{Folder, bugs, loops, review};
 
 #[test]
 fn the_demo_is_the_default_synthetic_corpus() {
@@ -93,4 +93,38 @@ fn the_template_shows_every_default_as_it_is() {
         .write("all.toml", uncommented(|_| true));
     assert_eq!(folder.json("replay corpus --policy defaults.toml")["policy_fingerprint"], defaults);
     assert!(folder.exits(1, "gate corpus --policy all.toml").stdout.contains("must_not_find"));
+}
+
+#[test]
+fn a_threshold_that_meets_the_target_is_kept_over_one_that_only_loses_bugs() {
+    let findings = [(0.9, true), (0.8, true), (0.7, true), (0.4, true), (0.1, false)];
+    let rows: String = (0..200)
+        .map(|n| format!("{},{n},{},{}\n", n / 5, findings[n % 5].0, findings[n % 5].1))
+        .collect();
+    let report = Folder::new()
+        .write("in.csv", format!("case,finding,confidence,label\n{rows}"))
+        .json("calibrate in.csv --set verification.min_confidence=0.3");
+    assert_eq!(
+        json!([report["confidence"]["recommended"], report["recommended"]]),
+        json!([0.3, {}])
+    );
+}
+
+#[test]
+fn loops_that_end_where_the_policy_stopped_them_support_no_tighter_one() {
+    let report = Folder::new()
+        .write("in.json", loops(&[&[1, 1, 1][..]; 40]))
+        .json("calibrate in.json")["convergence"]
+        .clone();
+    assert_eq!(json!([report["current"]["maybe_cut"], report["recommended"]]), json!([40, null]));
+}
+
+#[test]
+fn the_file_to_write_is_the_policy_that_is_judged() {
+    let (folder, policy) = (Folder::new(), "[convergence]\nstall_window = 8 # agreed\n");
+    folder
+        .write("in.json", loops(&[&[1, 1, 1, 0]]))
+        .write("team.toml", policy)
+        .ok("calibrate in.json --write-policy team.toml");
+    assert_eq!(folder.read("team.toml"), policy);
 }

@@ -88,6 +88,8 @@ fn each_rule_catches_its_regression() {
 #[test]
 fn a_rule_that_cannot_be_decided_does_not_pass() {
     let folder = accepted();
+    let mut unreadable_then_serious = loops(&[&[1, 0, 0], &[2, 0, 1]]);
+    unreadable_then_serious["pull_requests"][1]["rounds"][1] = json!({});
     let mut failed = good();
     failed[0] = json!({"case": "pr-0", "status": "failed", "discovery": {"findings": []}});
     let rules = [
@@ -111,6 +113,22 @@ fn a_rule_that_cannot_be_decided_does_not_pass() {
             "not_evaluated",
         ),
         ("min_recall = 1", "run.json", json!(failed), "fail"),
+        ("min_recall = 0.5", "run.json", json!(good()[..3]), "not_evaluated"),
+        ("margin = 0.1", "bugs.json", bugs((1..CASES).map(name)), "not_evaluated"),
+        (
+            "non_inferior = ['precision']",
+            "run.json",
+            json!(planted(1, "/verification", Value::Null)),
+            "not_evaluated",
+        ),
+        (
+            "must_not_find = [{case = 'pr-0', finding = 'typo'}]",
+            "run.json",
+            json!(good()),
+            "not_evaluated",
+        ),
+        ("max_escalation_rate = 0.2", "loops.json", loops(&[&[1, 0], &[2, 1]]), "not_evaluated"),
+        ("max_false_convergence = 0.2", "loops.json", unreadable_then_serious, "not_evaluated"),
     ];
     for (rule, file, content, expected) in rules {
         folder.write("retrial.toml", format!("[gate]\n{rule}"));
@@ -210,4 +228,13 @@ fn a_calibration_seed_is_replayed() {
     folder.exits(1, "gate run.json --expect seed.json --set verification.min_confidence=0.95");
     folder.exits(1, "gate loops.json --expect seed.json");
     folder.write("seed.json", seed(json!([]))).refusal("gate run.json --expect seed.json");
+}
+
+#[test]
+fn rules_do_not_pass_a_run_in_which_many_reviews_failed() {
+    let (folder, mut reviews) = (accepted(), good());
+    reviews[..4].iter_mut().for_each(|review| review["status"] = "failed".into());
+    folder.write("run.json", json!(reviews)).write("retrial.toml", "[gate]\nmin_precision = 0.9");
+    assert!(folder.exits(1, GATE).stdout.contains("failed max_unjudged_rate"));
+    folder.write("retrial.toml", "[gate]\nmin_precision = 0.9\nmax_unjudged_rate = 0.1").ok(GATE);
 }

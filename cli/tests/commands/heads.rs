@@ -95,3 +95,13 @@ fn recorded_findings_are_labelled_and_calibrated() {
         json!([1, 1, 0])
     );
 }
+
+#[test]
+fn a_head_that_is_reviewed_again_stays_one_round() {
+    let folder = heads();
+    folder.write(
+        "a.jsonl",
+        folder.read("a.jsonl").replacen(r#""head":"second""#, r#""head":"first""#, 1),
+    );
+    assert_eq!(folder.json("replay .")["loops"][0]["priorities"], json!([[0, 1, 0, 0]]));
+}

@@ -68,6 +68,43 @@ fn a_random_sample_is_tested_alone_but_only_on_the_run_it_was_drawn_from() {
         json!(["sample", 80, 0, 0.95])
     );
     folder.write("later.json", folder.read("run.json").replace("noise", "other noise"));
-    let report = folder.json("calibrate later.json --labels labels.csv")["confidence"].clone();
-    assert_eq!(json!([report["basis"], report["recommended"]]), json!(["all", null]));
+    folder.write(
+        "more.json",
+        json!([review("added", &[("new", 0.9); 1]), review("also", &[("new", 0.9)])]),
+    );
+    for other in ["later.json", "run.json more.json"] {
+        let report =
+            folder.json(&format!("calibrate {other} --labels labels.csv"))["confidence"].clone();
+        assert_eq!(
+            json!([report["basis"], report["sample_is_foreign"], report["recommended"]]),
+            json!(["all", true, null])
+        );
+    }
+}
+
+#[test]
+fn empty_rows_label_nothing_even_if_the_labels_are_called_complete() {
+    let folder = folder(3);
+    folder.ok("label run.json");
+    assert_eq!(
+        folder.json("calibrate run.json --labels labels.csv --labels-complete")["confidence"]["n"],
+        0
+    );
+}
+
+#[test]
+fn a_reworded_finding_is_unlabelled_and_not_a_lost_bug() {
+    let folder = folder(20);
+    folder.ok("label run.json");
+    fill(&folder);
+    folder.write("later.json", folder.read("run.json").replace("=real", "real again"));
+    let diff = folder.json("diff run.json later.json --labels labels.csv");
+    assert_eq!(
+        json!([diff["different"], diff["mismatches"]]),
+        json!([false, [{"in": "labels", "findings": 20}]])
+    );
+    assert_eq!(
+        folder.json("calibrate later.json --labels labels.csv")["funnel"]["worst"],
+        json!(null)
+    );
 }

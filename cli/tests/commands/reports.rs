@@ -103,3 +103,18 @@ fn completions_and_the_manual_cover_the_commands() {
     assert!(folder.ok("completions bash").contains("--target-precision"));
     assert!(folder.ok("manual").contains("RETRIAL LOOP SUBMIT"));
 }
+
+#[test]
+fn a_report_replaces_an_earlier_report_and_no_other_file() {
+    let (folder, table) = (Folder::new(), "case,finding,confidence,label\na,1,0.9,true\n");
+    folder.write("reviews.csv", table).refusal("replay reviews.csv --out .");
+    assert!(folder.read("reviews.csv") == table && !folder.path("report.html").exists());
+    for command in [
+        "replay",
+        "sweep --grid verification.min_confidence=0.5",
+        "sweep --grid verification.max_findings=1",
+        "replay",
+    ] {
+        folder.ok(&format!("{command} reviews.csv --out out"));
+    }
+}

@@ -23,6 +23,8 @@ use crate::{
 pub enum Stage {
     /// Its case could not be replayed, so its fate is unknown.
     NotReplayed,
+    /// It was labelled in another run, and an unlabelled candidate may describe it.
+    Unmatched,
     /// The review failed.
     ReviewFailed,
     /// No candidate describes it.
@@ -86,7 +88,13 @@ impl Funnel {
         for review in corpus.reviews.iter().filter(|review| review.case.labels.is_some()) {
             let counts = by_pull_request.entry(review.case.cluster()).or_default();
             let found = reporters(&review.case, policy);
-            counts[Stage::NotDiscovered as usize] += review.case.bugs() - found.len() as u64;
+            let ids = (0..review.case.verified.candidates.len()).map(CandidateId::at);
+            let unmatched = review.case.maybe_reworded(
+                ids.filter(|&id| review.case.judge_alone(id).is_none()).count() as u64,
+            );
+            counts[Stage::Unmatched as usize] += unmatched;
+            counts[Stage::NotDiscovered as usize] +=
+                review.case.bugs() - found.len() as u64 - unmatched;
             for (stage, candidate) in found {
                 counts[stage as usize] += 1;
                 if stage == Stage::Insufficient {
@@ -109,7 +117,9 @@ impl Funnel {
             StageCount { stage, bugs: groups.collect::<Clustered>().share(level) }
         });
         let stages = stages.collect_vec();
-        let losses = stages.iter().filter(|s| s.stage != Stage::Published && s.bugs.count > 0);
+        let losses = stages.iter().filter(|s| {
+            (Stage::ReviewFailed..Stage::Published).contains(&s.stage) && s.bugs.count > 0
+        });
         let insufficient =
             causes.into_iter().map(|((reason, gap), bugs)| Undecided { reason, gap, bugs });
         let mut labels = corpus.reviews.iter().filter_map(|review| review.case.labels.as_ref());

@@ -104,9 +104,11 @@ impl Calibration {
         let policy = corpus.policy(overrides);
         let of_reviews = || {
             let pull_requests = PullRequests::new(corpus);
-            let basis = pull_requests.basis();
-            let confidence =
+            let sampled = pull_requests.basis(options.seed);
+            let basis = sampled.unwrap_or(Basis::All);
+            let mut confidence =
                 ConfidenceReport::new(&pull_requests, &policy.verification, basis, &options);
+            confidence.sample_is_foreign = sampled.is_none();
             let (publication, advised) =
                 publication(corpus, &pull_requests, basis, &confidence, &policy, &options);
             (confidence, publication, advised)

@@ -14,6 +14,7 @@ use retrial_corpus::{
 use retrial_harness::{
     diff::ChangedLines,
     policy::{Policy, Setting, Settings},
+    sha256_hex,
 };
 
 use super::{
@@ -74,7 +75,30 @@ impl LoadOptions {
             );
             inventory.notes.push(Note { file: "labels".into(), message });
         }
-        Loaded { recorded: recorded_settings(&origins, &mut inventory), inventory }
+        let unrecorded =
+            absent.iter().filter_map(|case| CaseLabels::without_findings(case, labels));
+        let unrecorded_bugs = unrecorded.map(|labels| labels.bugs_apart_from_findings()).sum();
+        Loaded { recorded: recorded_settings(&origins, &mut inventory), unrecorded_bugs, inventory }
+    }
+
+    /// A hash of all that decides how `inputs` are scored, or `None` if they have no labels.
+    pub fn labels_fingerprint(&self, inputs: &Inputs) -> Option<String> {
+        let labels = inputs.labels();
+        let bugs = labels.cases().filter_map(|case| Some((case, &labels.bugs(case)?.bugs)));
+        let judged = labels.cases().flat_map(|case| {
+            labels
+                .findings(case)
+                .into_iter()
+                .flatten()
+                .filter_map(move |(key, label)| Some((case, key, label.real?)))
+        });
+        let content = (
+            bugs.collect::<BTreeMap<_, _>>(),
+            judged.collect::<BTreeSet<_>>(),
+            self.labels_complete,
+        );
+        let json = serde_json::to_vec(&content).expect("labels are plain data");
+        (!content.0.is_empty() || !content.1.is_empty()).then(|| sha256_hex(json)[..16].to_owned())
     }
 
     fn prepare(
@@ -169,6 +193,8 @@ fn recorded_settings(origins: &[Arc<Origin>], inventory: &mut Inventory) -> Sett
 pub struct Loaded {
     /// The settings that they were recorded under.
     pub recorded: Settings,
+    /// The labelled bugs of cases that have no recording.
+    pub unrecorded_bugs: u64,
     /// What was read.
     pub inventory: Inventory,
 }

@@ -95,18 +95,27 @@ impl LoopCase {
     }
 
     /// For a loop that `result` closes before its recording ends: whether a later round has a P0
-    /// or P1 finding. The inner value is `None` when the later rounds do not say.
+    /// or P1 finding. The inner value is `None` when an unknown measure leaves that possible.
     pub fn closed_too_soon(
         &self,
         result: &LoopResult,
         severity: &SeverityMap,
     ) -> Option<Option<bool>> {
-        let later = &self.rounds[result.rounds_spent() as usize..];
-        (result.outcome() == LoopOutcome::Converged && !later.is_empty()).then(|| {
-            let serious = ConvergencePolicy::default();
-            let measures = || later.iter().map(|round| round.measure(&serious, severity));
-            let blocks = measures().any(|measure| !measure.may_be_clean());
-            (blocks || measures().all(|measure| measure.exact().is_some())).then_some(blocks)
-        })
+        let serious = ConvergencePolicy::default();
+        let from = |round: u32| {
+            self.rounds[round as usize..].iter().map(|later| later.measure(&serious, severity))
+        };
+        let soonest =
+            result.endings().iter().find(|ending| ending.outcome == LoopOutcome::Converged)?.round;
+        let is_closed = result.outcome() == LoopOutcome::Converged
+            && (result.rounds_spent() as usize) < self.rounds.len();
+        if from(soonest).all(|measure| measure == Measure::Exact(0)) {
+            is_closed.then_some(Some(false))
+        } else {
+            Some(
+                (is_closed && from(result.rounds_spent()).any(|measure| !measure.may_be_clean()))
+                    .then_some(true),
+            )
+        }
     }
 }

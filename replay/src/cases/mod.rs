@@ -100,6 +100,7 @@ pub struct Corpus {
     pub scores: Vec<Named<Vec<ToolScore>>>,
     pub skipped: Vec<Named<SkippedCase>>,
     pub recorded: Settings,
+    pub unrecorded_bugs: u64,
     pub inventory: Inventory,
     /// How many of the last reviews, loops and skipped cases come from the recordings.
     yielded: [usize; 3],
@@ -123,8 +124,9 @@ impl Corpus {
             Subject::Scores(case) => corpus.scores.push(case),
             Subject::Skipped(case) => corpus.skipped.push(case),
         };
-        let Loaded { recorded, inventory } = options.read(inputs, progress, |case| case, keep);
-        (corpus.recorded, corpus.inventory) = (recorded, inventory);
+        let Loaded { recorded, unrecorded_bugs, inventory } =
+            options.read(inputs, progress, |case| case, keep);
+        corpus = Self { recorded, unrecorded_bugs, inventory, ..corpus };
         corpus.run_recordings(overrides);
         corpus
     }

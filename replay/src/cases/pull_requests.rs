@@ -1,6 +1,6 @@
 //! Reviews and findings tables, grouped by the pull request that makes them dependent.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use rayon::prelude::*;
 use retrial_corpus::labels::Labeller;
@@ -10,6 +10,7 @@ use retrial_harness::{
 };
 
 use super::{Basis, Corpus, Named, ReviewCase, TableCase, Tally};
+use crate::stats::shuffled;
 
 /// A case whose findings have confidences.
 #[derive(Clone, Copy)]
@@ -38,17 +39,14 @@ pub struct RatedRow {
 }
 
 impl<'a> Rated<'a> {
-    /// The case's id.
-    pub fn id(self) -> &'a str {
+    /// The case and finding that a label for the finding at `index` is filed under.
+    pub fn label_key(self, index: usize) -> (&'a str, String) {
         match self {
-            Self::Review(review) => &review.id,
-            Self::Table(table) => &table.id,
+            Self::Review(review) => {
+                (&review.case.name, review.case.verified.candidates[index].content_key())
+            }
+            Self::Table(table) => (&table.case.name, table.case.findings[index].id.clone()),
         }
-    }
-
-    /// Whether both are the same case.
-    pub fn is(self, other: Self) -> bool {
-        std::ptr::eq(self.id(), other.id())
     }
 
     /// Counts what `policy` publishes.
@@ -162,11 +160,23 @@ impl<'a> PullRequests<'a> {
             .collect()
     }
 
-    /// The findings to draw conclusions from.
+    /// Every distinct finding in a random order that depends only on them and on `seed`.
+    /// A random sample is the start of this.
+    pub fn shuffled_rows(&self, seed: u64) -> Vec<(Rated<'a>, RatedRow)> {
+        let mut rows = BTreeMap::new();
+        self.each_row(|_, case, row| {
+            rows.entry(case.label_key(row.index)).or_insert((case, row));
+        });
+        let rows: Vec<_> = rows.into_values().collect();
+        shuffled(rows.len(), seed).into_iter().map(|index| rows[index]).collect()
+    }
+
+    /// The findings to draw conclusions from, or `None` if the labels hold a random sample that
+    /// is not one of these findings and so must count as plain labels.
     ///
-    /// A random sample stands alone once it is much better labelled than the rest. One that was
-    /// drawn from another run is not random here: only the findings that recur survive in it.
-    pub fn basis(&self) -> Basis {
+    /// A sample stands alone once it is much better labelled than the rest. It is drawn again as
+    /// a check, since one from another run or from part of the corpus would speak for the wrong thing.
+    pub fn basis(&self, seed: u64) -> Option<Basis> {
         let (mut all, mut sample) = (Tally::default(), Tally::default());
         self.each_row(|_, _, row| {
             all += Tally::of(row.real, false);
@@ -174,14 +184,10 @@ impl<'a> PullRequests<'a> {
                 sample += Tally::of(row.real, false);
             }
         });
-        let is_foreign = self.cases.iter().any(|case| match case {
-            Rated::Review(review) => {
-                review.case.labels.as_ref().is_some_and(|l| l.sample_is_foreign)
-            }
-            Rated::Table(_) => false,
-        });
-        let is_better =
-            2 * sample.unlabelled * all.published() < all.unlabelled * sample.published();
-        if is_better && !is_foreign { Basis::Sample } else { Basis::All }
+        if 2 * sample.unlabelled * all.published() >= all.unlabelled * sample.published() {
+            return Some(Basis::All);
+        }
+        let drawn = self.shuffled_rows(seed);
+        drawn.is_sorted_by_key(|(_, row)| !row.sampled).then_some(Basis::Sample)
     }
 }

@@ -94,7 +94,10 @@ pub(crate) fn join(
     let loops = pull_requests.into_iter().map(|(name, runs)| {
         let (mut ledger, mut recorded) = (Ledger::default(), Loop::default());
         for reruns in runs.chunk_by(|&a, &b| header(a).head == header(b).head) {
-            let (latest, number) = (reruns[reruns.len() - 1], recorded.rounds.len() + 1);
+            // Reviewing an unchanged head until it comes out clean must not erase what was found.
+            let counted =
+                reruns.iter().copied().find(|&index| yields[index].is_ok()).unwrap_or(reruns[0]);
+            let number = recorded.rounds.len() + 1;
             let outstanding =
                 ledger.outstanding(&[]).iter().map(|entry| entry.fingerprint).collect_vec();
             for &index in reruns {
@@ -104,15 +107,15 @@ pub(crate) fn join(
             }
             if reruns.len() > 1 {
                 recorded.notes.push(format!(
-                    "round {number} is the last of {} reviews of one head",
+                    "round {number} is the first to finish of {} reviews of one head",
                     reruns.len()
                 ));
             }
-            let Ok(review) = &yields[latest] else {
+            let Ok(review) = &yields[counted] else {
                 recorded.rounds.push(Round::Unreadable);
                 recorded.notes.push(format!(
                     "round {number} is unreadable: {} gave no review",
-                    recordings[latest].id
+                    recordings[counted].id
                 ));
                 continue;
             };
@@ -122,7 +125,7 @@ pub(crate) fn join(
             let round: Round =
                 published.clone().map(|found| SeverityWord::from(found.severity)).collect();
             recorded.rounds.push(if can_be_clean(verified) { round } else { round.unsettled() });
-            ledger = ledger.after(&header(latest).head, &[], published.map(Published::from));
+            ledger = ledger.after(&header(counted).head, &[], published.map(Published::from));
         }
         recorded.notes.extend((recorded.rounds.len() > 1).then(|| LATER_HEADS.to_owned()));
         Named { id: name.to_owned(), ..recordings[runs[0]].with(LoopCase(recorded)) }

@@ -50,8 +50,7 @@ pub struct CaseLabels {
     pub candidates: Vec<Truth>,
     /// Findings labelled true that this run does not have.
     pub true_elsewhere: u64,
-    /// Whether a random sample holds findings that this run does not have.
-    pub sample_is_foreign: bool,
+
     /// Whether a finding that no label covers is false.
     pub complete: bool,
 }
@@ -109,14 +108,16 @@ impl ReviewCase {
         if let Some(own) = &mut own {
             let bugs = record.candidates.iter().map(|finding| matching_labels(finding, known));
             own.candidates = bugs.map(|bugs| Truth { bugs, ..Truth::default() }).collect();
-            own.complete = complete;
+            // A sheet whose rows are all still empty says nothing about the case.
+            let is_filled =
+                labels.findings(name).into_iter().flatten().any(|(_, label)| label.real.is_some());
+            own.complete = complete && (own.known_bugs.is_some() || is_filled);
         }
         let has_verifier = record.verifier_coverage.is_some();
         let anchors_assumed = record.changed_lines.is_none() && !record.candidates.is_empty();
         let verified = record.verify();
 
         if let Some((own, judged)) = own.as_mut().zip(labels.findings(name)) {
-            let mut unseen_samples = judged.values().filter(|label| label.sampled).count();
             for (index, (truth, candidate)) in
                 own.candidates.iter_mut().zip(&verified.candidates).enumerate()
             {
@@ -131,10 +132,8 @@ impl ReviewCase {
                 (truth.label, truth.by, truth.sampled) = (label.real, label.by, label.sampled);
                 if candidate.twin.index() == index {
                     own.true_elsewhere -= u64::from(label.real == Some(true));
-                    unseen_samples -= usize::from(label.sampled);
                 }
             }
-            own.sample_is_foreign = unseen_samples > 0;
         }
         let (name, outstanding) = (name.to_owned(), Vec::new());
         Ok(Self {
@@ -206,6 +205,12 @@ impl ReviewCase {
         let own = labels.candidates.iter().zip(&self.verified.candidates).enumerate();
         let own = own.filter(|(index, (truth, c))| truth.is_own_bug() && c.twin.index() == *index);
         labels.bugs_apart_from_findings() + own.count() as u64
+    }
+
+    /// How many of the findings that were labelled true in other runs could be among `unlabelled`
+    /// findings of this one, in other words.
+    pub fn maybe_reworded(&self, unlabelled: u64) -> u64 {
+        self.labels.as_ref().map_or(0, |labels| labels.true_elsewhere.min(unlabelled))
     }
 
     /// Whether the case is labelled as having no bug.

@@ -34,7 +34,7 @@ pub enum Measure {
     PhaseRequests,
     /// Cost per agent phase, in US dollars.
     PhaseCost,
-    /// Loops that converge.
+    /// Loops that converge, of those that end on both sides.
     ConvergedLoops,
     /// Submissions per loop.
     LoopRounds,
@@ -77,6 +77,7 @@ impl Measure {
             Self::ReviewCost | Self::PhaseCost => (case.usage.cost_usd?, 1.0),
             Self::CompletedPhases => (is(Status::Completed), 1.0),
             Self::PhaseRequests => (case.usage.model_requests? as f64, 1.0),
+            Self::ConvergedLoops if case.entry.status == Status::Open => return None,
             Self::ConvergedLoops => (is(Status::Converged), 1.0),
             Self::LoopRounds => (case.loop_totals.rounds as f64, 1.0),
             Self::SeriousMissed => (case.loop_totals.serious_missed as f64, 1.0),
@@ -112,7 +113,8 @@ pub struct Comparison {
     pub interval: Option<Interval>,
     /// The smallest true change that this corpus would detect four times in five.
     pub detectable: Option<f64>,
-    /// The sign-flip test. Null for a ratio whose denominator changes too.
+    /// The sign-flip test. Null for a ratio whose denominator changes too, and where the sides are
+    /// not labelled alike.
     pub test: Option<PairedTest>,
     /// Its two-sided p-value after Holm's correction over all the tests here.
     pub adjusted_p: Option<f64>,
@@ -135,7 +137,13 @@ pub(super) fn compare(pairs: &[[&CaseOutcome; 2]], level: Level) -> Vec<Comparis
         let unit = if measure.is_cost() { 1e4 } else { 1.0 };
         let changes =
             groups.iter().map(|[before, after]| ((after.top - before.top) * unit).round() as i64);
-        let is_testable = !matches!(measure, Measure::Precision | Measure::F1);
+        let is_testable = match measure {
+            Measure::Precision | Measure::F1 => false,
+            Measure::Recall | Measure::DoubtfulFindings => {
+                scores().all(|score| score.maybe_found == 0)
+            }
+            _ => true,
+        };
         Some(Comparison {
             measure,
             difference,

@@ -94,6 +94,12 @@ pub enum Mismatch {
         /// Those of the second.
         only_after: Vec<String>,
     },
+    /// One side lacks findings that are labelled true and has unlabelled ones, which may be the
+    /// same in other words. Its recall and precision are then only lower bounds.
+    Labels {
+        /// How many such findings there are.
+        findings: u64,
+    },
     /// They reviewed different corpora.
     CorpusHash {
         /// Each side's hashes.
@@ -181,8 +187,17 @@ impl Diff {
             (a != b && !a.is_empty() && !b.is_empty())
                 .then(|| [a, b].map(|values| values.iter().join(", ")))
         };
+        let reworded = pairs
+            .iter()
+            .flatten()
+            .filter_map(|case| case.entry.score)
+            .map(|score| u64::from(score.maybe_found))
+            .sum();
         let mismatches = [
             has_own_cases.then_some(Mismatch::Cases { only_before, only_after }),
+            Some(reworded)
+                .filter(|&findings| findings > 0)
+                .map(|findings| Mismatch::Labels { findings }),
             differing(|run| &run.corpus_sha256).map(|values| Mismatch::CorpusHash { values }),
             differing(|run| &run.harness_fingerprint)
                 .map(|values| Mismatch::HarnessFingerprint { values }),

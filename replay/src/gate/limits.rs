@@ -4,15 +4,16 @@
 
 use itertools::Itertools;
 use retrial_corpus::{
-    Case, Usage,
+    Case, LoopEnd, Usage,
     baseline::{Kind, Score, Status},
 };
-use retrial_harness::policy::Settings;
+use retrial_harness::{convergence::LoopOutcome, policy::Settings};
 
 use super::{Check, Rules, Verdict, rules::Wanted};
 use crate::{
     cases::Corpus,
     outcome::{CaseOutcome, ShownFinding},
+    run::LoopEnding,
     stats::quantile,
 };
 
@@ -42,7 +43,7 @@ pub(super) fn check(
     let whole = |limit: Option<u64>| limit.map(|limit| limit as f64);
     let limits = [
         floor("min_precision", rules.min_precision, &|| precision(cases)),
-        floor("min_recall", rules.min_recall, &|| recall(cases)),
+        floor("min_recall", rules.min_recall, &|| recall(cases, corpus.unrecorded_bugs)),
         ceiling("max_p95_model_requests", whole(rules.max_p95_model_requests), &|| {
             p95(cases, |u| whole(u.model_requests))
         }),
@@ -51,18 +52,40 @@ pub(super) fn check(
         }),
         ceiling("max_p95_cost_usd", rules.max_p95_cost_usd, &|| p95(cases, |usage| usage.cost_usd)),
         ceiling("max_escalation_rate", rules.max_escalation_rate.map(|f| f.0), &|| {
-            escalation(cases)
+            escalation(corpus, overrides)
         }),
         ceiling("max_false_convergence", rules.max_false_convergence.map(|f| f.0), &|| {
             false_convergence(corpus, overrides)
         }),
     ];
     (limits.into_iter().flatten())
-        .chain(rules.must_find.iter().map(|wanted| finding("must_find", wanted, true, cases)))
         .chain(
-            rules.must_not_find.iter().map(|wanted| finding("must_not_find", wanted, false, cases)),
+            rules.must_find.iter().map(|wanted| finding("must_find", wanted, true, corpus, cases)),
+        )
+        .chain(
+            rules
+                .must_not_find
+                .iter()
+                .map(|wanted| finding("must_not_find", wanted, false, corpus, cases)),
         )
         .collect()
+}
+
+/// Other rules look only at the cases that have a result, so most cases must have one.
+pub(super) fn results(rules: &Rules, cases: &[CaseOutcome]) -> Check {
+    let limit = rules.max_unjudged_rate.map_or(0.05, |limit| limit.0);
+    let (without, all) = (
+        cases.iter().filter(|case| !case.entry.status.can_pass()).count() as u64,
+        cases.len() as u64,
+    );
+    let figure = share(
+        without,
+        0,
+        all,
+        format!("{without} of {all} cases have no result"),
+        "there is no case",
+    );
+    judge("max_unjudged_rate", figure, "at most", limit, |value| value <= limit)
 }
 
 fn judge(
@@ -112,16 +135,15 @@ fn precision(cases: &[CaseOutcome]) -> Measured {
     share(tp, open, tp + fp + open, basis, "no review publishes a finding")
 }
 
-fn recall(cases: &[CaseOutcome]) -> Measured {
-    let (found, bugs) = (total(cases, |score, _| score.found), total(cases, |score, _| score.bugs));
-    let unknown = total(cases, |score, status| if status.is_unknown() { score.bugs } else { 0 });
-    share(
-        found,
-        unknown,
-        bugs,
-        format!("{found} of {bugs} labelled bugs"),
-        "there is no labelled bug; pass --labels",
-    )
+fn recall(cases: &[CaseOutcome], unrecorded: u64) -> Measured {
+    let (found, bugs) =
+        (total(cases, |score, _| score.found), total(cases, |score, _| score.bugs) + unrecorded);
+    let unknown = total(
+        cases,
+        |score, status| if status.is_unknown() { score.bugs } else { score.maybe_found },
+    ) + unrecorded;
+    let basis = format!("{found} of {bugs} labelled bugs, {unknown} unknown");
+    share(found, unknown, bugs, basis, "there is no labelled bug; pass --labels")
 }
 
 /// A whole review and a single phase are different things, so each must be within the limit.
@@ -154,15 +176,24 @@ fn p95(cases: &[CaseOutcome], amount: impl Fn(&Usage) -> Option<f64>) -> Measure
     figures.reduce(worse).ok_or("there is no review or transcript")
 }
 
-fn escalation(cases: &[CaseOutcome]) -> Measured {
-    let totals: crate::cases::LoopTotals = cases.iter().map(|case| case.loop_totals).sum();
-    let basis = format!(
-        "{} of {} loops, {} undetermined",
-        totals.escalated,
-        totals.loops(),
-        totals.undetermined
-    );
-    share(totals.escalated, totals.undetermined, totals.loops(), basis, "there is no loop")
+/// An open loop could yet escalate, unless its change was merged.
+fn escalation(corpus: &Corpus, overrides: &Settings) -> Measured {
+    let (mut escalated, mut unknown, loops) = (0, 0, corpus.loops.len() as u64);
+    for recorded in &corpus.loops {
+        match LoopEnding::of(&recorded.case, &recorded.policy(overrides)).outcome {
+            LoopOutcome::Escalated => escalated += 1,
+            LoopOutcome::Converged => {}
+            LoopOutcome::Open if recorded.case.end == LoopEnd::Merged => {}
+            LoopOutcome::Open | LoopOutcome::Undetermined => unknown += 1,
+        }
+    }
+    share(
+        escalated,
+        unknown,
+        loops,
+        format!("{escalated} of {loops} loops, {unknown} open or undetermined"),
+        "there is no loop",
+    )
 }
 
 fn false_convergence(corpus: &Corpus, overrides: &Settings) -> Measured {
@@ -187,7 +218,13 @@ fn false_convergence(corpus: &Corpus, overrides: &Settings) -> Measured {
     )
 }
 
-fn finding(rule: &str, wanted: &Wanted, must_find: bool, cases: &[CaseOutcome]) -> Check {
+fn finding(
+    rule: &str,
+    wanted: &Wanted,
+    must_find: bool,
+    corpus: &Corpus,
+    cases: &[CaseOutcome],
+) -> Check {
     let name = format!("{rule} {} in {}", wanted.finding, wanted.case);
     let is_named = |case: &&CaseOutcome| {
         case.entry.kind != Kind::Loop && Case::name_of(&case.entry.id) == wanted.case
@@ -203,6 +240,10 @@ fn finding(rule: &str, wanted: &Wanted, must_find: bool, cases: &[CaseOutcome]) 
     let (verdict, detail) = match runs.iter().find(|case| !case.entry.status.can_pass()) {
         _ if runs.is_empty() => (Verdict::NotEvaluated, "the inputs have no such case".to_owned()),
         Some(case) => (Verdict::NotEvaluated, format!("the case is {}", case.entry.status)),
+        None if !can_be_told(wanted, corpus) => (
+            Verdict::NotEvaluated,
+            "it is no hash or path:line, and the labels have no such bug for this case".to_owned(),
+        ),
         None => {
             let passes = runs.iter().all(|case| case.shown.iter().any(is_wanted) == must_find);
             let detail =
@@ -211,4 +252,24 @@ fn finding(rule: &str, wanted: &Wanted, must_find: bool, cases: &[CaseOutcome]) 
         }
     };
     Check::rule(name, verdict, detail)
+}
+
+/// Whether it could be seen if this finding were published.
+fn can_be_told(Wanted { case, finding }: &Wanted, corpus: &Corpus) -> bool {
+    let is_hash = finding.strip_prefix("f-").is_some_and(|hex| hex.len() == 12);
+    let has_line = finding.split(':').skip(1).any(|part| part.parse::<u64>().is_ok());
+    let labels = corpus
+        .reviews
+        .iter()
+        .filter(|review| review.case.name == *case)
+        .filter_map(|review| review.case.labels.as_ref());
+    let mut rows = corpus
+        .tables
+        .iter()
+        .filter(|table| table.case.name == *case)
+        .flat_map(|table| &table.case.findings);
+    is_hash
+        || has_line
+        || labels.flat_map(|labels| labels.known_bugs.iter().flatten()).contains(finding)
+        || rows.any(|row| row.id == *finding)
 }

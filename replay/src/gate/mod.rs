@@ -33,6 +33,8 @@ pub struct Requirements<'a> {
     pub rules: Option<&'a Rules>,
     /// A calibration seed's expectations.
     pub seed: &'a [Expectation],
+    /// The fingerprint of the labels that the run is scored with.
+    pub labels: Option<&'a str>,
     /// The confidence level of non-inferiority.
     pub level: Level,
 }
@@ -121,7 +123,7 @@ impl Check {
 impl Gate {
     /// Holds `corpus` under `overrides` to `requirements`.
     pub fn new(corpus: &Corpus, overrides: &Settings, requirements: Requirements) -> Self {
-        let Requirements { baseline, rules, seed, level } = requirements;
+        let Requirements { baseline, rules, seed, labels, level } = requirements;
         let now = CaseOutcome::all(corpus, overrides);
         let accepted = baseline.iter().flat_map(|baseline| &baseline.entries);
         let accepted: Vec<CaseOutcome> = accepted.cloned().map(Into::into).collect();
@@ -131,13 +133,12 @@ impl Gate {
         checks.extend(expectations::of_seed(seed, corpus, overrides));
         if let Some(rules) = rules {
             checks.extend(limits::check(rules, corpus, overrides, &now));
-            let margin = rules.margin.map(|margin| margin.0);
-            checks.extend(
-                rules
-                    .guarded()
-                    .iter()
-                    .map(|&figure| non_inferiority::check(figure, margin, &joined.pairs, level)),
-            );
+            let (margin, same_labels) =
+                (rules.margin.map(|m| m.0), baseline.is_none_or(|b| b.labels.as_deref() == labels));
+            let guard =
+                |&figure| non_inferiority::check(figure, margin, &joined.pairs, same_labels, level);
+            checks.extend(rules.guarded().iter().map(guard));
+            checks.push(limits::results(rules, &now));
         }
 
         let standing = |case: &CaseOutcome| {
@@ -182,7 +183,9 @@ impl Gate {
                 error.to_string(),
             ));
         }
-        if !checks.iter().chain(&cases).any(|c| c.verdict == Verdict::Pass || c.verdict.blocks()) {
+        let is_decided =
+            checks.iter().chain(&cases).any(|c| c.verdict == Verdict::Pass || c.verdict.blocks());
+        if !is_decided || !now.iter().any(|case| case.entry.status.can_pass()) {
             let why = "every case is new, failed, diverged, undetermined or skipped";
             checks.push(Check::rule("something is checked", Verdict::NotEvaluated, why));
         }
@@ -197,9 +200,10 @@ impl Gate {
     }
 
     /// The baseline that accepts `corpus` as it is under `overrides`.
-    pub fn accept(corpus: &Corpus, overrides: &Settings) -> Baseline {
+    pub fn accept(corpus: &Corpus, overrides: &Settings, labels: Option<String>) -> Baseline {
         Baseline {
             policy: corpus.policy(overrides).fingerprint(),
+            labels,
             synthetic: corpus.inventory.is_synthetic(),
             entries: CaseOutcome::all(corpus, overrides)
                 .into_iter()

@@ -15,6 +15,7 @@ pub(super) fn check(
     figure: Guarded,
     margin: Option<f64>,
     pairs: &[[&CaseOutcome; 2]],
+    same_labels: bool,
     level: Level,
 ) -> Check {
     let (name, margin) = (format!("non_inferior {figure}"), margin.unwrap_or(DEFAULT_MARGIN));
@@ -22,7 +23,30 @@ pub(super) fn check(
         Guarded::Recall => Measure::Recall,
         Guarded::Precision => Measure::Precision,
     };
-    let difference = Difference::new(&measure.groups(pairs), true);
+    if !same_labels {
+        let why = "the baseline was scored with other labels; write it again from the accepted run, with these";
+        return Check::rule(name, Verdict::NotEvaluated, why);
+    }
+    // Every doubt goes against the run: what it cannot answer is lost, and what the baseline may
+    // have found, it found. Precision has no such worst case.
+    let known = pairs.iter().filter(|[before, _]| !before.entry.status.is_unknown());
+    let (mut accepted, run): (Vec<_>, Vec<_>) =
+        known.map(|&[before, after]| (before.clone(), after)).unzip();
+    accepted
+        .iter_mut()
+        .filter_map(|case| case.entry.score.as_mut())
+        .for_each(|score| score.found += score.maybe_found);
+    if figure == Guarded::Precision
+        && run.iter().any(|case| case.entry.score.is_some() && case.entry.status.is_unknown())
+    {
+        return Check::rule(
+            name,
+            Verdict::NotEvaluated,
+            "what a skipped or diverged review would publish is unknown",
+        );
+    }
+    let pairs: Vec<_> = accepted.iter().zip(run).map(|(before, after)| [before, after]).collect();
+    let difference = Difference::new(&measure.groups(&pairs), true);
     let measured = difference
         .and_then(|d| Some((d, d.margin(level.alpha())?)))
         .filter(|(d, _)| d.before > 0.0);
@@ -82,7 +106,7 @@ mod tests {
         let passes = (0..400).filter(|_| {
             let (old, new) = (run(before), run(after));
             let pairs: Vec<_> = old.iter().zip(&new).map(|(a, b)| [a, b]).collect();
-            check(Guarded::Recall, None, &pairs, Level::default()).verdict == Verdict::Pass
+            check(Guarded::Recall, None, &pairs, true, Level::default()).verdict == Verdict::Pass
         });
         passes.count() as f64 / 400.0
     }

@@ -21,6 +21,8 @@ pub struct Rules {
     pub max_escalation_rate: Option<Fraction>,
     /// The largest share of loops closed before their recording ends that has a later P0 or P1.
     pub max_false_convergence: Option<Fraction>,
+    /// The largest share of cases that is failed, diverged, undetermined or skipped. 0.05 when unset.
+    pub max_unjudged_rate: Option<Fraction>,
     /// Findings that must be published.
     pub must_find: Vec<Wanted>,
     /// Findings that must not be.

@@ -11,6 +11,8 @@ use crate::{
     words::clipped,
 };
 
+/// It also lets a workflow find and replace its own earlier comment.
+pub(crate) const SIGNATURE: &str = "<!-- retrial report -->";
 /// GitHub takes 65,536 characters in a comment. Counting bytes leaves room for the last lines.
 const MOST_BYTES: usize = 60_000;
 /// No one section may crowd out those after it.
@@ -20,7 +22,7 @@ const MOST_CHARACTERS: usize = 600;
 
 pub(crate) fn write(out: &mut dyn Write, document: &Document) -> io::Result<()> {
     let synthetic = if document.synthetic { " (synthetic data)" } else { "" };
-    let mut text = format!("## {}{synthetic}\n", escaped(&document.title));
+    let mut text = format!("{SIGNATURE}\n## {}{synthetic}\n", escaped(&document.title));
     for section in document.sections.iter().filter(|section| section.printable().next().is_some()) {
         let is_folded = !section.heading.is_empty();
         if is_folded {

@@ -46,7 +46,7 @@ fn name(measure: Measure) -> &'static str {
         Measure::CompletedPhases => "completed transcripts",
         Measure::PhaseRequests => "requests per transcript",
         Measure::PhaseCost => "cost per transcript",
-        Measure::ConvergedLoops => "converged loops",
+        Measure::ConvergedLoops => "converged, of loops that end",
         Measure::LoopRounds => "rounds per loop",
         Measure::SeriousMissed => "P0 and P1 missed, per loop",
     }
@@ -77,7 +77,8 @@ fn summary(diff: &Diff) -> Section {
     });
     let (verdict, tone, because) = match () {
         _ if diff.different => ("yes", Tone::Act, format!("Beyond chance: {}.", words::and(shown))),
-        _ if diff.changed.is_empty() => ("no outcome differs", Tone::Keep, String::new()),
+        _ if diff.changed.is_empty() && diff.unknown.is_empty() => ("no outcome differs", Tone::Keep, String::new()),
+        _ if diff.changed.is_empty() => ("not shown", Tone::Unknown, format!("No known outcome differs, but {} are unknown.", diff.unknown.len())),
         _ => ("not shown", Tone::Unknown, "What differs could be chance, which does not make the sides equal. The last column below says how large a difference this corpus could detect.".into()),
     };
     let by_label = |findings: fn(&Change) -> &Vec<ShownFinding>| {
@@ -132,6 +133,11 @@ fn mismatch(mismatch: &Mismatch) -> Vec<String> {
                 })
                 .collect()
         }
+        Mismatch::Labels { findings } => vec![format!(
+            "The runs are not labelled alike: {} labelled true may be unlabelled ones in other words. Recall and precision are lower \
+             bounds, and are not tested. Run `retrial label` on both runs first.",
+            count(*findings, "finding")
+        )],
         Mismatch::CorpusHash { values: both } => values("corpus hash", both),
         Mismatch::HarnessFingerprint { values: both } => values("harness fingerprint", both),
         Mismatch::Model { values: both } => values("model", both),

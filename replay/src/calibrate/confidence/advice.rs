@@ -78,6 +78,7 @@ impl Standing {
 /// with unlabelled findings taken as false, as the test of precision takes them.
 pub(super) fn advise(
     sequence: &[(Confidence, Sums)],
+    current: (Confidence, Sums),
     ranking: Option<Interval>,
     options: &Options,
 ) -> ThresholdAdvice {
@@ -92,6 +93,11 @@ pub(super) fn advise(
     };
     // `max_by` keeps the last of equals, so reversing sends ties to the strictest.
     let best = certified.iter().rev().max_by(|a, b| worth(&a.1).total_cmp(&worth(&b.1)));
+    // The threshold in force has its own test, which spends the other half of the allowed error.
+    let is_better = |best: &(Confidence, Sums)| {
+        worth(&current.1) > worth(&best.1) && current.1.lower.certifies(target, level)
+    };
+    let best = best.map(|best| if is_better(best) { &current } else { best });
     let ranks = ranking.is_some_and(|auc| auc.low > 0.5);
     let is_settled = loosest.totals.findings.unlabelled == 0
         && loosest.lower.groups() >= fewest_groups(target, level);

@@ -37,6 +37,8 @@ pub struct ConfidenceReport {
     pub unlabelled: u64,
     /// Whether the figures count all findings or a random sample.
     pub basis: Basis,
+    /// Whether the labels hold a sample that was not drawn from these findings with this seed.
+    pub sample_is_foreign: bool,
     /// Labels, by who made them.
     pub labelled_by: BTreeMap<Labeller, u64>,
     /// The mean squared gap between confidence and label.
@@ -115,7 +117,12 @@ impl ConfidenceReport {
                 let ranking = pessimistic
                     .as_ref()
                     .map_or(quality.roc_auc_interval, |all| all.roc_auc_interval(options.level));
-                advice::advise(&tested, ranking, options)
+                advice::advise(
+                    &tested,
+                    (policy.min_confidence, at(policy.min_confidence)),
+                    ranking,
+                    options,
+                )
             }
         };
         let points = thresholds.iter().zip(&sums).rev().filter(|_| everything.count() > 0);
@@ -125,6 +132,7 @@ impl ConfidenceReport {
             positives: scores.positives(),
             unlabelled: unlabelled.len() as u64,
             basis,
+            sample_is_foreign: false,
             labelled_by,
             brier: quality.brier,
             ece: Bin::expected_error(&quality.reliability),

@@ -37,6 +37,8 @@ pub(super) struct Marked<'a> {
     pub(super) at_risk: bool,
     /// The fewest and the most rounds that the policy in force may spend on it.
     rounds: [u32; 2],
+    /// Whether the recording stops although the loop had not come to its own end.
+    is_unfinished: bool,
     /// The last round known to be clean or a new best, or 0.
     last_progress: u32,
     /// The last round that may be.
@@ -117,9 +119,22 @@ impl<'a> Marked<'a> {
         let measures = || recorded.case.measures(&policy.convergence, &policy.severity);
         let needed = policy.convergence.clean_rounds as usize;
         let at_risk = measures().take(needed).any(|measure| measure != Measure::Exact(0));
-        let rounds = rounds(&recorded.case.replay(&policy.convergence, &policy.severity));
-        let mut marked =
-            Self { recorded, at_risk, rounds, last_progress: 0, last_possible_progress: 0 };
+        let (case, result) =
+            (&recorded.case, recorded.case.replay(&policy.convergence, &policy.severity));
+        let rounds = rounds(&result);
+        // A recording that stops just where the policy escalates was most likely stopped by it.
+        let looks_stopped =
+            result.outcome() == LoopOutcome::Escalated && rounds[1] as usize == case.rounds.len();
+        let is_unfinished = matches!(case.end, LoopEnd::Running | LoopEnd::Escalated)
+            || case.end == LoopEnd::Unknown && looks_stopped;
+        let mut marked = Self {
+            recorded,
+            at_risk,
+            rounds,
+            is_unfinished,
+            last_progress: 0,
+            last_possible_progress: 0,
+        };
         let (mut best_low, mut best_high) = (u64::MAX, u64::MAX);
         for (round, measure) in (1..).zip(measures()) {
             let (low, high) = measure.bounds().into_inner();
@@ -139,8 +154,8 @@ impl<'a> Marked<'a> {
         let result = case.replay(policy, severity);
         let escalates_before =
             |round| move |e: &Ending| e.outcome == LoopOutcome::Escalated && e.round < round;
-        let is_unfinished = matches!(case.end, LoopEnd::Running | LoopEnd::Escalated);
-        let horizon = if is_unfinished { u32::MAX } else { self.last_possible_progress };
+
+        let horizon = if self.is_unfinished { u32::MAX } else { self.last_possible_progress };
         let is_cut = result.endings().iter().all(escalates_before(self.last_progress));
         let too_soon = case.closed_too_soon(&result, severity);
         Effect {

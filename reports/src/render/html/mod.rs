@@ -14,6 +14,7 @@ use crate::{
     words::{clipped, count},
 };
 
+pub(crate) const SIGNATURE: &str = r#"<meta name="generator" content="retrial">"#;
 const POLICY: &str =
     "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
 /// The markup for the list of cases, and for any one other list or section.
@@ -31,6 +32,7 @@ pub(crate) fn write(out: &mut dyn Write, document: &Document) -> io::Result<()> 
         html lang="en" {
             head {
                 meta charset="utf-8";
+                (PreEscaped(SIGNATURE))
                 meta http-equiv="Content-Security-Policy" content=(POLICY);
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 link rel="icon" href="data:,";

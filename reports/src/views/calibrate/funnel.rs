@@ -14,6 +14,7 @@ const HEADING: &str = "Where real bugs are lost";
 fn name(stage: Stage) -> &'static str {
     match stage {
         Stage::NotReplayed => "case skipped",
+        Stage::Unmatched => "perhaps unlabelled",
         Stage::ReviewFailed => "review failed",
         Stage::NotDiscovered => "not discovered",
         Stage::Refuted => "refuted",
@@ -46,8 +47,12 @@ pub(super) fn section(funnel: Option<&Funnel>) -> Section {
         );
     };
     let mut section = Section::new(HEADING);
-    let is_usual =
-        |stage| !matches!(stage, Stage::NotReplayed | Stage::ReviewFailed | Stage::OffTheDiff);
+    let is_usual = |stage| {
+        !matches!(
+            stage,
+            Stage::NotReplayed | Stage::Unmatched | Stage::ReviewFailed | Stage::OffTheDiff
+        )
+    };
     let stages =
         funnel.stages.iter().filter(|at| at.bugs.count > 0 || is_usual(at.stage)).collect_vec();
     let bars = stages.iter().map(|at| Bar {
@@ -75,6 +80,9 @@ pub(super) fn section(funnel: Option<&Funnel>) -> Section {
             [cause.reason.to_string(), cause.gap.iter().join(""), cause.bugs.to_string()]
         }),
     );
+    if funnel.at(Stage::Unmatched).count > 0 {
+        section.say("Some bugs were labelled in another run, and may be this run's unlabelled findings in other words. `retrial label` lists those.");
+    }
     if !funnel.has_known_bugs {
         section.say("Only findings are labelled, so bugs that no run discovered cannot show. A label corpus lists those too.");
     }

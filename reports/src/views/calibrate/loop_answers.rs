@@ -107,7 +107,7 @@ fn advised(
             count(rounds, "more round")
         ),
         _ => format!(
-            "{now} That is shown to be under {tolerance}, and no tighter policy that also is saves 5% of rounds."
+            "{now} That is shown to be under {tolerance}, and no tighter policy is shown to be too, with 10 loops reaching its limit and 5% of rounds saved."
         ),
     }
 }
@@ -166,11 +166,11 @@ fn false_convergence(report: &ConvergenceReport) -> Answer {
     const SUBJECT: &str = "False convergence";
     let (rate, unknown) = (report.false_convergence, report.current.maybe_falsely_converged);
     if rate.of == 0 {
-        let because = "No loop is known to go on after the policy closes it. Run with clean_rounds = 2 for a while to measure it.";
+        let because = "No loop is known both to be closed by the policy and to go on afterwards. Run with clean_rounds = 2 for a while to measure it.";
         return answer(SUBJECT, "unknown", Tone::Unknown, because);
     }
     let unknown = if unknown > 0 {
-        format!(" For {unknown} more, the later rounds do not say.")
+        format!(" For {unknown} more, an unknown measure leaves it possible.")
     } else {
         String::new()
     };

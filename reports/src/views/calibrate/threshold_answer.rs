@@ -4,6 +4,7 @@ use retrial_harness::policy::Key;
 use retrial_replay::calibrate::{
     Calibration, ConfidenceReport, CurvePoint, Standing, ThresholdAdvice,
 };
+use retrial_replay::cases::Basis;
 
 use super::NOT_ENOUGH;
 use crate::{
@@ -96,7 +97,12 @@ pub(super) fn answer(calibration: &Calibration) -> Option<Answer> {
             (format!("{current}, {NOT_ENOUGH}"), Tone::Unknown, because)
         }
     };
-    Some(super::answer(Key::MinConfidence, verdict, tone, because))
+    let sample = match report.basis {
+        Basis::Sample => format!(" These counts are of a random sample of {}.", report.n + report.unlabelled),
+        Basis::All if report.sample_is_foreign => " The sample in the labels was drawn from other findings, or with another --seed, so it counts as plain labels.".into(),
+        Basis::All => String::new(),
+    };
+    Some(super::answer(Key::MinConfidence, verdict, tone, because + &sample))
 }
 
 fn precision(point: &CurvePoint) -> String {

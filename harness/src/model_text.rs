@@ -49,6 +49,10 @@ pub enum ParseError {
     NoSummary,
     #[error("only `summary` and `verdicts` may appear at the top level")]
     ExtraKey,
+    #[error("the reply holds more than one answer")]
+    Several,
+    #[error("the reply was cut off")]
+    CutOff,
 }
 
 /// Reads a discovery answer, dropping entries that are not findings.
@@ -97,7 +101,31 @@ pub fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
     })
 }
 
+/// Refuses a reply whose real answer may not be the object that gets parsed: one with another
+/// object beside it or with `key` twice, or one that was cut off among other text.
+pub(crate) fn check_sole_answer(reply: &str, key: &str, is_cut: bool) -> Result<(), ParseError> {
+    let (json, key) = (json_in(reply)?, format!("\"{key}\""));
+    let (before, after) = trim(reply).split_once(json).unwrap_or_default();
+    let count = |text: &str, mark: &str, next: char| {
+        text.split(mark).skip(1).filter(|rest| rest.trim_start().starts_with(next)).count()
+    };
+    if count(json, &key, ':') > 1 || count(before, "{", '"') + count(after, "{", '"') > 0 {
+        Err(ParseError::Several)
+    } else if is_cut && json != trim(reply) {
+        Err(ParseError::CutOff)
+    } else {
+        Ok(())
+    }
+}
+
 fn object_in(answer: &str) -> Result<Map<String, Value>, ParseError> {
+    match parse_json(json_in(answer)?)? {
+        Value::Object(object) => Ok(object),
+        _ => Err(ParseError::NoObject),
+    }
+}
+
+fn json_in(answer: &str) -> Result<&str, ParseError> {
     let answer = trim(answer);
     let is_braced = |text: &&str| text.starts_with('{') && text.ends_with('}');
     let fenced = || {
@@ -106,11 +134,7 @@ fn object_in(answer: &str) -> Result<Map<String, Value>, ParseError> {
         Some(trim(if is_tagged { &inside[4..] } else { inside })).filter(is_braced)
     };
     let outermost = || answer.get(answer.find('{')?..=answer.rfind('}')?).filter(is_braced);
-    let json = Some(answer).filter(is_braced).or_else(fenced).or_else(outermost);
-    match parse_json(json.ok_or(ParseError::NoObject)?)? {
-        Value::Object(object) => Ok(object),
-        _ => Err(ParseError::NoObject),
-    }
+    Some(answer).filter(is_braced).or_else(fenced).or_else(outermost).ok_or(ParseError::NoObject)
 }
 
 fn array<'a>(object: &'a Map<String, Value>, key: &'static str) -> Result<&'a [Value], ParseError> {

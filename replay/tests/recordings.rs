@@ -96,8 +96,14 @@ fn a_lower_output_limit_or_timeout_holds_only_where_the_answer_kept_within_it() 
 fn prompts_that_this_version_does_not_build_are_stale() {
     let mut recording = recording(VERSION_1);
     recording.attempts[0].digest.clear();
+    let kept = under(&recording, "verification.min_confidence=0.5");
+    assert_eq!((&kept.losses[..], kept.usage.cost_usd), (&[Loss::StalePrompts][..], Some(0.05)));
+    assert_eq!(published(kept), 1);
     let reason = under(&recording, "review.rescue=false").review.unwrap_err();
     assert!(reason.to_string().starts_with("stale prompts"), "{reason}");
+
+    recording.end.as_mut().unwrap().stop = Some(Limit::Cost.into());
+    assert!(replay(&recording, &recording.header.policy).review.unwrap_err().is_known_failure());
 }
 
 #[test]

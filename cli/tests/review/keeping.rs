@@ -3,9 +3,9 @@
 use std::{fs, process::Stdio, thread, time::Duration};
 
 use retrial_replay::recording::{NoReview, replay};
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::world::{Act, KEY, Repo, Server, call, found, judged, nothing_found, refuse};
+use crate::world::{Act, KEY, Ran, Repo, Server, call, found, judged, nothing_found, refuse};
 
 #[test]
 fn a_killed_run_resumes_without_paying_twice() {
@@ -96,4 +96,37 @@ fn a_redirect_is_not_followed() {
     let location = format!("location: {}/chat/completions\r\n", other.url);
     let ran = Repo::new().review(&Server::start([Act::Send(307, location, String::new())]), "");
     assert!(ran.code == 1 && ran.out.contains("307") && other.seen().is_empty(), "{ran:?}");
+}
+
+#[test]
+fn a_key_that_is_echoed_escaped_or_in_pieces_is_not_kept() {
+    let (repo, key) = (Repo::new(), "fake+key/0123456789abcdef");
+    let chunk = |text| format!("data: {}\n\n", json!({"choices": [{"delta": {"content": text}}]}));
+    let stream = chunk(&key[..4]) + &chunk(&key[4..]) + "data: [DONE]\n";
+    let escaped = r#"{"error": {"message": "bad key fake\u002Bkey\/0123456789abcdef"}}"#;
+    let server = Server::start([
+        Act::Send(200, "retry-after: 0\r\n".into(), stream),
+        Act::Send(401, String::new(), escaped.into()),
+    ]);
+    let mut command = repo.review_command(&server, "--base main --format codex --record run.jsonl");
+    let ran = Ran::from(command.env("RETRIAL_API_KEY", key).output().unwrap());
+    for text in [fs::read_to_string(repo.path("run.jsonl")).unwrap(), ran.err] {
+        assert!(text.contains("bad key <redacted>") && !text.contains(&key[9..]), "{text}");
+    }
+}
+
+#[test]
+fn a_recording_with_stale_prompts_still_answers_for_thresholds() {
+    let repo = Repo::new();
+    repo.review(&Server::start([found(), judged("confirmed")]), "--record run.jsonl");
+    let text = fs::read_to_string(repo.path("run.jsonl")).unwrap();
+    repo.write("run.jsonl", &text.replace(r#""digest":""#, r#""digest":"0"#));
+    for (threshold, published) in [(0.9, json!(["GASTON-CANDIDATE-1"])), (0.95, json!([]))] {
+        let line =
+            format!("replay run.jsonl --format json --set verification.min_confidence={threshold}");
+        let ran = Ran::from(repo.retrial(&line).output().unwrap());
+        let report: Value = serde_json::from_str(&ran.out).unwrap();
+        assert_eq!(report["reviews"][0]["published"], published);
+        assert!(ran.out.contains("stale prompts"), "{ran:?}");
+    }
 }

@@ -2,7 +2,9 @@
 
 #![expect(clippy::unwrap_used, reason = "a failed unwrap is a failed test")]
 
+mod circle;
 mod keeping;
+mod misreading;
 mod tools;
 mod world;
 

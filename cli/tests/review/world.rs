@@ -55,11 +55,15 @@ pub fn refuse(status: u16, message: &str) -> Act {
 
 /// Discovery's answer: the bug on line 2 of the cart.
 pub fn found() -> Act {
-    say(json!({"summary": "One bug.", "findings": [{
-        "path": "src/cart.py", "line": 2, "side": "RIGHT", "severity": "high",
+    say(finding("src/cart.py", 2, "high"))
+}
+
+pub fn finding(path: &str, line: u32, severity: &str) -> Value {
+    json!({"summary": "One bug.", "findings": [{
+        "path": path, "line": line, "side": "RIGHT", "severity": severity,
         "title": "The discount is added", "why": "Customers pay more.",
         "evidence": "The sign is flipped.", "suggestedFix": "Subtract it.", "confidence": 0.61,
-    }]}))
+    }]})
 }
 
 pub fn nothing_found() -> Act {

@@ -7,10 +7,11 @@ mod writer;
 use std::sync::Arc;
 
 use retrial_harness::{
-    agent::{PhaseName, Provider, RequestKind, Response, Signature, Stop},
+    agent::{PhaseName, Provider, RequestKind, Response, Signature, Spent, Stop},
     evidence::ToolResult,
     policy::{Policy, Setting, Settings},
-    review::{Assignment, Discovery, Ending},
+    review::{Assignment, Discovery, Ending, Loss},
+    verification::ReviewRecord,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
@@ -21,7 +22,7 @@ pub use self::{
     writer::{Writer, private_folder},
 };
 use crate::{
-    Body, Case, Format, InputError, Origin, Recorded, RecordedFate, RunIdentity,
+    Body, Case, Format, InputError, Origin, Recorded, RecordedFate, RunIdentity, Usage,
     inputs::{Batch, Emit, Source},
     json::{self, Outline},
 };
@@ -126,6 +127,14 @@ pub struct End {
     pub outcome: Recorded,
     /// Its candidates, for a later run to verify again.
     pub discovery: Option<Discovery>,
+    /// What the models produced, for a version whose prompts can no longer replay the requests.
+    pub review: Option<ReviewRecord>,
+    /// What it lost without failing.
+    #[serde(default)]
+    pub losses: Vec<Loss>,
+    /// What it spent.
+    #[serde(default)]
+    pub usage: Usage,
 }
 
 /// Any line after the header.
@@ -145,8 +154,28 @@ impl Attempt {
     }
 }
 
-impl From<&Ending> for End {
-    fn from(ending: &Ending) -> Self {
+impl From<&Spent> for Usage {
+    fn from(spent: &Spent) -> Self {
+        Self {
+            model_requests: Some(spent.model_requests),
+            tool_calls: Some(spent.tool_calls),
+            input_tokens: Some(spent.input_tokens).filter(|&tokens| tokens > 0),
+            output_tokens: Some(spent.output_tokens).filter(|&tokens| tokens > 0),
+            cost_usd: spent.cost_complete().then(|| spent.cost_usd()),
+        }
+    }
+}
+
+impl End {
+    /// Whether two runs stopped, found and published the same.
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        self.stop == other.stop
+            && self.outcome == other.outcome
+            && self.discovery == other.discovery
+    }
+
+    /// The last line of a review that ended so.
+    pub fn new(ending: &Ending, spent: &Spent) -> Self {
         let outcome = ending.review.as_ref().map(|review| {
             let published = review.publication.published.iter().map(|&id| {
                 let candidate = review.verified.candidate(id);
@@ -161,6 +190,9 @@ impl From<&Ending> for End {
             stop: ending.review.as_ref().err().cloned(),
             outcome: outcome.unwrap_or_default(),
             discovery: ending.discovery.clone(),
+            review: ending.review.as_ref().ok().map(|review| review.record.clone()),
+            losses: ending.losses.clone(),
+            usage: spent.into(),
         }
     }
 }

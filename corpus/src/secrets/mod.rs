@@ -1,9 +1,11 @@
 //! What must never be committed: credentials, and paths that hold private data.
 
 mod credentials;
+mod known;
 mod paths;
 
 pub use credentials::{Kind, Leak, REDACTED, find, find_in_file, scrub};
+pub use known::KnownSecret;
 pub use paths::{BUILT_IN_PRIVATE_PATHS, PRIVATE_PATHS_FILE, PrivatePaths};
 use serde::Serialize;
 

@@ -12,6 +12,9 @@ use crate::{
     policy::ConvergencePolicy,
 };
 
+/// Starts an explanation whose first line names the reviewed tree. The schema has no key for that.
+pub(crate) const TREE_LABEL: &str = "Reviewed tree: ";
+
 /// A review in the form that a loop admits. The repository's schema says which prose is required.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -153,6 +156,14 @@ impl Candidate {
         }
         // Reading the text again refuses a repeated key, whose last value could hide a finding.
         serde_json::from_str(&text).map_err(|error| Flaw::whole(FlawCode::Decode, error))
+    }
+
+    /// The tree that `review` says it is of, if it says.
+    pub fn declared_tree(review: &[u8]) -> Option<String> {
+        let explanation = Self::read(review, |_| Vec::new()).ok()?.overall_explanation;
+        let tree = explanation.lines().next()?.strip_prefix(TREE_LABEL)?.trim();
+        let is_id = matches!(tree.len(), 40 | 64) && tree.bytes().all(|b| b.is_ascii_hexdigit());
+        is_id.then(|| tree.to_ascii_lowercase())
     }
 
     fn flaws(&self, anchors: &Anchors, root: &str) -> Vec<Flaw> {

@@ -17,6 +17,7 @@ mod step;
 mod verify;
 
 pub use anchors::{Anchors, repository_path};
+pub(crate) use candidate::TREE_LABEL;
 pub use candidate::{
     Candidate, CandidateFinding, CodeLocation, Evaluation, Flaw, FlawCode, LineRange, Verdict,
 };

@@ -7,6 +7,22 @@ use serde_json::Value;
 use super::stream;
 use crate::model_text::parse_json;
 
+/// Parts of the words that providers use for an answer that they ended before the model did.
+const BREAKS: [&str; 12] = [
+    "abort",
+    "blocklist",
+    "cancel",
+    "error",
+    "filter",
+    "guardrail",
+    "insufficient",
+    "prohibited",
+    "recitation",
+    "refus",
+    "safety",
+    "timeout",
+];
+
 /// How one provider attempt ended.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -109,6 +125,12 @@ impl Completion {
             error: ProviderError::read(&body["error"]),
             choice_error: ProviderError::read(&choice["error"]),
         })
+    }
+
+    /// The finish reason, if it says that the provider broke the answer off.
+    pub(super) fn broken_off(&self) -> Option<&String> {
+        let is_break = |why: String| BREAKS.iter().any(|part| why.contains(part));
+        self.finish_reasons.iter().find(|why| is_break(why.to_lowercase()))
     }
 
     /// Whether the output stopped at its limit and not at its end.

@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     evidence::{Tool, Toolbox},
-    model_text::{Findings, ParseError},
+    model_text::{Findings, ParseError, check_sole_answer},
     policy::{AgentPolicy, Policy},
 };
 
@@ -48,6 +48,9 @@ pub struct Phase {
     pub(crate) tools: &'static [Tool],
     /// Whether the first attempt gets the whole output ceiling.
     pub(crate) starts_at_ceiling: bool,
+    /// Whether to refuse an answer that was broken off or is one of several. Gaston takes both,
+    /// so its transcripts replay only without this.
+    pub(crate) is_strict: bool,
 }
 
 impl Phase {
@@ -60,6 +63,7 @@ impl Phase {
             policy: policy.agent,
             tools: Tool::ALL,
             starts_at_ceiling: false,
+            is_strict: false,
         };
         Machine::new(policy.budget, async move |port| {
             (run(&port, phase, &mut toolbox).await, toolbox)
@@ -130,7 +134,7 @@ impl Conversation<'_> {
                     let (text, reasoning) = (reply.completion.text, reply.completion.reasoning);
                     let rule = match self.objection(kind, &text)? {
                         Some(rule) => rule,
-                        None => match A::parse(&text) {
+                        None => match self.parse(&text, reply.is_cut) {
                             Ok(answer) => return Ok(answer),
                             Err(fault) => self.reject(&text, fault).await?,
                         },
@@ -143,6 +147,14 @@ impl Conversation<'_> {
             self.follow(rule);
             kind = rule.next();
         }
+    }
+
+    fn parse<A: Answer>(&self, text: &str, is_cut: bool) -> Result<A, ParseError> {
+        let answer = A::parse(text)?;
+        if self.phase.is_strict {
+            check_sole_answer(text, &A::FORMAT.to_string(), is_cut)?;
+        }
+        Ok(answer)
     }
 
     async fn request(&mut self, kind: RequestKind, offer: Offer) -> Result<Reply, Stop> {
@@ -160,7 +172,7 @@ impl Conversation<'_> {
             history: Rc::clone(&self.history),
             sent_before: std::mem::replace(&mut self.state.sent, self.history.messages.len()),
         };
-        retry::send(self.port, request, ceiling).await
+        retry::send(self.port, request, &self.phase).await
     }
 
     fn tools(&self) -> Offer {

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{
-    Billed, Completion, Event, Failure, Fault, Port, ProviderError, Request, Response, Stop,
+    Billed, Completion, Event, Failure, Fault, Phase, Port, ProviderError, Request, Response, Stop,
 };
 use crate::text::clip;
 
@@ -56,7 +56,7 @@ impl Observation {
         Billed { cost_usd: billed.cost_usd.or(is_free.then_some(0.0)), ..billed }
     }
 
-    fn judge(self, output_limit: u64) -> Result<Reply, Miss> {
+    fn judge(self, output_limit: u64, is_strict: bool) -> Result<Reply, Miss> {
         let miss = |fault, may_retry| Miss { fault, may_retry, provider: String::new() };
         let is_success = |status| (200..300).contains(&status);
         let (status, mut body) = match self {
@@ -71,6 +71,9 @@ impl Observation {
             refusal(body.error.take().unwrap_or_default(), status)
         } else if let Some(error) = body.choice_error.take() {
             refusal(error, 502)
+        } else if let Some(why) = body.broken_off().filter(|_| is_strict) {
+            let message = format!("the answer was broken off ({})", clip(why, 100));
+            (Fault::Provider { status, message }, true)
         } else if body.text.is_empty() && body.calls.is_empty() {
             (if is_cut { Fault::Cut } else { Fault::Empty }, true)
         } else {
@@ -80,16 +83,17 @@ impl Observation {
     }
 }
 
-/// Sends `request` until it has a reply. Its output limit may grow up to `ceiling`.
-pub(super) async fn send(port: &Port, mut request: Request, ceiling: u64) -> Result<Reply, Stop> {
-    let bytes = request.size();
+/// Sends `request` until it has a reply. Its output limit may grow up to the phase's ceiling.
+pub(super) async fn send(port: &Port, mut request: Request, phase: &Phase) -> Result<Reply, Stop> {
+    let (bytes, ceiling) = (request.size(), phase.policy.max_request_output_tokens);
     loop {
         port.budget().reserve(bytes, request.output_limit)?;
         request.timeout_ms = port.budget().request_timeout_ms();
         request.time_left_ms = port.budget().time_left_ms();
         let observation = port.send(request.clone()).await;
         port.budget().record(observation.billed());
-        let Miss { fault, may_retry, provider } = match observation.judge(request.output_limit) {
+        let judged = observation.judge(request.output_limit, phase.is_strict);
+        let Miss { fault, may_retry, provider } = match judged {
             Ok(reply) => {
                 port.tell(Event::Replied(reply.completion.calls.len())).await;
                 return Ok(reply);

@@ -95,6 +95,16 @@ impl Change {
         Ok(())
     }
 
+    /// The changed file that a model means by `path`, which it may have copied from a diff's
+    /// header or from before a rename.
+    pub(super) fn file_meant(&self, path: &str) -> Option<&ChangedFile> {
+        let bare = path.strip_prefix("a/").or_else(|| path.strip_prefix("b/"));
+        [path].into_iter().chain(bare).find_map(|path| {
+            let renamed = || self.files.iter().find(|f| f.previous_path.as_deref() == Some(path));
+            self.files.iter().find(|file| file.path == path).or_else(renamed)
+        })
+    }
+
     /// The changed lines of those files that `is_wanted`.
     pub(super) fn changed_lines(&self, is_wanted: impl Fn(&str) -> bool) -> ChangedLines {
         let mut changed = ChangedLines::default();

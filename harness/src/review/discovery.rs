@@ -8,7 +8,7 @@ use super::{Loss, Review, prompts, risk_lanes};
 use crate::{
     agent::{self, Phase, PhaseName, Stop},
     evidence::{Coverage, Toolbox},
-    finding::Finding,
+    finding::{Finding, Severity},
     model_text::Findings,
     verification::shortlist,
 };
@@ -71,16 +71,31 @@ impl Review<'_> {
         mut toolbox: Toolbox,
     ) -> Result<(Vec<Finding>, Coverage), Stop> {
         let name = phase.name.clone();
-        let Findings { findings, dropped, .. } =
+        let Findings { mut findings, dropped, .. } =
             agent::run(&self.port, phase, &mut toolbox).await?;
         let mut coverage = toolbox.coverage();
         if dropped > 0 {
             let loss = Loss::UnreadableFindings { phase: name.clone(), count: dropped };
             self.fall_short(&mut coverage, loss);
         }
+        let change = &self.assignment.change;
+        for finding in &mut findings {
+            if let Some(file) = change.file_meant(&finding.path) {
+                finding.path.clone_from(&file.path);
+            }
+        }
         let is_named = |path: &str| findings.iter().any(|finding| finding.path == path);
-        let changed = self.assignment.change.changed_lines(is_named);
-        let count = findings.iter().filter(|f| !changed.contains(&f.path, f.side, f.line)).count();
+        let changed = change.changed_lines(is_named);
+        let astray = findings.iter().filter(|f| !changed.contains(&f.path, f.side, f.line));
+        let (serious, minor): (Vec<_>, Vec<_>) =
+            astray.partition(|f| matches!(f.severity, Severity::Blocker | Severity::High));
+        // Nobody has refuted these, and a wrong line does not make a bug less real.
+        for finding in serious {
+            let loss =
+                Loss::SeriousFindingOffTheDiff { phase: name.clone(), finding: finding.key() };
+            self.fall_short(&mut coverage, loss);
+        }
+        let count = minor.len();
         self.losses.extend((count > 0).then_some(Loss::FindingsOffTheDiff { phase: name, count }));
         Ok((shortlist(findings, &changed), coverage))
     }

@@ -1,7 +1,7 @@
 //! What a review can lose without failing.
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{
     agent::{Failure, PhaseName, Stop},
@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// Something that the published findings would not show.
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema, thiserror::Error)]
 #[serde(tag = "loss", rename_all = "snake_case")]
 #[expect(missing_docs, reason = "the messages are the documentation")]
 pub enum Loss {
@@ -20,8 +20,10 @@ pub enum Loss {
     DiffCut { read: u64, files: u64 },
     #[error("{phase} wrote findings that could not be read: {count}")]
     UnreadableFindings { phase: PhaseName, count: usize },
-    #[error("{phase} put findings on lines that the change does not touch: {count}")]
+    #[error("{phase} put minor findings on lines that the change does not touch: {count}")]
     FindingsOffTheDiff { phase: PhaseName, count: usize },
+    #[error("{phase} put a serious finding on a line that the change does not touch: {finding}")]
+    SeriousFindingOffTheDiff { phase: PhaseName, finding: String },
     #[error("{candidate} was left undecided by the rule {reason}, which names no gap to rescue")]
     NotRescued { candidate: CandidateId, reason: VerificationReason },
     #[error("rescue gave no verdict for {candidate}, which erased its first one")]
@@ -30,4 +32,6 @@ pub enum Loss {
     RescueStopped { stop: Stop },
     #[error("the verdict for {candidate} cites {handle}, which came with no tool result")]
     UnseenCitation { candidate: CandidateId, handle: String },
+    #[error("stale prompts: this is the review as it was recorded, not a replay of its requests")]
+    StalePrompts,
 }

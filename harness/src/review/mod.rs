@@ -108,6 +108,14 @@ impl Review<'_> {
         let mut policy = self.policy.agent;
         policy.max_request_output_tokens = policy.max_request_output_tokens.min(ceiling);
         let starts_at_ceiling = self.assignment.starts_at_ceiling;
-        Phase { name, system, prompt, policy, tools: self.tools, starts_at_ceiling }
+        Phase {
+            name,
+            system,
+            prompt,
+            policy,
+            tools: self.tools,
+            starts_at_ceiling,
+            is_strict: true,
+        }
     }
 }

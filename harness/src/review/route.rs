@@ -50,8 +50,7 @@ pub(super) async fn follow(
     }
     for (path, line) in found.into_iter().unique_by(|(path, _)| path.clone()).take(MOST_READS) {
         let start = line.saturating_sub(120).max(1);
-        let range =
-            json!({"path": path, "ref": "head", "start_line": start, "end_line": start.saturating_add(240)});
+        let range = json!({"path": path, "ref": "head", "start_line": start, "end_line": start.saturating_add(240)});
         call(Tool::ReadFile, range).await;
     }
 }

@@ -2,8 +2,9 @@
 
 use itertools::Itertools;
 
+use super::Loss;
 use crate::{
-    admission::{Candidate, CandidateFinding, CodeLocation, LineRange, Verdict},
+    admission::{Candidate, CandidateFinding, CodeLocation, LineRange, TREE_LABEL, Verdict},
     convergence::Priority,
     policy::Policy,
     text::clip,
@@ -21,7 +22,13 @@ pub fn can_be_clean(verified: &VerifiedReview) -> bool {
 }
 
 /// The published findings as a loop admits them, or `None` if that would pass for clean and is not.
-pub fn submission(record: &ReviewRecord, policy: &Policy) -> Option<Candidate> {
+/// They are bound to `tree`, and the explanation lists the `losses`.
+pub fn submission(
+    record: &ReviewRecord,
+    losses: &[Loss],
+    tree: &str,
+    policy: &Policy,
+) -> Option<Candidate> {
     let verified = record.clone().verify();
     let publication = verified.publish(&policy.verification);
     let findings = publication.published.iter().map(|&id| {
@@ -49,11 +56,13 @@ pub fn submission(record: &ReviewRecord, policy: &Policy) -> Option<Candidate> {
     // The whole is as sure as its surest blocking finding, or else its least sure verdict.
     let surest = findings.iter().filter(|f| blocks(f)).map(|f| f.confidence_score).reduce(f64::max);
     let least_sure = record.verdicts.iter().filter_map(|verdict| verdict.confidence).min();
+    let lost = losses.iter().map(|loss| format!("\nLost on the way: {loss}.")).join("");
     (is_blocked || can_be_clean(&verified)).then(|| Candidate {
         overall_correctness: if is_blocked { Verdict::Incorrect } else { Verdict::Correct },
         overall_explanation: format!(
-            "Candidates found: {found}. Confirmed and published: {published}. \
-             Confirmed but withheld by the policy: {}.",
+            "{TREE_LABEL}{tree}\n\
+             Candidates found: {found}. Confirmed and published: {published}. \
+             Confirmed but withheld by the policy: {}.{lost}",
             withheld.count()
         ),
         overall_confidence_score: surest.or(least_sure.map(|c| c.get())).unwrap_or(NO_OPINION),

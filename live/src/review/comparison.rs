@@ -3,10 +3,17 @@
 use std::path::Path;
 
 use itertools::Itertools;
+use retrial_corpus::{
+    InputError,
+    policy_file::{self, PolicyFile},
+};
 use retrial_harness::review::{Change, ChangedFile, FileStatus};
 
 use super::{Endpoint, ReviewError};
-use crate::git::{Git, GitError, ObjectId};
+use crate::{
+    git::{Git, GitError, ObjectId},
+    review_loop,
+};
 
 const MOST_FILES: usize = 3000;
 const LARGEST_PATCH: usize = 4 << 20;
@@ -15,7 +22,7 @@ const UNEXPECTED: GitError = GitError::Unexpected("diff-tree");
 /// A head, and the commit where it left its base.
 pub struct Comparison {
     pub(super) git: Git,
-    /// The base as it is now, whose guidance applies.
+    /// The base as it is now, whose guidance and policy apply.
     target: ObjectId,
     base: ObjectId,
     head: ObjectId,
@@ -43,6 +50,25 @@ impl Comparison {
     /// The commit under review.
     pub fn head(&self) -> &ObjectId {
         &self.head
+    }
+
+    /// The head's tree, as a loop names it.
+    pub fn reviewed_tree(&self) -> Result<String, GitError> {
+        review_loop::reviewed_tree(&mut self.git.objects()?, &self.head)
+    }
+
+    /// The policy file of `folder` as the base has it, which is empty if the base has none.
+    /// `None` if the folder is outside the repository, where the change cannot reach.
+    pub fn base_policy(&self, folder: &Path) -> Result<Option<PolicyFile>, ReviewError> {
+        let [folder, root] = [folder, self.git.root()]
+            .map(|path| path.canonicalize().map_err(|error| InputError::new(path, error)));
+        let (folder, root) = (folder?, root?);
+        let Ok(inside) = folder.strip_prefix(root) else { return Ok(None) };
+        let file = inside.join(policy_file::DEFAULT_NAME);
+        let path = file.iter().map(|name| name.to_string_lossy()).join("/");
+        let text = self.git.objects()?.file(&self.target, &path)?.unwrap_or_default();
+        let name = format!("{}:{path}", self.target);
+        Ok(Some(PolicyFile::parse(&name, &String::from_utf8_lossy(&text))?))
     }
 
     /// The branch, local or remote, that the head was named by.

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use jiff::{Timestamp, fmt::rfc2822::DateTimeParser};
-use retrial_corpus::secrets;
-use retrial_harness::agent::Response;
+use retrial_corpus::secrets::{self, KnownSecret};
+use retrial_harness::agent::{Completion, Response};
 use url::{Host, Url};
 
 const LARGEST_BODY: u64 = 32 << 20;
@@ -15,6 +15,7 @@ const SHORTEST_SECRET: usize = 8;
 pub struct Endpoint {
     url: Url,
     key: Option<String>,
+    secret: Option<KnownSecret>,
     agent: ureq::Agent,
 }
 
@@ -101,7 +102,9 @@ impl Endpoint {
             // A proxy would carry the key off this machine in the clear.
             config = config.proxy(None);
         }
-        Ok(Self { url, key, agent: config.build().into() })
+        let secret =
+            key.as_deref().filter(|key| key.len() >= SHORTEST_SECRET).map(KnownSecret::new);
+        Ok(Self { url, key, secret, agent: config.build().into() })
     }
 
     /// The gateway that it belongs to.
@@ -117,16 +120,15 @@ impl Endpoint {
     ///
     /// Text is scrubbed as it comes in, so the model and the recording see the same thing.
     pub(super) fn scrub(&self, text: &str) -> String {
-        let mut text = secrets::scrub(text).into_owned();
-        if let Some(key) = self.key.as_ref().filter(|key| key.len() >= SHORTEST_SECRET) {
-            // Some JSON writers escape slashes.
-            for spelling in [key, &key.replace('/', "\\/")] {
-                if text.contains(spelling) {
-                    text = text.replace(spelling, secrets::REDACTED);
-                }
-            }
-        }
-        text
+        // The key goes first, or a pattern could take its start and leave the rest.
+        let text = self.secret.as_ref().map_or(text.into(), |secret| secret.scrub(text));
+        secrets::scrub(&text).into_owned()
+    }
+
+    /// Whether `body` is a stream that holds the key in pieces, which cannot be scrubbed.
+    fn streams_key(&self, body: &str) -> bool {
+        let secret = self.secret.as_ref().filter(|_| !body.starts_with('{'));
+        secret.is_some_and(|secret| secret.is_in(&format!("{:?}", Completion::read(body))))
     }
 
     /// Sends one request. Returns the response, and how long it asks to wait before another.
@@ -145,6 +147,9 @@ impl Endpoint {
             Ok((Response::Http { status: response.status().as_u16(), body }, wait))
         };
         match exchange() {
+            Ok((Response::Http { body, .. }, wait)) if self.streams_key(&body) => {
+                (Response::Broken("the stream echoed the key, so it was not kept".into()), wait)
+            }
             Ok(answer) => answer,
             _ if timeout.is_zero() => (Response::TimedOut, None),
             Err(ureq::Error::Timeout(_)) => (Response::TimedOut, None),

@@ -53,7 +53,7 @@ impl Reviewer {
             let spent = machine.budget().total;
             match step {
                 Step::Done(_) if has_ended => break,
-                Step::Done(ending) => break keep(Line::End(Box::new(End::from(&ending))))?,
+                Step::Done(ending) => break keep(Line::End(Box::new(End::new(&ending, &spent))))?,
                 Step::Need(Need::Event(event)) => progress(Progress::Event(&event)),
                 Step::Need(Need::Model(pending)) => match tape.attempt(&pending.request.phase) {
                     Some(attempt) if attempt.digest == pending.request.digest() => {

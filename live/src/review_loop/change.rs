@@ -9,7 +9,7 @@ use std::{
 use jiff::Timestamp;
 use retrial_corpus::{InputError, atomic, boatstack::Staged};
 use retrial_harness::admission::{
-    ATTESTATION_FOLDER, Authority, KernelReceipt, Refusal, Step,
+    ATTESTATION_FOLDER, Authority, Candidate, KernelReceipt, Refusal, Step,
     answers::{Archived, Sealed, Submitted},
     canonical,
 };
@@ -21,7 +21,7 @@ use crate::git::Git;
 const LARGEST_REVIEW: u64 = 16 << 20;
 
 impl Session {
-    /// Records a review as a round. `tree` is what it reviewed, by default the head's tree.
+    /// Records a review as a round. `tree`, and any tree that the review names, must be the head's.
     pub fn submit(self, review: Vec<u8>, tree: Option<&str>, actor: &str) -> Result<Submitted> {
         let Step { writes, receipt, after } = self.plan_submission(review, tree, actor)?;
         writes.into_iter().try_for_each(|write| self.store.apply(write))?;
@@ -44,8 +44,9 @@ impl Session {
         tree: Option<&str>,
         actor: &str,
     ) -> Result<Step> {
-        let staged =
-            Staged { review, reviewed_tree: tree.unwrap_or(&self.seen.reviewed_tree).into() };
+        let (declared, head) = (Candidate::declared_tree(&review), &self.seen.reviewed_tree);
+        let other = tree.into_iter().chain(declared.as_deref()).find(|tree| tree != head);
+        let staged = Staged { review, reviewed_tree: other.unwrap_or(head).into() };
         let seen = self.observe(Some(&staged))?;
         match self.history.submit(&staged.review, &seen, &self.base.terms, &now(actor)) {
             Ok(step) => Ok(step),

@@ -20,6 +20,7 @@ pub use change::{read_review, reset};
 pub use init::{Agent, init};
 pub use schema::Schema;
 pub use session::{Access, Session, Target};
+pub(crate) use tree::reviewed_tree;
 pub use verify::{Attestations, verify};
 
 use crate::git::GitError;

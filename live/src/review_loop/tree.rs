@@ -14,7 +14,7 @@ use crate::git::{EntryKind, Git, GitError, ObjectId, Objects, Tree};
 const ARGUMENT_BYTES: usize = 16 << 10;
 
 /// The id of a commit's tree without the attestations, so that committing one does not change it.
-pub(super) fn reviewed_tree(objects: &mut Objects, commit: &ObjectId) -> Result<String, GitError> {
+pub(crate) fn reviewed_tree(objects: &mut Objects, commit: &ObjectId) -> Result<String, GitError> {
     Ok(without(objects, commit, ATTESTATION_FOLDER)?.id.to_string())
 }
 

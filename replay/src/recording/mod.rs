@@ -12,7 +12,7 @@ use retrial_harness::{
     agent::{self, Completion, Event, Need, PendingRequest, PhaseName, Request, Response, Spent},
     evidence::Tool,
     policy::Policy,
-    review::{self, Ending},
+    review::{self, Ending, Loss},
 };
 
 pub use self::result::{NoReview, PhaseResult, RecordingResult};
@@ -26,8 +26,42 @@ pub fn replay(recording: &Recording, policy: &Policy) -> RecordingResult {
     if let Err(NoReview::Diverged { stale_prompts, .. }) = &mut result.review {
         *stale_prompts = policy == own
             || matches!(run(recording, own, &mut ()).review, Err(NoReview::Diverged { .. }));
+        if *stale_prompts && let Some(recorded) = as_recorded(recording, policy) {
+            return recorded;
+        }
     }
     result
+}
+
+/// How the live run ended, if `policy` differs from its own in nothing that a model could notice.
+fn as_recorded(recording: &Recording, policy: &Policy) -> Option<RecordingResult> {
+    let (header, own) = (&recording.header, &recording.header.policy);
+    let is_same =
+        policy.budget == own.budget && policy.agent == own.agent && policy.review == own.review;
+    let End { stop, outcome: recorded, review, losses, usage, .. } =
+        recording.end.clone().filter(|_| is_same)?;
+    let review = match stop {
+        Some(stop) => Err(NoReview::stopped(recording.attempts.last()?.phase.clone(), stop)),
+        None => Ok(Review {
+            pull_request: header.pull_request.clone(),
+            record: review?,
+            recorded,
+            usage,
+        }),
+    };
+    let costs = recording.attempts.iter().filter_map(|attempt| match &attempt.response {
+        Response::Http { body, .. } => Completion::read(body)?.billed.cost_usd,
+        _ => None,
+    });
+    Some(RecordingResult {
+        review,
+        phases: Vec::new(),
+        usage,
+        reported_cost_usd: usage.cost_usd.unwrap_or_else(|| costs.sum()),
+        losses: [Loss::StalePrompts].into_iter().chain(losses).collect(),
+        unused_responses: 0,
+        repeats_live_run: None,
+    })
 }
 
 /// The same replay, step by step.
@@ -147,18 +181,12 @@ impl Player<'_> {
         ending: Result<Ending, (PhaseName, Divergence)>,
         spent: &Spent,
     ) -> RecordingResult {
-        let cost_complete = spent.cost_complete() && ending.is_ok();
-        let usage = Usage {
-            model_requests: Some(spent.model_requests),
-            tool_calls: Some(spent.tool_calls),
-            input_tokens: Some(spent.input_tokens).filter(|&tokens| tokens > 0),
-            output_tokens: Some(spent.output_tokens).filter(|&tokens| tokens > 0),
-            cost_usd: cost_complete.then(|| spent.cost_usd()),
-        };
+        let mut usage = Usage::from(spent);
+        usage.cost_usd = usage.cost_usd.filter(|_| ending.is_ok());
         let end = recording.end.as_ref();
         let repeats_live_run = end.filter(|_| *policy == recording.header.policy);
-        let repeats_live_run =
-            repeats_live_run.map(|end| ending.as_ref().is_ok_and(|now| End::from(now) == *end));
+        let repeats_live_run = repeats_live_run
+            .map(|end| ending.as_ref().is_ok_and(|now| End::new(now, spent).agrees_with(end)));
         let (unused_responses, _) = self.tape.unused(|_| true);
         let (review, losses) = match ending {
             Ok(Ending { review: Ok(reviewed), losses, .. }) => {

@@ -5,7 +5,8 @@ use std::{env, path::PathBuf};
 use retrial_harness::agent::{Effort, Provider, Routing};
 use retrial_live::review::{Endpoint, Gateway, Reviewer, default_policy};
 
-use crate::{arguments::PolicyArgs, exit::Result};
+use super::policy::PolicyArgs;
+use crate::exit::Result;
 
 #[derive(clap::Args)]
 #[command(after_help = "The key comes from RETRIAL_API_KEY, or from OPENROUTER_API_KEY or \
@@ -109,9 +110,8 @@ impl Args {
             completion_tokens: endpoint.gateway() == Some(Gateway::OpenAi),
             routing: is_routed.then_some(routing),
         };
-        let policy = default_policy().with(&self.policy.load()?.settings);
         let cost_left_usd = if self.cases.is_some() { self.max_total_cost_usd } else { f64::MAX };
-        Ok(Reviewer { endpoint, provider, policy, cost_left_usd })
+        Ok(Reviewer { endpoint, provider, policy: default_policy(), cost_left_usd })
     }
 }
 

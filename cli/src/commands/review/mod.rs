@@ -2,6 +2,7 @@
 
 mod arguments;
 mod jobs;
+mod policy;
 mod watch;
 
 use std::path::PathBuf;
@@ -26,6 +27,9 @@ use crate::{
 pub fn run(args: Args) -> Result {
     let mut reviewer = args.reviewer()?;
     let jobs = jobs::plan(&args)?;
+    let change = &jobs[0].0.comparison;
+    let settings = args.policy.load(args.cases.is_none().then_some(change))?;
+    reviewer.policy = reviewer.policy.with(&settings);
     let mut finished: Vec<(PathBuf, Recording, RecordingResult)> = Vec::new();
     for (job, path) in &jobs {
         let resumes = args.resume && path.exists();
@@ -56,8 +60,9 @@ pub fn run(args: Args) -> Result {
         (Format::Json, [_, ..]) => {
             print_replay(finished.iter().map(|(path, ..)| path.clone()).collect())?
         }
-        (Format::Codex, [(_, recording, RecordingResult { review: Ok(review), .. })]) => {
-            let Some(candidate) = submission(&review.record, &recording.header.policy) else {
+        (Format::Codex, [(_, recording, RecordingResult { review: Ok(review), losses, .. })]) => {
+            let (tree, policy) = (change.reviewed_tree()?, &recording.header.policy);
+            let Some(candidate) = submission(&review.record, losses, &tree, policy) else {
                 output::error(
                     "the review is incomplete and found nothing blocking, so it is no round",
                 );

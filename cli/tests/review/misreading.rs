@@ -1,0 +1,68 @@
+//! Answers that a careless reading would take for a clean review.
+
+use serde_json::json;
+
+use crate::world::{Act, Ran, Repo, Server, finding, found, judged, say};
+
+const EMPTY: &str = r#"{"summary":"","findings":[]}"#;
+
+fn ended(why: &str, content: &str) -> Act {
+    let body = json!({"choices": [{"finish_reason": why, "message": {"content": content}}]});
+    Act::Send(200, "retry-after: 0\r\n".into(), body.to_string())
+}
+
+fn codex(repo: &Repo, script: impl IntoIterator<Item = Act>) -> Ran {
+    repo.review(&Server::start(script), "--format codex")
+}
+
+#[test]
+fn an_answer_that_was_broken_off_or_is_one_of_several_is_asked_for_again() {
+    let (repo, real) = (Repo::new(), finding("src/cart.py", 2, "high"));
+    let (entries, entry) = (&real["findings"], &real["findings"][0]);
+    for (why, content) in [
+        ("error", EMPTY.to_owned()),
+        ("content_filter", EMPTY.to_owned()),
+        ("SAFETY", EMPTY.to_owned()),
+        ("stop", format!("Format: ```json\n{EMPTY}\n```\nMine:\n```json\n{real}\n```")),
+        ("stop", format!("{entry}\nOtherwise: ```\n{EMPTY}\n```")),
+        ("stop", format!(r#"{{"findings": {entries}, "findings" : []}}"#)),
+        ("length", format!("If all is well I say {EMPTY}, but")),
+    ] {
+        let ran = codex(&repo, [ended(why, &content), found(), judged("confirmed")]);
+        assert!(ran.out.contains("patch is incorrect"), "{why} {content}: {ran:?}");
+        let ran = codex(&repo, [(); 3].map(|()| ended(why, &content)));
+        assert_eq!((ran.code, ran.out.as_str()), (1, ""), "{why} {content}: {ran:?}");
+    }
+    let quoting = json!({"summary": EMPTY, "findings": []});
+    let ran =
+        codex(&repo, [ended("stop", &format!("`f() {{}}` is fine.\n```json\n{quoting}\n```"))]);
+    assert!(ran.out.contains("patch is correct"), "{ran:?}");
+}
+
+#[test]
+fn a_diffs_prefix_is_dropped_from_a_path_unless_it_is_a_real_folder() {
+    let repo = Repo::new();
+    for path in ["a/src/cart.py", "b/src/cart.py"] {
+        let ran = codex(&repo, [say(finding(path, 2, "high")), judged("confirmed")]);
+        assert!(ran.out.contains(r#""absolute_file_path": "src/cart.py""#), "{ran:?}");
+    }
+    repo.write("b/src/cart.py", "one\ntwo\n");
+    repo.commit("Twin");
+    let server = Server::start([say(finding("b/src/cart.py", 2, "high"))]);
+    repo.review(&server, "--record run.jsonl");
+    let discovery = repo.recording("run.jsonl").end.unwrap().discovery.unwrap();
+    assert_eq!(discovery.candidates[0].path, "b/src/cart.py");
+}
+
+#[test]
+fn a_finding_off_the_diff_is_reported_and_a_serious_one_is_not_clean() {
+    let repo = Repo::new();
+    let ran = codex(&repo, [say(finding("src/cart.py", 1, "high"))]);
+    assert_eq!((ran.code, ran.out.as_str()), (1, ""));
+    assert!(ran.err.contains("src/cart.py:1:The discount is added"), "{ran:?}");
+    let ran = codex(&repo, [say(finding("src/cart.py", 1, "low"))]);
+    assert!(
+        ran.out.contains("patch is correct") && ran.out.contains("does not touch: 1"),
+        "{ran:?}"
+    );
+}

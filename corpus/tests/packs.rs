@@ -156,3 +156,24 @@ proptest! {
         assert_round_trip(&artifact(&texts));
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn a_pack_is_owner_only_while_it_is_written_and_after_it_replaces_another() {
+    use std::os::unix::fs::PermissionsExt;
+    let files = folder::<&str>(&[]);
+    let path = files.path().join("all.pack");
+    let modes = || {
+        let entries = fs::read_dir(files.path()).unwrap();
+        Vec::from_iter(
+            entries.map(|it| it.unwrap().metadata().unwrap().permissions().mode() & 0o777),
+        )
+    };
+    let (inputs, options) = (open("packs/v1-recording.pack"), ReadOptions::default());
+    let seen = std::cell::RefCell::new(Vec::new());
+    pack::write(&path, &inputs, &options, &|_| *seen.borrow_mut() = modes()).unwrap();
+    assert_eq!(seen.into_inner(), [0o600]);
+    fs::set_permissions(&path, fs::Permissions::from_mode(0o644)).unwrap();
+    pack::write(&path, &inputs, &options, &|_| ()).unwrap();
+    assert_eq!(modes(), [0o600]);
+}

@@ -14,6 +14,15 @@ pub(crate) enum Grade {
 impl Grade {
     pub(crate) const UNRATED: Self = Self::Word(SeverityWord::Unrated);
 
+    /// Whether it usually means P0 or P1.
+    pub(crate) fn is_grave(self) -> bool {
+        let priority = match self {
+            Self::Priority(priority) => Some(priority),
+            Self::Word(word) => word.usual_priority(),
+        };
+        matches!(priority, Some(Priority::P0 | Priority::P1))
+    }
+
     /// Reads `P1` or `high`, in any letter case.
     pub(crate) fn parse(text: &str) -> Option<Self> {
         text.parse().map(Self::Priority).or_else(|_| text.parse().map(Self::Word)).ok()
@@ -29,4 +38,30 @@ pub(crate) fn round_of(grades: impl IntoIterator<Item = Grade>) -> Round {
         }
     }
     Round::Findings { priorities, words }
+}
+
+/// A review's outcome in a word or a fixed phrase.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Outcome {
+    Accepted,
+    Rejected,
+    /// The review did not run to its end.
+    Failed,
+}
+
+impl Outcome {
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        match text.trim().trim_end_matches('.').to_lowercase().replace(['-', '_'], " ").as_str() {
+            "patch is correct" | "correct" | "approve" | "approved" | "accept" | "accepted"
+            | "pass" | "passed" | "clean" | "lgtm" | "ok" | "go" | "no findings" | "no issues" => {
+                Some(Self::Accepted)
+            }
+            "patch is incorrect" | "incorrect" | "needs attention" | "reject" | "rejected"
+            | "request changes" | "changes requested" | "no go" | "fail" => Some(Self::Rejected),
+            "error" | "errored" | "failed" | "failure" | "timeout" | "timed out" | "cancelled"
+            | "canceled" | "aborted" | "interrupted" | "incomplete" | "skipped" | "pending"
+            | "running" | "in progress" | "unreadable" => Some(Self::Failed),
+            _ => None,
+        }
+    }
 }

@@ -85,6 +85,15 @@ fn every_form_of_one_review_gives_the_same_round() {
             "[2025-09-20T10:00:00] codex\n{REVIEW}[2025-09-20T10:00:01] tokens used: 9\n"
         )),
         log(&format!("codex\n{0}\ntokens used\n5\n{0}\n", two_findings())),
+        "- P1 Clear it — a.rs:1\n- [P2] Bound it — b.rs:2\n".into(),
+        "1. Clear it (P1) — a.rs:1\n2. [P2] Bound it\n".into(),
+        "### 1. Clear it [P1]\nText.\n\n### 2. Bound it [P2]\nText.\n".into(),
+        "## P0\nNone.\n## P1 (must fix)\n- Clear it\n## Nits\n- [P2] Bound it\n## Tests\n- Run\n"
+            .into(),
+        "## P1\n### Clear it\n- See a.rs:1\n## P2\n### Bound it\n".into(),
+        "| # | Priority | Finding |\n|---|---|---|\n| 1 | P1 | Clear it, a.rs:1 |\n| 2 | P2 | Bound it |\n"
+            .into(),
+        REVIEW.replace("  - [P3]", "  Review comment:\n  - [P3]"),
         two_findings().to_string(),
         format!("---\ntitle: a [P0] note\n---\n```json\n{:#}\n```\n", two_findings()),
         json!({"review": "Review", "codex": {"status": 0, "stdout": REVIEW}}).to_string(),
@@ -128,7 +137,6 @@ fn what_cannot_be_read_is_never_clean() {
         "No actionable defects were identified in the parser. The cache, on the".into(),
         "No new issues. The [P1] from before is still open.".into(),
         "No major issues.\n- src/cache.rs:10 serves stale rows.\n".into(),
-        "- [P1] Clear it — a.rs:1\n- [P7] Bound it — b.rs:1\n".into(),
         "No issues so far.\n\nFull review comments:\n".into(),
         REVIEW[..125].into(),
         REVIEW[..REVIEW.len() - 60].into(),
@@ -136,6 +144,11 @@ fn what_cannot_be_read_is_never_clean() {
         log(&format!("exec\ncat r0.md succeeded in 1ms:\n{CLEAN}\n")),
         log(&format!("codex\n{CLEAN}\nERROR: stream disconnected before completion\n")),
         log("codex\nI will look at the queue next.\n"),
+        log("codex\nThe tests pass.\n"),
+        log(&format!("codex\n{CLEAN}\n^C\nturn interrupted\ntokens used\n5\n")),
+        json!({"findings": [], "status": "failed", "message": "timeout"}).to_string(),
+        json!({"findings": [], "verdict": "pass", "summary": "I could not read the diff."})
+            .to_string(),
         two_findings().to_string()[..90].into(),
         structured(json!([]), "").to_string(),
         json!({"codex": {"status": 1, "stdout": CLEAN}, "result": null, "rawOutput": CLEAN})
@@ -172,6 +185,69 @@ fn clean_prose_is_marked_as_inferred() {
         second_round(structured(json!([]), "patch is incorrect").to_string()).0,
         Round::Rejected
     );
+}
+
+#[test]
+fn prose_is_clean_unless_a_clause_objects() {
+    let is_clean = |line: &&str| second_round(format!("{line}\n")).0 == counted([0; 4]);
+    let clean = include_str!("fixtures/codex/clean-prose.txt").lines();
+    let objecting = include_str!("fixtures/codex/objecting-prose.txt").lines();
+    let misjudged = clean.filter(|line| !is_clean(line)).chain(objecting.filter(is_clean));
+    assert_eq!(Vec::from_iter(misjudged), [""; 0]);
+}
+
+#[test]
+fn a_finding_that_cannot_be_counted_leaves_the_round_unsettled() {
+    let reviews = [
+        "Blocking: the auth check is gone in a.rs:10.\n\nNit: typo in b.rs:2.\n",
+        "This must be fixed. The patch is incorrect.\n\nMinor: a typo\n",
+        "## Blocking\n- Token leak\n\n## Nits\n- [P3] Typo\n",
+        "## P1\nThe token leaks.\n\n## P3\n- Typo\n",
+        "### Token leak\n**Severity:** High\n\n### [P3] Typo\n",
+        "- [P3] Typo — a.rs:1\n\nAlso, the auth check is gone, which is a critical bug.\n",
+        "1. Token leak\n2. [P3] Typo\n",
+        "High: the token leaks.\n\n- [P3] Typo — b.rs:1\n",
+        "The P1 from before is still open.\n\nReview comment:\n- [P3] Typo — b.rs:1\n",
+        "- [P2] Clear it — a.rs:1\n- [P7] Bound it — b.rs:1\n",
+        "Review comment:\n\n- [P2] Bound it — a.rs:1\n  Text.\n\nERROR: stream disconnected\n",
+    ];
+    for review in reviews {
+        let (round, notes) = second_round(review);
+        assert!(matches!(round, Round::Unsettled { .. }), "{review}: {round:?}");
+        assert!(notes.starts_with("round 2 (r2.md) may have more findings: "), "{notes}");
+    }
+    let settled = "The earlier P1 is fixed.\nP0: 0\nP1: none\n\n## Blocking\nNone.\n\n## Others\n- [P3] Typo\n";
+    assert_eq!(second_round(settled).0, counted([0, 0, 0, 1]));
+}
+
+#[test]
+fn findings_with_one_title_differ_by_their_paths() {
+    let review = "- **[P1]** Leak\n  a.rs:1\n- **[P1]** Leak\n  b.rs:1\n";
+    for form in [review.into(), review.repeat(2)] {
+        assert_eq!(second_round(form).0, counted([0, 2, 0, 0]));
+    }
+}
+
+#[test]
+fn a_name_neither_loses_a_loop_nor_invents_one() {
+    let sizes = |names: &[&str]| {
+        let files = Vec::from_iter(names.iter().map(|name| (*name, OLD)));
+        Vec::from_iter(lengths(&files).into_iter().map(|(_, rounds)| rounds))
+    };
+    assert_eq!(sizes(&["pull-request-r1.md", "pull-request-r2.md"]), [2]);
+    assert_eq!(
+        sizes(&["login-r1.md", "release-notes-r1.md", "todo-r1.md", "todo-r2.md"]),
+        [1, 1, 2]
+    );
+    assert_eq!(sizes(&["login-r1.md", "login-notes-r1.md", "prompt-r2.md"]), [1]);
+    assert_eq!(sizes(&["2026-01-01-a-r1.md", "2026-01-02-a-r2.md", "2026-01-03-b-r1.md"]), [2, 1]);
+    assert_eq!(sizes(&["2026-01-01-a-r1.md", "2026-01-01-a-r2.md", "2026-02-01-a-r1.md"]), [2, 1]);
+    assert_eq!(sizes(&["login-r1.md", "login-r2.md", "search-r3.md"]), [2, 1]);
+    let closed = loops(&[("round1.md", OLD), ("round2.md", REVIEW), ("final.md", CLEAN)]);
+    assert_eq!(closed[0].1.rounds, [[1, 0, 0, 0], [0, 1, 1, 0], [0; 4]].map(counted));
+    let plan = "The plan is to add a cache.";
+    let planned = loops(&[("r1-plan.md", plan), ("r1-review.md", OLD), ("r2-plan.md", plan)]);
+    assert_eq!(planned[0].1.rounds, [counted([1, 0, 0, 0])]);
 }
 
 fn lengths(files: &[(&str, &str)]) -> Vec<(String, usize)> {

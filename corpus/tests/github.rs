@@ -148,6 +148,32 @@ fn findings_outside_the_diff_keep_a_round_from_being_clean() {
 }
 
 #[test]
+fn a_review_without_inline_comments_is_judged_by_its_body() {
+    let unrated = |count| Round::from_iter(vec![Unrated; count]);
+    let bodies = [
+        (
+            "Actionable comments posted: 0\n🟠 Major comments (2)\n_🟠 Major_",
+            Round::from_iter([Major; 2]),
+        ),
+        ("<summary>Comments failed to post (3)</summary>", unrated(3)),
+        ("<details open><summary><h3>Bug: Null deref</h3></summary></details>", unrated(1)),
+        (
+            "Copilot reviewed 0 out of 12 changed files and generated no comments.",
+            Round::Unreadable,
+        ),
+        ("Bugbot is paused: your team hit its spend cap.", Round::Unreadable),
+        ("## Code Review\n\nI found a critical SQL injection in login.py.", Round::Unreadable),
+        ("Copilot reviewed 2 out of 2 changed files and generated no comments.", counted([0; 4])),
+        ("Bugbot reviewed your changes and found no bugs!", counted([0; 4])),
+        ("## Code Review\n\nThis pull request fixes a crash in the parser.", counted([0; 4])),
+    ];
+    for (body, round) in bodies {
+        let reviews = ("7-reviews.json", json!([review(1, "a", CODEX, body)]));
+        assert_eq!(only_loop(&[reviews, ("7-comments.json", json!([]))]).rounds, [round], "{body}");
+    }
+}
+
+#[test]
 fn a_martian_pull_request_gives_a_score_for_each_tool_that_was_judged() {
     let tools = json!({"a": {"true_positives": [{"confidence": 0.9}], "tp": 1, "fp": 2, "fn": 3}, "b": {"skipped": true}});
     let (cases, inventory) = read(json!({"https://example.com/pull/1": tools}).to_string());

@@ -50,7 +50,8 @@ fn a_review_that_is_cut_after_its_summary_is_not_clean() {
             let Some((summary, _)) = text.split_once("\n\n") else { continue };
             let (cases, _) =
                 read_paths(&[folder(&[("r1.md", &*text), ("r2.md", summary)]).path().into()]);
-            assert_eq!(as_loop(&cases[0]).rounds[1], Round::Unreadable, "{summary}");
+            let round = &as_loop(&cases[0]).rounds[1];
+            assert!(matches!(round, Round::Unreadable | Round::Rejected), "{summary}");
         }
     }
 }

@@ -147,3 +147,24 @@ fn a_table_that_is_read_in_parts_equals_one_that_is_not() {
     assert!(bodies(&*table) == bodies(table.replacen("c0", "\"c0\"", 1)));
     assert!(error(&format!("{table}c,f,2,1")).starts_with("file: line 30002: "));
 }
+
+#[test]
+fn zero_counts_are_clean_only_if_the_verdict_agrees() {
+    let table = "loop,round,p0,p1,p2,p3,verdict\nb,1,0,0,0,0,error\nb,2,0,0,0,0,patch is incorrect\n\
+                 b,3,0,0,1,0,patch is incorrect\nb,4,,,,,timeout\nb,5,0,0,0,0,Approved\n";
+    let (cases, _) = read(table);
+    let (found, clean) = (as_loop(&cases[0]), counted([0; 4]));
+    assert_eq!(
+        found.rounds,
+        [
+            clean.clone().unsettled(),
+            Round::Rejected,
+            counted([0, 0, 1, 0]),
+            Round::Unreadable,
+            clean
+        ]
+    );
+    assert!(
+        found.notes.contains(&r#"round 1 is not taken as clean: its verdict is "error""#.into())
+    );
+}

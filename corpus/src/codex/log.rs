@@ -1,6 +1,6 @@
 //! Session logs, in which only the reviewer's last message is the review.
 
-use super::text::has_heading;
+use super::{structured, text::has_heading};
 use crate::pattern::pattern;
 
 const CUT_OFF: &str = "the log ends before the final review";
@@ -27,7 +27,9 @@ enum Speaker {
     Reviewer,
     /// The count of tokens, which closes a turn. The last message is printed again below it.
     Tally,
-    /// The user, a tool or an error, any of which may quote other reviews.
+    /// An error or an interruption.
+    Failure,
+    /// The user or a tool, either of which may quote other reviews.
     Other,
 }
 
@@ -39,9 +41,26 @@ fn speaker(line: &str) -> Option<Speaker> {
         "codex" => Some(Speaker::Reviewer),
         "user" | "thinking" | "exec" => Some(Speaker::Other),
         line if line.starts_with("tokens used") => Some(Speaker::Tally),
-        line if line.starts_with("ERROR:") || stamped.is_some() => Some(Speaker::Other),
+        line if is_failure(line) => Some(Speaker::Failure),
+        _ if stamped.is_some() => Some(Speaker::Other),
         _ => None,
     }
+}
+
+/// Whether Codex or its shell printed the line, to say that the session broke off.
+pub(super) fn is_failure(line: &str) -> bool {
+    pattern!(
+        r"^(?:ERROR:|\^C|(?i:stream (?:error|disconnected)|(?:turn|task|review was) (?:interrupted|aborted))|",
+        r"(?:Killed|Terminated)\b[\s:\d]*$)",
+    )
+    .is_match(line.as_bytes())
+}
+
+/// Whether a message with no tally below it is a review, and not a remark on the way to one.
+fn is_final(message: &str) -> bool {
+    let text = message.split_whitespace().collect::<String>().into_bytes();
+    let (first, second) = text.split_at(text.len() / 2);
+    first == second || has_heading(message) || structured::is_embedded(message.as_bytes())
 }
 
 /// The reviewer's last message, which is all of `text` unless that is a log.
@@ -59,6 +78,9 @@ pub(super) fn final_message(text: &str) -> Result<&str, &'static str> {
             Some(Speaker::Reviewer) if text[after..end].trim().is_empty() => break,
             Some(Speaker::Reviewer) => {
                 let above = &text[after..end];
+                if below_tally.is_none() && !is_final(above) {
+                    return Err(CUT_OFF);
+                }
                 return Ok(below_tally
                     .filter(|below| has_heading(below) && !has_heading(above))
                     .unwrap_or(above));
@@ -67,9 +89,7 @@ pub(super) fn final_message(text: &str) -> Result<&str, &'static str> {
                 below_tally.get_or_insert(&text[after..end]);
                 end = start;
             }
-            Some(Speaker::Other) if line.contains("ERROR:") => {
-                return Err("the log ends in an error");
-            }
+            Some(Speaker::Failure) => return Err("the log ends in an error or an interruption"),
             Some(Speaker::Other) => break,
             None => {}
         }

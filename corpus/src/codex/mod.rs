@@ -4,11 +4,13 @@
 
 mod arrange;
 mod events;
+mod lines;
 mod log;
 mod names;
 mod prose;
 mod structured;
 mod text;
+pub(crate) mod wording;
 
 use std::sync::Arc;
 
@@ -25,11 +27,15 @@ use crate::{
     review_rounds::missing_rounds,
 };
 
+const FAILED: &str = "it reports an error or unfinished work, not a review";
+
 /// What one review says.
 #[derive(Clone, Debug, PartialEq)]
 enum Reading {
     /// Its findings. If there are none, it says so in a fixed form.
     Findings(Vec<Grade>),
+    /// The findings that could be counted, and why there may be more.
+    Unsettled(Vec<Grade>, &'static str),
     /// A verdict against the patch, without findings.
     Rejected,
     /// Prose that reports no fault.
@@ -42,6 +48,7 @@ impl Reading {
     fn round(&self) -> Round {
         match self {
             Self::Findings(grades) => round_of(grades.iter().copied()),
+            Self::Unsettled(grades, _) => round_of(grades.iter().copied()).unsettled(),
             Self::Rejected => Round::Rejected,
             Self::InferredClean => round_of([]),
             Self::Unreadable(_) => Round::Unreadable,
@@ -51,6 +58,7 @@ impl Reading {
     fn remark(&self) -> Option<String> {
         match self {
             Self::Findings(_) => None,
+            Self::Unsettled(_, reason) => Some(format!("may have more findings: {reason}")),
             Self::Rejected => Some("rejects the patch but lists no finding".into()),
             Self::InferredClean => Some("is inferred to be clean from its prose".into()),
             Self::Unreadable(reason) => Some(format!("is unreadable: {reason}")),
@@ -60,7 +68,7 @@ impl Reading {
     fn certainty(&self) -> u8 {
         match self {
             Self::Findings(_) => 3,
-            Self::Rejected => 2,
+            Self::Unsettled(..) | Self::Rejected => 2,
             Self::InferredClean => 1,
             Self::Unreadable(_) => 0,
         }

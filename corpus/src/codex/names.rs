@@ -7,6 +7,8 @@ use crate::pattern::{group, pattern};
 const EXTENSIONS: [&str; 9] =
     ["md", "markdown", "txt", "text", "json", "jsonl", "ndjson", "log", "out"];
 
+const SEPARATORS: [char; 5] = ['-', '_', ' ', '.', '('];
+
 pub(super) struct Name {
     /// The folder of the loop, which is above a folder that is named for a round.
     pub(super) folder: PathBuf,
@@ -18,6 +20,37 @@ pub(super) struct Name {
     /// The name below `folder` without digits or extension, which the rounds of a loop share.
     pub(super) shape: String,
     pub(super) has_text_extension: bool,
+    pub(super) role: Option<Role>,
+}
+
+/// What the last word of a name suggests that the file is, if not a review.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    /// It is about reviews, and may quote one without being one.
+    About,
+    /// It usually lies beside a review.
+    Aside,
+}
+
+fn role(shape: &str) -> Option<Role> {
+    let mut words = shape.rsplit(|c: char| !c.is_alphabetic());
+    match words.find(|word| !["", "r", "round"].contains(word))? {
+        "readme" | "changelog" | "todo" | "prompt" | "request" | "instructions" => {
+            Some(Role::About)
+        }
+        "notes" | "summary" | "fixes" | "reply" | "response" | "triage" | "stderr" => {
+            Some(Role::Aside)
+        }
+        _ => None,
+    }
+}
+
+/// A series without its date and time, which may change from round to round.
+pub(super) fn undated(series: &str) -> String {
+    let date =
+        pattern!(r"20\d\d[-_.]?[01]\d[-_.]?[0-3]\d(?:[T_ -]\d\d(?:[-:.]?\d\d){1,2}Z?)?[-_ .]*");
+    let rest = date.replace_all(series.as_bytes(), b"");
+    String::from_utf8_lossy(&rest).trim_end_matches(SEPARATORS).to_owned()
 }
 
 struct Number<'a> {
@@ -99,31 +132,35 @@ impl Name {
             .unwrap_or_default();
         let series = found.as_ref().map_or(stem.as_str(), |found| found.before);
         let shape = if is_in_folder { format!("{parent_name}/{stem}") } else { stem.clone() };
+        let shape = shape.to_lowercase().replace(|c: char| c.is_ascii_digit(), "");
         Self {
             folder: parent.parent().filter(|_| is_in_folder).unwrap_or(parent).to_owned(),
             number: found.as_ref().map(|found| found.value),
             is_marked,
-            series: series.trim_end_matches(['-', '_', ' ', '.', '(']).to_owned(),
-            shape: shape.to_lowercase().replace(|c: char| c.is_ascii_digit(), ""),
+            series: series.trim_end_matches(SEPARATORS).to_owned(),
+            role: role(&shape),
+            shape,
             has_text_extension,
         }
     }
 
-    fn last_word(&self) -> &str {
-        let mut words = self.shape.rsplit(|c: char| !c.is_alphabetic());
-        words.find(|word| !["", "r", "round"].contains(word)).unwrap_or_default()
+    /// If the word for its role may name the change instead, as in `release-notes-r1.md`, what
+    /// the review that it would otherwise accompany is called.
+    pub(super) fn possible_subject(&self) -> Option<String> {
+        let series = undated(&self.series).to_lowercase();
+        self.number.and(role(&series))?;
+        match series.rsplit_once(SEPARATORS) {
+            Some((subject, _)) => (!["review", "codex"].contains(&subject)).then(|| subject.into()),
+            None => ["todo", "readme", "changelog"].contains(&&*series).then_some(series),
+        }
     }
 
-    /// Whether the file is about reviews, and may quote one without being one.
-    pub(super) fn is_never_a_review(&self) -> bool {
-        ["readme", "changelog", "todo", "prompt", "request", "instructions"]
-            .contains(&self.last_word())
-    }
-
-    /// Whether the file usually lies beside a review.
-    pub(super) fn is_aside(&self) -> bool {
-        ["notes", "summary", "fixes", "reply", "response", "triage", "stderr"]
-            .contains(&self.last_word())
+    /// The series that a name such as `final.md` or `login-final-review.md` closes.
+    pub(super) fn closes(&self) -> Option<&str> {
+        let last =
+            pattern!(r"(?i)^(?:(?<series>.*)[-_ .])?final(?:[-_ .](?:review|round|verdict))?$");
+        let found = last.captures(self.series.as_bytes()).filter(|_| self.number.is_none())?;
+        Some(group(&found, "series").unwrap_or_default())
     }
 
     pub(super) fn suggests_a_review(&self) -> bool {

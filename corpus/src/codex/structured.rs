@@ -3,9 +3,12 @@
 use retrial_harness::{convergence::Priority, model_text::without_lone_surrogates};
 use serde_json::Value;
 
-use super::{Reading, prose, text};
+use super::{
+    FAILED, Reading, prose, text,
+    wording::{Objection, objection},
+};
 use crate::{
-    grades::Grade,
+    grades::{Grade, Outcome},
     json::Outline,
     pattern::{group, pattern},
 };
@@ -61,23 +64,53 @@ pub(super) fn read(value: &Value) -> Option<Reading> {
     }
     let findings = value.get("findings")?.as_array()?;
     if !findings.is_empty() {
-        return Some(Reading::Findings(findings.iter().map(grade).collect()));
+        let grades = findings.iter().map(grade).collect();
+        return Some(match has_failed(value) {
+            true => Reading::Unsettled(grades, "it reports an error"),
+            false => Reading::Findings(grades),
+        });
     }
-    let verdict = value["overall_correctness"].as_str().or(value["verdict"].as_str());
-    Some(match verdict.unwrap_or_default().trim().to_lowercase().as_str() {
-        _ if !value["error"].is_null() => Reading::Unreadable("it reports an error, not a review"),
-        "patch is correct" | "correct" | "approve" | "approved" | "pass" => {
-            Reading::Findings(Vec::new())
+    let first_of = |keys: &[&str]| keys.iter().find_map(|key| value[key].as_str());
+    let verdict = first_of(&["overall_correctness", "verdict"]);
+    let explanation = first_of(&["overall_explanation", "summary", "message"]);
+    // A `status` of "ok" may only mean that the reviewer ran.
+    let status = first_of(&["status"]).and_then(Outcome::parse);
+    let rejection = status.filter(|status| *status == Outcome::Rejected);
+    Some(match rejection.or(verdict.and_then(Outcome::parse)) {
+        _ if has_failed(value) => Reading::Unreadable(FAILED),
+        Some(Outcome::Rejected) => Reading::Rejected,
+        Some(Outcome::Failed) => Reading::Unreadable(FAILED),
+        Some(Outcome::Accepted) => match explanation.and_then(objection) {
+            Some(Objection::Failure) => Reading::Unreadable(FAILED),
+            _ => Reading::Findings(Vec::new()),
+        },
+        None if verdict.is_some_and(|verdict| !verdict.trim().is_empty()) => {
+            Reading::Unreadable("it has no findings, and a verdict of an unknown kind")
         }
-        "patch is incorrect" | "incorrect" | "needs-attention" | "reject" => Reading::Rejected,
         // When the model's answer is not JSON, Codex passes it on as the explanation.
-        "" => match value["overall_explanation"].as_str().or(value["summary"].as_str()) {
+        None => match explanation {
             Some(explanation) => read_inner(explanation),
             None if verdict.is_none() => Reading::Findings(Vec::new()),
             None => Reading::Unreadable("it has neither findings nor a verdict"),
         },
-        _ => Reading::Unreadable("it has no findings, and a verdict of an unknown kind"),
     })
+}
+
+/// Whether a script that wrapped the review says that it failed.
+fn has_failed(review: &Value) -> bool {
+    let is_set = |key: &&str| match &review[key] {
+        Value::Null => false,
+        Value::Bool(is_true) => *is_true,
+        Value::Number(number) => number.as_i64() != Some(0),
+        Value::String(text) => !text.is_empty(),
+        Value::Array(items) => !items.is_empty(),
+        Value::Object(_) => true,
+    };
+    let says_failed =
+        |key: &&str| review[key].as_str().and_then(Outcome::parse) == Some(Outcome::Failed);
+    ["error", "errors", "is_error", "timed_out", "exit_code"].iter().any(is_set)
+        || ["status", "state", "outcome"].iter().any(says_failed)
+        || ["ok", "success", "completed"].iter().any(|key| review[key] == false)
 }
 
 fn read_envelope(envelope: &Value) -> Reading {

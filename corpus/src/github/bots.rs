@@ -3,6 +3,7 @@
 use retrial_harness::convergence::SeverityWord;
 
 use crate::{
+    codex::wording::{Objection, objection},
     grades::Grade,
     pattern::{group, pattern},
 };
@@ -64,11 +65,20 @@ pub(super) fn grade(body: &str) -> Grade {
 /// The findings that a bot lists in its summary because it cannot attach them to a changed line.
 pub(super) fn grades_in_summary(body: &str) -> Vec<Grade> {
     let mut grades: Vec<_> = markers(body.as_bytes()).collect();
-    let sections = pattern!(r"(?:Outside diff range|Duplicate) comments \((?<count>\d{1,3})\)");
-    let counts = sections
-        .captures_iter(body.as_bytes())
-        .filter_map(|found| group(&found, "count")?.parse::<usize>().ok());
-    grades.resize(grades.len().max(counts.sum()), Grade::UNRATED);
+    let sections = pattern!(
+        r"(?i)(?:(?:outside diff range|duplicate|(?<grade>critical|major|minor)) comments|",
+        r"comments failed to post) \((?<count>\d{1,3})\)",
+    );
+    let mut total = pattern!(r"(?m)(?:<h\d>|^#+ )Bug: ").find_iter(body.as_bytes()).count();
+    for section in sections.captures_iter(body.as_bytes()) {
+        let count = group(&section, "count").and_then(|count| count.parse().ok()).unwrap_or(0);
+        total += count;
+        if let Some(grade) = group(&section, "grade").and_then(Grade::parse) {
+            let marked = grades.iter().filter(|other| **other == grade).count();
+            grades.extend(std::iter::repeat_n(grade, count.saturating_sub(marked)));
+        }
+    }
+    grades.resize(grades.len().max(total), Grade::UNRATED);
     grades
 }
 
@@ -80,19 +90,37 @@ fn says_clean(text: &[u8]) -> bool {
     .is_match(text)
 }
 
+/// What the bot itself says, without its folded help text and its markup.
+fn objection_in(body: &str) -> Option<Objection> {
+    let markup = pattern!(r"(?s)<details>.*</details>|<!--.*?-->|<[^<>\n]*>");
+    objection(&String::from_utf8_lossy(&markup.replace_all(body.as_bytes(), b"\n\n")))
+}
+
 pub(super) fn of_review(body: &str, state: &str) -> Summary {
     let failure = pattern!(
-        r"(?i)encountered an error|(?:unable|n.{1,3}t able|not able|failed) to (?:review|generate|complete)|",
-        r"(?:could not|couldn.{1,3}t) (?:review|run|complete)|review (?:failed|skipped)|",
-        r"usage limits?|(?:limit|quota) (?:exceeded|reached)|reached (?:your|the|their) [\w ]*(?:limit|quota)",
+        r"(?i)(?:unable|n.{1,3}t able|not able|failed) to (?:generate|complete)|",
+        r"(?:could not|couldn.{1,3}t) (?:run|complete)|usage limits?",
     );
     let findings = pattern!(
         r"(?i)actionable comments posted: [1-9]|(?:generated|found|reviewed,) [1-9]\d* (?:\w+ )?(?:comment|issue|bug)|",
-        r"here are some automated review suggestions",
+        r"here are some automated review suggestions|comments failed to post|",
+        r"\bI(?:.{1,3}ve| have)? (?:left|added|made|provided|included) (?:an?|one|two|three|some|several|[1-9]) ",
+        r"(?:\w+ ){0,3}(?:comment|suggestion)",
     );
-    match body.as_bytes() {
-        text if state == "CHANGES_REQUESTED" || findings.is_match(text) => Summary::Findings,
-        text if says_clean(text) => Summary::Clean,
+    // The prose beside such a count describes the change, faults that it fixes included.
+    let none = pattern!(r"(?i)generated no (?:new )?comments|actionable comments posted: 0\b");
+    let text = body.as_bytes();
+    if state == "CHANGES_REQUESTED" || findings.is_match(text) {
+        return Summary::Findings;
+    } else if pattern!(r"(?i)reviewed 0 (?:out )?of \d").is_match(text) {
+        return Summary::Failed;
+    } else if none.is_match(text) {
+        return Summary::Clean;
+    }
+    match objection_in(body) {
+        Some(Objection::Failure) => Summary::Failed,
+        Some(_) if state != "APPROVED" => Summary::Findings,
+        _ if says_clean(text) => Summary::Clean,
         _ if failure.is_match(opening(body)) => Summary::Failed,
         _ if state == "APPROVED" => Summary::Clean,
         // A reply to a comment is wrapped in a review without a body.

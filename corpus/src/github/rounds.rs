@@ -79,7 +79,7 @@ fn round(posts: &[&Post], has_inline_export: bool) -> (Round, Option<&'static st
     if posts.iter().any(lacks_comments) {
         (
             Round::Unreadable,
-            Some("is unreadable: its review has comments that are not in the export"),
+            Some("is unreadable: its review reports findings that are not in the export"),
         )
     } else if posts.iter().any(|post| post.is_finding()) || says(Summary::Clean) {
         (round_of(posts.iter().flat_map(|post| post.grades.iter().copied())), None)

@@ -8,6 +8,7 @@ use retrial_harness::convergence::Round;
 use super::{cell, groups::Groups, header::Column, rows::Table};
 use crate::{
     Body, Case, Format, InputError, Loop, Origin,
+    grades::Outcome,
     inputs::{Batch, Emit, Source},
     review_rounds::{missing_rounds, round_of_verdict},
 };
@@ -15,6 +16,8 @@ use crate::{
 struct RoundRow {
     number: u64,
     round: Round,
+    /// The verdict, if it overrules the counts.
+    overruled_by: Option<String>,
     has_blank_count: bool,
     source: String,
     offset: usize,
@@ -34,12 +37,14 @@ pub(crate) fn read(file: &Source, emit: Emit) -> Result<(), InputError> {
         if cell::is_total(&name) {
             return Err("this row is a total, not a round; remove it".into());
         }
+        let counts_or_zero = counts.map(Option::unwrap_or_default);
+        let verdict = row.text(verdict);
+        let round = round(is_counted.then_some(counts_or_zero), &verdict);
         loops.of(name.into_owned()).push(RoundRow {
             number: row.parse(number, cell::round_number)?,
-            round: match is_counted {
-                true => counts.map(Option::unwrap_or_default).into(),
-                false => round_of_verdict(&row.text(verdict)),
-            },
+            overruled_by: (is_counted && round != counts_or_zero.into())
+                .then(|| verdict.into_owned()),
+            round,
             has_blank_count: is_counted && counts.contains(&None),
             source: row.text(source).into_owned(),
             offset: row.span.start,
@@ -57,6 +62,20 @@ pub(crate) fn read(file: &Source, emit: Emit) -> Result<(), InputError> {
     Ok(())
 }
 
+/// A review that failed leaves zeros too, so they are clean only if the verdict agrees.
+fn round(counts: Option<[u32; 4]>, verdict: &str) -> Round {
+    let is_blank = matches!(verdict.trim(), "" | "-" | "N/A" | "n/a");
+    match (counts, Outcome::parse(verdict)) {
+        (None, Some(Outcome::Accepted)) => Round::Accepted,
+        (None, Some(Outcome::Failed)) => Round::Unreadable,
+        (None, _) => round_of_verdict(verdict),
+        (Some([0, 0, 0, 0]), Some(Outcome::Rejected)) => Round::Rejected,
+        (Some(counts @ [0, 0, 0, 0]), None) if !is_blank => Round::from(counts).unsettled(),
+        (Some(counts), Some(Outcome::Failed)) => Round::from(counts).unsettled(),
+        (Some(counts), _) => counts.into(),
+    }
+}
+
 fn assemble(table: &Table, id: &str, mut rows: Vec<RoundRow>) -> Result<Loop, InputError> {
     rows.sort_by_key(|row| row.number);
     let mut notes = Vec::new();
@@ -72,6 +91,10 @@ fn assemble(table: &Table, id: &str, mut rows: Vec<RoundRow>) -> Result<Loop, In
     notes.extend(missing_rounds(rows.iter().map(|row| row.number)));
     let unreadable = rows.iter().filter(|row| row.round == Round::Unreadable);
     notes.extend(unreadable.map(|row| format!("round {} has no counts", row.number)));
+    notes.extend(rows.iter().filter_map(|row| {
+        let verdict = row.overruled_by.as_ref()?;
+        Some(format!("round {} is not taken as clean: its verdict is {verdict:?}", row.number))
+    }));
     if rows.iter().any(|row| row.has_blank_count) {
         notes.push("empty counts beside filled ones are taken as 0".into());
     }

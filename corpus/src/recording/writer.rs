@@ -42,7 +42,7 @@ impl Writer {
         // The header is written under another name, so the file never exists without one.
         let create = || {
             fs::create_dir_all(folder)?;
-            let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+            let (_tracked, mut draft) = atomic::track(|| tempfile::NamedTempFile::new_in(folder))?;
             draft.as_file().lock()?;
             let first = FirstLine { retrial_recording: VERSION, header };
             draft.write_all(&encoded(&first, is_compressed)?)?;

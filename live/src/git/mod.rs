@@ -113,7 +113,7 @@ impl Git {
     /// It runs in an empty repository that borrows this one's objects. That is the only way to
     /// shut out every setting and attribute: no option turns off `info/attributes`.
     pub fn run_on_objects(&self, arguments: &[&str]) -> Result<Vec<u8>, GitError> {
-        let scratch = tempfile::tempdir()?;
+        let (_tracked, scratch) = retrial_corpus::atomic::track(tempfile::tempdir)?;
         let config = format!(
             "[core]\nrepositoryFormatVersion = 1\nbare = true\nquotePath = false\n\
              attributesFile = /dev/null\n[extensions]\nobjectFormat = {}\n",

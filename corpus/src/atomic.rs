@@ -16,6 +16,29 @@ pub fn write(
     path: &Path,
     fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<(), InputError> {
+    replace(path, Readers::Usual, fill)
+}
+
+/// Like [`write`], but owner-only from the first byte, whatever it replaces.
+pub(crate) fn write_private(
+    path: &Path,
+    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<(), InputError> {
+    replace(path, Readers::Owner, fill)
+}
+
+#[derive(Clone, Copy)]
+enum Readers {
+    /// Those of the file that is replaced, or else those that the umask allows.
+    Usual,
+    Owner,
+}
+
+fn replace(
+    path: &Path,
+    readers: Readers,
+    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<(), InputError> {
     // Renaming over a link would replace the link and leave the file that it names stale.
     let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let replace = || {
@@ -23,8 +46,8 @@ pub fn write(
         if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
             return Err(io::Error::other("it is not a regular file"));
         }
-        let (_tracked, file) = filled(&target, fill)?;
-        if let Some(existing) = existing {
+        let (_tracked, file) = filled(&target, readers, fill)?;
+        if let (Some(existing), Readers::Usual) = (existing, readers) {
             file.as_file().set_permissions(existing.permissions())?;
         }
         file.persist(&target).map(drop).map_err(|refusal| refusal.error)
@@ -37,7 +60,8 @@ pub fn create(
     path: &Path,
     fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<bool, InputError> {
-    let (_tracked, file) = filled(path, fill).map_err(|error| cannot_write(path, &error))?;
+    let (_tracked, file) =
+        filled(path, Readers::Usual, fill).map_err(|error| cannot_write(path, &error))?;
     match file.persist_noclobber(path) {
         Ok(_) => Ok(true),
         Err(refusal) if refusal.error.kind() == io::ErrorKind::AlreadyExists => Ok(false),
@@ -47,13 +71,17 @@ pub fn create(
 
 fn filled(
     path: &Path,
+    readers: Readers,
     fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> io::Result<(Tracked, NamedTempFile)> {
     let folder = path.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
     fs::create_dir_all(folder)?;
-    // `File::create_new` follows the umask, where a temporary file would be owner-only.
-    let (tracked, file) =
-        track(|| tempfile::Builder::new().make_in(folder, |name| fs::File::create_new(name)))?;
+    let (tracked, file) = track(|| match readers {
+        Readers::Usual => {
+            tempfile::Builder::new().make_in(folder, |name| fs::File::create_new(name))
+        }
+        Readers::Owner => NamedTempFile::new_in(folder),
+    })?;
     let mut writer = BufWriter::with_capacity(1 << 16, file.as_file());
     fill(&mut writer)?;
     writer.flush()?;

@@ -1,15 +1,14 @@
 //! Writes a pack, a batch of cases at a time.
 
 use std::{
-    fs::{self, File},
-    io::{self, BufWriter, Read, Write},
+    fs::File,
+    io::{self, Read, Write},
     path::Path,
     sync::Arc,
 };
 
 use rayon::prelude::*;
 use retrial_harness::sha256_hex;
-use tempfile::NamedTempFile;
 
 use super::{
     layout::{Block, CLOSING, Frame, Index, OPENING, VERSION},
@@ -47,7 +46,8 @@ pub fn write(
     let options = ReadOptions { detail: Detail::Prose, ..options.clone() };
     let mut packed = Packed { inventory: Inventory::default(), cases: 0, bytes: 0 };
     let mut is_refused = false;
-    let written = write_private(path, |out| {
+    // Any case may turn out to be a recording, which holds source code.
+    let written = atomic::write_private(path, |out| {
         let mut writer = Writer {
             out,
             at: 0,
@@ -70,28 +70,6 @@ pub fn write(
         writer.finish(inputs, &packed.inventory).map(|bytes| packed.bytes = bytes)
     });
     if is_refused { Ok(Packed { cases: 0, ..packed }) } else { written.map(|()| packed) }
-}
-
-/// Like [`atomic::write`], but owner-only from the first byte, whatever it replaces: any case may
-/// turn out to be a recording, which holds source code.
-fn write_private(
-    path: &Path,
-    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> Result<(), InputError> {
-    let replace = || {
-        let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-        if target.exists() && !target.is_file() {
-            return Err(io::Error::other("it is not a regular file"));
-        }
-        let folder = target.parent().unwrap_or(&target);
-        fs::create_dir_all(folder)?;
-        let (_tracked, file) = atomic::track(|| NamedTempFile::new_in(folder))?;
-        let mut out = BufWriter::new(file.as_file());
-        fill(&mut out).and_then(|()| out.flush())?;
-        drop(out);
-        file.persist(&target).map(drop).map_err(|refusal| refusal.error)
-    };
-    replace().map_err(|error| InputError::new(path, format!("cannot write: {error}")))
 }
 
 /// A slip in the arguments must not overwrite a source, which a pack cannot give back.

@@ -15,7 +15,8 @@ use super::{
 use crate::InputError;
 
 const CHUNK: usize = 128 << 10;
-const CHUNKS_PER_BATCH: usize = 64;
+/// Few, so that one batch reuses the memory of the last.
+const CHUNKS_PER_THREAD: usize = 12;
 
 /// Where the array is, and what to call its elements in errors.
 pub(crate) struct List<'a> {
@@ -163,7 +164,9 @@ fn elements<'a, T: DeserializeOwned + Send>(
     let opening = memmem::Finder::new(&cursor.rest()[..opening]);
     while matches!(more, Ok(true)) {
         let first = *cursor;
-        let starts = (first.at..=first.bytes.len()).step_by(chunk).take(CHUNKS_PER_BATCH);
+        let starts = (first.at..=first.bytes.len())
+            .step_by(chunk)
+            .take(CHUNKS_PER_THREAD * rayon::current_num_threads());
         let guesses: Vec<_> = (starts.collect::<Vec<_>>().into_par_iter().with_max_len(1))
             .map(|at| (at + chunk, guess(Cursor { at, ..first }, at + chunk, &opening)))
             .collect();

@@ -61,13 +61,23 @@ impl CorpusArgs {
         }
     }
 
-    pub fn load(&self, paths: &[PathBuf], out: Option<&OutArgs>) -> Result<Corpus> {
-        self.load_from(&self.input.open(paths)?, out)
+    pub fn load(
+        &self,
+        paths: &[PathBuf],
+        overrides: &Settings,
+        out: Option<&OutArgs>,
+    ) -> Result<Corpus> {
+        self.load_from(&self.input.open(paths)?, overrides, out)
     }
 
-    pub fn load_from(&self, inputs: &Inputs, out: Option<&OutArgs>) -> Result<Corpus> {
+    pub fn load_from(
+        &self,
+        inputs: &Inputs,
+        overrides: &Settings,
+        out: Option<&OutArgs>,
+    ) -> Result<Corpus> {
         let progress = progress::bar("reading", inputs.size());
-        let corpus = Corpus::load(inputs, &self.options(out), &self.overrides()?, &progress);
+        let corpus = Corpus::load(inputs, &self.options(out), overrides, &progress);
         require_cases(&corpus.inventory).map(|()| corpus)
     }
 }
@@ -114,7 +124,7 @@ pub fn print(subject: Subject, format: TextOrJson) -> Result<()> {
 
 /// Inputs without a case are bad input, however well-formed.
 pub fn require_cases(inventory: &Inventory) -> Result<()> {
-    if inventory.sources.iter().any(|source| source.cases > 0) {
+    if inventory.has_cases() {
         return Ok(());
     }
     remark(inventory);

@@ -28,7 +28,7 @@ pub(crate) fn write_private(
 }
 
 #[derive(Clone, Copy)]
-enum Readers {
+pub(crate) enum Readers {
     /// Those of the file that is replaced, or else those that the umask allows.
     Usual,
     Owner,
@@ -74,19 +74,24 @@ fn filled(
     readers: Readers,
     fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> io::Result<(Tracked, NamedTempFile)> {
-    let folder = path.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
-    fs::create_dir_all(folder)?;
-    let (tracked, file) = track(|| match readers {
-        Readers::Usual => {
-            tempfile::Builder::new().make_in(folder, |name| fs::File::create_new(name))
-        }
-        Readers::Owner => NamedTempFile::new_in(folder),
-    })?;
+    let (tracked, file) = draft(path, readers)?;
     let mut writer = BufWriter::with_capacity(1 << 16, file.as_file());
     fill(&mut writer)?;
     writer.flush()?;
     drop(writer);
     Ok((tracked, file))
+}
+
+/// An empty temporary file in the folder of `path`, which is created if it is missing.
+pub(crate) fn draft(path: &Path, readers: Readers) -> io::Result<(Tracked, NamedTempFile)> {
+    let folder = path.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
+    fs::create_dir_all(folder)?;
+    track(|| match readers {
+        Readers::Usual => {
+            tempfile::Builder::new().make_in(folder, |name| fs::File::create_new(name))
+        }
+        Readers::Owner => NamedTempFile::new_in(folder),
+    })
 }
 
 /// While this lives, [`abandon`] knows of a temporary file or folder.

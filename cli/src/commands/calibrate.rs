@@ -82,7 +82,7 @@ pub fn run(mut args: Args) -> Result {
         true => Inputs::from_memory(Simulator { seed: SEED, cases: DEMO_CASES }.corpus()),
         false => args.corpus.input.open(&args.paths),
     };
-    let corpus = args.corpus.load_from(&inputs?, Some(&args.out))?;
+    let corpus = args.corpus.load_from(&inputs?, &overrides, Some(&args.out))?;
     let calibration = Calibration::new(&corpus, &overrides, args.targets.options());
     reporting::print(Subject::Calibrate(&calibration), args.format)?;
     args.out.write(Subject::Calibrate(&calibration), || {

@@ -48,8 +48,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result {
-    let load = |paths| args.corpus.load(paths, Some(&args.out));
     let (mut overrides, mut exit) = (args.corpus.overrides()?, Exit::Success);
+    let load = |paths| args.corpus.load(paths, &overrides, Some(&args.out));
     let (mut corpus, before, after): (Corpus, _, _);
     match (&args.paths[..], &args.tools[..]) {
         (paths, [first, second]) => {

@@ -33,7 +33,8 @@ struct Explained<'a> {
 }
 
 pub fn run(args: Args) -> Result {
-    let (overrides, corpus) = (args.corpus.overrides()?, args.corpus.load(&args.paths, None)?);
+    let overrides = args.corpus.overrides()?;
+    let corpus = args.corpus.load(&args.paths, &overrides, None)?;
     let exit = reporting::finish(&corpus.inventory, Exit::Success);
     let (cases, context) =
         (Explanation::of(&args.case, &corpus, &overrides)?, Context::of(&corpus, &overrides));

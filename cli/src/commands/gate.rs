@@ -63,7 +63,7 @@ pub fn run(args: Args) -> Result {
     }
 
     let inputs = args.corpus.input.open(&args.paths)?;
-    let corpus = args.corpus.load_from(&inputs, Some(&args.out))?;
+    let corpus = args.corpus.load_from(&inputs, &policy.settings, Some(&args.out))?;
     let labels = args.corpus.options(None).labels_fingerprint(&inputs);
     let has_own_expectations = corpus.transcripts.iter().any(|case| case.origin.gates.is_some());
     if args.baseline.is_none() && rules.is_none() && seed.is_empty() && !has_own_expectations {

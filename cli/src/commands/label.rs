@@ -38,7 +38,7 @@ pub fn run(args: Args) -> Result {
     let sheet = Some(args.output.clone()).filter(|sheet| sheet.exists());
     let labels: Vec<_> = args.corpus.input.labels.iter().cloned().chain(sheet).collect();
     let inputs = Inputs::open(&args.paths, &labels)?;
-    let corpus = args.corpus.load_from(&inputs, None)?;
+    let corpus = args.corpus.load_from(&inputs, &overrides, None)?;
     let chosen = match args.sample {
         Some(size) => Chosen::at_random(&corpus, size.get(), options.seed),
         None => Chosen::by_influence(

@@ -43,7 +43,7 @@ enum Output {
 pub fn run(args: Args) -> Result {
     let (overrides, inputs) = (args.corpus.overrides()?, args.corpus.input.open(&args.paths)?);
     let replay = if args.out.is_set() {
-        let corpus = args.corpus.load_from(&inputs, Some(&args.out))?;
+        let corpus = args.corpus.load_from(&inputs, &overrides, Some(&args.out))?;
         let replay = Replay::new(&corpus, &overrides);
         args.out.write(Subject::Replay(&replay), || {
             Details::new(&corpus, &overrides, replay.rows.changed())

@@ -44,7 +44,7 @@ enum Output {
 
 pub fn run(args: Args) -> Result {
     let (grid, overrides) = (Grid::new(args.grid)?, args.corpus.overrides()?);
-    let corpus = args.corpus.load(&args.paths, Some(&args.out))?;
+    let corpus = args.corpus.load(&args.paths, &overrides, Some(&args.out))?;
     let sweep =
         Sweep::new(&corpus, &overrides, &grid, &progress::bar("sweeping", Sweep::work(&corpus)));
     match args.format {

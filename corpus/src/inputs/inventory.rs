@@ -52,6 +52,11 @@ pub struct Note {
 }
 
 impl Inventory {
+    /// Whether any source gave a case.
+    pub fn has_cases(&self) -> bool {
+        self.sources.iter().any(|source| source.cases > 0)
+    }
+
     /// Whether any source was made by a simulator.
     pub fn is_synthetic(&self) -> bool {
         self.sources.iter().any(|source| source.synthetic)

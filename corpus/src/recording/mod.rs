@@ -127,7 +127,7 @@ pub struct End {
     pub outcome: Recorded,
     /// Its candidates, for a later run to verify again.
     pub discovery: Option<Discovery>,
-    /// What the models produced, for a version whose prompts can no longer replay the requests.
+    /// What the models produced, for a version whose prompts differ from the recorded ones.
     pub review: Option<ReviewRecord>,
     /// What it lost without failing.
     #[serde(default)]

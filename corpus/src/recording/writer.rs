@@ -38,11 +38,9 @@ impl Writer {
             header: &'a Header,
         }
         let is_compressed = path.extension().is_some_and(|end| end.eq_ignore_ascii_case("zst"));
-        let folder = path.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
         // The header is written under another name, so the file never exists without one.
         let create = || {
-            fs::create_dir_all(folder)?;
-            let (_tracked, mut draft) = atomic::track(|| tempfile::NamedTempFile::new_in(folder))?;
+            let (_tracked, mut draft) = atomic::draft(path, atomic::Readers::Owner)?;
             draft.as_file().lock()?;
             let first = FirstLine { retrial_recording: VERSION, header };
             draft.write_all(&encoded(&first, is_compressed)?)?;

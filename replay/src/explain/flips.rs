@@ -32,7 +32,7 @@ pub struct Flip {
     pub outcome: Entry,
     /// Findings that it then publishes.
     pub gained: Vec<ShownFinding>,
-    /// Findings that it no longer does, if it still has a result.
+    /// Findings that it then drops, if it still has a result.
     pub lost: Vec<ShownFinding>,
 }
 

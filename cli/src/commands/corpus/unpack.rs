@@ -33,6 +33,5 @@ pub fn run(args: Args) -> Result {
     if !inventory.errors.is_empty() {
         return Ok(Exit::BadInput);
     }
-    let has_cases = inventory.sources.iter().any(|source| source.cases > 0);
-    if has_cases { Ok(Exit::Success) } else { Err("no case was found".into()) }
+    if inventory.has_cases() { Ok(Exit::Success) } else { Err("no case was found".into()) }
 }

@@ -21,7 +21,7 @@ const LEAST_TIME: Duration = Duration::from_secs(2);
 pub struct Args {
     /// Run only the rows whose names start like this, such as `replay` or `pack-10k`
     rows: Vec<String>,
-    /// Measure this binary [default: a release build of the working tree]
+    /// Measure this binary [default: a `dist` build of the working tree]
     #[arg(long, value_name = "FILE")]
     binary: Option<PathBuf>,
     /// The least number of timed runs of each command
@@ -80,9 +80,9 @@ pub fn run(args: &Args) -> Result {
 
 fn build() -> Result<PathBuf> {
     let mut cargo = Command::new("cargo");
-    cargo.args(["build", "--release", "--target-dir", "target"]);
+    cargo.args(["build", "--profile", "dist", "--target-dir", "target"]);
     output(cargo.current_dir(in_repository("")))?;
-    Ok(in_repository("target/release/retrial"))
+    Ok(in_repository("target/dist/retrial"))
 }
 
 fn measure(

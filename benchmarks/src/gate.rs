@@ -96,10 +96,12 @@ fn build(commit: &str, side: &str) -> Result<PathBuf> {
     )?;
     output(git(&checkout).args(["checkout", "--quiet", "--force", "--detach", commit]))?;
     let mut cargo = Command::new("cargo");
-    cargo.args(["build", "--release", "--locked", "--target-dir"]).arg(kept("gate/target"));
+    cargo.args(["build", "--profile", "dist", "--locked", "--target-dir"]).arg(kept("gate/target"));
+    // A revision that has no `dist` profile shipped its release build.
+    cargo.args(["--config", r#"profile.dist.inherits="release""#]);
     output(cargo.current_dir(checkout))?;
     let binary = kept("gate").join(side);
-    fs::copy(kept("gate/target/release/retrial"), &binary)?;
+    fs::copy(kept("gate/target/dist/retrial"), &binary)?;
     Ok(binary)
 }
 

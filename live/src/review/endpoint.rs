@@ -5,7 +5,8 @@ use std::time::Duration;
 use jiff::{Timestamp, fmt::rfc2822::DateTimeParser};
 use retrial_corpus::secrets::{self, KnownSecret};
 use retrial_harness::agent::{Completion, Response};
-use url::{Host, Url};
+
+use super::address::Address;
 
 const LARGEST_BODY: u64 = 32 << 20;
 /// Local servers take placeholders such as `ollama`. Redacting those would mangle ordinary text.
@@ -13,7 +14,7 @@ const SHORTEST_SECRET: usize = 8;
 
 /// An OpenAI-compatible endpoint. It has no `Debug`, since it holds the key.
 pub struct Endpoint {
-    url: Url,
+    address: Address,
     key: Option<String>,
     secret: Option<KnownSecret>,
     agent: ureq::Agent,
@@ -44,13 +45,9 @@ pub enum EndpointError {
 }
 
 impl Gateway {
-    fn of(url: &Url) -> Option<Self> {
-        let is_within = |own: &str| {
-            let rest = url.domain().and_then(|domain| domain.strip_suffix(own));
-            rest.is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
-        };
+    fn of(address: &Address) -> Option<Self> {
         let hosts = [("openrouter.ai", Self::OpenRouter), ("api.openai.com", Self::OpenAi)];
-        hosts.into_iter().find(|(own, _)| is_within(own)).map(|(_, gateway)| gateway)
+        hosts.into_iter().find(|(own, _)| address.is_within(own)).map(|(_, gateway)| gateway)
     }
 
     fn key_variable(self) -> &'static str {
@@ -67,24 +64,12 @@ impl Endpoint {
         base_url: &str,
         env: impl Fn(&str) -> Option<String>,
     ) -> Result<Self, EndpointError> {
-        let url = Url::parse(base_url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        let mut url = url.ok_or(EndpointError::NotHttp)?;
-        let base = url.path().trim_end_matches('/').trim_end_matches("/chat/completions");
-        url.set_path(&format!("{base}/chat/completions"));
-        let is_loopback = match url.host() {
-            Some(Host::Ipv4(address)) => address.is_loopback(),
-            Some(Host::Ipv6(address)) => address.is_loopback(),
-            host => host == Some(Host::Domain("localhost")),
-        };
-
-        let own_variable = Gateway::of(&url).map(Gateway::key_variable);
+        let address = Address::parse(base_url)?;
+        let own_variable = Gateway::of(&address).map(Gateway::key_variable);
         let keys = ["RETRIAL_API_KEY"].into_iter().chain(own_variable).filter_map(env);
         let key = keys.map(|key| key.trim().to_owned()).find(|key| !key.is_empty());
         match (&key, own_variable) {
-            _ if !url.username().is_empty() || url.password().is_some() => {
-                return Err(EndpointError::Credentials);
-            }
-            (Some(_), _) if url.scheme() == "http" && !is_loopback => {
+            (Some(_), _) if !address.is_encrypted() && !address.is_loopback() => {
                 return Err(EndpointError::PlainHttp);
             }
             (Some(key), _) if !key.bytes().all(|byte| byte.is_ascii_graphic()) => {
@@ -98,22 +83,22 @@ impl Endpoint {
             .http_status_as_error(false)
             .max_redirects(0)
             .user_agent(concat!("retrial/", env!("CARGO_PKG_VERSION")));
-        if is_loopback {
+        if address.is_loopback() {
             // A proxy would carry the key off this machine in the clear.
             config = config.proxy(None);
         }
         let secret =
             key.as_deref().filter(|key| key.len() >= SHORTEST_SECRET).map(KnownSecret::new);
-        Ok(Self { url, key, secret, agent: config.build().into() })
+        Ok(Self { address, key, secret, agent: config.build().into() })
     }
 
     /// The gateway that it belongs to.
     pub fn gateway(&self) -> Option<Gateway> {
-        Gateway::of(&self.url)
+        Gateway::of(&self.address)
     }
 
     pub(super) fn host(&self) -> &str {
-        self.url.host_str().unwrap_or_default()
+        self.address.host()
     }
 
     /// `text` without this endpoint's key or any other credential.
@@ -134,7 +119,8 @@ impl Endpoint {
     /// Sends one request. Returns the response, and how long it asks to wait before another.
     pub(super) fn post(&self, body: &str, timeout: Duration) -> (Response, Option<Duration>) {
         let exchange = || {
-            let request = self.agent.post(self.url.as_str()).config().timeout_global(Some(timeout));
+            let request =
+                self.agent.post(self.address.uri()).config().timeout_global(Some(timeout));
             let mut request = request.build().content_type("application/json");
             if let Some(key) = &self.key {
                 request = request.header("authorization", format!("Bearer {key}"));

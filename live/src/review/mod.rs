@@ -1,5 +1,6 @@
 //! Reviews a change for real: a model over HTTP, tools over git objects, and a recording of both.
 
+mod address;
 mod comparison;
 mod endpoint;
 mod repository;

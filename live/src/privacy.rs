@@ -65,7 +65,7 @@ fn in_content(path: &str, found: io::Result<Vec<Leak>>, cause: fn(Leak) -> Cause
 }
 
 fn problem(path: &str, cause: Cause) -> Problem {
-    Problem { path: secrets::scrub(path).into(), cause }
+    Problem { path: secrets::scrub(path, None).text.into(), cause }
 }
 
 /// A staged credential that is still in the edited file is reported once.

@@ -82,3 +82,23 @@ fn as_a_hook_it_sees_the_index_that_is_about_to_be_committed() {
     fs::remove_file(repo.root.join(".env")).unwrap();
     assert_eq!(commit().code, 0);
 }
+
+#[test]
+fn code_that_handles_keys_passes_and_the_keys_themselves_do_not() {
+    let repo = Repo::empty();
+    let header = "-----BEGIN PRIVATE KEY-----";
+    repo.write("start.sh", "OPENROUTER_API_KEY=load_key(path);run(user_input)\n");
+    repo.write("parse.py", format!("if pem.startswith('{header}'):\n    run(pem)\n"));
+    repo.commit();
+    repo.run("privacy --format json").ok();
+
+    let noise = |length| "Q7ZK2XW9".chars().cycle().take(length).collect::<String>();
+    repo.write("aws", format!("AKIA{}", noise(16)));
+    repo.write("google", format!("AIza{}", noise(35)));
+    repo.write("pem", format!("{header}\n{}\n", noise(64)));
+    repo.write("slack", format!("xoxb-12345-67890-{}", noise(24)));
+    repo.commit();
+    let audit = repo.run("privacy --format json").json(1);
+    let kinds = Vec::from_iter(audit["problems"].as_array().unwrap().iter().map(|p| &p["kind"]));
+    assert_eq!(kinds, ["aws_key", "google_key", "private_key", "slack_token"]);
+}

@@ -3,36 +3,25 @@
 use std::{
     borrow::Cow,
     io::{self, Read},
-    sync::LazyLock,
+    ops::Range,
 };
 
 use itertools::Itertools;
-use regex::bytes::{Captures, Regex};
 use serde::Serialize;
-use strum::{Display, VariantArray};
+use strum::Display;
+
+use super::{KnownSecret, pem, tokens};
 
 /// What [`scrub`] leaves in a credential's place. No pattern matches it.
 pub const REDACTED: &str = "<redacted>";
 
-/// How much of a stream is searched at a time.
+/// How much of a stream is read at a time.
 const WINDOW: usize = 1 << 20;
-/// How much of a window is searched again with the next, so that no credential is cut in two.
-const OVERLAP: usize = 1 << 12;
+/// How much text on either side of a credential can decide whether it is one.
+const CONTEXT: usize = 3 * pem::LONGEST_BODY;
 
 /// A kind of credential.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Display,
-    VariantArray,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Serialize
-)]
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[expect(missing_docs, reason = "the display names are the documentation")]
 pub enum Kind {
@@ -44,50 +33,79 @@ pub enum Kind {
     OpenaiKey,
     #[strum(to_string = "GitHub token")]
     GithubToken,
+    #[strum(to_string = "AWS key")]
+    AwsKey,
+    #[strum(to_string = "Google key")]
+    GoogleKey,
+    #[strum(to_string = "Slack token")]
+    SlackToken,
+    #[strum(to_string = "private key")]
+    PrivateKey,
     #[strum(to_string = "value assigned to a provider key variable")]
     AssignedKey,
+    #[strum(to_string = "API key of this run")]
+    KnownSecret,
 }
-
-impl Kind {
-    /// A pattern whose one group is the secret.
-    fn pattern(self) -> &'static str {
-        match self {
-            Self::OpenrouterKey => r"(sk-or-v1-[\w-]{32,})",
-            Self::AnthropicKey => r"(sk-ant-[a-z]+\d\d-[\w-]{32,})",
-            // Words such as `task-proj-` end in `sk-`, so a short or hyphenated tail is not enough.
-            Self::OpenaiKey => r"(sk-(?:(?:proj|svcacct|admin)-[\w-]{64,}|[[:alnum:]]{48,}))",
-            Self::GithubToken => r"(github_pat_\w{30,}|gh[pousr]_[[:alnum:]]{30,})",
-            // Code and examples assign to the other providers' variables too often to flag more
-            // than their keys, which the patterns above find. A backslash starts an escape.
-            Self::AssignedKey => {
-                r#"OPENROUTER_API_KEY[ \t]*=[ \t]*([[:graph:]&&[^"'`$<{=\\]][[:graph:]&&[^"'`\\]]*)"#
-            }
-        }
-    }
-}
-
-static ANY: LazyLock<Regex> = LazyLock::new(|| {
-    let any = Kind::VARIANTS.iter().map(|kind| kind.pattern()).join("|");
-    Regex::new(&format!("(?-u){any}")).expect("the patterns are valid")
-});
 
 /// Where a credential is. It holds nothing of the secret.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub struct Leak {
-    /// The line, from 1.
+    /// The line that it starts on, from 1.
     pub line: u64,
     /// What was found.
     pub kind: Kind,
 }
 
-/// The credentials in `content`: each kind once for each line.
-pub fn find(content: &[u8]) -> Vec<Leak> {
-    let mut leaks = Vec::new();
-    search(content, 1, &mut leaks);
-    tidy(leaks)
+/// A text without its credentials.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Scrubbed<'a> {
+    /// The text, with [`REDACTED`] in place of each. It has as many lines as before.
+    pub text: Cow<'a, str>,
+    /// What was taken out, by line: each kind once for each line.
+    pub redacted: Vec<Leak>,
 }
 
-/// Like [`find`], in constant memory, for a stored file: it may be zstd-compressed or UTF-16.
+/// One credential, by its byte offsets.
+pub(super) struct Credential {
+    pub(super) kind: Kind,
+    /// Where it is reported to be.
+    pub(super) start: usize,
+    /// Its secret parts. A private key has one on each line.
+    pub(super) parts: Vec<Range<usize>>,
+}
+
+impl Credential {
+    pub(super) fn in_one_part(kind: Kind, part: Range<usize>) -> Self {
+        Self { kind, start: part.start, parts: vec![part] }
+    }
+}
+
+/// Takes out of `text` all that has the shape of a credential, and `known` whatever its shape.
+/// Every other character stays, so code means what it did, and a diff or JSON stays valid.
+pub fn scrub<'a>(text: &'a str, known: Option<&KnownSecret>) -> Scrubbed<'a> {
+    let mut found = credentials(text.as_bytes());
+    for place in known.iter().flat_map(|known| known.places_in(text)) {
+        found.push(Credential::in_one_part(Kind::KnownSecret, place));
+    }
+    if found.is_empty() {
+        return Scrubbed { text: text.into(), redacted: Vec::new() };
+    }
+    let mut clean = String::with_capacity(text.len());
+    let mut copied = 0;
+    for part in found.iter().flat_map(|found| &found.parts).sorted_by_key(|part| part.start) {
+        // Parts that overlap become one, so that no end of either is left.
+        if part.start >= copied {
+            clean.push_str(&text[copied..part.start]);
+            clean.push_str(REDACTED);
+        }
+        copied = copied.max(part.end);
+    }
+    clean.push_str(&text[copied..]);
+    Scrubbed { text: clean.into(), redacted: tidy(leaks(text.as_bytes(), 1, found)) }
+}
+
+/// The credentials in a stored file, which may be zstd-compressed or UTF-16: each kind once for
+/// each line. It runs in constant memory.
 pub fn find_in_file(mut file: impl Read) -> io::Result<Vec<Leak>> {
     let mut magic = Vec::new();
     file.by_ref().take(4).read_to_end(&mut magic)?;
@@ -96,46 +114,47 @@ pub fn find_in_file(mut file: impl Read) -> io::Result<Vec<Leak>> {
     if is_zstd { find_in_stream(zstd::Decoder::new(file)?) } else { find_in_stream(file) }
 }
 
-/// `text` with each credential replaced by [`REDACTED`]. JSON stays valid.
-pub fn scrub(text: &str) -> Cow<'_, str> {
-    let (mut clean, mut copied) = (String::new(), 0);
-    for found in ANY.captures_iter(text.as_bytes()) {
-        let (_, secret) = secret(&found);
-        clean.extend([&text[copied..secret.start], REDACTED]);
-        copied = secret.end;
-    }
-    if copied == 0 { text.into() } else { (clean + &text[copied..]).into() }
-}
-
+/// Windows overlap, and each answers only for the part of it that has its whole context.
 fn find_in_stream(stream: impl Read) -> io::Result<Vec<Leak>> {
     let mut text =
         encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).build(stream);
-    let (mut window, mut first_line, mut leaks) = (Vec::new(), 1, Vec::new());
+    let mut window = Vec::new();
+    let mut first_line = 1;
+    let mut answered = 0;
+    let mut all = Vec::new();
     loop {
-        let read = text.by_ref().take(WINDOW as u64).read_to_end(&mut window)?;
-        search(&window, first_line, &mut leaks);
-        if read < WINDOW {
-            return Ok(tidy(leaks));
+        let is_last = text.by_ref().take(WINDOW as u64).read_to_end(&mut window)? < WINDOW;
+        let end = if is_last { window.len() } else { window.len() - CONTEXT };
+        let mut found = credentials(&window);
+        found.retain(|credential| (answered..end).contains(&credential.start));
+        all.extend(leaks(&window, first_line, found));
+        if is_last {
+            return Ok(tidy(all));
         }
-        let done = window.len() - OVERLAP;
-        first_line += newlines(&window[..done]);
-        window.drain(..done);
+        first_line += newlines(&window[..end - CONTEXT]);
+        window.drain(..end - CONTEXT);
+        answered = CONTEXT;
     }
 }
 
-fn search(content: &[u8], mut line: u64, leaks: &mut Vec<Leak>) {
+fn credentials(content: &[u8]) -> Vec<Credential> {
+    let mut found = tokens::find(content);
+    found.extend(pem::find(content));
+    found
+}
+
+/// The line of each credential. One that two searches found goes by the first one's kind.
+fn leaks(content: &[u8], first_line: u64, mut found: Vec<Credential>) -> Vec<Leak> {
+    found.sort_by_key(|credential| credential.start);
+    found.dedup_by_key(|credential| credential.start);
+    let mut line = first_line;
     let mut counted = 0;
-    for found in ANY.captures_iter(content) {
-        let (kind, secret) = secret(&found);
-        line += newlines(&content[counted..secret.start]);
-        counted = secret.start;
-        leaks.push(Leak { line, kind });
-    }
-}
-
-fn secret(found: &Captures) -> (Kind, std::ops::Range<usize>) {
-    let mut groups = Kind::VARIANTS.iter().zip(found.iter().skip(1));
-    groups.find_map(|(&kind, group)| Some((kind, group?.range()))).expect("one pattern matched")
+    let leak = |Credential { kind, start, .. }| {
+        line += newlines(&content[counted..start]);
+        counted = start;
+        Leak { line, kind }
+    };
+    found.into_iter().map(leak).collect()
 }
 
 fn newlines(bytes: &[u8]) -> u64 {
@@ -150,51 +169,34 @@ fn tidy(leaks: Vec<Leak>) -> Vec<Leak> {
 mod tests {
     use super::*;
 
-    fn fake(prefix: &str, length: usize) -> String {
-        format!("{prefix}{}", "x".repeat(length))
-    }
-
-    fn assigned(value: &str) -> String {
-        ["OPENROUTER_API_KEY", value].join("=")
-    }
-
     #[test]
-    fn each_kind_is_found_from_its_shortest_length_and_scrubbed() {
-        for (prefix, length, kind) in [
-            ("sk-or-v1-", 32, Kind::OpenrouterKey),
-            ("sk-ant-api03-", 32, Kind::AnthropicKey),
-            ("sk-proj-", 64, Kind::OpenaiKey),
-            ("sk-", 48, Kind::OpenaiKey),
-            ("github_pat_", 30, Kind::GithubToken),
-            ("ghs_", 30, Kind::GithubToken),
-        ] {
-            let text = format!("é\n\"{}\"\n", fake(prefix, length));
-            assert_eq!(find(text.as_bytes()), [Leak { line: 2, kind }]);
-            assert_eq!(scrub(&text), "é\n\"<redacted>\"\n");
-            assert_eq!(find(fake(prefix, length - 1).as_bytes()), []);
+    fn a_credential_is_found_once_wherever_a_window_ends() {
+        let token = format!("ghp_{}", "x".repeat(36));
+        let body = format!("{}\n", "Qz7k".repeat(16)).repeat(25);
+        let key = format!("-----BEGIN PRIVATE KEY-----\n{body}-----END PRIVATE KEY-----");
+        // Cut after 39 characters, this would have the shape of a key.
+        let too_long = format!("AIza{}", "x".repeat(60));
+        for edge in [WINDOW - 2 * CONTEXT, WINDOW - CONTEXT, WINDOW] {
+            for blank_lines in [edge - 900, edge - 39, edge] {
+                let find = |text: &str| {
+                    let text = "\n".repeat(blank_lines) + text + &" ".repeat(2 * CONTEXT);
+                    find_in_file(text.as_bytes()).unwrap()
+                };
+                let line = blank_lines as u64 + 1;
+                assert_eq!(find(&token), [Leak { line, kind: Kind::GithubToken }]);
+                assert_eq!(find(&key), [Leak { line, kind: Kind::PrivateKey }]);
+                assert_eq!(find(&too_long), []);
+            }
         }
     }
 
     #[test]
-    fn an_assignment_counts_unless_it_is_empty_or_a_placeholder() {
-        assert_eq!(scrub(&assigned(" abc\\nnext")), assigned(" <redacted>\\nnext"));
-        for harmless in ["", "\nNEXT=1", "$KEY", "<key>", "\"\"", "{{ key }}", "= other", REDACTED]
-        {
-            assert_eq!(find(assigned(harmless).as_bytes()), [], "{harmless}");
-        }
-    }
-
-    #[test]
-    fn a_file_is_searched_across_windows_and_inside_zstd_and_utf16() {
-        for line in [1, WINDOW - OVERLAP - 9, WINDOW - 50, WINDOW - 9, 2 * WINDOW + 1] {
-            let text = "\n".repeat(line - 1) + &fake("ghp_", 36) + &" ".repeat(OVERLAP);
-            let expected = [Leak { line: line as u64, kind: Kind::GithubToken }];
-            assert_eq!(find_in_file(text.as_bytes()).unwrap(), expected);
-        }
-        let text = format!("\u{feff}a\r\n{}", fake("ghp_", 36));
+    fn a_file_is_searched_inside_zstd_and_utf16() {
+        let text = format!("\u{feff}a\r\nghp_{}", "x".repeat(36));
         let wide: Vec<_> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
         let packed = zstd::encode_all(wide.as_slice(), 1).unwrap();
-        assert_eq!(find_in_file(packed.as_slice()).unwrap(), find(text.as_bytes()));
+        let expected = [Leak { line: 2, kind: Kind::GithubToken }];
+        assert_eq!(find_in_file(packed.as_slice()).unwrap(), expected);
         assert!(find_in_file(&packed[..packed.len() - 3]).is_err());
     }
 }

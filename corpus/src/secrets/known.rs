@@ -1,11 +1,9 @@
 //! One secret whose value is known, however it is spelled.
 
-use std::borrow::Cow;
+use std::ops::Range;
 
 use itertools::Itertools;
 use regex::{Regex, RegexBuilder};
-
-use super::REDACTED;
 
 /// The backslash of an escape, in JSON that may itself be quoted in JSON any number of times.
 const BACKSLASH: &str = r"\\(?:\\|u005[cC])*";
@@ -35,9 +33,8 @@ impl KnownSecret {
         self.0.is_match(text)
     }
 
-    /// `text` with [`REDACTED`] in its place.
-    pub fn scrub<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        self.0.replace_all(text, REDACTED)
+    pub(super) fn places_in(&self, text: &str) -> Vec<Range<usize>> {
+        self.0.find_iter(text).map(|found| found.range()).collect()
     }
 }
 
@@ -46,6 +43,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+    use crate::secrets::{REDACTED, scrub};
 
     #[test]
     fn every_spelling_goes_and_json_stays_valid() {
@@ -60,12 +58,12 @@ mod tests {
         ] {
             let [mut text, mut clean] = [spelling, REDACTED].map(|key| format!("bad {key}!"));
             for _ in 0..3 {
-                assert_eq!(secret.scrub(&text), clean);
+                assert_eq!(scrub(&text, Some(&secret)).text, clean);
                 [text, clean] = [text, clean].map(|inner| json!({"error": inner}).to_string());
             }
         }
         assert!(!secret.is_in("fake key/01 FAKE+KEY/01"));
-        let quoted = KnownSecret::new(r#"a"b\c"#).scrub(r#""a\"b\\c""#);
+        let quoted = scrub(r#""a\"b\\c""#, Some(&KnownSecret::new(r#"a"b\c"#))).text;
         assert_eq!(quoted, r#""<redacted>""#);
     }
 }

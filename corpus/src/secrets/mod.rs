@@ -3,8 +3,11 @@
 mod credentials;
 mod known;
 mod paths;
+mod pem;
+mod tokens;
+mod words;
 
-pub use credentials::{Kind, Leak, REDACTED, find, find_in_file, scrub};
+pub use credentials::{Kind, Leak, REDACTED, Scrubbed, find_in_file, scrub};
 pub use known::KnownSecret;
 pub use paths::{BUILT_IN_PRIVATE_PATHS, PRIVATE_PATHS_FILE, PrivatePaths};
 use serde::Serialize;

@@ -105,9 +105,7 @@ impl Endpoint {
     ///
     /// Text is scrubbed as it comes in, so the model and the recording see the same thing.
     pub(super) fn scrub(&self, text: &str) -> String {
-        // The key goes first, or a pattern could take its start and leave the rest.
-        let text = self.secret.as_ref().map_or(text.into(), |secret| secret.scrub(text));
-        secrets::scrub(&text).into_owned()
+        secrets::scrub(text, self.secret.as_ref()).text.into_owned()
     }
 
     /// Whether `body` is a stream that holds the key in pieces, which cannot be scrubbed.

@@ -1,11 +1,14 @@
 //! `retrial.toml`, and settings typed on the command line.
 
+mod edit;
+
 use std::path::Path;
 
-use retrial_harness::policy::{Key, Setting, SettingError, Settings};
+use retrial_harness::policy::{Setting, SettingError, Settings};
 use serde_json::Value;
 use toml::Spanned;
 
+pub use self::edit::{update, updated};
 use crate::{InputError, inputs::read_text};
 
 /// The file that applies when `--policy` names no other.
@@ -79,48 +82,6 @@ pub fn parse_value(text: &str) -> Value {
     })
 }
 
-/// Writes `settings` into the policy file at `path`, which need not exist yet.
-pub fn update(path: &Path, settings: &Settings) -> Result<(), InputError> {
-    let old = if path.exists() { read_text(path)? } else { String::new() };
-    let new = updated(&path.display().to_string(), &old, settings)?;
-    crate::atomic::write(path, |out| out.write_all(new.as_bytes()))
-}
-
-/// `text` with `settings` written into it. Other keys, comments and layout are kept.
-pub fn updated(file: &str, text: &str, settings: &Settings) -> Result<String, InputError> {
-    PolicyFile::parse(file, text)?;
-    let mut document: toml_edit::DocumentMut = text
-        .parse()
-        .map_err(|error: toml_edit::TomlError| InputError::new(file, error.message()))?;
-    for setting in settings {
-        set(document.as_item_mut(), setting);
-    }
-    let text = document.to_string();
-    PolicyFile::parse(file, &text).map(|_| text)
-}
-
-fn set(root: &mut toml_edit::Item, setting: &Setting) {
-    let name = setting.key().to_string();
-    let mut item = root;
-    for (depth, part) in name.split('.').enumerate() {
-        if depth == 1 && item.is_none() {
-            *item = toml_edit::table();
-        }
-        item = match setting.key() {
-            Key::Weight(priority) if item.is_array() => &mut item[priority.index()],
-            _ => &mut item[part],
-        };
-    }
-    // JSON spells numbers, words and lists of them as TOML does.
-    let new = setting.value().to_string().replace(',', ", ").parse::<toml_edit::Value>().ok();
-    *item = new.map_or(toml_edit::Item::None, |mut new| {
-        if let Some(old) = item.as_value() {
-            *new.decor_mut() = old.decor().clone();
-        }
-        new.into()
-    });
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -141,20 +102,5 @@ mod tests {
     fn an_error_names_its_line() {
         let error = PolicyFile::parse("p", "[convergence]\nmax_rounds = 4\nstall = 2\n");
         assert_eq!(error.unwrap_err().place.unwrap(), "line 3");
-    }
-
-    #[test]
-    fn an_update_keeps_comments_and_other_keys() {
-        let old = "# ours\n[convergence]\nstall_window = 3 # agreed\nweights = [9, 8, 7, 6]\n";
-        let new = settings(&[
-            "convergence.stall_window=4",
-            "convergence.weights.P1=2",
-            "verification.min_confidence=0.85",
-        ]);
-        assert_eq!(
-            updated("p", old, &new).unwrap(),
-            "# ours\n[convergence]\nstall_window = 4 # agreed\nweights = [9, 2, 7, 6]\n\n\
-             [verification]\nmin_confidence = 0.85\n"
-        );
     }
 }

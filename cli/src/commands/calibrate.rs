@@ -106,11 +106,10 @@ fn write_policy(path: &Path, calibration: &Calibration) -> Result<()> {
         output::note(format!("{name} was left alone, since no change is recommended"));
         return Ok(());
     }
-    policy_file::update(path, settings)?;
+    let provisional = calibration.provisional_keys();
+    policy_file::update(path, settings, provisional)?;
     let source = if calibration.context.synthetic { ", from synthetic data" } else { "" };
-    let is_provisional =
-        calibration.convergence.recommended.is_some_and(|bounds| bounds.provisional);
-    let caveat = if is_provisional { "; the loop bounds are provisional" } else { "" };
+    let caveat = if provisional.is_empty() { "" } else { "; the loop bounds are provisional" };
     output::note(format!("set {} in {name}{source}{caveat}", words::and(&settings.0)));
     Ok(())
 }

@@ -128,3 +128,51 @@ fn the_file_to_write_is_the_policy_that_is_judged() {
         .ok("calibrate in.json --write-policy team.toml");
     assert_eq!(folder.read("team.toml"), policy);
 }
+
+/// A folder whose loops support only a provisional, looser stall window.
+fn with_provisional_advice() -> Folder {
+    let folder = Folder::new();
+    folder.write("in.json", loops(&[&[1, 1, 1, 0][..]; 12]));
+    folder
+}
+
+#[test]
+fn a_written_policy_says_provisional_and_stays_as_it_was_saved() {
+    let old = "# café\r\n[convergence]\r\nstall_window = 3 # agreed\r\n";
+    let new = "# café\r\n[convergence]\r\nstall_window = 4 # provisional # agreed\r\n";
+    let encodings: [fn(&str) -> Vec<u8>; 4] = [
+        |text| text.into(),
+        |text| format!("\u{feff}{text}").into(),
+        |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_be_bytes).collect(),
+    ];
+    for encode in encodings {
+        let folder = with_provisional_advice();
+        std::fs::write(folder.path("team.toml"), encode(old)).unwrap();
+        folder.ok("calibrate in.json --write-policy team.toml");
+        assert_eq!(std::fs::read(folder.path("team.toml")).unwrap(), encode(new));
+    }
+}
+
+#[test]
+fn a_policy_whose_comments_would_be_damaged_is_left_alone() {
+    let folder = with_provisional_advice();
+    let latin_1 = b"# caf\xe9\n";
+    std::fs::write(folder.path("team.toml"), latin_1).unwrap();
+    assert!(folder.refusal("calibrate in.json --write-policy team.toml").contains("as UTF-8"));
+    assert_eq!(std::fs::read(folder.path("team.toml")).unwrap(), latin_1);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_written_policy_keeps_its_permissions_and_its_link() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    let folder = with_provisional_advice();
+    let shared = folder.write("shared.toml", "").path("shared.toml");
+    std::fs::set_permissions(&shared, PermissionsExt::from_mode(0o640)).unwrap();
+    symlink(&shared, folder.path("team.toml")).unwrap();
+    folder.ok("calibrate in.json --write-policy team.toml");
+    assert_eq!(folder.read("shared.toml"), "[convergence]\nstall_window = 4 # provisional\n");
+    assert_eq!(shared.metadata().unwrap().permissions().mode() & 0o777, 0o640);
+}

@@ -6,7 +6,7 @@ mod funnel;
 pub(crate) mod loops;
 mod publication;
 
-use retrial_harness::policy::{Policy, Settings};
+use retrial_harness::policy::{Key, Policy, Settings};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -144,6 +144,12 @@ impl Calibration {
             skipped: corpus.skipped.iter().map(SkippedRow::new).collect(),
             policy,
         }
+    }
+
+    /// The keys whose advice, if there is any, comes without a guarantee.
+    pub fn provisional_keys(&self) -> &'static [Key] {
+        let is_provisional = self.convergence.recommended.is_some_and(|bounds| bounds.provisional);
+        if is_provisional { &[Key::StallWindow, Key::MaxRounds] } else { &[] }
     }
 }
 

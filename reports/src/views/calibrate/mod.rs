@@ -89,26 +89,19 @@ fn answers(calibration: &Calibration) -> Section {
     }
     section.blocks.push(Block::Answers(answers));
 
-    let snippet = policy_file::updated("", "", &calibration.recommended).unwrap_or_default();
+    let provisional = calibration.provisional_keys();
+    let snippet =
+        policy_file::updated("", "", &calibration.recommended, provisional).unwrap_or_default();
     if snippet.is_empty() {
         section.say("Nothing to change in retrial.toml.");
     } else {
-        let is_provisional =
-            calibration.convergence.recommended.is_some_and(|bounds| bounds.provisional);
-        let marked = snippet.trim().lines().filter(|line| !line.is_empty()).map(|line| {
-            let is_bound = line.starts_with("stall_window") || line.starts_with("max_rounds");
-            if is_provisional && is_bound {
-                format!("{line} # provisional")
-            } else {
-                line.to_owned()
-            }
-        });
+        let lines = snippet.lines().filter(|line| !line.is_empty());
         let source = if calibration.context.synthetic {
             "# retrial.toml, from synthetic data"
         } else {
             "# retrial.toml"
         };
-        section.code([source.to_owned()].into_iter().chain(marked).join("\n"));
+        section.code([source].into_iter().chain(lines).join("\n"));
     }
     section
 }

@@ -15,6 +15,7 @@ pub mod number;
 pub mod policy;
 pub mod review;
 pub mod scoring;
+pub mod summary;
 pub mod text;
 pub mod verification;
 

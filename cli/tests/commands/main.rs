@@ -8,6 +8,7 @@ mod gate;
 mod heads;
 mod label;
 mod real;
+mod released;
 mod replay;
 mod reports;
 mod support;

@@ -1,6 +1,10 @@
 //! A scratch folder to run the binary in, and small inputs.
 
-use std::{fs, path::PathBuf, process::Command};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
 
 use serde_json::{Value, json};
 
@@ -21,6 +25,14 @@ impl Folder {
     pub fn with_corpus(cases: u32) -> Self {
         let folder = Self::new();
         folder.ok(&format!("corpus synth --output corpus --cases {cases}"));
+        folder
+    }
+
+    /// A folder that holds a copy of what 0.1.0 stored.
+    pub fn with_files_of_0_1_0() -> Self {
+        let folder = Self::new();
+        let fixtures = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/0.1.0");
+        copy_folder(Path::new(fixtures), folder.0.path());
         folder
     }
 
@@ -68,6 +80,18 @@ impl Folder {
     #[track_caller]
     pub fn refusal(&self, arguments: &str) -> String {
         self.exits(2, arguments).stderr
+    }
+}
+
+fn copy_folder(from: &Path, to: &Path) {
+    fs::create_dir_all(to).unwrap();
+    for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
+        let target = to.join(entry.file_name());
+        if entry.path().is_dir() {
+            copy_folder(&entry.path(), &target);
+        } else {
+            fs::copy(entry.path(), target).unwrap();
+        }
     }
 }
 

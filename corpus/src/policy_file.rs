@@ -29,6 +29,11 @@ impl PolicyFile {
         Self::parse(&path.display().to_string(), &read_text(path)?)
     }
 
+    /// Reads a file that git holds, in any encoding that [`Self::read`] takes.
+    pub fn from_bytes(file: &str, bytes: &[u8]) -> Result<Self, InputError> {
+        Self::parse(file, &String::from_utf8_lossy(&crate::inputs::decode(bytes)))
+    }
+
     /// Parses `text`, calling it `file` in errors.
     pub fn parse(file: &str, text: &str) -> Result<Self, InputError> {
         type Tables = std::collections::BTreeMap<String, Spanned<Value>>;

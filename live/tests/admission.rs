@@ -37,7 +37,13 @@ struct Input {
 fn evaluate(schema: &Schema, input: &Input) -> Value {
     let (review, policy) = (input.candidate.as_bytes(), Policy::default().with(&input.set));
     let place = (&Anchors::from_diff(&input.diff), input.repo_root.as_str());
-    let got = Evaluation::new(review, schema.read(review), "", place, &policy.convergence);
+    let got = Evaluation::new(
+        review,
+        schema.read(review),
+        Default::default(),
+        place,
+        &policy.convergence,
+    );
     let errors = got.invalid_reasons.iter().map(|flaw| match flaw.finding {
         Some(finding) => json!({"code": flaw.code.to_string(), "finding": finding}),
         None => json!({"code": flaw.code.to_string()}),

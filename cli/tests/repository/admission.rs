@@ -39,22 +39,6 @@ fn only_changes_to_tracked_files_outside_the_attestations_are_dirt() {
 }
 
 #[test]
-fn a_review_is_bound_to_the_tree_that_was_resolved() {
-    let repo = Repo::with_policy("");
-    repo.write("../review.json", review(&[]));
-    let submit_command = || {
-        let resolved = repo.run("loop resolve --actor 'A Name'").ok();
-        let command = resolved["instructions"]["submit_command"].as_str().unwrap();
-        command.trim_start_matches("retrial ").replace("FILE", "../review.json")
-    };
-    let outdated = submit_command();
-    repo.edit();
-    repo.run(&outdated).assert_refused("other_tree");
-    assert_eq!(repo.run("loop resolve").ok()["decision"]["code"], "other_tree");
-    repo.run(&submit_command()).ok();
-}
-
-#[test]
 #[cfg(unix)]
 fn odd_paths_and_renames_anchor_whatever_the_git_settings() {
     let repo = Repo::with_policy("");

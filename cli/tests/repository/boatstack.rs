@@ -86,7 +86,8 @@ fn the_open_store_is_continued_to_the_attestation_that_boatstack_committed() {
     assert_eq!(repo.run("loop resolve").ok()["decision"]["code"], "invalid_candidate");
     let before = repo.read(&format!("{STORES}/open/store.json"));
     repo.git(&["reset", "--hard", "origin/sealed~2"]);
-    assert_eq!(repo.submit_text(review(&[])).ok()["rounds"][2]["index"], 3);
+    repo.write("../review.json", review(&[]));
+    assert_eq!(repo.run(&repo.resolve("")).ok()["rounds"][2]["index"], 3);
     let (_, receipts) =
         before.trim_end_matches(['\n', ' ', '}', ']']).split_once("receipts").unwrap();
     assert!(repo.read(&format!("{STORES}/open/store.json")).contains(receipts));

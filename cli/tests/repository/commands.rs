@@ -93,6 +93,18 @@ fn a_base_without_a_usable_policy_is_named() {
 }
 
 #[test]
+fn the_bases_policy_file_may_have_any_byte_order_mark() {
+    let text = "\u{feff}[convergence]\r\nstall_window = 7\r\n";
+    let wide = |unit: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(unit).collect::<Vec<_>>();
+    for content in [text.into(), wide(u16::to_le_bytes), wide(u16::to_be_bytes)] {
+        let repo = Repo::with_policy("");
+        repo.write("retrial.toml", content);
+        repo.commit();
+        assert_eq!(repo.run("loop status --base HEAD").ok()["policy"]["stall_window"], 7);
+    }
+}
+
+#[test]
 fn bad_usage_writes_nothing() {
     let repo = Repo::with_policy("");
     repo.write("../review.json", review(&[]));
@@ -109,14 +121,18 @@ fn bad_usage_writes_nothing() {
 }
 
 #[test]
-fn convergence_without_a_fix_is_flagged() {
+fn convergence_without_a_fix_is_flagged_and_not_sealed() {
     let warning = |run: Run| run.ok()["warnings"][0].as_str().unwrap().to_owned();
     let repo = Repo::with_policy("");
     repo.submit(&[1]).ok();
     assert!(warning(repo.submit(&[])).starts_with("unchanged_tree: "));
-    assert!(warning(repo.run("loop seal")).starts_with("unchanged_tree: "));
+    repo.run("loop seal").assert_refused("unchanged_tree");
     repo.run("loop reopen --actor me").ok();
+    repo.git(&["commit", "--allow-empty", "--message", "Nothing"]);
     assert!(warning(repo.submit(&[])).contains("round 1 of generation 1"));
+    repo.run("loop seal").assert_refused("unchanged_tree");
+    assert!(!repo.root.join(".github/reviews").exists());
+    assert!(warning(repo.run("loop seal --dismiss-findings")).starts_with("unchanged_tree: "));
 
     let repo = Repo::with_policy("clean_rounds = 2");
     assert_eq!(repo.submit(&[]).ok()["mode"], "findings-open");

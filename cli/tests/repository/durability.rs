@@ -4,6 +4,7 @@ use std::{fs, process::Stdio, time::SystemTime};
 
 use proptest::{prelude::*, test_runner::RngSeed};
 use retrial_corpus::boatstack::Store;
+use retrial_harness::admission::Claim;
 use retrial_live::review_loop::{Access, Session, Target};
 use serde_json::{Value, json};
 
@@ -18,7 +19,9 @@ fn session(repo: &Repo) -> Session {
 
 /// Makes only the first `writes` writes of a submission. Returns whether that was all of them.
 fn interrupted_submit(repo: &Repo, priorities: &[u8], writes: usize) -> bool {
-    let plan = session(repo).plan_submission(review(priorities).into(), None, "test").unwrap();
+    let plan = session(repo)
+        .plan_submission(review(priorities).into(), &Claim::default(), "test")
+        .unwrap();
     let (store, all) = (Store::at(repo.root.join(STORE)), plan.writes.len());
     plan.writes.into_iter().take(writes).for_each(|write| store.apply(write).unwrap());
     writes >= all
@@ -47,7 +50,7 @@ fn a_submission_that_is_interrupted_at_any_write_counts_once() {
         }
         let rounds = json!([[0, 1, 0, 0], [0, 1, 0, 0], [0, 0, 0, 0]]);
         assert_eq!(repo.replayed(STORE)[0]["priorities"], rounds, "{writes} writes");
-        repo.run("loop seal").ok();
+        repo.run("loop seal --dismiss-findings").ok();
         if finished {
             return;
         }
@@ -71,6 +74,7 @@ fn an_interrupted_reopening_is_finished_even_if_recovery_is_interrupted_too() {
     assert_eq!(repo.submit(&[1]).ok()["escalation_reason"], "round_bound");
     mark_as_started(&repo, "review.reopen");
     mark_as_started(&repo, "review.recover");
+    repo.edit();
     recover_if_told(&repo);
     repo.attest();
     let outcomes: Vec<_> = repo.replayed(STORE).iter().map(|l| l["outcome"].clone()).collect();
@@ -83,6 +87,7 @@ fn a_round_that_boatstack_kept_through_a_recovery_does_not_stop_the_seal() {
     repo.submit(&[0]).ok();
     interrupted_submit(&repo, &[1], 4);
     let journal = repo.read(&format!("{STORE}/journal.json"));
+    repo.edit();
     recover_if_told(&repo);
     repo.write(format!("{STORE}/journal.json"), journal);
     repo.attest();
@@ -109,6 +114,7 @@ fn of_racing_submissions_exactly_those_that_succeed_are_rounds() {
     accepted.sort_unstable();
     assert!(accepted.len() >= 4);
     assert_eq!(accepted, Vec::from_iter(1..=repo.rounds()));
+    repo.edit();
     repo.attest();
 }
 
@@ -129,6 +135,24 @@ fn a_lock_stops_every_writer_and_does_not_outlive_its_holder() {
     repo.submit(&[1]).assert_refused("locked");
     fs::File::open(boatstacks).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
     repo.submit(&[1]).ok();
+}
+
+#[test]
+fn a_round_that_boatstack_records_while_we_wait_for_a_review_is_not_overwritten() {
+    let repo = Repo::with_policy("");
+    let waiting = session(&repo);
+    // Boatstack does not see the session's lock, and writes as this does.
+    let theirs = waiting.plan_submission(review(&[1]).into(), &Claim::default(), "other").unwrap();
+    let store = Store::at(repo.root.join(STORE));
+    theirs.writes.into_iter().for_each(|write| store.apply(write).unwrap());
+    let refusal = waiting.submit(review(&[]).into(), &Claim::default(), "test").unwrap_err();
+    assert!(refusal.to_string().starts_with("another command is changing this loop"));
+    assert_eq!(repo.replayed(STORE)[0]["priorities"], json!([[0, 1, 0, 0]]));
+
+    // The file that keeps Boatstack out is left only by a crash, and does not stop us.
+    repo.write(format!("{STORE}/lock"), "");
+    repo.submit(&[1]).ok();
+    assert!(!repo.root.join(STORE).join("lock").exists());
 }
 
 proptest! {
@@ -153,7 +177,7 @@ proptest! {
             if live.pop_if(|last| last[0] == "open").is_none() && !live.is_empty() {
                 session(&repo).reopen("test").unwrap();
             }
-            let answer = session(&repo).submit(review(&priorities).into(), None, "test").unwrap();
+            let answer = session(&repo).submit(review(&priorities).into(), &Claim::default(), "test").unwrap();
             let outcome = answer.mode.to_string().replace("findings-", "");
             live.push(json!([outcome, answer.rounds.len(), answer.escalation_reason]));
         }

@@ -2,9 +2,11 @@
 #![expect(clippy::unwrap_used, reason = "a failed unwrap is a failed test")]
 
 mod admission;
+mod binding;
 mod boatstack;
 mod commands;
 mod durability;
 mod privacy;
 mod support;
 mod verify;
+mod worktrees;

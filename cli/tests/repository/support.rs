@@ -133,6 +133,13 @@ impl Repo {
         self.git(&["commit", "--all", "--message", "Edit"]);
     }
 
+    /// Runs `resolve`, and returns the command that it gives for `../review.json`.
+    pub fn resolve(&self, flags: &str) -> String {
+        let resolved = self.run(&format!("loop resolve --actor 'A Name' {flags}")).ok();
+        let command = resolved["instructions"]["submit_command"].as_str().unwrap();
+        command.trim_start_matches("retrial ").replace("FILE", "../review.json")
+    }
+
     pub fn submit_text(&self, review: impl AsRef<[u8]>) -> Run {
         self.write("../review.json", review);
         self.run("loop submit --actor test --findings ../review.json")

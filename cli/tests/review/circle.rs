@@ -70,6 +70,35 @@ fn a_review_counts_only_for_the_tree_that_it_read() {
 }
 
 #[test]
+fn a_review_of_the_last_commit_does_not_count_for_the_branch() {
+    let repo = repo_with_loop("");
+    repo.write("src/more.py", "pass\n");
+    repo.commit("More");
+    let server = Server::start([nothing_found()]);
+    let partial = repo.review_command(&server, "--base HEAD~1 --format codex").output().unwrap();
+    repo.write(".git/review.json", &Ran::from(partial).out);
+    let whole = format!("--merge-base {}", repo.git("rev-parse main"));
+    for more in ["", &whole] {
+        assert_eq!(submit(&repo, more)["decision"]["code"], "other_base");
+    }
+    review(&repo, [nothing_found()], "");
+    assert_eq!(submit(&repo, "")["mode"], "converged");
+}
+
+#[test]
+fn a_utf16_policy_file_in_the_base_applies_to_a_review() {
+    let repo = Repo::new();
+    let text = "\u{feff}[severity]\r\nhigh = 'P0'\r\n".encode_utf16();
+    repo.git("switch --quiet main");
+    std::fs::write(repo.path("retrial.toml"), Vec::from_iter(text.flat_map(u16::to_le_bytes)))
+        .unwrap();
+    repo.commit("Policy");
+    repo.git("rebase --quiet main discount");
+    let ran = review(&repo, [found(), judged("confirmed")], "");
+    assert!(ran.out.contains(r#""priority": 0"#) && !ran.err.contains("differs"), "{ran:?}");
+}
+
+#[test]
 fn a_branch_cannot_weaken_its_own_review() {
     let repo = repo_with_loop("[severity]\nhigh = 'P0'\n");
     let priority = |more| {

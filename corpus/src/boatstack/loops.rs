@@ -7,14 +7,17 @@ use retrial_harness::{
     policy::{Policy, Settings},
 };
 
-use super::{Store, versioned};
+use super::{
+    versioned,
+    worktrees::{self, Placed},
+};
 use crate::{
     Body, Case, InputError, Loop, LoopEnd, Origin,
     inputs::{Batch, Source},
 };
 
 pub(super) fn of_store(source: &Source) -> Result<Batch, InputError> {
-    let store = Store::at(&source.path);
+    let Placed { store, folder, distinction } = worktrees::place(&source.path);
     let Some(history) = store.history()?.filter(|history| !history.journal.rounds.is_empty())
     else {
         return Ok(Batch { notes: vec!["this store has no round yet".into()], ..Batch::default() });
@@ -22,13 +25,14 @@ pub(super) fn of_store(source: &Source) -> Result<Batch, InputError> {
     let (state, journal) = (&history.state, &history.journal);
     let contract = store.contract()?.filter(|contract| contract.program() == state.program);
     // An archive keeps the name of the loop that replaces it, so only its folder tells them apart.
-    let folder = source.path.canonicalize().unwrap_or_default();
-    let archive = folder.file_name().and_then(|name| name.to_str());
-    let archive =
-        archive.filter(|name| name.starts_with(&format!("{}-archived-", state.instance_id)));
-    let running = archive.is_none().then_some(journal.generation);
+    let is_archived = folder.starts_with(&format!("{}-archived-", state.instance_id));
+    let mut name = if is_archived { folder } else { state.instance_id.clone() };
+    if let Some(distinction) = distinction {
+        name = format!("{name}+{distinction}");
+    }
+    let running = (!is_archived).then_some(journal.generation);
     let origin = origin(source, contract.as_ref())?;
-    let cases = cases(archive.unwrap_or(&state.instance_id), &journal.rounds, running, &origin);
+    let cases = cases(&name, &journal.rounds, running, &origin);
     let interrupted = "a command was interrupted; a round that it did not confirm is left out";
     let notes = state.recovery.iter().map(|_| interrupted.into()).collect();
     Ok(Batch { cases, notes, ..Batch::default() })

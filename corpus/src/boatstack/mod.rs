@@ -2,17 +2,23 @@
 
 mod loops;
 mod store;
+mod worktrees;
 
 use std::path::Path;
 
 use serde::{Deserialize, de::DeserializeOwned};
 pub use store::{Staged, Store};
+pub use worktrees::keep_copies;
+pub(crate) use worktrees::paths_meant_by;
 
 use crate::{
     Format, InputError,
     inputs::{Batch, Emit, Source},
     json::{self, Outline},
 };
+
+/// The folder of stores, inside a git folder.
+pub const STORES: &str = "boatstack-review";
 
 /// The one version of stores and full receipts.
 const VERSION: u32 = 1;

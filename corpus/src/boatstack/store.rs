@@ -6,7 +6,7 @@ use std::{
 };
 
 use retrial_harness::admission::{
-    Contract, FullReceipt, History, Journal, JournalRound, KernelReceipt, State, Write,
+    Binding, Contract, FullReceipt, History, Journal, JournalRound, KernelReceipt, State, Write,
     canonical::{self, review_fingerprint},
 };
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
@@ -18,6 +18,9 @@ pub(super) const STATE: &str = "store.json";
 pub(super) const JOURNAL: &str = "journal.json";
 pub(super) const STAGED_META: &str = "candidate-meta.json";
 const STAGED: &str = "candidate.json";
+/// Ours alone. Boatstack binds a review to its tree only.
+const STAGED_BASE: &str = "candidate-base.json";
+const REVIEWS: &str = "rounds";
 const RECEIPT: &str = "sealed-receipt.json";
 /// Ours alone. Boatstack's settings are fixed, so it has no need to record them.
 const CONTRACT: &str = "contract.json";
@@ -31,8 +34,8 @@ pub struct Store(PathBuf);
 pub struct Staged {
     /// The submitted bytes.
     pub review: Vec<u8>,
-    /// The tree that they were submitted for.
-    pub reviewed_tree: String,
+    /// The change that they were submitted for.
+    pub binding: Binding,
 }
 
 // Go writes an empty list as `null`, so the lists are optional.
@@ -61,6 +64,14 @@ struct ContractFile {
 struct StagedMeta {
     fingerprint: String,
     reviewed_tree: String,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StagedBase {
+    schema_version: u32,
+    fingerprint: String,
+    reviewed_tree: String,
+    merge_base: Option<String>,
 }
 
 impl Store {
@@ -119,19 +130,33 @@ impl Store {
         }
     }
 
-    /// The staged review. Staging takes two writes, and half of it counts as none.
+    /// The staged review. Staging takes several writes, and part of it counts as none.
     pub fn staged(&self) -> Option<Staged> {
         let meta: StagedMeta =
             serde_json::from_slice(&fs::read(self.0.join(STAGED_META)).ok()?).ok()?;
         let review = fs::read(self.0.join(STAGED)).ok()?;
-        let is_whole = review_fingerprint(&review) == meta.fingerprint;
-        is_whole.then_some(Staged { review, reviewed_tree: meta.reviewed_tree })
+        if review_fingerprint(&review) != meta.fingerprint {
+            return None;
+        }
+        // Boatstack may have staged another review since, and left this file as it was.
+        let base = self.read::<StagedBase>(STAGED_BASE).ok().flatten().filter(|base| {
+            base.fingerprint == meta.fingerprint && base.reviewed_tree == meta.reviewed_tree
+        });
+        let merge_base = base.and_then(|base| base.merge_base);
+        Some(Staged { review, binding: Binding { reviewed_tree: meta.reviewed_tree, merge_base } })
     }
 
     /// Keeps a refused review, for `resolve` and `show` to explain.
-    pub fn stage(&self, Staged { review, reviewed_tree }: Staged) -> Result<(), InputError> {
-        let fingerprint = review_fingerprint(&review);
-        self.write(STAGED_META, &StagedMeta { fingerprint, reviewed_tree })?;
+    pub fn stage(&self, Staged { review, binding }: Staged) -> Result<(), InputError> {
+        let base = StagedBase {
+            schema_version: VERSION,
+            fingerprint: review_fingerprint(&review),
+            reviewed_tree: binding.reviewed_tree,
+            merge_base: binding.merge_base,
+        };
+        self.write(STAGED_BASE, &base)?;
+        let meta = StagedMeta { fingerprint: base.fingerprint, reviewed_tree: base.reviewed_tree };
+        self.write(STAGED_META, &meta)?;
         atomic::write(&self.0.join(STAGED), |out| out.write_all(&review))
     }
 
@@ -151,7 +176,7 @@ impl Store {
             }
             Write::Journal(Journal { generation, rounds }) => self
                 .write(JOURNAL, &JournalFile { schema_version, generation, rounds: Some(rounds) }),
-            Write::Unstage => [STAGED, STAGED_META].iter().try_for_each(|name| {
+            Write::Unstage => [STAGED, STAGED_META, STAGED_BASE].iter().try_for_each(|name| {
                 let path = self.0.join(name);
                 match fs::remove_file(&path) {
                     Err(e) if e.kind() != io::ErrorKind::NotFound => {
@@ -187,16 +212,43 @@ impl Store {
         Ok(self.read::<ContractFile>(CONTRACT)?.map(|file| file.contract))
     }
 
-    fn review_path(&self, fingerprint: &str) -> PathBuf {
-        self.0.join("rounds").join(format!("{fingerprint}.json"))
+    /// Gives `copy` the reviews, the contract and the full receipt, where its own differ.
+    pub(super) fn copy_documents_to(&self, copy: &Self) -> Result<(), InputError> {
+        let reviews = fs::read_dir(self.0.join(REVIEWS)).into_iter().flatten().flatten();
+        let reviews = reviews.map(|review| Path::new(REVIEWS).join(review.file_name()));
+        // A review's name is its fingerprint, so one that has been copied has not changed.
+        let reviews = reviews.filter(|name| {
+            name.extension().is_some_and(|end| end == "json") && !copy.0.join(name).exists()
+        });
+        for name in reviews.chain([CONTRACT.into(), RECEIPT.into()]) {
+            let path = self.0.join(&name);
+            let content = match fs::read(&path) {
+                Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
+                content => content.map_err(|error| cannot("read", &path, &error))?,
+            };
+            let target = copy.0.join(name);
+            if fs::read(&target).ok().as_ref() != Some(&content) {
+                atomic::write(&target, |out| out.write_all(&content))?;
+            }
+        }
+        Ok(())
     }
 
-    fn read<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>, InputError> {
+    pub(super) fn replace_history(&self, history: History) -> Result<(), InputError> {
+        self.apply(Write::Journal(history.journal))?;
+        self.apply(Write::State(history.state, history.receipts))
+    }
+
+    fn review_path(&self, fingerprint: &str) -> PathBuf {
+        self.0.join(REVIEWS).join(format!("{fingerprint}.json"))
+    }
+
+    pub(super) fn read<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>, InputError> {
         let path = self.0.join(name);
         text(&path)?.map(|text| versioned(&path.to_string_lossy(), text.as_bytes())).transpose()
     }
 
-    fn write(&self, name: &str, record: &impl Serialize) -> Result<(), InputError> {
+    pub(super) fn write(&self, name: &str, record: &impl Serialize) -> Result<(), InputError> {
         atomic::write(&self.0.join(name), |out| out.write_all(canonical::stored(record).as_bytes()))
     }
 }

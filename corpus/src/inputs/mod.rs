@@ -84,7 +84,8 @@ impl Inputs {
         label_paths: &[PathBuf],
     ) -> Result<Self, InputError> {
         label_paths.iter().try_for_each(|path| discovery.add_labels(path))?;
-        paths.iter().try_for_each(|path| discovery.add(path))?;
+        let mut paths = paths.iter().flat_map(|path| crate::boatstack::paths_meant_by(path));
+        paths.try_for_each(|path| discovery.add(&path))?;
         Self::new(discovery.finish()?)
     }
 

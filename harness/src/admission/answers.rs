@@ -52,6 +52,8 @@ impl From<&Refusal> for Ruling {
             | Refusal::DirtyWorktree(_)
             | Refusal::NothingStaged
             | Refusal::OtherTree
+            | Refusal::OtherBase { .. }
+            | Refusal::UnknownBase
             | Refusal::InvalidCandidate(_) => (RulingKind::Unresolved, Vec::new()),
             _ => (RulingKind::Refused, Vec::new()),
         };
@@ -168,6 +170,8 @@ pub struct Sealed {
     pub fingerprint: String,
     pub reviewed_tree: String,
     pub full_receipt: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub base_file: Option<String>,
     pub guidance: String,
     pub warnings: Vec<Doubt>,
 }

@@ -6,14 +6,11 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error as _};
 use serde_json::Value;
 use strum::Display;
 
-use super::{Anchors, canonical::review_fingerprint, repository_path};
+use super::{Anchors, Binding, canonical::review_fingerprint, repository_path};
 use crate::{
     convergence::Priority, finding::Side, model_text::without_lone_surrogates,
     policy::ConvergencePolicy,
 };
-
-/// Starts an explanation whose first line names the reviewed tree. The schema has no key for that.
-pub(crate) const TREE_LABEL: &str = "Reviewed tree: ";
 
 /// A review in the form that a loop admits. The repository's schema says which prose is required.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -115,6 +112,10 @@ pub struct Evaluation {
     pub fingerprint: String,
     /// The tree that it was submitted for.
     pub reviewed_tree: String,
+    /// The merge base that it was submitted for, if that is known. Boatstack has no such field,
+    /// and hashes the others.
+    #[serde(skip)]
+    pub merge_base: Option<String>,
     /// Whether it has no flaw.
     pub valid: bool,
     /// Its flaws.
@@ -158,14 +159,6 @@ impl Candidate {
         serde_json::from_str(&text).map_err(|error| Flaw::whole(FlawCode::Decode, error))
     }
 
-    /// The tree that `review` says it is of, if it says.
-    pub fn declared_tree(review: &[u8]) -> Option<String> {
-        let explanation = Self::read(review, |_| Vec::new()).ok()?.overall_explanation;
-        let tree = explanation.lines().next()?.strip_prefix(TREE_LABEL)?.trim();
-        let is_id = matches!(tree.len(), 40 | 64) && tree.bytes().all(|b| b.is_ascii_hexdigit());
-        is_id.then(|| tree.to_ascii_lowercase())
-    }
-
     fn flaws(&self, anchors: &Anchors, root: &str) -> Vec<Flaw> {
         if self.findings.is_empty() && self.overall_correctness == Verdict::Incorrect {
             let detail = "the verdict is \"patch is incorrect\", but no finding says why";
@@ -202,12 +195,12 @@ impl Evaluation {
     pub fn new(
         review: &[u8],
         read: Result<Candidate, Flaw>,
-        reviewed_tree: &str,
+        Binding { reviewed_tree, merge_base }: Binding,
         (anchors, root): (&Anchors, &str),
         policy: &ConvergencePolicy,
     ) -> Self {
-        let (fingerprint, reviewed_tree) = (review_fingerprint(review), reviewed_tree.into());
-        let unread = Self { fingerprint, reviewed_tree, ..Self::default() };
+        let fingerprint = review_fingerprint(review);
+        let unread = Self { fingerprint, reviewed_tree, merge_base, ..Self::default() };
         let candidate = match read {
             Ok(candidate) => candidate,
             Err(flaw) => return Self { invalid_reasons: vec![flaw], ..unread },

@@ -13,11 +13,11 @@ mod instance;
 mod program;
 mod receipt;
 mod refusal;
+mod scope;
 mod step;
 mod verify;
 
 pub use anchors::{Anchors, repository_path};
-pub(crate) use candidate::TREE_LABEL;
 pub use candidate::{
     Candidate, CandidateFinding, CodeLocation, Evaluation, Flaw, FlawCode, LineRange, Verdict,
 };
@@ -25,6 +25,9 @@ pub use guidance::Doubt;
 pub use history::{History, Journal, JournalRound, Recovery, State};
 pub use instance::{BadInstance, Instance};
 pub use program::{Contract, Mode, PROMPT_PATH, Program, SCHEMA_PATH, Terms, Transition};
-pub use receipt::{ATTESTATION_FOLDER, Attestation, FullReceipt, KernelReceipt, ReceiptFlaw};
+pub use receipt::{
+    ATTESTATION_FOLDER, Attestation, FullReceipt, KernelReceipt, ReceiptFlaw, ReviewedBase,
+};
 pub use refusal::Refusal;
+pub use scope::{Binding, Claim, Scope};
 pub use step::{Authority, Observation, Step, Write};

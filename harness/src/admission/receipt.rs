@@ -22,6 +22,23 @@ pub struct Attestation {
     pub program_fingerprint: String,
 }
 
+/// Where an attested review started. An attestation has no room for it, as Boatstack refuses any
+/// third key, so it is committed in a file beside it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ReviewedBase {
+    /// The attestation's tree.
+    pub reviewed_tree: String,
+    /// The commit that the review compared it with.
+    pub merge_base: String,
+    /// That commit's tree, less the attestations.
+    pub merge_base_tree: String,
+}
+
+impl ReviewedBase {
+    /// What its file's name adds to the attestation's.
+    pub const SUFFIX: &str = ".base";
+}
+
 /// The record of one finished transition.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[expect(missing_docs, reason = "the names are the meaning")]

@@ -25,8 +25,21 @@ pub enum Refusal {
     DirtyWorktree(Vec<String>),
     #[error("no review is staged; write one and run `retrial loop submit`")]
     NothingStaged,
-    #[error("the review is of another tree; review the current one and submit that")]
+    #[error(
+        "the review is of another tree, or names none and may be of an earlier one; review the \
+         current tree, and submit with the command that `retrial loop resolve` prints"
+    )]
     OtherTree,
+    #[error(
+        "the review starts from {reviewed:.12}, or may do, and that is not where the branch leaves \
+         {base}; review the range that `retrial loop resolve` gives, and submit with its command"
+    )]
+    OtherBase { reviewed: String, base: String },
+    #[error(
+        "the review names its tree but not its merge base, so it may cover only part of the \
+         change; review again, or give the commit that it was compared with as --merge-base"
+    )]
+    UnknownBase,
     #[error("the review is not admissible: {}", .0.iter().join("; "))]
     InvalidCandidate(Vec<Flaw>),
     #[error("the loop is {0}; only one that has converged or escalated can be reopened")]
@@ -37,6 +50,17 @@ pub enum Refusal {
     NotConverged(Mode),
     #[error("the tree has changed since the loop converged; `retrial loop reopen` and review it")]
     TreeMoved,
+    #[error(
+        "the loop converged on a review that leaves out part of the change since {0}; \
+         `retrial loop reopen` and review all of it"
+    )]
+    BaseMoved(String),
+    #[error(
+        "round {round} of generation {generation} had blocking findings in this very tree, and a \
+         later review only missed them; fix them, commit and `retrial loop reopen`, or, if a \
+         person has judged them wrong, seal with --dismiss-findings"
+    )]
+    UnchangedTree { generation: u32, round: u32 },
     #[error("the store is inconsistent: {0}; `retrial loop reset --confirm` starts afresh")]
     BrokenReceipt(#[from] ReceiptFlaw),
     #[error("another command is changing this loop; try again when it has finished")]

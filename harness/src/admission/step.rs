@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::{
     Contract, Evaluation, History, Instance, Journal, JournalRound, KernelReceipt, Mode, Recovery,
-    Refusal, State, Terms, Transition, canonical, program::FACET, receipt::Effect,
+    Refusal, Scope, State, Terms, Transition, canonical, program::FACET, receipt::Effect,
 };
 
 /// The repository and the store at one moment.
@@ -35,6 +35,13 @@ pub struct Observation {
     pub candidate: Option<Evaluation>,
     /// The current generation's rounds.
     pub rounds: Vec<JournalRound>,
+}
+
+impl Observation {
+    /// The change that is to be reviewed.
+    pub fn scope(&self) -> Scope {
+        Scope { reviewed_tree: self.reviewed_tree.clone(), merge_base: self.merge_base.clone() }
+    }
 }
 
 /// Who asks for a transition, and when.
@@ -87,6 +94,10 @@ impl History {
             (_, None) => Err(Refusal::NothingStaged),
             (_, Some(review)) if review.reviewed_tree != seen.reviewed_tree => {
                 Err(Refusal::OtherTree)
+            }
+            (_, Some(Evaluation { merge_base: None, .. })) => Err(Refusal::UnknownBase),
+            (_, Some(Evaluation { merge_base: Some(other), .. })) if *other != seen.merge_base => {
+                Err(Refusal::OtherBase { reviewed: other.clone(), base: seen.base_ref.clone() })
             }
             (_, Some(review)) if !review.valid => {
                 Err(Refusal::InvalidCandidate(review.invalid_reasons.clone()))

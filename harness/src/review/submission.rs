@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::Loss;
 use crate::{
-    admission::{Candidate, CandidateFinding, CodeLocation, LineRange, TREE_LABEL, Verdict},
+    admission::{Candidate, CandidateFinding, CodeLocation, LineRange, Scope, Verdict},
     convergence::Priority,
     policy::Policy,
     text::clip,
@@ -22,11 +22,11 @@ pub fn can_be_clean(verified: &VerifiedReview) -> bool {
 }
 
 /// The published findings as a loop admits them, or `None` if that would pass for clean and is not.
-/// They are bound to `tree`, and the explanation lists the `losses`.
+/// They are bound to `scope`, and the explanation lists the `losses`.
 pub fn submission(
     record: &ReviewRecord,
     losses: &[Loss],
-    tree: &str,
+    scope: &Scope,
     policy: &Policy,
 ) -> Option<Candidate> {
     let verified = record.clone().verify();
@@ -60,7 +60,7 @@ pub fn submission(
     (is_blocked || can_be_clean(&verified)).then(|| Candidate {
         overall_correctness: if is_blocked { Verdict::Incorrect } else { Verdict::Correct },
         overall_explanation: format!(
-            "{TREE_LABEL}{tree}\n\
+            "{scope}\n\
              Candidates found: {found}. Confirmed and published: {published}. \
              Confirmed but withheld by the policy: {}.{lost}",
             withheld.count()

@@ -43,6 +43,7 @@ pub enum GitError {
 pub struct Git {
     root: PathBuf,
     git_dir: PathBuf,
+    common_dir: PathBuf,
     object_dir: PathBuf,
     object_format: String,
 }
@@ -51,12 +52,13 @@ impl Git {
     /// Opens the repository that holds `folder`.
     pub fn open(folder: &Path) -> Result<Self, GitError> {
         let question = "rev-parse --path-format=absolute --show-toplevel --git-dir \
-                        --git-path objects --show-object-format";
+                        --git-common-dir --git-path objects --show-object-format";
         let answer = checked("rev-parse", command(folder).args(question.split(' ')).output()?)?;
         match String::from_utf8_lossy(&answer).lines().collect::<Vec<_>>()[..] {
-            [root, git_dir, object_dir, object_format] => Ok(Self {
+            [root, git_dir, common_dir, object_dir, object_format] => Ok(Self {
                 root: root.into(),
                 git_dir: git_dir.into(),
+                common_dir: common_dir.into(),
                 object_dir: object_dir.into(),
                 object_format: object_format.into(),
             }),
@@ -80,6 +82,11 @@ impl Git {
         &self.git_dir
     }
 
+    /// The git folder that all of the repository's worktrees share.
+    pub fn common_dir(&self) -> &Path {
+        &self.common_dir
+    }
+
     /// Starts a reader of revisions and objects.
     pub fn objects(&self) -> Result<Objects, GitError> {
         Objects::start(command(&self.root))
@@ -92,6 +99,15 @@ impl Git {
             Err(GitError::Failed { status: Some(1), .. }) => {
                 Err(GitError::NoMergeBase(a.clone(), b.clone()))
             }
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Whether `commit` is `tip` or in its history.
+    pub fn is_ancestor(&self, commit: &ObjectId, tip: &ObjectId) -> Result<bool, GitError> {
+        match self.run(&["merge-base", "--is-ancestor", commit.as_str(), tip.as_str()]) {
+            Ok(_) => Ok(true),
+            Err(GitError::Failed { status: Some(1), .. }) => Ok(false),
             Err(error) => Err(error),
         }
     }

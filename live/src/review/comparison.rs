@@ -7,7 +7,10 @@ use retrial_corpus::{
     InputError,
     policy_file::{self, PolicyFile},
 };
-use retrial_harness::review::{Change, ChangedFile, FileStatus};
+use retrial_harness::{
+    admission::Scope,
+    review::{Change, ChangedFile, FileStatus},
+};
 
 use super::{Endpoint, ReviewError};
 use crate::{
@@ -52,9 +55,10 @@ impl Comparison {
         &self.head
     }
 
-    /// The head's tree, as a loop names it.
-    pub fn reviewed_tree(&self) -> Result<String, GitError> {
-        review_loop::reviewed_tree(&mut self.git.objects()?, &self.head)
+    /// The change, as a loop names it.
+    pub fn scope(&self) -> Result<Scope, GitError> {
+        let reviewed_tree = review_loop::reviewed_tree(&mut self.git.objects()?, &self.head)?;
+        Ok(Scope { reviewed_tree, merge_base: self.base.to_string() })
     }
 
     /// The policy file of `folder` as the base has it, which is empty if the base has none.
@@ -66,9 +70,9 @@ impl Comparison {
         let Ok(inside) = folder.strip_prefix(root) else { return Ok(None) };
         let file = inside.join(policy_file::DEFAULT_NAME);
         let path = file.iter().map(|name| name.to_string_lossy()).join("/");
-        let text = self.git.objects()?.file(&self.target, &path)?.unwrap_or_default();
+        let content = self.git.objects()?.file(&self.target, &path)?.unwrap_or_default();
         let name = format!("{}:{path}", self.target);
-        Ok(Some(PolicyFile::parse(&name, &String::from_utf8_lossy(&text))?))
+        Ok(Some(PolicyFile::from_bytes(&name, &content)?))
     }
 
     /// The branch, local or remote, that the head was named by.

@@ -45,7 +45,7 @@ impl Base {
         }
         let [prompt, schema, settings] = &files;
         let settings_name = format!("{name}:{}", policy_file::DEFAULT_NAME);
-        let settings = PolicyFile::parse(&settings_name, &String::from_utf8_lossy(settings))?;
+        let settings = PolicyFile::from_bytes(&settings_name, settings)?;
         let policy = Policy::default().with(&settings.settings).convergence;
         Ok(Self { name: name.into(), commit, terms: Terms::new(prompt, schema, policy), files })
     }

@@ -1,4 +1,4 @@
-//! The commands that write: `submit`, `reopen`, `recover`, `seal` and `reset`.
+//! The commands that write: `submit`, `reopen`, `recover` and `reset`.
 
 use std::{
     fs::File,
@@ -7,24 +7,34 @@ use std::{
 };
 
 use jiff::Timestamp;
-use retrial_corpus::{InputError, atomic, boatstack::Staged};
+use retrial_corpus::{
+    InputError,
+    boatstack::{self, Staged},
+};
 use retrial_harness::admission::{
-    ATTESTATION_FOLDER, Authority, Candidate, KernelReceipt, Refusal, Step,
-    answers::{Archived, Sealed, Submitted},
-    canonical,
+    Authority, Binding, Claim, KernelReceipt, Refusal, Scope, Step, Write,
+    answers::{Archived, Submitted},
+    canonical::review_fingerprint,
 };
 
-use super::{Result, Session, Target, session};
+use super::{
+    LoopError, Result, Session, Target,
+    lock::{BoatstackLock, Lock},
+    session,
+};
 use crate::git::Git;
 
 /// Far above any review that a model can write.
 const LARGEST_REVIEW: u64 = 16 << 20;
 
 impl Session {
-    /// Records a review as a round. `tree`, and any tree that the review names, must be the head's.
-    pub fn submit(self, review: Vec<u8>, tree: Option<&str>, actor: &str) -> Result<Submitted> {
-        let Step { writes, receipt, after } = self.plan_submission(review, tree, actor)?;
-        writes.into_iter().try_for_each(|write| self.store.apply(write))?;
+    /// Records a review as a round, if it is of the current change. `claim` is what the person who
+    /// submits it says of that.
+    pub fn submit(self, review: Vec<u8>, claim: &Claim, actor: &str) -> Result<Submitted> {
+        let Step { writes, receipt, after } = self.plan_submission(review, claim, actor)?;
+        self.write(writes)?;
+        self.handouts().clear()?;
+        keep_copies(&self.git)?;
         let terms = &self.base.terms;
         Ok(Submitted {
             instance: self.seen.instance.clone(),
@@ -38,23 +48,32 @@ impl Session {
     }
 
     /// The writes that [`Self::submit`] makes. A refused review is staged.
-    pub fn plan_submission(
-        &self,
-        review: Vec<u8>,
-        tree: Option<&str>,
-        actor: &str,
-    ) -> Result<Step> {
-        let (declared, head) = (Candidate::declared_tree(&review), &self.seen.reviewed_tree);
-        let other = tree.into_iter().chain(declared.as_deref()).find(|tree| tree != head);
-        let staged = Staged { review, reviewed_tree: other.unwrap_or(head).into() };
+    pub fn plan_submission(&self, review: Vec<u8>, claim: &Claim, actor: &str) -> Result<Step> {
+        let possible = self.possible_scopes(&review)?;
+        let binding = Binding::new(&review, claim, &possible, &self.seen.scope());
+        let staged = Staged { review, binding };
         let seen = self.observe(Some(&staged))?;
         match self.history.submit(&staged.review, &seen, &self.base.terms, &now(actor)) {
             Ok(step) => Ok(step),
             Err(refusal) => {
                 self.store.stage(staged)?;
+                if matches!(refusal, Refusal::OtherTree | Refusal::OtherBase { .. }) {
+                    self.handouts().mark_answered()?;
+                }
                 Err(self.refuse(refusal))
             }
         }
+    }
+
+    /// The changes that `review` could be of: the one that it was last refused for, and each that
+    /// `resolve` has handed out.
+    fn possible_scopes(&self, review: &[u8]) -> Result<Vec<Scope>> {
+        let fingerprint = review_fingerprint(review);
+        let refused = self.staged().filter(|old| review_fingerprint(&old.review) == fingerprint);
+        let refused = refused.and_then(|Staged { binding, .. }| {
+            Some(Scope { reviewed_tree: binding.reviewed_tree, merge_base: binding.merge_base? })
+        });
+        Ok(refused.into_iter().chain(self.handouts().all()?).collect())
     }
 
     /// Starts the next generation of a loop that has ended.
@@ -67,42 +86,29 @@ impl Session {
         self.carry_out(self.history.recover(&self.seen, &self.base.terms, &now(actor)))
     }
 
-    /// Writes the full receipt and the attestation. `output` is relative to the repository's top.
-    pub fn seal(self, output: Option<&Path>) -> Result<Sealed> {
-        let (history, terms, root) = (&self.history, &self.base.terms, self.git.root());
-        let last = history.round_to_seal(&self.seen, terms).map_err(|r| self.refuse(r))?;
-        let review = self.store.review(last)?;
-        let staged = Staged { review, reviewed_tree: last.reviewed_tree.clone() };
-        let again = self.evaluate(&staged, &self.git.objects()?.commit(&last.merge_base)?)?;
-        let at = Timestamp::now().to_string();
-        let receipt = history.seal((last, &staged.review, &again), terms, &self.base.name, at);
-        let receipt = receipt.map_err(|refusal| self.refuse(refusal))?;
-
-        let usual = root.join(format!("{ATTESTATION_FOLDER}/{}.receipt.json", self.seen.instance));
-        // The branch controls these paths, and a link among them could lead anywhere.
-        let mut steps = usual.ancestors().take_while(|path| *path != root);
-        if let Some(link) = steps.find(|path| output.is_none() && path.is_symlink()) {
-            return Err(InputError::new(link, "is a symbolic link; remove it to seal").into());
-        }
-        let path = output.map_or(usual, |output| root.join(output));
-        let full_receipt = self.store.keep_receipt(&receipt)?;
-        let attestation = canonical::stored(&receipt.attestation());
-        atomic::write(&path, |out| out.write_all(attestation.as_bytes()))?;
-        Ok(Sealed {
-            sealed: path.display().to_string(),
-            fingerprint: receipt.program.fingerprint,
-            reviewed_tree: receipt.reviewed_tree,
-            full_receipt: full_receipt.display().to_string(),
-            guidance: "commit the attestation; any other change needs another review".into(),
-            warnings: history.doubts(),
-        })
-    }
-
     fn carry_out(&self, step: std::result::Result<Step, Refusal>) -> Result<KernelReceipt> {
         let Step { writes, receipt, .. } = step.map_err(|refusal| self.refuse(refusal))?;
-        writes.into_iter().try_for_each(|write| self.store.apply(write))?;
+        self.write(writes)?;
+        keep_copies(&self.git)?;
         Ok(receipt)
     }
+
+    fn write(&self, writes: Vec<Write>) -> Result<()> {
+        let lock = BoatstackLock::take(&self.store)?;
+        let _lock = lock.ok_or_else(|| self.refuse(Refusal::Locked))?;
+        // Boatstack may have recorded a round while this session waited for a piped review.
+        if self.store.history()?.is_some_and(|stored| stored != self.history) {
+            return Err(self.refuse(Refusal::Locked));
+        }
+        Ok(writes.into_iter().try_for_each(|write| self.store.apply(write))?)
+    }
+}
+
+/// Copies the stores of linked worktrees to where `git worktree remove` does not reach.
+pub(super) fn keep_copies(git: &Git) -> Result<()> {
+    let common = git.common_dir();
+    let copied = Lock::for_copies(common).and_then(|_lock| boatstack::keep_copies(common));
+    copied.map_err(LoopError::NotCopied)
 }
 
 /// Archives a loop's store. It reads neither the store nor the base, since either may be broken.
@@ -114,6 +120,7 @@ pub fn reset(target: &Target) -> Result<Archived> {
         return Err(session::refused(&instance, None, &Refusal::NoStore));
     }
     let archive = store.archive(&Timestamp::now().strftime("%Y%m%dT%H%M%SZ").to_string())?;
+    keep_copies(&git)?;
     Ok(Archived { archived: archive.display().to_string() })
 }
 

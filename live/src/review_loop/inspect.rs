@@ -1,4 +1,4 @@
-//! The commands that change nothing: `resolve`, `status` and `show`.
+//! The commands that leave the store as it is: `resolve`, `status` and `show`.
 
 use std::fs;
 
@@ -18,10 +18,12 @@ use serde_json::Value;
 use super::{Result, Session, base::POLICY_PATHS};
 
 impl Session {
-    /// What to review and how, and what the staged review would do.
+    /// What to review and how, and what the staged review would do. The change that it hands out
+    /// is remembered until a round is recorded.
     pub fn resolve(&self, actor: &str) -> Result<Resolved> {
+        self.handouts().add(&self.seen.scope())?;
         let (history, terms) = (&self.history, &self.base.terms);
-        let observation = self.observe(self.store.staged().as_ref())?;
+        let observation = self.observe(self.staged().as_ref())?;
         let decision = match history.admit(&observation, terms) {
             Ok((transition, _)) => Ruling::from(transition),
             Err(refusal) => Ruling::from(&refusal),
@@ -51,7 +53,7 @@ impl Session {
             program: terms.program.clone(),
             state: history.state.clone(),
             program_stale: history.state.program != terms.program,
-            observation: self.observe(self.store.staged().as_ref())?,
+            observation: self.observe(self.staged().as_ref())?,
             guidance: history.guidance(&self.seen.reviewed_tree, terms),
             policy: terms.contract.clone(),
             warnings: history.doubts(),
@@ -68,7 +70,7 @@ impl Session {
                 Some(round.ok_or_else(|| self.refuse(Refusal::NoSuchRound(index)))?)
             }
         };
-        let staged = self.store.staged();
+        let staged = self.staged();
         if round.is_none() && staged.is_none() {
             return Err(self.refuse(Refusal::NothingToShow));
         }
@@ -96,6 +98,7 @@ impl Session {
             ["--base", &seen.base_ref],
             ["--actor", actor],
             ["--tree", &seen.reviewed_tree],
+            ["--merge-base", &seen.merge_base],
             ["--findings", "FILE"],
         ];
         let flags = shlex::try_join(flags.concat()).expect("arguments hold no NUL");

@@ -3,15 +3,18 @@
 use std::{
     fs::{self, File, TryLockError},
     io,
-    path::Path,
+    path::{Path, PathBuf},
     time::Duration,
 };
 
-use retrial_corpus::{InputError, boatstack::Store};
+use retrial_corpus::{InputError, atomic, boatstack::Store};
 use retrial_harness::admission::Instance;
 
 /// Boatstack holds its lock for a fraction of a second, so one this old was left by a crash.
 const ABANDONED_AFTER: Duration = Duration::from_secs(60);
+
+/// The locks are outside the stores, which `reset` renames.
+const FOLDER: &str = "retrial-locks";
 
 /// An operating-system lock, which ends with its process however that ends.
 pub(super) struct Lock(File);
@@ -23,19 +26,22 @@ impl Lock {
         instance: &Instance,
         store: &Store,
     ) -> Result<Option<Self>, InputError> {
-        // It is outside the store, which `reset` renames.
-        let folder = git_dir.join("retrial-locks");
-        let path = folder.join(instance.as_str());
-        let take = || {
-            fs::create_dir_all(&folder)?;
-            let file = File::options().append(true).create(true).open(&path)?;
-            match file.try_lock() {
-                Ok(()) => Ok(Some(Self(file)).filter(|_| !boatstack_is_writing(store))),
-                Err(TryLockError::WouldBlock) => Ok(None),
-                Err(TryLockError::Error(error)) => Err(error),
-            }
-        };
-        take().map_err(|error: io::Error| InputError::new(&path, format!("cannot lock: {error}")))
+        let path = git_dir.join(FOLDER).join(instance.as_str());
+        let file = open(&path)?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(Self(file)).filter(|_| !boatstack_is_writing(store))),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(cannot_lock(&path, &error)),
+        }
+    }
+
+    /// Waits for the sole right to copy the stores of linked worktrees.
+    pub(super) fn for_copies(common_dir: &Path) -> Result<Self, InputError> {
+        // No loop's name can start with `_`.
+        let path = common_dir.join(FOLDER).join("_copies");
+        let file = open(&path)?;
+        file.lock().map_err(|error| cannot_lock(&path, &error))?;
+        Ok(Self(file))
     }
 }
 
@@ -46,8 +52,57 @@ impl Drop for Lock {
     }
 }
 
-/// Boatstack's lock is a folder in the store.
+/// Keeps Boatstack out of a store, for the holder of its [`Lock`].
+///
+/// Boatstack locks by making a folder. This is a file of the same name, which stops it just as
+/// well. One that a crash left is thus known to be ours, and delays none of our commands.
+pub(super) struct BoatstackLock {
+    path: PathBuf,
+    _tracked: Option<atomic::Tracked>,
+}
+
+impl BoatstackLock {
+    /// Takes the lock, unless Boatstack has it.
+    pub(super) fn take(store: &Store) -> Result<Option<Self>, InputError> {
+        let path = boatstack_lock_path(store);
+        let made = atomic::track(|| {
+            fs::create_dir_all(store.folder())?;
+            fs::write(&path, "").map(|()| &path)
+        });
+        let tracked = match made {
+            Ok((tracked, _)) => Some(tracked),
+            Err(_) if boatstack_is_writing(store) => return Ok(None),
+            // A folder that it abandoned keeps it out already.
+            Err(_) if path.is_dir() => None,
+            Err(error) => return Err(cannot_lock(&path, &error)),
+        };
+        Ok(Some(Self { path, _tracked: tracked }))
+    }
+}
+
+impl Drop for BoatstackLock {
+    fn drop(&mut self) {
+        // If this fails, the next command takes the file over.
+        let _ = fs::remove_file(&self.path);
+    }
+}
+
+fn boatstack_lock_path(store: &Store) -> PathBuf {
+    store.folder().join("lock")
+}
+
 fn boatstack_is_writing(store: &Store) -> bool {
-    let taken = fs::metadata(store.folder().join("lock")).and_then(|lock| lock.modified());
-    taken.is_ok_and(|taken| taken.elapsed().is_ok_and(|age| age < ABANDONED_AFTER))
+    let folder = fs::metadata(boatstack_lock_path(store)).ok().filter(fs::Metadata::is_dir);
+    let age = folder.and_then(|folder| folder.modified().ok()?.elapsed().ok());
+    age.is_some_and(|age| age < ABANDONED_AFTER)
+}
+
+fn open(path: &Path) -> Result<File, InputError> {
+    let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
+    let file = folder.and_then(|()| File::options().append(true).create(true).open(path));
+    file.map_err(|error| cannot_lock(path, &error))
+}
+
+fn cannot_lock(path: &Path, error: &io::Error) -> InputError {
+    InputError::new(path, format!("cannot lock: {error}"))
 }

@@ -5,10 +5,13 @@
 
 mod base;
 mod change;
+mod handouts;
 mod init;
 mod inspect;
 mod lock;
+mod reviewed_base;
 mod schema;
+mod seal;
 mod session;
 mod tree;
 mod verify;
@@ -19,11 +22,15 @@ use retrial_harness::admission::{BadInstance, answers::Refused};
 pub use change::{read_review, reset};
 pub use init::{Agent, init};
 pub use schema::Schema;
+pub use seal::SealOptions;
 pub use session::{Access, Session, Target};
 pub(crate) use tree::reviewed_tree;
 pub use verify::{Attestations, verify};
 
 use crate::git::GitError;
+
+/// The base of a loop that names no other.
+pub const DEFAULT_BASE: &str = "origin/main";
 
 /// Why a loop command has no answer.
 #[derive(Debug, thiserror::Error)]
@@ -37,6 +44,9 @@ pub enum LoopError {
     /// A policy, review or store file cannot be used.
     #[error(transparent)]
     File(#[from] InputError),
+    /// The command took effect, and only the copy for other worktrees is behind.
+    #[error("the command took effect, but a linked worktree's history could not be copied: {0}")]
+    NotCopied(InputError),
     /// The branch cannot name a loop.
     #[error(transparent)]
     Instance(#[from] BadInstance),

@@ -3,16 +3,16 @@
 use std::{path::PathBuf, thread};
 
 use itertools::Itertools;
-use retrial_corpus::boatstack::{Staged, Store};
+use retrial_corpus::boatstack::{STORES, Staged, Store};
 use retrial_harness::{
     admission::{
-        ATTESTATION_FOLDER, Evaluation, History, Instance, Observation, Refusal, State,
-        answers::Refused,
+        ATTESTATION_FOLDER, Binding, Claim, Evaluation, History, Instance, Observation, Refusal,
+        State, answers::Refused,
     },
     sha256_hex,
 };
 
-use super::{LoopError, Result, base::Base, lock::Lock, tree};
+use super::{LoopError, Result, base::Base, handouts::Handouts, lock::Lock, tree};
 use crate::git::{Change, Git, ObjectId, Objects, Status};
 
 /// Which loop a command is about.
@@ -83,6 +83,19 @@ impl Session {
         Ok(Self { git, base, store, history, seen, range: (merge_base, head), _lock: lock })
     }
 
+    pub(super) fn handouts(&self) -> Handouts {
+        Handouts::of(self.git.git_dir(), &self.seen.instance)
+    }
+
+    /// The review that was last refused.
+    pub(super) fn staged(&self) -> Option<Staged> {
+        let Staged { review, binding } = self.store.staged()?;
+        // Boatstack stages a review without its merge base, which the review itself may name.
+        let claim =
+            Claim { reviewed_tree: Some(binding.reviewed_tree), merge_base: binding.merge_base };
+        Some(Staged { binding: Binding::new(&review, &claim, &[], &self.seen.scope()), review })
+    }
+
     /// The observation with `staged` as its review.
     pub(super) fn observe(&self, staged: Option<&Staged>) -> Result<Observation> {
         let evaluate = |staged: &Staged| self.evaluate(staged, &self.range.0);
@@ -91,12 +104,12 @@ impl Session {
 
     /// Evaluates a review of the changes from `from` to the head.
     pub(super) fn evaluate(&self, staged: &Staged, from: &ObjectId) -> Result<Evaluation> {
-        let Staged { review, reviewed_tree } = staged;
+        let Staged { review, binding } = staged;
         let read = self.base.schema()?.read(review);
         let findings = read.as_ref().map_or(&[][..], |read| &read.findings);
         let anchors = tree::anchors(&self.git, (from, &self.range.1), findings)?;
         let (root, policy) = (self.git.root().to_string_lossy(), &self.base.terms.policy);
-        Ok(Evaluation::new(review, read, reviewed_tree, (&anchors, &root), policy))
+        Ok(Evaluation::new(review, read, binding.clone(), (&anchors, &root), policy))
     }
 
     pub(super) fn refuse(&self, refusal: impl Into<Refusal>) -> LoopError {
@@ -141,7 +154,7 @@ pub(super) fn locate(git: &Git, target: &Target, status: &Status) -> Result<(Ins
         (None, Some(branch)) => Instance::of_branch(branch)?,
         (None, None) => return Err(LoopError::Detached),
     };
-    let store = Store::at(git.git_dir().join("boatstack-review").join(instance.as_str()));
+    let store = Store::at(git.git_dir().join(STORES).join(instance.as_str()));
     Ok((instance, store))
 }
 

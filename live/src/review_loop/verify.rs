@@ -6,9 +6,9 @@ use std::{
 };
 
 use retrial_corpus::InputError;
-use retrial_harness::admission::{Attestation, answers::Verified, repository_path};
+use retrial_harness::admission::{Attestation, ReviewedBase, answers::Verified, repository_path};
 
-use super::{Result, base::Base, read_review, tree};
+use super::{Result, base::Base, read_review, reviewed_base, tree};
 use crate::git::{EntryKind, Git, ObjectId, Objects};
 
 const SUFFIX: &str = ".receipt.json";
@@ -29,24 +29,50 @@ pub fn verify(repo: &Path, base: &str, head: &str, wanted: &Attestations) -> Res
     let (git, mut objects) = Git::open_with_objects(repo)?;
     let (base_commit, head) = (objects.commit(base)?, objects.commit(head)?);
     let expected = Attestation {
-        program_fingerprint: Base::read(&mut objects, base, base_commit)?.terms.program.fingerprint,
+        program_fingerprint: Base::read(&mut objects, base, base_commit.clone())?
+            .terms
+            .program
+            .fingerprint,
         reviewed_tree: tree::reviewed_tree(&mut objects, &head)?,
     };
     let (Attestations::Folder(path) | Attestations::File(path)) = wanted;
-    match repository_path(&path.to_string_lossy(), &git.root().to_string_lossy()) {
+    let inside = repository_path(&path.to_string_lossy(), &git.root().to_string_lossy());
+    let outside = git.root().join(path);
+    let (files, place) = match &inside {
         Some(path) => {
-            let files = committed(&mut objects, &head, wanted, &path)?;
-            Ok(expected.find_among(&files, &format!("the head commit's {path}")))
+            (committed(&mut objects, &head, wanted, path)?, format!("the head commit's {path}"))
         }
-        None => {
-            let path = git.root().join(path);
-            let mut answer = expected.find_among(&on_disk(wanted, &path)?, &path.to_string_lossy());
-            answer
-                .warnings
-                .push(format!("{} was read from disk, not from the head", path.display()));
-            Ok(answer)
+        None => (on_disk(wanted, &outside)?, outside.display().to_string()),
+    };
+
+    let mut partial = Vec::new();
+    for (path, file) in &files {
+        if Attestation::read(file).as_ref() != Some(&expected) {
+            continue;
+        }
+        let base_path = format!("{path}{}", ReviewedBase::SUFFIX);
+        let base_file = match inside {
+            Some(_) => objects.file(&head, &base_path)?,
+            None => {
+                Some(Path::new(&base_path)).filter(|p| p.exists()).map(read_review).transpose()?
+            }
+        };
+        let Some(base_file) = base_file else { continue };
+        let reviewed: ReviewedBase = serde_json::from_slice(&base_file).map_err(|error| {
+            InputError::new(&base_path, format!("{error}; run `retrial loop seal` again"))
+        })?;
+        // Boatstack seals a later tree without touching the base file.
+        let applies = reviewed.reviewed_tree == expected.reviewed_tree;
+        if applies && !reviewed_base::covers(&git, &mut objects, &reviewed, &base_commit, &head)? {
+            partial.push(path.as_str());
         }
     }
+
+    let mut answer = expected.find_among(&files, &partial, &place);
+    if inside.is_none() {
+        answer.warnings.push(format!("{place} was read from disk, not from the head"));
+    }
+    Ok(answer)
 }
 
 fn committed(

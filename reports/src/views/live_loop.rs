@@ -84,7 +84,13 @@ pub fn shown(answer: &Shown) -> Document {
 /// What was sealed, and where.
 pub fn sealed(answer: &Sealed) -> Document {
     let mut files = Section::new("");
-    files.code(format!("Attestation:  {}\nFull receipt: {}", answer.sealed, answer.full_receipt));
+    let base_file = answer.base_file.as_ref().map(|path| format!("Base file:    {path}\n"));
+    files.code(format!(
+        "Attestation:  {}\n{}Full receipt: {}",
+        answer.sealed,
+        base_file.unwrap_or_default(),
+        answer.full_receipt
+    ));
     let (tree, program) = (short(&answer.reviewed_tree), short(&answer.fingerprint));
     let title = format!("Sealed tree {tree} under program {program}");
     Document::new(title, [files, warnings(&answer.warnings), next(&answer.guidance)])

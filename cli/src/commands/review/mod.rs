@@ -61,8 +61,8 @@ pub fn run(args: Args) -> Result {
             print_replay(finished.iter().map(|(path, ..)| path.clone()).collect())?
         }
         (Format::Codex, [(_, recording, RecordingResult { review: Ok(review), losses, .. })]) => {
-            let (tree, policy) = (change.reviewed_tree()?, &recording.header.policy);
-            let Some(candidate) = submission(&review.record, losses, &tree, policy) else {
+            let (scope, policy) = (change.scope()?, &recording.header.policy);
+            let Some(candidate) = submission(&review.record, losses, &scope, policy) else {
                 output::error(
                     "the review is incomplete and found nothing blocking, so it is no round",
                 );

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use retrial_harness::admission::{ATTESTATION_FOLDER, Instance};
-use retrial_live::review_loop::{Agent, Target};
+use retrial_live::review_loop::{Agent, DEFAULT_BASE, Target};
 
 use crate::output::TextOrJson;
 
@@ -40,9 +40,12 @@ pub(super) enum Command {
         /// The review as JSON, or - for standard input
         #[arg(long, value_name = "FILE")]
         findings: PathBuf,
-        /// Refuse unless the head's reviewed tree is still this one, as `resolve` gave it
+        /// The tree that was reviewed [default: the one that the review names or `resolve` gave]
         #[arg(long, value_name = "ID")]
         tree: Option<String>,
+        /// The commit that it was compared with [default: likewise]
+        #[arg(long, value_name = "ID")]
+        merge_base: Option<String>,
         #[command(flatten)]
         which: Which,
     },
@@ -61,6 +64,9 @@ pub(super) enum Command {
         /// Write it here, from the top of the repository, in place of .github/reviews
         #[arg(long, value_name = "FILE")]
         output: Option<PathBuf>,
+        /// Seal although an earlier review of this tree had blocking findings, which you judge wrong
+        #[arg(long)]
+        dismiss_findings: bool,
         #[command(flatten)]
         which: Which,
     },
@@ -94,8 +100,6 @@ pub(super) enum Command {
         which: Which,
     },
 }
-
-const DEFAULT_BASE: &str = "origin/main";
 
 /// Which loop, and who is asking.
 #[derive(clap::Args)]

@@ -4,7 +4,8 @@ mod arguments;
 
 use std::io::{self, IsTerminal};
 
-use retrial_live::review_loop::{self, Access, Attestations, LoopError, Session};
+use retrial_harness::admission::Claim;
+use retrial_live::review_loop::{self, Access, Attestations, LoopError, SealOptions, Session};
 use retrial_reports::{Document, views::live_loop as view};
 
 pub use self::arguments::Args;
@@ -27,19 +28,21 @@ pub fn run(Args { command, repo, format }: Args) -> Result {
         Command::Resolve(which) => {
             printer.print(read(which).and_then(|s| s.resolve(which.actor())), view::resolved)
         }
-        Command::Submit { findings, tree, which } => {
+        Command::Submit { findings, tree, merge_base, which } => {
+            let claim = Claim { reviewed_tree: tree.clone(), merge_base: merge_base.clone() };
             // The session opens first, so that a review piped in is bound to the tree it began on.
-            let submit = |s: Session| {
-                s.submit(review_loop::read_review(findings)?, tree.as_deref(), which.actor())
-            };
+            let submit =
+                |s: Session| s.submit(review_loop::read_review(findings)?, &claim, which.actor());
             printer.print(write(which).and_then(submit), view::submitted)
         }
         Command::Show { round, which } => {
             printer.print(read(which).and_then(|s| s.show(*round)), view::shown)
         }
         Command::Status(which) => printer.print(read(which).and_then(|s| s.status()), view::status),
-        Command::Seal { output, which } => {
-            printer.print(write(which).and_then(|s| s.seal(output.as_deref())), view::sealed)
+        Command::Seal { output, dismiss_findings, which } => {
+            let options =
+                SealOptions { output: output.clone(), dismiss_findings: *dismiss_findings };
+            printer.print(write(which).and_then(|s| s.seal(&options)), view::sealed)
         }
         Command::Verify { base, head, dir, receipt } => {
             let wanted =

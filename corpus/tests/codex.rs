@@ -169,8 +169,7 @@ fn clean_prose_is_marked_as_inferred() {
     let sentences = [
         CLEAN,
         "I didn’t find any bugs in the rate limit handling, but I could not run the tests.",
-        "The changes are internally consistent and the tests pass.\n",
-        "The patch only updates documentation and does not affect behavior.",
+        "No actionable regressions were identified. The new tests were read but not executed.",
         "No P0/P1 findings.",
         "LGTM",
         &log(&format!("codex\n{CLEAN}\ntokens used\n1,024\n{CLEAN}\n")),
@@ -187,13 +186,68 @@ fn clean_prose_is_marked_as_inferred() {
     );
 }
 
+/// The sentences are synthetic and model-labelled.
 #[test]
-fn prose_is_clean_unless_a_clause_objects() {
+fn prose_is_clean_only_if_it_says_so_and_does_not_take_it_back() {
     let is_clean = |line: &&str| second_round(format!("{line}\n")).0 == counted([0; 4]);
     let clean = include_str!("fixtures/codex/clean-prose.txt").lines();
+    let describing = include_str!("fixtures/codex/describing-prose.txt").lines();
     let objecting = include_str!("fixtures/codex/objecting-prose.txt").lines();
-    let misjudged = clean.filter(|line| !is_clean(line)).chain(objecting.filter(is_clean));
+    let missed = clean.filter(|line| !is_clean(line));
+    let misjudged = missed.chain(describing.chain(objecting).filter(is_clean));
     assert_eq!(Vec::from_iter(misjudged), [""; 0]);
+}
+
+/// `message` in each form that holds a reviewer's own words.
+fn forms_of(message: &str) -> [String; 9] {
+    let approval = json!({"findings": [], "overall_correctness": "patch is correct", "overall_explanation": message});
+    let exit = json!({"type": "event_msg", "payload": {"type": "exited_review_mode", "review_output": approval}});
+    let said =
+        json!({"type": "item.completed", "item": {"type": "agent_message", "text": message}});
+    let result = json!({"verdict": "approve", "summary": message, "findings": []});
+    [
+        message.into(),
+        log(&format!("codex\n{message}\ntokens used\n5\n{message}\n")),
+        approval.to_string(),
+        format!("{message}\n\n```json\n{:#}\n```\n", structured(json!([]), "patch is correct")),
+        json!({"findings": [], "overall_correctness": "", "overall_explanation": message})
+            .to_string(),
+        json!({"codex": {"status": 0}, "rawOutput": result.to_string(), "result": result})
+            .to_string(),
+        json!({"review": "Review", "codex": {"status": 0, "stdout": message}}).to_string(),
+        exit.to_string(),
+        format!(
+            "{{\"type\":\"thread.started\",\"thread_id\":\"t\"}}\n{said}\n{{\"type\":\"turn.completed\"}}"
+        ),
+    ]
+}
+
+#[test]
+fn a_review_that_failed_or_had_nothing_to_read_is_unknown_in_every_form() {
+    let failures = [
+        "There are no findings, as the shell was unavailable and the commit could not be examined.",
+        "The diff against the merge base printed nothing. I have no actionable findings.",
+        "Your input exceeds the context window of this model.",
+    ];
+    for form in failures.into_iter().flat_map(forms_of) {
+        let (round, notes) = second_round(&form);
+        assert_eq!(round, Round::Unreadable, "{form}");
+        assert!(notes.ends_with("had nothing to read"), "{notes}");
+    }
+    for form in forms_of("I found no issues. I could not run the tests.") {
+        assert_eq!(second_round(&form).0, counted([0; 4]), "{form}");
+    }
+}
+
+#[test]
+fn an_approval_that_doubts_itself_needs_only_a_hint_of_failure() {
+    let approval = |confidence: f64| {
+        let mut review = structured(json!([]), "patch is correct");
+        review["overall_explanation"] = json!("The helper crashed on startup.");
+        review["overall_confidence_score"] = json!(confidence);
+        second_round(review.to_string()).0
+    };
+    assert_eq!([approval(0.1), approval(0.9)], [Round::Unreadable, counted([0; 4])]);
 }
 
 #[test]
@@ -210,6 +264,8 @@ fn a_finding_that_cannot_be_counted_leaves_the_round_unsettled() {
         "The P1 from before is still open.\n\nReview comment:\n- [P3] Typo — b.rs:1\n",
         "- [P2] Clear it — a.rs:1\n- [P7] Bound it — b.rs:1\n",
         "Review comment:\n\n- [P2] Bound it — a.rs:1\n  Text.\n\nERROR: stream disconnected\n",
+        "I only reviewed the first file.\n\nReview comment:\n- [P3] Typo — b.rs:1\n",
+        r#"{"findings": [{"title": "Typo", "priority": 3}], "summary": "The diff was truncated."}"#,
     ];
     for review in reviews {
         let (round, notes) = second_round(review);
@@ -218,6 +274,11 @@ fn a_finding_that_cannot_be_counted_leaves_the_round_unsettled() {
     }
     let settled = "The earlier P1 is fixed.\nP0: 0\nP1: none\n\n## Blocking\nNone.\n\n## Others\n- [P3] Typo\n";
     assert_eq!(second_round(settled).0, counted([0, 0, 0, 1]));
+    for denial in ["I found no P0 or P1 issues.", "未发现 P0/P1 级问题，另有一处小问题。"]
+    {
+        let review = format!("{denial}\n\nReview comment:\n- [P3] Typo — b.rs:1\n");
+        assert_eq!(second_round(review).0, counted([0, 0, 0, 1]), "{denial}");
+    }
 }
 
 #[test]

@@ -128,16 +128,16 @@ fn reviews_and_issue_comments_show_clean_and_failed_rounds() {
     let (clean, unreadable) = (counted([0; 4]), Round::Unreadable);
     assert_eq!(
         found.rounds,
-        [counted([0, 1, 0, 0]), unreadable.clone(), unreadable, clean.clone(), clean]
+        [counted([0, 1, 0, 0]), unreadable.clone(), unreadable.clone(), unreadable, clean]
     );
-    assert!(found.notes[2].starts_with("round 4 is inferred"));
+    assert!(found.notes[2].ends_with("does not say that nothing was found"));
 }
 
 #[test]
-fn a_review_is_not_taken_as_clean_without_the_inline_comments() {
+fn a_review_that_only_describes_the_change_is_not_clean() {
     let reviews = ("7-reviews.json", json!([review(1, "a", CODEX, "This change adds a cache.")]));
     assert_eq!(only_loop(std::slice::from_ref(&reviews)).rounds, [Round::Unreadable]);
-    assert_eq!(only_loop(&[reviews, ("7-comments.json", json!([]))]).rounds, [counted([0; 4])]);
+    assert_eq!(only_loop(&[reviews, ("7-comments.json", json!([]))]).rounds, [Round::Unreadable]);
 }
 
 #[test]
@@ -165,7 +165,15 @@ fn a_review_without_inline_comments_is_judged_by_its_body() {
         ("## Code Review\n\nI found a critical SQL injection in login.py.", Round::Unreadable),
         ("Copilot reviewed 2 out of 2 changed files and generated no comments.", counted([0; 4])),
         ("Bugbot reviewed your changes and found no bugs!", counted([0; 4])),
-        ("## Code Review\n\nThis pull request fixes a crash in the parser.", counted([0; 4])),
+        ("## Code Review\n\nThis pull request fixes a crash in the parser.", Round::Unreadable),
+        ("## Code Review\n\nThis fixes a crash. I have no feedback to provide.", counted([0; 4])),
+        ("The new endpoint is reachable without logging in.", Round::Unreadable),
+        ("I found no issues in the parser, but the cache is shared.", Round::Unreadable),
+        ("I found no issues, since the diff was not available.", Round::Unreadable),
+        (
+            "Copilot generated no new comments.\n<details><summary>Comments suppressed due to low confidence (2)</summary></details>",
+            Round::Unreadable,
+        ),
     ];
     for (body, round) in bodies {
         let reviews = ("7-reviews.json", json!([review(1, "a", CODEX, body)]));

@@ -17,19 +17,62 @@ pub fn reports_failure(text: &str) -> bool {
         let is_failure = |clause: &[u8]| {
             NOTHING_TO_READ.is_match(clause)
                 || NO_REVIEW.is_match(clause)
-                || SERVICE_ERROR.is_match(clause)
                 || !CHECKS.is_match(clause) && NOT_READ.is_match(clause)
                 // A broken tool may only be the reason why the tests did not run.
-                || !is_about_checks && TOOL_FAILURE.is_match(clause)
+                || !is_about_checks && (TOOL_FAILURE.is_match(clause) || SERVICE_ERROR.is_match(clause))
         };
-        OWN_FAILURE.is_match(sentence) || CLAUSE_BREAK.split(stated_part(sentence)).any(is_failure)
+        let stated = stated_part(sentence);
+        OWN_FAILURE.is_match(sentence)
+            || CLAUSE_BREAK.split(stated).any(is_failure)
+            || !is_about_checks && excuses_no_findings(stated)
     })
+}
+
+/// Whether `text` tells of something that went wrong or was missing, other than a check.
+///
+/// This is far looser than [`reports_failure`], and is also true of some ordinary summaries.
+pub fn hints_at_failure(text: &str) -> bool {
+    let sentences = sentences(text);
+    let about_the_review = sentences.iter().map(String::as_bytes).filter(|it| !CHECKS.is_match(it));
+    about_the_review.map(stated_part).any(tells_of_trouble)
+}
+
+fn tells_of_trouble(sentence: &[u8]) -> bool {
+    // "Files that could not be read" are the code's trouble.
+    static RELATIVE_CLAUSE: LazyLock<Regex> =
+        LazyLock::new(|| compile(&[r"\w+s (?:that|which) [^,;]*|s which [^,;]*"]));
+    TROUBLE.is_match(&RELATIVE_CLAUSE.replace_all(sentence, b""))
+}
+
+/// Whether a lack is given as the reason for finding nothing, as in "no bugs, since git is missing".
+fn excuses_no_findings(sentence: &[u8]) -> bool {
+    static NO_FINDINGS: LazyLock<Regex> = LazyLock::new(|| {
+        compile(&[
+            r"\b(?:no|not \w+ (?:any|an?)) (?:[\w-]+,? ){0,3}(?:finding|issue|bug|defect|problem|regression)s?\b",
+            r"\bnothing (?:to (?:report|flag)|(?:is|was) (?:listed|found|reported))\b",
+        ])
+    });
+    static HAS_REASON: LazyLock<Regex> = LazyLock::new(|| {
+        compile(&[
+            r"@.*\b(?:because|since|due to|owing to|given that|pending)\b|@[\w ]*(?:, as| as the| as i|:) ",
+            r"(?:\b(?:so|hence|therefore|thus)\b|^(?:because|since|as|without|due to)\b.*,).*@",
+        ])
+    });
+    static LACK: LazyLock<Regex> = LazyLock::new(|| {
+        compile(&[
+            r"\bnot (?:\w+ly )?(?:be )?(?:<INSPECT>|<INSPECTED>|see|get|reach|let|allow|work|exist|present|available|installed|there|mounted|found)\b",
+            r"\b(?:no|without|pending|lack(?:ed|ing)?(?: of)?) (?:\w+ )?(?:access|permission|diff|patch|tools?|shell|output)\b",
+            r"\b(?:is|are|was|were) (?:missing|empty|blank|absent|down|offline)\b|\b(?:sandbox|timeout|(?:tool\w*|environment) (?:error|failure|restriction|limit))",
+        ])
+    });
+    let marked = NO_FINDINGS.replace_all(sentence, b"@");
+    HAS_REASON.is_match(&marked) && (LACK.is_match(&marked) || tells_of_trouble(&marked))
 }
 
 /// The sentences of `text` in lower case, without contractions, emphasis, quotations and full stops.
 pub fn sentences(text: &str) -> Vec<String> {
     static QUOTATION: LazyLock<Regex> =
-        LazyLock::new(|| compile(&[r#"(\w) (?:`(git )?[^`\n]* [^`\n]*`|"[^"\n]* [^"\n]*")"#]));
+        LazyLock::new(|| compile(&[r#"(\w) (?:`[^`\n]* [^`\n]*`|"[^"\n]* [^"\n]*")"#]));
     static END: LazyLock<Regex> =
         LazyLock::new(|| compile(&[r"[.!]+\)?(?:\s+|$)|\n\s*(?:\n|[-+#>|]+|\d+[.)])|(?u:。)"]));
     static LINE_OF_ITS_OWN: LazyLock<Regex> = LazyLock::new(|| compile(&[r"\n *([A-Z*][^'\s])"]));
@@ -49,7 +92,12 @@ pub fn sentences(text: &str) -> Vec<String> {
     let text = text.replace('’', "'").replace(['“', '”'], "\"");
     let text = LINE_OF_ITS_OWN.replace_all(text.as_bytes(), b"\n\n$1");
     let text = QUOTATION.replace_all(&text, |found: &Captures| {
-        let stand_in: &[u8] = if found.get(2).is_some() { b" git diff" } else { b" quotation" };
+        // The words in a quotation are not the reviewer's, but the kind of a command matters.
+        let stand_in: &[u8] = match &found[0][2..] {
+            quoted if quoted.starts_with(b"`git ") => b" git diff",
+            quoted if quoted.starts_with(b"`") && CHECKS.is_match(quoted) => b" tests",
+            _ => b" quotation",
+        };
         [&found[1], stand_in].concat()
     });
     let mut text = String::from_utf8_lossy(&text).to_lowercase();
@@ -66,7 +114,9 @@ pub fn sentences(text: &str) -> Vec<String> {
 /// The start of one of the [`sentences`], up to where it turns to a condition or to the past.
 pub fn stated_part(sentence: &[u8]) -> &[u8] {
     static CONDITION: LazyLock<Regex> = LazyLock::new(|| {
-        compile(&[r"\b(?:when|whenever|if|unless|whether|where|in case|previously|used to)\b"])
+        compile(&[
+            r"\b(?:when|whenever|if|unless|whether|where|in case|previously|used to|such as)\b|\bcases:",
+        ])
     });
     CONDITION.find(sentence).map_or(sentence, |condition| &sentence[..condition.start()])
 }
@@ -91,7 +141,7 @@ const TERMS: [(&str, &str); 8] = [
         "UNABLE",
         concat!(
             r"(?:(?:could|can) not|(?:(?:was|were|am|are|have been) )?(?:unable|not able|not allowed|not permitted) to|",
-            r"have not been able to|failed to|did not (?:manage|get) to|ha(?:d|ve) no way to)",
+            r"have not been able to|failed to|did not (?:manage|get|(?:get|have) (?:a|the) chance) to|ha(?:d|ve) no way to)",
         ),
     ),
     (
@@ -128,7 +178,18 @@ static CLAUSE_BREAK: LazyLock<Regex> = LazyLock::new(|| {
 static CHECKS: LazyLock<Regex> = LazyLock::new(|| {
     compile(&[
         r"test|\b(?:suites?|build|lint\w*|type-? ?check\w*|compil\w+|ci|npm|pnpm|yarn|cargo|tsc|jest|gradle|docker)\b",
-        r"\b(?:network|internet|upstream|external|third-party|live|production|runtime|browser|documentation|logs)\b",
+        r"\b(?:network|internet|upstream|external|third-party|live|production|runtime|browser|documentation|logs|dependencies|toolchain|database|validation)\b",
+    ])
+});
+
+/// The past tense is the review's own story. What code does is told in the present.
+static TROUBLE: LazyLock<Regex> = LazyLock::new(|| {
+    compile(&[
+        r"\b(?:could not (?:be )?(?:<INSPECT>|<INSPECTED>|determine|complete|start|reach|resolve|compute|locate|list|get|clone|check out|run)\w*)\b",
+        r"\b(?:(?:unable|not able) to (?:<INSPECT>|see|get|reach|determine|complete|run|use)|unavailable|inaccessible|unreadable|inconclusive|no access|missing access|ran out|gave up)\b",
+        r"\b(?:failed|errored|crashed|timed out|prevented|refused|aborted)(?:$|[,;:]| (?:to|with|before|on|in|after|during|and|so|me|every|all|any)\b)",
+        r"\b(?:was|were) (?:\w+ly )?(?:out of reach|blocked|denied|rejected|disabled|truncated|cut off|empty|missing|interrupted|exceeded|(?:not|never) (?:available|accessible|provided|given|shown|possible|found|<INSPECTED>))\b",
+        r"\b(?:(?:diff|patch|range|directory|workspace|checkout|repository) (?:is|looks|appears|seems)(?: to be)? (?:empty|missing|blank)|(?:tree|directory) (?:is|was) clean|nothing (?:has |was )?changed|(?:is|are) identical)\b",
     ])
 });
 
@@ -136,13 +197,16 @@ static CHECKS: LazyLock<Regex> = LazyLock::new(|| {
 static OWN_FAILURE: LazyLock<Regex> = LazyLock::new(|| {
     compile(&[
         r"\b(?:i|we) <ADVERB>(?:<UNABLE>|did not|have not|never) <ADVERB>(?:\w+ or )?(?:<INSPECT>|<INSPECTED>) <THE>(?:<CHANGE>|<CODE>|anything|it)\b",
-        r"\b(?:i|we) <ADVERB>(?:<UNABLE>|did not|do not|have not|never) <ADVERB>(?:see|saw|seen|find|locate|get|got|received?) (?:the|a|any) <THE>(?:<CHANGE>|<CODE>)(?:$|[,;:]| (?:to review|so|because|and|at all|itself|you)\b)",
+        r"\b(?:i|we) <ADVERB>(?:<UNABLE>|did not|do not|have not|never) <ADVERB>(?:see|saw|seen|find|locate|get|got|received?) (?:the|a|any) <THE>(?:<CHANGE>|<CODE>)(?:$|[,;:]| (?:to review|so|because|and|at all|itself|you|(?:in|on) <THE><CODE>$)\b)",
         r"\b(?:i|we) <ADVERB>(?:<UNABLE>|did not|have not) <ADVERB>(?:finish|complete|perform|conduct|do|provide|start|begin)\w*(?:$|[,;:]| (?:\w+ ){0,3}(?:review|inspection|assessment|analysis|reading))",
         r"\bi <ADVERB><UNABLE> (?:determine|tell|say|judge|confirm|establish) (?:whether|if|that) <THE><CHANGE> (?:is|are) correct",
         r"\bi (?:(?:do|did) not have|ha(?:ve|d) no|lack(?:ed)?|was denied|was not given) (?:\w+ )?(?:access|permission) to (?:<INSPECT> )?<THE>(?:<CHANGE>|<CODE>)",
         r"\bi (?:could |was |have )?only (?:able to )?(?:<INSPECT>|<INSPECTED>|saw|see|skimmed|covered|got through) (?:the first|part|some|half|a (?:part|portion|few|subset)|\d+ of)\b",
         r"\bi (?:ran out of|was (?:interrupted|cut off|stopped)|can not (?:help|assist)|gave up)\b",
-        r"\bbefore i could (?:<INSPECT>|see|finish|complete)\b",
+        r"\bbefore (?:i|the review) (?:could |was |had )?(?:<INSPECT>|see|finish|complete)",
+        r"\b(?:i was (?:blocked|prevented)|(?:prevent|block|stopp|kep)(?:ed|t|s|ing) me) from \w+ing <THE>(?:<CHANGE>|<CODE>|anything|it)\b",
+        r"\bi (?:was only (?:shown|given)|had nothing to)\b|\b(?:0|zero) files (?:were )?<INSPECTED>|\b<INSPECTED> (?:0|zero) files\b",
+        r"\b(?:not (?:based on|reflect)|rather than|instead of) (?:an?|any) (?:(?:completed?|real|actual|full|code) )+(?:review|inspection|assessment)\b|\bnot based on (?:an?|any) (?:review|inspection)",
         // It is still at work.
         r"\b(?:let me|i (?:will|(?:still )?need to|am going to)) (?:now |first |next )?(?:<INSPECT>|check|look|start|begin|continue|trace)\b",
         r"\bi am (?:now |still )?(?:check|look|read|inspect|review|start|examin|trac)ing\b",
@@ -155,31 +219,35 @@ static OWN_FAILURE: LazyLock<Regex> = LazyLock::new(|| {
 
 static NOT_READ: LazyLock<Regex> = LazyLock::new(|| {
     compile(&[
-        r"^\W*(?:(?:i|we|(?:the )?(?:reviewer|model|agent)|codex|copilot|gemini|claude|\w*bot) )?<ADVERB><UNABLE> <ADVERB>(?:review|inspect|examine|read|access|open|(?:complete|perform|finish|generate) (?:\w+ ){0,2}review)\b",
-        r"^\W*<UNABLE> <ADVERB>(?:<INSPECT>|get|find|resolve) <THE>(?:<CHANGE>|<CODE>)\b",
+        r"^\W*(?:(?:i|we|(?:the )?(?:reviewer|model|agent)|codex|copilot|gemini|claude|\w*bot) )?<ADVERB><UNABLE> <ADVERB>(?:review|inspect|examine|(?:complete|perform|finish|generate) (?:\w+ ){0,2}review)\b",
+        r"^\W*(?:i|we) <ADVERB><UNABLE> <ADVERB>(?:read|access|open)\b",
+        r"^\W*<UNABLE> <ADVERB>(?:<INSPECT>|get|find|resolve|compute) <THE>(?:<CHANGE>|<CODE>)\b",
         r"^\W*<THE>(?:<CHANGE>|<CODE>|merge base|it)(?: (?:\w+ ){0,3}?)?(?:itself )? ?(?:(?:could|can) not be|(?:was|were) (?:not|never)|ha(?:s|ve) not been) <ADVERB>(?:reviewed|inspected|examined|assessed|analy[sz]ed)\b",
         r"^\W*<THE>(?:<CHANGE>|<CODE>|merge base)(?: <CODE>| [0-9a-f]{7,40})? (?:could not be|(?:was|were) (?:not|never)|ha(?:s|ve) not been) <ADVERB>(?:<INSPECTED>|provided|supplied|attached|shown|found|resolved|computed|mounted|checked out)\b",
-        r"^\W*<THE>(?:<CHANGE>|<CODE>)(?: <CODE>)? (?:<WAS>|went) <ADVERB>(?:un(?:available|readable|reviewed|read|inspected)|inaccessible|not (?:available|accessible|readable|visible))\b",
+        r"^\W*<THE>(?:<CHANGE>|<CODE>)(?: <CODE>)? (?:<WAS>|went) <ADVERB>(?:un(?:available|readable|reviewed|read|inspected)|inaccessible|out of reach|not (?:available|accessible|readable|visible))\b",
         r"^\W*<THE>(?:diff|patch|commit|pull request|pr|input) (?:<WAS> (?:truncated|cut off|missing$|too (?:large|big|long))|can not be <INSPECTED>|does not exist|failed to load|exceed(?:s|ed)\b)",
         r"^\W*(?:nothing|none of <THE>\w+|no (?:<CHANGE>|<CODE>)) (?:was|were|could be|has been) <ADVERB>(?:<INSPECTED>|provided|supplied|available)\b",
+        r"\b(?:prevented|blocked) (?:(?:any|all|\w+ly) )?(?:reading|inspecting|reviewing|viewing|accessing|(?:inspection|review) of|access to) <THE>(?:<CHANGE>|<CODE>)\b",
+        r"^\W*<THE>(?:patch(?:'s)? )?correctness(?: of <THE><CHANGE>)? (?:(?:could|can) not be|is un|was not|remains un)",
         r"^\W*(?:without|with no|no|lacking) access to <THE>(?:<CHANGE>|<CODE>)\b",
     ])
 });
 
 static NOTHING_TO_READ: LazyLock<Regex> = LazyLock::new(|| {
     const THERE_IS: &str = r"^\W*(?:there (?:is|are|was|were) |(?:i|we) (?:found|see|saw|had|have) |<THE>(?:<CHANGE>|<CODE>|head|range|comparison)(?: \S+){0,5} (?:has|had|contains?|contained|shows?|showed|introduces) )?";
-    const NO_CHANGES: &str = r"no (?:(?:staged|unstaged|untracked|tracked|uncommitted|pending|actual|file|new|or|and) )*(?:<CHANGE>|differences|(?:changed|modified) files)(?: (?:was|were|is|are))?(?: (?:found|present|detected))?";
+    const NO_CHANGES: &str = r"(?:no|zero) (?:(?:staged|unstaged|untracked|tracked|uncommitted|pending|actual|file|new|or|and) )*(?:<CHANGE>|differences|modifications|(?:changed|modified) files)(?: (?:was|were|is|are))?(?: (?:found|present|detected))?";
     compile(&[
         &format!(
             r"{THERE_IS}(?:nothing|no (?:\w+ ){{0,3}}(?:<CHANGE>|<CODE>))(?: \w+)? (?:to|for me to) (?:<INSPECT>|compare|check)\b"
         ),
         &format!(r"{THERE_IS}(?:{NO_CHANGES}$|no staged$|nothing in the diff$)"),
         &format!(
-            r"{THERE_IS}(?:{NO_CHANGES}|no code changes) (?:relative to|against|compared|ahead of|between (?:head|the (?:two|base|branch|merge))|(?:in|on|from) <THE>(?:<CODE>|diff|merge base|range))"
+            r"{THERE_IS}(?:{NO_CHANGES}|no code changes) (?:relative to|against|compared|ahead of|between (?:head|the (?:two|base|branch|merge))|(?:in|on|from) <THE>(?:<CODE>|diff|merge base|range|working directory))"
         ),
         r"^(?:or )?untracked (?:changes|files) to review\b",
-        r"^\W*<THE>(?:diff|patch|changeset|commit|comparison)(?: (?:against|between|with|from|for|relative to)(?: \S+){1,6})? (?:<WAS>|came back) <ADVERB>empty\b",
+        r"^\W*<THE>(?:diff|patch|changeset|commit|comparison|repository|workspace|checkout)(?: (?:against|between|with|from|for|relative to)(?: \S+){1,6})? (?:<WAS>|came back) <ADVERB>(?:empty|blank)\b",
         r"^\W*(?:<THE>(?:diff|comparison)|comparing)(?: \S+){0,6} (?:print|return|produc|show|yield)(?:s|es|ed) (?:nothing$|no (?:output|changes$|differences$|diff)|an empty|empty)",
+        r"^\W*(?:both|the two) (?:refs|revisions|commits|branches|trees) (?:are identical|are the same|(?:resolve|point) to the same)",
         r"^\W*(?:an )?empty (?:diff|patch)$",
         r"^\W*(?:head|<THE>branch|main|master|merge base) (?:is|are|points? to) (?:the same(?: commit)?|identical)$",
         r"^\W*(?:head|<THE>(?:branch|commit)) (?:<WAS> (?:already )?(?:identical to|up to date with|at)|(?:already )?(?:matches|equals|points (?:to|at))) <THE>(?:same|merge.base|base|main|master|origin)\b",
@@ -188,20 +256,20 @@ static NOTHING_TO_READ: LazyLock<Regex> = LazyLock::new(|| {
 
 static NO_REVIEW: LazyLock<Regex> = LazyLock::new(|| {
     compile(&[
-        r"^\W*<THE>(?:\w+ )?(?:review|reviewer|inspection|codex|copilot|bugbot|turn) (?:<WAS> )?<ADVERB>(?:interrupted|aborted|cancell?ed|failed|incomplete|partial|skipped|paused|blocked|prevented|cut short|timed out|rate.limited|not possible|impossible|ran out|encountered an error)\b",
+        r"^\W*<THE>(?:\w+ )?(?:review|reviewer|inspection|codex|copilot|bugbot|turn) (?:<WAS> )?<ADVERB>(?:interrupted|aborted|cancell?ed|failed|incomplete|inconclusive|partial|skipped|paused|blocked|prevented|cut short|timed out|rate.limited|not possible|impossible|ran out|encountered an error)\b",
         r"^\W*<THE>(?:review|inspection|assessment) (?:(?:could|can) not(?: be)?|did not|(?:was|is) not|never) (?:complete|perform|run|ran|finish|start|do|carr|conduct|proceed|take place)",
         r"^\W*no (?:\w+ )?(?:review|inspection|assessment|comparison)(?:$| of\b| (?:was|could be|has been|took) (?:performed|done|made|run|possible|completed|conducted|carried|place))",
         r"^\W*no (?:\w+ ){0,2}(?:findings|verdict) (?:could|can) be (?:produced|established|determined|given|made)\b",
-        r"^\W*(?:this|<THE>(?:verdict|result)) (?:is|should) (?:not (?:be \w+ )?(?:an? )?(?:\w+ )?(?:review|approval|assessment)|(?:only )?a placeholder|inconclusive)\b",
+        r"^\W*(?:this|<THE>(?:verdict|result)) (?:is|should) (?:not (?:be \w+ )?(?:an? )?(?:\w+ )?(?:review|approval|assessment|endorsement)|(?:only )?a placeholder|inconclusive)\b",
         r"^\W*(?:please )?(?:provide|share|paste|attach) <THE>(?:<CHANGE>|<CODE>)\b",
     ])
 });
 
 static TOOL_FAILURE: LazyLock<Regex> = LazyLock::new(|| {
-    const TOOL: &str = r"(?:shell|terminal|git(?: diff)?|tools?|tooling|tool calls?|(?:shell|exec|execution|file|inspection|read) (?:tools?|commands?|access|reads?|calls?)|command execution|(?:every|all|each)(?: \w+){0,2} (?:commands?|calls?|attempts?(?: to(?: \w+){1,5})?)|access to <THE>(?:<CHANGE>|<CODE>)|(?:repository|filesystem|workspace) access)";
+    const TOOL: &str = r"(?:shell(?: execution)?|filesystem|terminal|git(?: diff)?|tools?|tooling|tool calls?|(?:shell|tool|exec|execution|file|inspection|read) (?:tools?|commands?|access|reads?|calls?)|command execution|(?:every|all|each)(?: \w+){0,2} (?:commands?|calls?|attempts?(?: to(?: \w+){1,5})?)|access to <THE>(?:<CHANGE>|<CODE>)|(?:repository|filesystem|workspace) access)";
     compile(&[
         &format!(
-            r"^\W*<THE>{TOOL} (?:failed|kept failing|errored|timed out|did not work|could not (?:start|run)|(?:was|were) <ADVERB>(?:unavailable|not available|blocked|denied|rejected|broken|disabled|failing)|(?:is|are) (?:unavailable|not available))\b"
+            r"^\W*<THE>{TOOL} (?:failed|kept failing|errored|timed out|did not work|could not (?:start|run)|(?:was|were) <ADVERB>(?:unavailable|not available|blocked|denied|rejected|broken|disabled|failing)|(?:is|are) (?:unavailable|not available|inaccessible|disabled in this))\b"
         ),
         r"^\W*(?:the )?(?:sandbox|environment) (?:blocked|denied|prevented|refused|rejected|failed to start) ?(?:$|every|all|any|me|git|read|inspect|access to|the review)",
         r"^\W*(?:i )?<UNABLE> (?:(?:run|execute) (?:git|any (?:\w+ )?commands?|(?:shell )?commands)\b|(?:verify|check|see) <THE><CHANGE>$)",
@@ -212,7 +280,7 @@ static TOOL_FAILURE: LazyLock<Regex> = LazyLock::new(|| {
 static SERVICE_ERROR: LazyLock<Regex> = LazyLock::new(|| {
     compile(&[
         r"^\W*(?:(?:stream |api )?error(?: \d+)?|fatal|traceback|killed|terminated|timeout|interrupted|aborted|too many requests|permission denied|command not found|not logged in|something went wrong|an error occurred)$",
-        r"^\W*(?:(?:the )?(?:request|stream|connection) (?:timed out|disconnected)|unexpected status \d|not a git repository|(?:rate|usage) limit (?:reached|exceeded)(?:$| for)|(?:quota|context (?:length|window)) exceeded$)",
+        r"^\W*(?:(?:the )?(?:request|stream|connection) (?:timed out(?:$| after)|disconnected)|unexpected status \d|not a git repository|(?:rate|usage) limit (?:reached|exceeded)(?:$| for)|(?:the )?(?:quota|context (?:length|window|limit)) (?:was )?(?:exceeded|reached)$)",
         r"^\W*(?:you have|your \w+(?: has)?) (?:hit|reached|exceeded) (?:your|its|the) (?:\w+ ){0,2}(?:limits?|quota|cap)\b",
         r"^\W*your (?:\w+ ){1,2}(?:exceeds|(?:has )?expired|could not be refreshed)\b",
         r"^\W*<THE>(?:selected )?model (?:is (?:at capacity|overloaded)|ran out of)",

@@ -238,3 +238,18 @@ fn rules_do_not_pass_a_run_in_which_many_reviews_failed() {
     assert!(folder.exits(1, GATE).stdout.contains("failed max_unjudged_rate"));
     folder.write("retrial.toml", "[gate]\nmin_precision = 0.9\nmax_unjudged_rate = 0.1").ok(GATE);
 }
+
+#[test]
+fn a_round_of_unknown_result_is_named_even_in_a_loop_that_passes() {
+    let folder = Folder::new();
+    folder.write("login-r1.md", "- [P1] Check the session — a.rs:1\n");
+    folder.write("login-r2.md", "Your input exceeds the context window of this model.\n");
+    folder.write("login-r3.md", "No issues found.\n");
+    folder.ok("gate . --baseline base.jsonl --update");
+    let ran = folder.run("gate . --baseline base.jsonl --out report");
+    assert_eq!(ran.code, 0);
+    let files = ["report/report.md", "report/report.json", "report/junit.xml"];
+    for output in files.map(|file| folder.read(file)).into_iter().chain([ran.stdout]) {
+        assert!(output.contains("is unreadable: it says that the review"), "{output}");
+    }
+}

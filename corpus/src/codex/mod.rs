@@ -23,11 +23,11 @@ use crate::{
     grades::{Grade, round_of},
     inputs::{Batch, File, is_binary},
     json::Outline,
-    limits,
     review_rounds::missing_rounds,
 };
 
-const FAILED: &str = "it reports an error or unfinished work, not a review";
+const FAILED: &str = "it says that the review failed, is unfinished or had nothing to read";
+const PARTIAL: &str = "it says that the review failed or is unfinished";
 
 /// What one review says.
 #[derive(Clone, Debug, PartialEq)]
@@ -38,7 +38,7 @@ enum Reading {
     Unsettled(Vec<Grade>, &'static str),
     /// A verdict against the patch, without findings.
     Rejected,
-    /// Prose that reports no fault.
+    /// Prose that approves, or says that nothing was found.
     InferredClean,
     /// Why nothing is known.
     Unreadable(&'static str),
@@ -76,7 +76,7 @@ impl Reading {
 }
 
 pub(crate) fn detect(outline: &Outline, content: &[u8]) -> Option<Format> {
-    let is_review = if is_binary(content) || limits::TEXT.is_passed_by(content.len()) {
+    let is_review = if is_binary(content) {
         false
     } else if outline.is_json() {
         structured::detect(outline) || events::detect(outline, content)
@@ -86,11 +86,14 @@ pub(crate) fn detect(outline: &Outline, content: &[u8]) -> Option<Format> {
     is_review.then_some(Format::CodexReviews)
 }
 
+/// Whether a file that shows no review at its `start` may hold one further on.
+pub(crate) fn may_follow(start: &[u8]) -> bool {
+    let outline = Outline::of(start);
+    !is_binary(start) && (!outline.is_json() || events::is_stream(&outline))
+}
+
 /// The reviews in one file. Only a rollout can hold several.
 fn readings(content: &[u8]) -> Vec<Reading> {
-    if limits::TEXT.is_passed_by(content.len()) {
-        return vec![Reading::Unreadable("it is larger than the limit for text")];
-    }
     if is_binary(content) {
         return vec![Reading::Unreadable("it is not text")];
     }
@@ -128,7 +131,7 @@ pub(crate) fn read(name: &str, found: &LoopFiles) -> Batch {
             }
             Err(error) => {
                 errors.push(error);
-                (file, vec![Reading::Unreadable("the file cannot be opened")])
+                (file, vec![Reading::Unreadable("the file cannot be read")])
             }
         });
         let (file, readings) = best_of(read);

@@ -1,17 +1,20 @@
 //! Reviews as JSON: Codex's own, bare or within Markdown, and the codex-plugin-cc envelope.
 
-use retrial_harness::{convergence::Priority, model_text::without_lone_surrogates};
+use retrial_harness::{
+    convergence::Priority,
+    model_text::without_lone_surrogates,
+    summary::{hints_at_failure, reports_failure},
+};
 use serde_json::Value;
 
-use super::{
-    FAILED, Reading, prose, text,
-    wording::{Objection, objection},
-};
+use super::{FAILED, PARTIAL, Reading, prose, text};
 use crate::{
     grades::{Grade, Outcome},
     json::Outline,
     pattern::{group, pattern},
 };
+
+const EXPLANATIONS: [&str; 4] = ["overall_explanation", "summary", "message", "explanation"];
 
 pub(super) fn detect(outline: &Outline) -> bool {
     let finding = outline.member("findings").first();
@@ -38,6 +41,7 @@ pub(super) fn find(message: &str) -> Option<Reading> {
     let message = without_lone_surrogates(message);
     let (bytes, mut at, mut last) = (message.as_bytes(), 0, None);
     let mut unparsed_from = 0;
+    let mut prose_before = "";
     let mentions_findings =
         |text: &[u8]| pattern!(r#""(?:findings|overall_correctness)"\s*:"#).is_match(text);
     while let Some(opening) = pattern!(r#"\{\s*""#).find_at(bytes, at) {
@@ -47,13 +51,19 @@ pub(super) fn find(message: &str) -> Option<Reading> {
         if let Some(Ok(value)) = values.next() {
             at = opening.start() + values.byte_offset();
             if let Some(reading) = read(&value) {
+                prose_before = &message[unparsed_from..opening.start()];
                 (last, unparsed_from) = (Some(reading), at);
             }
         }
     }
-    match mentions_findings(&bytes[unparsed_from..]) {
-        true => Some(Reading::Unreadable("its JSON is cut off or not a review")),
-        false => last,
+    let prose_after = &message[unparsed_from..];
+    let is_clean = last == Some(Reading::Findings(Vec::new()));
+    if mentions_findings(prose_after.as_bytes()) {
+        Some(Reading::Unreadable("its JSON is cut off or not a review"))
+    } else if is_clean && (reports_failure(prose_before) || reports_failure(prose_after)) {
+        Some(Reading::Unreadable(FAILED))
+    } else {
+        last
     }
 }
 
@@ -67,12 +77,13 @@ pub(super) fn read(value: &Value) -> Option<Reading> {
         let grades = findings.iter().map(grade).collect();
         return Some(match has_failed(value) {
             true => Reading::Unsettled(grades, "it reports an error"),
+            false if explains_a_failure(value) => Reading::Unsettled(grades, PARTIAL),
             false => Reading::Findings(grades),
         });
     }
     let first_of = |keys: &[&str]| keys.iter().find_map(|key| value[key].as_str());
     let verdict = first_of(&["overall_correctness", "verdict"]);
-    let explanation = first_of(&["overall_explanation", "summary", "message"]);
+    let explanation = first_of(&EXPLANATIONS);
     // A `status` of "ok" may only mean that the reviewer ran.
     let status = first_of(&["status"]).and_then(Outcome::parse);
     let rejection = status.filter(|status| *status == Outcome::Rejected);
@@ -80,10 +91,9 @@ pub(super) fn read(value: &Value) -> Option<Reading> {
         _ if has_failed(value) => Reading::Unreadable(FAILED),
         Some(Outcome::Rejected) => Reading::Rejected,
         Some(Outcome::Failed) => Reading::Unreadable(FAILED),
-        Some(Outcome::Accepted) => match explanation.and_then(objection) {
-            Some(Objection::Failure) => Reading::Unreadable(FAILED),
-            _ => Reading::Findings(Vec::new()),
-        },
+        // A schema may force a verdict from a reviewer that saw nothing.
+        Some(Outcome::Accepted) if explains_a_failure(value) => Reading::Unreadable(FAILED),
+        Some(Outcome::Accepted) => Reading::Findings(Vec::new()),
         None if verdict.is_some_and(|verdict| !verdict.trim().is_empty()) => {
             Reading::Unreadable("it has no findings, and a verdict of an unknown kind")
         }
@@ -94,6 +104,13 @@ pub(super) fn read(value: &Value) -> Option<Reading> {
             None => Reading::Unreadable("it has neither findings nor a verdict"),
         },
     })
+}
+
+/// Whether the reviewer's own words say that it failed. If it doubts its verdict, a hint is enough.
+fn explains_a_failure(review: &Value) -> bool {
+    let is_doubtful = review["overall_confidence_score"].as_f64().is_some_and(|score| score < 0.5);
+    let mut explanations = EXPLANATIONS.iter().filter_map(|key| review[key].as_str());
+    explanations.any(|text| reports_failure(text) || is_doubtful && hints_at_failure(text))
 }
 
 /// Whether a script that wrapped the review says that it failed.

@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 
 use itertools::Itertools;
+use retrial_harness::summary::reports_failure;
 
 use super::{
-    Reading,
+    PARTIAL, Reading,
     lines::{bullet, group_grade, has_location, indent, is_heading, is_item, says_none, tag},
-    log,
-    wording::{Objection, objections},
+    log, wording,
 };
 use crate::{grades::Grade, pattern::pattern};
 
@@ -152,19 +152,18 @@ impl<'a> List<'a> {
             r"(?i)^[\W\d]*(?:blocking|blockers?|must[- ]fix|required|bugs?|important)(?: \w+)?(?:\W*$|\**:)|",
             r"^\W*(?:(?:severity|priority)\W+(?:blocker|critical|high|major)\b|(?:critical|high|major)\W*$)",
         );
-        let grave = pattern!(
-            r"\bP[01]\b|(?i)\b(?:critical|severe|blocking) (?:\w+ )?(?:bug|issue|flaw|vulnerability)"
-        );
         let is_grave = |line: &str| {
             tag(line).is_some_and(|tag| tag.grade.is_grave())
                 || label.is_match(line.as_bytes()) && !line.split(':').any(says_none)
-                || objections(line).any(|(_, clause)| grave.is_match(clause))
+                || wording::mentions_grave_finding(line)
         };
         // Codex calls a patch incorrect for a P2, but nobody does for a typo.
         let may_reject = |grade: &Grade| matches!(grade, Grade::Priority(it) if it.index() <= 2);
-        let rejects = |line: &&str| objections(line).any(|(it, _)| it == Objection::Rejection);
+        let rejects = |line: &&str| wording::rejects(line);
         if self.prose.iter().copied().chain(summary.lines()).any(is_grave) {
             Some(UNCOUNTED)
+        } else if reports_failure(summary) || self.prose.iter().any(|line| reports_failure(line)) {
+            Some(PARTIAL)
         } else if !self.grades.iter().any(may_reject) && self.prose.iter().any(rejects) {
             Some("it rejects the patch for more than it lists")
         } else {

@@ -3,7 +3,7 @@
 use retrial_harness::convergence::SeverityWord;
 
 use crate::{
-    codex::wording::{Objection, objection},
+    codex::wording::{Wording, judge},
     grades::Grade,
     pattern::{group, pattern},
 };
@@ -20,7 +20,7 @@ pub(super) enum Summary {
     /// That there are findings.
     Findings,
     Failed,
-    /// It describes the change, and says neither.
+    /// It does not say that the whole change is clean, nor that there are findings.
     Neutral,
 }
 
@@ -91,19 +91,16 @@ fn says_clean(text: &[u8]) -> bool {
 }
 
 /// What the bot itself says, without its folded help text and its markup.
-fn objection_in(body: &str) -> Option<Objection> {
+fn wording_of(body: &str) -> Wording {
     let markup = pattern!(r"(?s)<details>.*</details>|<!--.*?-->|<[^<>\n]*>");
-    objection(&String::from_utf8_lossy(&markup.replace_all(body.as_bytes(), b"\n\n")))
+    judge(&String::from_utf8_lossy(&markup.replace_all(body.as_bytes(), b"\n\n")))
 }
 
 pub(super) fn of_review(body: &str, state: &str) -> Summary {
-    let failure = pattern!(
-        r"(?i)(?:unable|n.{1,3}t able|not able|failed) to (?:generate|complete)|",
-        r"(?:could not|couldn.{1,3}t) (?:run|complete)|usage limits?",
-    );
     let findings = pattern!(
         r"(?i)actionable comments posted: [1-9]|(?:generated|found|reviewed,) [1-9]\d* (?:\w+ )?(?:comment|issue|bug)|",
         r"here are some automated review suggestions|comments failed to post|",
+        r"(?:suppressed|previously missed)[\w ]*\([1-9]|",
         r"\bI(?:.{1,3}ve| have)? (?:left|added|made|provided|included) (?:an?|one|two|three|some|several|[1-9]) ",
         r"(?:\w+ ){0,3}(?:comment|suggestion)",
     );
@@ -114,15 +111,12 @@ pub(super) fn of_review(body: &str, state: &str) -> Summary {
         return Summary::Findings;
     } else if pattern!(r"(?i)reviewed 0 (?:out )?of \d").is_match(text) {
         return Summary::Failed;
-    } else if none.is_match(text) {
-        return Summary::Clean;
     }
-    match objection_in(body) {
-        Some(Objection::Failure) => Summary::Failed,
-        Some(_) if state != "APPROVED" => Summary::Findings,
-        _ if says_clean(text) => Summary::Clean,
-        _ if failure.is_match(opening(body)) => Summary::Failed,
-        _ if state == "APPROVED" => Summary::Clean,
+    match wording_of(body) {
+        Wording::Failure => Summary::Failed,
+        Wording::Clean => Summary::Clean,
+        _ if none.is_match(text) || state == "APPROVED" => Summary::Clean,
+        Wording::Rejection => Summary::Findings,
         // A reply to a comment is wrapped in a review without a body.
         _ if body.trim().is_empty() => Summary::Silent,
         _ => Summary::Neutral,
@@ -134,8 +128,15 @@ pub(super) fn of_issue_comment(body: &str) -> (Vec<Grade>, Summary) {
     let is_review = pattern!(r"(?i)^\W*codex review\b").is_match(body.as_bytes());
     let grades = if is_review { grades_in_summary(body) } else { Vec::new() };
     let first_line = body.trim_start().lines().next().unwrap_or_default();
-    let is_clean = grades.is_empty() && says_clean(first_line.as_bytes());
-    (grades, if is_clean { Summary::Clean } else { Summary::Silent })
+    if !grades.is_empty() || !says_clean(first_line.as_bytes()) {
+        return (grades, Summary::Silent);
+    }
+    let summary = match wording_of(body) {
+        Wording::Clean => Summary::Clean,
+        Wording::Failure => Summary::Failed,
+        Wording::Qualified | Wording::Rejection | Wording::NoVerdict => Summary::Neutral,
+    };
+    (grades, summary)
 }
 
 /// The commit that a summary names, which may be abbreviated.

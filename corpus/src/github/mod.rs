@@ -9,7 +9,7 @@ use std::{collections::HashSet, path::Path, sync::Arc};
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use self::wire::{Kind, Post};
+use self::wire::Post;
 use crate::{
     Body, Case, Format, InputError, Origin, ReadOptions,
     groups::grouped,
@@ -45,13 +45,8 @@ pub(crate) fn read(name: &str, files: &[File], options: &ReadOptions) -> Result<
         .enumerate()
         .map(|(index, file)| wire::read(index, &file.open(Format::GithubExport)?));
     let (mut batch, mut posts) = (Batch::default(), Vec::new());
-    // The exports whose inline comments are known to be none.
-    let mut without_comments = HashSet::new();
-    for (file, read) in files.iter().zip(read.collect::<Vec<_>>()) {
+    for read in read.collect::<Vec<_>>() {
         match read {
-            Ok(none) if none.is_empty() && !file_name(&file.path).contains("issue") => {
-                without_comments.insert(wire::export_name(&file.path));
-            }
             Ok(more) => posts.extend(more),
             Err(error) => batch.errors.push(error),
         }
@@ -71,9 +66,7 @@ pub(crate) fn read(name: &str, files: &[File], options: &ReadOptions) -> Result<
     let mut silent = 0;
     for posts in grouped(posts, |post| post.pull.clone()) {
         let file = &files[posts[0].file];
-        let has_inline_export = posts.iter().any(|post| post.kind == Kind::Inline)
-            || without_comments.contains(&wire::export_name(&file.path));
-        let found = rounds::assemble(&posts, &reviewers, has_inline_export);
+        let found = rounds::assemble(&posts, &reviewers);
         if found.rounds.is_empty() {
             silent += 1;
             continue;

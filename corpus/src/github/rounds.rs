@@ -14,7 +14,7 @@ use crate::{Loop, grades::round_of, groups::grouped};
 /// The shortest abbreviation of a commit that a bot prints.
 const ABBREVIATION: usize = 7;
 
-pub(super) fn assemble(all: &[Post], reviewers: &HashSet<String>, has_inline_export: bool) -> Loop {
+pub(super) fn assemble(all: &[Post], reviewers: &HashSet<String>) -> Loop {
     // A review with inline comments is told by them.
     let with_comments: HashSet<_> = all.iter().filter_map(|post| post.review).collect();
     let is_told = |post: &Post| {
@@ -55,8 +55,7 @@ pub(super) fn assemble(all: &[Post], reviewers: &HashSet<String>, has_inline_exp
         post.commit.as_deref().map(in_full).ok_or(*index)
     });
     for (number, posts) in (1..).zip(by_commit) {
-        let (round, remark) =
-            round(&posts.into_iter().map(|(_, post)| post).collect_vec(), has_inline_export);
+        let (round, remark) = round(&posts.into_iter().map(|(_, post)| post).collect_vec());
         found.rounds.push(round);
         found.notes.extend(remark.map(|remark| format!("round {number} {remark}")));
     }
@@ -66,7 +65,7 @@ pub(super) fn assemble(all: &[Post], reviewers: &HashSet<String>, has_inline_exp
     found
 }
 
-fn round(posts: &[&Post], has_inline_export: bool) -> (Round, Option<&'static str>) {
+fn round(posts: &[&Post]) -> (Round, Option<&'static str>) {
     let says = |summary| posts.iter().any(|post| post.summary == summary);
     let has_inline = |account: &str| {
         posts.iter().any(|post| post.kind == Kind::Inline && post.account == account)
@@ -85,9 +84,9 @@ fn round(posts: &[&Post], has_inline_export: bool) -> (Round, Option<&'static st
         (round_of(posts.iter().flat_map(|post| post.grades.iter().copied())), None)
     } else if says(Summary::Failed) {
         (Round::Unreadable, Some("is unreadable: the bot reports that it could not review"))
-    } else if has_inline_export {
-        (round_of([]), Some("is inferred to be clean from a review without comments"))
     } else {
-        (Round::Unreadable, Some("is unreadable: the inline comments are not in the export"))
+        let remark = "is unreadable: its review has no comments in the export, \
+                      and does not say that nothing was found";
+        (Round::Unreadable, Some(remark))
     }
 }

@@ -78,7 +78,7 @@ impl Post {
 }
 
 /// What the files of one export have in common: `pr-7` for `pr-7.comments.json`.
-pub(super) fn export_name(path: &Path) -> Pull {
+fn export_name(path: &Path) -> Pull {
     const KINDS: [&str; 8] =
         ["", "comment", "comments", "review", "reviews", "inline", "issue", "issues"];
     let name = path.file_name().unwrap_or_default().to_string_lossy();

@@ -4,6 +4,7 @@ mod expectations;
 mod limits;
 mod non_inferiority;
 mod rules;
+mod unknown_rounds;
 
 use std::collections::HashMap;
 
@@ -15,7 +16,10 @@ use retrial_harness::policy::Settings;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-pub use self::rules::{Fraction, Guarded, Rules, Wanted};
+pub use self::{
+    rules::{Fraction, Guarded, Rules, Wanted},
+    unknown_rounds::UnknownRounds,
+};
 use crate::{
     cases::Corpus,
     context::Context,
@@ -53,6 +57,8 @@ pub struct Gate {
     pub rules: Vec<Check>,
     /// One check for each case.
     pub cases: Vec<Check>,
+    /// The loops with rounds of unknown result, whatever the verdict on each.
+    pub unknown_rounds: Vec<UnknownRounds>,
 }
 
 /// One case or rule.
@@ -196,6 +202,7 @@ impl Gate {
             context,
             rules: checks,
             cases,
+            unknown_rounds: UnknownRounds::all(corpus, overrides),
         }
     }
 

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use itertools::Itertools;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
-use retrial_replay::gate::{Check, Gate, Verdict};
+use retrial_replay::gate::{Check, Gate, UnknownRounds, Verdict};
 
 use super::text::inert;
 use crate::views::gate::{change, verdict};
@@ -15,6 +15,11 @@ pub(crate) fn write(out: &mut dyn Write, gate: &Gate) -> io::Result<()> {
     for (name, checks) in [("rules", &gate.rules), ("cases", &gate.cases)] {
         let mut suite = TestSuite::new(format!("{name}{synthetic}"));
         suite.add_test_cases(checks.iter().map(test_case));
+        report.add_test_suite(suite);
+    }
+    if !gate.unknown_rounds.is_empty() {
+        let mut suite = TestSuite::new(format!("rounds of unknown result{synthetic}"));
+        suite.add_test_cases(gate.unknown_rounds.iter().map(skipped_rounds));
         report.add_test_suite(suite);
     }
     report.serialize(out).map_err(io::Error::other)
@@ -32,6 +37,14 @@ fn test_case(check: &Check) -> TestCase {
     }
     let mut case = TestCase::new(xml_text(&check.name), status);
     case.set_classname(check.kind.map_or("rule".to_owned(), |kind| kind.to_string()));
+    case
+}
+
+fn skipped_rounds(unknown: &UnknownRounds) -> TestCase {
+    let mut status = TestCaseStatus::skipped();
+    status.set_message(xml_text(&unknown.reasons.join("; ")));
+    let mut case = TestCase::new(xml_text(&unknown.id), status);
+    case.set_classname("round");
     case
 }
 

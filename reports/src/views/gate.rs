@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use retrial_replay::{
     details::Details,
-    gate::{Check, Gate, Verdict},
+    gate::{Check, Gate, UnknownRounds, Verdict},
 };
 
 use super::{cases, context};
@@ -30,6 +30,10 @@ pub(crate) fn change(check: &Check) -> Vec<String> {
     check.change.as_deref().map(cases::diff).unwrap_or_default()
 }
 
+fn name_unknown_rounds(unknown: &UnknownRounds) -> String {
+    format!("loop {}: {}", unknown.id, unknown.reasons.join("; "))
+}
+
 /// `accept` is the command that would rewrite the baseline.
 pub(crate) fn document(gate: &Gate, accept: Option<&str>, details: Option<&Details>) -> Document {
     let counts = |checks: &[Check]| {
@@ -49,6 +53,15 @@ pub(crate) fn document(gate: &Gate, accept: Option<&str>, details: Option<&Detai
         tone,
         because: parts.map(|(what, checks)| format!("{what}: {}.", counts(checks))).join(" "),
     }]));
+    let unknown: usize = gate.unknown_rounds.iter().map(|of_loop| of_loop.rounds.len()).sum();
+    if unknown > 0 {
+        summary.say(format!(
+            "The gate cannot vouch for {} of unknown result, named below.",
+            words::count(unknown, "round")
+        ));
+    }
+    let mut unknown_rounds = Section::new("Rounds of unknown result");
+    unknown_rounds.list(gate.unknown_rounds.iter().map(name_unknown_rounds));
     let is_stale = gate
         .cases
         .iter()
@@ -93,6 +106,7 @@ pub(crate) fn document(gate: &Gate, accept: Option<&str>, details: Option<&Detai
         listing("Missing cases", Verdict::Missing),
         listing("New cases", Verdict::New),
         listing("Cases with no result, which count as no pass", Verdict::Unjudged),
+        unknown_rounds,
         cases::table(details),
         context::provenance("Inputs", &gate.context, &[]),
     ];

@@ -11,6 +11,8 @@ use tempfile::NamedTempFile;
 
 use crate::InputError;
 
+const DRAFT_PREFIX: &str = ".retrial-draft-";
+
 /// Creates or replaces `path` with what `fill` writes. Missing folders are created.
 pub fn write(
     path: &Path,
@@ -86,12 +88,21 @@ fn filled(
 pub(crate) fn draft(path: &Path, readers: Readers) -> io::Result<(Tracked, NamedTempFile)> {
     let folder = path.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
     fs::create_dir_all(folder)?;
+    let mut builder = tempfile::Builder::new();
+    builder.prefix(DRAFT_PREFIX);
     track(|| match readers {
-        Readers::Usual => {
-            tempfile::Builder::new().make_in(folder, |name| fs::File::create_new(name))
-        }
-        Readers::Owner => NamedTempFile::new_in(folder),
+        Readers::Usual => builder.make_in(folder, |name| fs::File::create_new(name)),
+        Readers::Owner => builder.tempfile_in(folder),
     })
+}
+
+/// Whether `path` is the draft of a write that is still going on, or was killed.
+pub(crate) fn is_draft(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let is_random =
+        |end: &str| end.len() == 6 && end.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    // Release 0.1.0 gave its drafts the second prefix.
+    [DRAFT_PREFIX, ".tmp"].iter().any(|prefix| name.strip_prefix(prefix).is_some_and(is_random))
 }
 
 /// While this lives, [`abandon`] knows of a temporary file or folder.

@@ -6,9 +6,10 @@ use strum::Display;
 
 use crate::{
     InputError, ReadOptions, boatstack, codex, gaston, github,
-    inputs::{Emit, File, Source},
+    inputs::{Blocks, Emit, File, Source},
     json::Outline,
     labels::Labels,
+    limits::{self, Limit},
     martian, pack, recording, review_rounds, table,
 };
 
@@ -86,42 +87,47 @@ impl Format {
         )
     }
 
-    /// The labels in `file`, which are needed before any case is read.
-    pub(crate) fn labels(self, file: &File) -> Result<Labels, InputError> {
-        let read = match self {
-            Self::GastonLabels => gaston::labels::read,
-            Self::LabelSheet => table::read_labels,
-            Self::Pack => pack::verified_labels,
-            Self::CaseLines => pack::lines::labels,
-            _ => return Ok(Labels::default()),
-        };
-        read(&file.open(self)?)
+    /// The size up to which a file of this format is read at once.
+    pub(crate) fn limit_in_memory(self) -> Limit {
+        if self == Self::CodexReviews { limits::TEXT } else { limits::IN_MEMORY }
     }
 
-    /// Streams the cases in `source`.
+    /// The labels in `file`, which are needed before any case is read.
+    pub(crate) fn labels(self, file: &File) -> Result<Labels, InputError> {
+        match self {
+            Self::GastonLabels => gaston::labels::read(&file.open(self)?),
+            Self::LabelSheet => table::read_labels(&file.open(self)?),
+            Self::Pack => pack::verified_labels(&file.blocks()?),
+            Self::CaseLines => pack::lines::labels(&file.blocks()?),
+            _ => Ok(Labels::default()),
+        }
+    }
+
+    /// Streams the cases in `blocks`.
     pub(crate) fn read(
         self,
-        source: &Source,
+        blocks: &Blocks,
         options: &ReadOptions,
         emit: Emit,
     ) -> Result<(), InputError> {
+        let whole = || Source::load(blocks, self);
         match self {
-            Self::GastonArtifact => gaston::artifact::read(source, options.detail, emit),
-            Self::GastonTranscripts => gaston::transcripts::read(source, emit),
+            Self::GastonArtifact => gaston::artifact::read(blocks, options.detail, emit),
+            Self::GastonTranscripts => gaston::transcripts::read(blocks, emit),
             Self::GastonLabels | Self::LabelSheet | Self::GastonManifest => Ok(()),
-            Self::MartianEvaluations => martian::read(source, emit),
-            Self::Pack => pack::read(source, options.detail, emit),
-            Self::CaseLines => pack::lines::read(source, options.detail, emit),
+            Self::MartianEvaluations => martian::read(&whole()?, emit),
+            Self::Pack => pack::read(blocks, options.detail, emit),
+            Self::CaseLines => pack::lines::read(blocks, options.detail, emit),
             Self::CodexReviews | Self::GithubExport => {
                 unreachable!("their files are read in groups")
             }
-            Self::FindingsTable => table::read_findings(source, options, emit),
-            Self::LoopTable => table::read_loops(source, emit),
-            Self::ReviewRounds => review_rounds::read(source, emit),
+            Self::FindingsTable => table::read_findings(&whole()?, options, emit),
+            Self::LoopTable => table::read_loops(&whole()?, emit),
+            Self::ReviewRounds => review_rounds::read(blocks, emit),
             Self::BoatstackStore | Self::BoatstackReceipt | Self::BoatstackAttestation => {
-                boatstack::read(source, emit)
+                boatstack::read(&whole()?, emit)
             }
-            Self::Recording => recording::read(source, emit),
+            Self::Recording => recording::read(&whole()?, emit),
         }
     }
 }

@@ -1,19 +1,21 @@
 //! The sizes past which an input is refused. `docs/inputs.md` lists them for users.
 
-use std::fmt;
+use std::{fmt, io};
 
 /// A number of bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Limit(pub(crate) u64);
 
-/// A file that is read in place.
+/// A file that is read in blocks.
 pub(crate) const FILE: Limit = Limit(64 << 30);
-/// Content that must be held in memory: what is decompressed, piped in or converted from UTF-16.
+/// What is held in memory at once: a file that is not read in blocks, or one value of one that is.
 pub(crate) const IN_MEMORY: Limit = Limit(4 << 30);
 /// Free text, such as a session log, and one line of JSON Lines.
 pub(crate) const TEXT: Limit = Limit(256 << 20);
 /// One row of a table.
 pub(crate) const ROW: Limit = Limit(16 << 20);
+/// Every JSON format shows a key of its own within this many bytes.
+pub(crate) const KEYS: Limit = Limit(256 << 10);
 
 /// What `size` compressed bytes may expand to. Real data stays far below this ratio.
 pub(crate) fn expanded(size: usize) -> Limit {
@@ -24,13 +26,23 @@ impl Limit {
     pub(crate) fn is_passed_by(self, size: usize) -> bool {
         size as u64 > self.0
     }
+
+    pub(crate) fn bytes(self) -> usize {
+        usize::try_from(self.0).unwrap_or(usize::MAX)
+    }
+
+    /// The error for an input that is past this limit.
+    pub(crate) fn refusal(self) -> io::Error {
+        io::Error::other(format!("it is larger than the limit of {self}; split it"))
+    }
 }
 
 impl fmt::Display for Limit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.0 % (1 << 30) {
-            0 => write!(f, "{} GiB", self.0 >> 30),
-            _ => write!(f, "{} MiB", self.0 >> 20),
+        match self.0.trailing_zeros() {
+            30.. => write!(f, "{} GiB", self.0 >> 30),
+            _ if self.0 >= 1 << 20 => write!(f, "{} MiB", self.0 >> 20),
+            _ => write!(f, "{} KiB", self.0 >> 10),
         }
     }
 }

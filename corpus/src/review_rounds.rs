@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use crate::{
     Body, Case, Format, InputError, Loop, LoopEnd, Origin,
-    inputs::{Batch, Emit, Source},
+    inputs::{Batch, Blocks, Emit},
     json::{List, Name, Outline},
 };
 
@@ -67,10 +67,9 @@ pub(crate) fn detect(outline: &Outline) -> Option<Format> {
     (outline.has("pull_requests") || is_bare).then_some(Format::ReviewRounds)
 }
 
-pub(crate) fn read(source: &Source, emit: Emit) -> Result<(), InputError> {
-    let (file, bytes) = (source.name.as_str(), source.bytes());
-    let list =
-        List { file, bytes, key: "pull_requests", name_key: "pr", header_key: Some("synthetic") };
+pub(crate) fn read(blocks: &Blocks, emit: Emit) -> Result<(), InputError> {
+    let file = blocks.name.as_str();
+    let list = List { blocks, key: "pull_requests", name_key: "pr", header_key: Some("synthetic") };
     let mut shared = None;
     list.read(|&Header { synthetic }, pulls, bytes| {
         let origin = Origin { synthetic, ..Origin::new(file, Format::ReviewRounds) };

@@ -99,6 +99,47 @@ fn input_past_a_limit_is_refused() {
 }
 
 #[test]
+fn a_refusal_names_the_limit_that_caused_it() {
+    let late_key = format!(r#"{{"note": "{}", "pull_requests": []}}"#, "a".repeat(300 << 10));
+    assert!(refusal(late_key).contains("limit of the first 256 KiB"));
+    let late_header = "A title\n".repeat(30) + "case,finding,confidence\na,b,1\n";
+    assert!(refusal(late_header).contains("line 31 is the header of a table, but the limit is 20"));
+
+    let padding = "Some output of a command.\n".repeat(100);
+    for start in ["Review comment:\n- [P1] Leak — a.rs:1\n", "OpenAI Codex v0.1\n", "Hello.\n"] {
+        let files = folder(&[("r1.log", start.to_owned() + &padding)]);
+        let path = files.path().join("r1.log");
+        // The rest is a hole, which takes no room on disk.
+        std::fs::File::options().write(true).open(&path).unwrap().set_len(257 << 20).unwrap();
+        let error = match Inputs::open(&[path], &[]) {
+            Ok(inputs) => read_with(&inputs, &Default::default()).1.errors.remove(0),
+            Err(error) => error,
+        };
+        assert!(error.message.contains("larger than the limit of 256 MiB"), "{error}");
+    }
+}
+
+#[test]
+fn the_draft_of_a_killed_write_is_not_read() {
+    let files = folder(&[
+        ("run.json", &*rounds("a", 1)),
+        (".retrial-draft-Ab3dE9", &rounds("cut", 1)[..30]),
+        (".tmpAb3dE9", &rounds("whole", 1)),
+        (".tmp.json", &rounds("hidden", 1)),
+    ]);
+    // A write that is under way looks the same as one that was killed.
+    let read_meanwhile = |out: &mut dyn std::io::Write| {
+        out.write_all(rounds("unfinished", 1).as_bytes())?;
+        out.flush()?;
+        let (cases, inventory) = read_paths(&[files.path().into()]);
+        assert_eq!(ids(&cases), ["hidden", "a"]);
+        assert_eq!((inventory.errors.len(), inventory.ignored.len()), (0, 3));
+        Ok(())
+    };
+    retrial_corpus::atomic::write(&files.path().join("new.json"), read_meanwhile).unwrap();
+}
+
+#[test]
 fn the_same_case_counts_once_and_a_different_one_is_kept() {
     let files = folder(&[
         ("1.json", rounds("x", 1)),

@@ -12,7 +12,7 @@ use serde_json::value::RawValue;
 
 use crate::{
     Body, Case, Format, InputError, Origin,
-    inputs::{Batch, Emit, Source},
+    inputs::{Batch, Blocks, Emit},
     json::{List, Name},
 };
 
@@ -113,9 +113,9 @@ fn json_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Er
     Box::<RawValue>::deserialize(deserializer).map(|raw| Box::<str>::from(raw).into())
 }
 
-pub(crate) fn read(source: &Source, emit: Emit) -> Result<(), InputError> {
-    let (file, bytes) = (source.name.as_str(), source.bytes());
-    let list = List { file, bytes, key: "cases", name_key: "name", header_key: Some("gates") };
+pub(crate) fn read(blocks: &Blocks, emit: Emit) -> Result<(), InputError> {
+    let file = blocks.name.as_str();
+    let list = List { blocks, key: "cases", name_key: "name", header_key: Some("gates") };
     let mut shared = None;
     list.read(|Header { gates, synthetic }: &Header, cases, bytes| {
         let origin = shared.get_or_insert_with(|| {

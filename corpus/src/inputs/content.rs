@@ -1,15 +1,16 @@
-//! The bytes of a file: mapped or read, decompressed, and as UTF-8.
+//! The bytes of a file in memory: decompressed, and as UTF-8.
 
 use std::{
     borrow::Cow,
     fs::File,
-    io::{self, Read},
+    io::{self, BufReader, Read},
     ops::Deref,
     path::Path,
 };
 
 use encoding_rs::Encoding;
 
+use super::{Blocks, disk::DiskFile};
 use crate::{
     Format, InputError,
     json::Outline,
@@ -17,77 +18,143 @@ use crate::{
     pack, recording,
 };
 
-/// Below this size, reading a file is faster than mapping it.
-const MAP_FROM: u64 = 256 << 10;
+/// A file up to this size is read at once. Of a larger one, this much shows most formats.
+pub(super) const FIRST_BLOCK: usize = limits::KEYS.0 as usize + UTF8_MARK.len();
 /// Enough of a stream to recognise it.
 const START: u64 = 1 << 20;
+/// Enough to tell a pack from other zstd data, and to hold a zstd frame's header.
+const SIGNATURE_BYTES: usize = 32;
 const UTF8_MARK: &[u8] = "\u{feff}".as_bytes();
 
-pub(crate) enum Content {
-    Mapped(memmap2::Mmap),
-    Owned(Vec<u8>),
-}
+pub(crate) struct Content(Vec<u8>);
 
-/// How much of a compressed file to expand.
+/// How much of a large file to read.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Extent {
     Start,
+    /// Enough to find a review, which may be anywhere in a log: all of plain text that is within
+    /// its limit, both ends of longer text, and the start of what is compressed.
+    Sample,
     Whole,
 }
 
-impl Content {
-    /// Opens a file, or standard input for `-`.
-    pub(super) fn open(path: &Path, extent: Extent) -> Result<Self, InputError> {
-        let raw = if path == "-" { Self::of_stream(io::stdin()) } else { Self::of_file(path) };
-        let content = raw.and_then(|raw| raw.into_text(extent));
-        content.map_err(|error| InputError::unreadable(path, &error))
-    }
+/// What the first bytes of a file show.
+pub(super) enum Signature {
+    /// The bytes need no decoding.
+    Plain {
+        mark_length: usize,
+    },
+    Utf16,
+    Compressed {
+        declared_size: Option<u64>,
+    },
+}
 
-    pub(super) fn into_text(self, extent: Extent) -> io::Result<Self> {
-        let plain = if is_compressed(&self) { self.expanded(extent)? } else { self };
-        match Encoding::for_bom(&plain) {
-            // A UTF-8 mark is stepped over, which saves a copy.
-            None => Ok(plain),
-            Some(_) if limits::IN_MEMORY.is_passed_by(plain.len()) => Err(over(limits::IN_MEMORY)),
-            Some(_) => Ok(Self::Owned(decode(&plain).into_owned())),
+impl Signature {
+    fn of(start: &[u8]) -> Self {
+        let is_zstd = matches!(start, [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50, 0x2a, 0x4d, 0x18, ..]);
+        if is_zstd && !pack::is_pack(start) {
+            let declared_size = zstd::zstd_safe::get_frame_content_size(start).ok().flatten();
+            Self::Compressed { declared_size }
+        } else if start.starts_with(UTF8_MARK) {
+            Self::Plain { mark_length: UTF8_MARK.len() }
+        } else if Encoding::for_bom(start).is_some() {
+            Self::Utf16
+        } else {
+            Self::Plain { mark_length: 0 }
         }
     }
+}
 
-    fn of_file(path: &Path) -> io::Result<Self> {
-        let mut file = File::open(path)?;
+/// An input that is not decoded yet.
+pub(super) enum Opened {
+    /// All of a small file or of a pipe.
+    Read(Vec<u8>),
+    Large(DiskFile, Signature),
+}
+
+impl Opened {
+    /// Opens a file, or standard input for `-`.
+    pub(super) fn at(path: &Path) -> io::Result<Self> {
+        if path == "-" {
+            return read_within(io::stdin(), limits::IN_MEMORY).map(Self::Read);
+        }
+        let file = File::open(path)?;
         let metadata = file.metadata()?;
         if !metadata.is_file() {
-            return Self::of_stream(file);
+            return read_within(file, limits::IN_MEMORY).map(Self::Read);
         } else if metadata.len() > limits::FILE.0 {
-            return Err(over(limits::FILE));
-        } else if metadata.len() < MAP_FROM {
-            let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
-            return (&mut file)
-                .take(limits::TEXT.0)
-                .read_to_end(&mut bytes)
-                .map(|_| Self::Owned(bytes));
+            return Err(limits::FILE.refusal());
         }
-        // SAFETY: the map is read-only and its bytes are parsed as untrusted. As with any tool
-        // that maps its input, the file must not be rewritten in place while it is being read.
-        #[expect(unsafe_code, reason = "copying a large input would double time and memory")]
-        unsafe { memmap2::Mmap::map(&file) }.map(Self::Mapped)
+        let file = DiskFile::new(file, &metadata);
+        if file.len() <= FIRST_BLOCK {
+            return file.read(0..file.len()).map(Self::Read);
+        }
+        let signature = Signature::of(&file.read(0..SIGNATURE_BYTES)?);
+        Ok(Self::Large(file, signature))
     }
 
-    fn of_stream(stream: impl Read) -> io::Result<Self> {
-        read_within(stream, limits::IN_MEMORY).map(Self::Owned)
-    }
-
-    fn expanded(&self, extent: Extent) -> io::Result<Self> {
-        let decoder =
-            Expanding { decoder: zstd::Decoder::with_buffer(&**self)?, is_recording: None };
-        let limit = limits::expanded(self.len());
-        let declared = zstd::zstd_safe::get_frame_content_size(self).ok().flatten();
-        let bytes = match extent {
-            _ if declared.is_some_and(|size| size > limit.0) => Err(over(limit)),
-            Extent::Start => read_within(decoder.take(START), limit),
-            Extent::Whole => read_within(decoder, limit),
+    pub(super) fn read(self, extent: Extent) -> io::Result<Content> {
+        let plain = match self {
+            Self::Read(bytes) => match Signature::of(&bytes) {
+                Signature::Compressed { declared_size } => {
+                    expand(bytes.as_slice(), bytes.len(), declared_size, extent)?
+                }
+                _ => bytes,
+            },
+            Self::Large(file, Signature::Compressed { declared_size }) => {
+                expand(file.stream(), file.len(), declared_size, extent)?
+            }
+            Self::Large(file, Signature::Utf16) => read_plain(&file, Extent::Whole)?,
+            Self::Large(file, Signature::Plain { .. }) => read_plain(&file, extent)?,
         };
-        bytes.map(Self::Owned).map_err(|error| io::Error::other(format!("zstd: {error}")))
+        Ok(match Signature::of(&plain) {
+            Signature::Utf16 => Content(decode(&plain).into_owned()),
+            // A UTF-8 mark is stepped over, which saves a copy.
+            _ => Content(plain),
+        })
+    }
+}
+
+fn read_plain(file: &DiskFile, extent: Extent) -> io::Result<Vec<u8>> {
+    let size = file.len();
+    match extent {
+        Extent::Start => file.read(0..FIRST_BLOCK),
+        Extent::Sample if limits::TEXT.is_passed_by(size) => {
+            let ends = [file.read(0..FIRST_BLOCK)?, file.read(size - FIRST_BLOCK..size)?];
+            Ok(ends.join(&b'\n'))
+        }
+        _ if limits::IN_MEMORY.is_passed_by(size) => Err(limits::IN_MEMORY.refusal()),
+        Extent::Sample | Extent::Whole => file.read(0..size),
+    }
+}
+
+fn expand(
+    compressed: impl Read,
+    size: usize,
+    declared_size: Option<u64>,
+    extent: Extent,
+) -> io::Result<Vec<u8>> {
+    let decoder = Expanding { decoder: zstd::Decoder::new(compressed)?, is_recording: None };
+    let limit = limits::expanded(size);
+    let bytes = match extent {
+        _ if declared_size.is_some_and(|size| size > limit.0) => Err(limit.refusal()),
+        Extent::Start | Extent::Sample => read_within(decoder.take(START), limit),
+        Extent::Whole => read_within(decoder, limit),
+    };
+    bytes.map_err(|error| io::Error::other(format!("zstd: {error}")))
+}
+
+impl Content {
+    /// Takes bytes that need no decoding.
+    pub(crate) fn new(bytes: Vec<u8>) -> Self {
+        Self(bytes)
+    }
+
+    /// Opens a file, or standard input for `-`.
+    pub(super) fn open(path: &Path, extent: Extent) -> Result<Self, InputError> {
+        let content = Opened::at(path).and_then(|opened| opened.read(extent));
+        content.map_err(|error| InputError::unreadable(path, &error))
     }
 }
 
@@ -95,22 +162,18 @@ impl Deref for Content {
     type Target = [u8];
 
     fn deref(&self) -> &[u8] {
-        let bytes: &[u8] = match self {
-            Self::Mapped(map) => map,
-            Self::Owned(bytes) => bytes,
-        };
-        bytes.strip_prefix(UTF8_MARK).unwrap_or(bytes)
+        self.0.strip_prefix(UTF8_MARK).unwrap_or(&self.0)
     }
 }
 
 /// A zstd stream that must be whole, unless it is a recording. That is written as its run goes,
 /// so a run that is killed leaves its last frame cut short, and the reader reports it as such.
-struct Expanding<'a> {
-    decoder: zstd::Decoder<'static, &'a [u8]>,
+struct Expanding<R> {
+    decoder: zstd::Decoder<'static, BufReader<R>>,
     is_recording: Option<bool>,
 }
 
-impl Read for Expanding<'_> {
+impl<R: Read> Read for Expanding<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         match self.decoder.read(buffer) {
             Ok(length) => {
@@ -137,22 +200,13 @@ fn read_within(mut stream: impl Read, limit: Limit) -> io::Result<Vec<u8>> {
     }
     let start = decode(&bytes);
     let limit = match Format::detect(&start) {
-        None if is_compressed(&start) => limit,
+        None if matches!(Signature::of(&start), Signature::Compressed { .. }) => limit,
         None if is_binary(&start) => return Ok(bytes),
         None | Some(Format::CodexReviews) => limits::TEXT,
         Some(_) => limit,
     };
     stream.take(limit.0 + 1 - START).read_to_end(&mut bytes)?;
-    if limit.is_passed_by(bytes.len()) { Err(over(limit)) } else { Ok(bytes) }
-}
-
-fn over(limit: Limit) -> io::Error {
-    io::Error::other(format!("it is larger than the limit of {limit}; split it"))
-}
-
-fn is_compressed(bytes: &[u8]) -> bool {
-    matches!(bytes, [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50, 0x2a, 0x4d, 0x18, ..])
-        && !pack::is_pack(bytes)
+    if limit.is_passed_by(bytes.len()) { Err(limit.refusal()) } else { Ok(bytes) }
 }
 
 pub(crate) fn is_binary(bytes: &[u8]) -> bool {
@@ -169,9 +223,6 @@ pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, [u8]> {
 
 /// The text of a small file.
 pub fn read_text(path: &Path) -> Result<String, InputError> {
-    let content = Content::open(path, Extent::Whole)?;
-    if limits::TEXT.is_passed_by(content.len()) {
-        return Err(InputError::unreadable(path, &over(limits::TEXT)));
-    }
+    let content = Blocks::open(path)?.load(limits::TEXT)?;
     Ok(String::from_utf8_lossy(&content).into_owned())
 }

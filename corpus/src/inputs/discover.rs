@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::{
     File, Inventory, Note,
-    content::{Content, Extent},
+    content::{Content, Extent, Opened},
     entry::Entry,
     sighting::{Sighting, label_format, sight},
     unknown,
@@ -114,7 +114,7 @@ impl Discovery {
 
     /// Takes a file as if it were in a folder.
     pub(super) fn add_bytes(&mut self, name: String, bytes: Vec<u8>) -> Result<(), InputError> {
-        let content = Content::Owned(bytes).into_text(Extent::Whole);
+        let content = Opened::Read(bytes).read(Extent::Whole);
         let content = content.map_err(|error| InputError::unreadable(&name, &error))?;
         let file = File::holding(name.into(), content);
         sight(&file).map(|sighting| self.place(file, sighting, Some(Path::new(""))))
@@ -132,7 +132,7 @@ impl Discovery {
                 }
                 Item::Store { path, real } => {
                     if self.is_new(&path, real) {
-                        let store = File::holding(path, Content::Owned(Vec::new()));
+                        let store = File::holding(path, Content::new(Vec::new()));
                         files.push((store, Some(Ok(Sighting::Known(Format::BoatstackStore)))));
                     }
                 }
@@ -190,7 +190,7 @@ impl Discovery {
         let (loops, rest) = codex::arrange(self.candidates);
         for Candidate { file, root, .. } in rest {
             if root.is_none() {
-                return Err(unknown::explain(&file.name(), &file.content(Extent::Whole)?));
+                return Err(unknown::explain(&file)?);
             }
             found.inventory.ignored.push(file.name());
         }

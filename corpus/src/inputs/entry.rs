@@ -59,7 +59,7 @@ impl Entry {
 
     fn hash(&self) -> Option<String> {
         let format = self.format();
-        let of_file = |file: &File| Some(sha256_hex(file.open(format).ok()?.bytes()));
+        let of_file = |file: &File| file.blocks().ok()?.sha256_hex().ok();
         match self.files().as_slice() {
             [store] if format == Format::BoatstackStore => {
                 fs::read(store.path.join("journal.json")).ok().map(sha256_hex)
@@ -79,9 +79,9 @@ impl Entry {
             emit(Batch { bytes, ..batch });
         };
         let read: Result<(), InputError> = match self {
-            Self::File(file, format) => file.open(*format).and_then(|source| {
-                let share = file.size as f64 / source.bytes().len().max(1) as f64;
-                format.read(&source, options, &mut |batch| counted(batch, share))
+            Self::File(file, format) => file.blocks().and_then(|blocks| {
+                let share = file.size as f64 / blocks.len().max(1) as f64;
+                format.read(&blocks, options, &mut |batch| counted(batch, share))
             }),
             Self::CodexLoop(found) => {
                 counted(codex::read(&self.name(), found), 1.0);

@@ -1,8 +1,10 @@
 //! From paths to a stream of cases.
 
 mod batch;
+mod blocks;
 mod content;
 mod discover;
+mod disk;
 mod duplicates;
 mod entry;
 mod inventory;
@@ -16,8 +18,11 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
+#[cfg(test)]
+pub(crate) use self::content::Content;
 pub(crate) use self::{
     batch::{Batch, Emit},
+    blocks::{Blocks, Window},
     content::{decode, is_binary},
     source::{File, Source},
     walk::folder_name,

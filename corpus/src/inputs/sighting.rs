@@ -4,10 +4,16 @@ use std::path::Path;
 
 use super::{
     File,
-    content::{Content, Extent},
+    content::{Content, Extent, FIRST_BLOCK},
     unknown,
 };
-use crate::{Format, InputError, codex::Likeness, github, json::Outline, limits, table};
+use crate::{
+    Format, InputError,
+    codex::{self, Likeness},
+    github,
+    json::Outline,
+    limits, table,
+};
 
 pub(super) enum Sighting {
     Known(Format),
@@ -16,18 +22,28 @@ pub(super) enum Sighting {
 }
 
 pub(super) fn sight(file: &File) -> Result<Sighting, InputError> {
-    let content = file.content(Extent::Start)?;
-    let format = Format::detect(&content).or_else(|| github::detect_empty(&file.path, &content));
+    let mut content = file.content(Extent::Start)?;
+    let mut format = Format::detect(&content);
+    let is_quick_to_check = file.size < limits::ROW.0;
+    let may_hold_more = file.size > FIRST_BLOCK as u64;
+    if format.is_none() && may_hold_more && (is_quick_to_check || codex::may_follow(&content)) {
+        content = file.content(Extent::Sample)?;
+        format = Format::detect(&content);
+    }
+    let format = format.or_else(|| github::detect_empty(&file.path, &content));
     // A report quotes findings, and its tables have some of the columns of an input.
     let is_ours = || is_result(&content) || is_part_of_report(&file.path);
     Ok(match format {
         None | Some(Format::CodexReviews) if is_ours() => Sighting::Unknown(Likeness::Result, None),
         Some(format) => Sighting::Known(format),
         None => {
-            // Only the start of a compressed file is at hand, and a large one is slow to check.
-            let is_at_hand = file.size >= content.len() as u64 && file.size < limits::ROW.0;
-            let near_miss = is_at_hand.then(|| unknown::near_miss(&file.name(), &content));
-            Sighting::Unknown(Likeness::of_unknown(&content), near_miss.flatten())
+            // Only the start of a compressed file is at hand.
+            let near_miss = if is_quick_to_check && file.size >= content.len() as u64 {
+                unknown::near_miss(&file.name(), &content)
+            } else {
+                unknown::too_long_to_search(file, &content)
+            };
+            Sighting::Unknown(Likeness::of_unknown(&content), near_miss)
         }
     })
 }

@@ -1,15 +1,12 @@
 //! A file before and after it is opened.
 
-use std::{
-    borrow::Cow,
-    fs,
-    io::{self, Read, Seek},
-    ops::Range,
-    path::PathBuf,
-    sync::Arc,
-};
+use std::{fs, path::PathBuf, sync::Arc};
 
-use super::content::{Content, Extent};
+use super::{
+    Blocks,
+    content::{Content, Extent},
+    disk,
+};
 use crate::{Format, InputError};
 
 /// A file that has been found. It is opened when it is needed, so a folder is never in memory.
@@ -21,7 +18,7 @@ pub(crate) struct File {
     pub(super) held: Option<Arc<Content>>,
 }
 
-/// A recognised input, opened.
+/// A recognised input, all in memory.
 pub(crate) struct Source {
     /// The path as the user named it, for messages.
     pub(crate) name: String,
@@ -43,27 +40,31 @@ impl File {
         self.held.clone().map_or_else(|| Content::open(&self.path, extent).map(Arc::new), Ok)
     }
 
+    pub(crate) fn blocks(&self) -> Result<Blocks, InputError> {
+        if let Some(content) = &self.held {
+            return Ok(Blocks::holding(&self.path, Arc::clone(content)));
+        }
+        let blocks = Blocks::open(&self.path)?;
+        // What is left of a file that was cut after it was recognised may still look whole.
+        if fs::metadata(&self.path).is_ok_and(|now| now.len() < self.size) {
+            return Err(InputError::unreadable(&self.path, &disk::changed()));
+        }
+        Ok(blocks)
+    }
+
     pub(crate) fn open(&self, format: Format) -> Result<Source, InputError> {
-        let content = self.content(Extent::Whole)?;
-        Ok(Source { name: self.name(), path: self.path.clone(), format, content })
+        Source::load(&self.blocks()?, format)
     }
 }
 
 impl Source {
+    pub(crate) fn load(blocks: &Blocks, format: Format) -> Result<Self, InputError> {
+        let content = blocks.load(format.limit_in_memory())?;
+        Ok(Self { name: blocks.name.clone(), path: blocks.path.clone(), format, content })
+    }
+
     /// The content as UTF-8 without a byte order mark. A folder has none.
     pub(crate) fn bytes(&self) -> &[u8] {
         &self.content
-    }
-
-    /// A part of the content. Unlike a slice of [`Self::bytes`], it leaves memory when dropped.
-    pub(crate) fn part(&self, range: Range<usize>) -> io::Result<Cow<'_, [u8]>> {
-        let slice = self.bytes().get(range.clone()).ok_or(io::ErrorKind::UnexpectedEof)?;
-        if let Content::Owned(_) = *self.content {
-            return Ok(slice.into());
-        }
-        let (mut file, mut part) = (fs::File::open(&self.path)?, Vec::with_capacity(slice.len()));
-        file.seek(io::SeekFrom::Start(range.start as u64))?;
-        file.take(slice.len() as u64).read_to_end(&mut part)?;
-        Ok(part.into())
     }
 }

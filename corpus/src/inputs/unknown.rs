@@ -1,16 +1,23 @@
 //! Says why a file is of no use, as exactly as its content allows.
 
-use super::{content::is_binary, sighting::is_result};
+use super::{
+    File,
+    content::{Extent, is_binary},
+    sighting::is_result,
+};
 use crate::{
-    InputError,
+    InputError, codex,
     json::{self, Outline},
-    table,
+    limits, table,
 };
 
 const KINDS: &str = "retrial reads Gaston and Boatstack files, review_rounds.json, Codex reviews, \
     GitHub exports, Martian evaluations, CSV and TSV tables, and its own recordings and packs";
 
-pub(super) fn explain(file: &str, content: &[u8]) -> InputError {
+/// Fails if the file cannot be read.
+pub(super) fn explain(file: &File) -> Result<InputError, InputError> {
+    let is_long = file.size > limits::TEXT.0;
+    let content: &[u8] = &file.content(if is_long { Extent::Start } else { Extent::Whole })?;
     let message = match content.trim_ascii_start() {
         [] => "the file is empty".into(),
         [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => {
@@ -26,12 +33,50 @@ pub(super) fn explain(file: &str, content: &[u8]) -> InputError {
         _ if is_binary(content) => {
             "this is not text in UTF-8, nor in UTF-16 with a byte order mark".into()
         }
-        _ => match near_miss(file, content) {
-            Some(error) => return error,
-            None => format!("not a known kind of file; {KINDS}"),
-        },
+        _ => {
+            let cause = match is_long {
+                true => too_long_to_search(file, content),
+                false => near_miss(&file.name(), content),
+            };
+            if let Some(error) = cause {
+                return Ok(error);
+            }
+            unrecognised(content)
+        }
     };
-    InputError::new(file, message)
+    Ok(InputError::new(&file.path, message))
+}
+
+/// Names the limit that may have kept a known kind of file from being recognised.
+fn unrecognised(content: &[u8]) -> String {
+    const LINES_TO_SEARCH: usize = 1000;
+    let mut lines = content.split(|&byte| byte == b'\n').take(LINES_TO_SEARCH);
+    if Outline::of(content).is_json() && limits::KEYS.is_passed_by(content.len()) {
+        format!(
+            "no key of a known kind of file is within the limit of the first {}; {KINDS}",
+            limits::KEYS
+        )
+    } else if let Some(index) = lines.position(|line| table::detect(line).is_some()) {
+        format!(
+            "line {} is the header of a table, but the limit is 20 lines of title within 64 KiB; \
+             remove the lines above it",
+            index + 1
+        )
+    } else {
+        format!("not a known kind of file; {KINDS}")
+    }
+}
+
+/// A log whose review is in neither of its ends must not be passed over in silence.
+pub(super) fn too_long_to_search(file: &File, start: &[u8]) -> Option<InputError> {
+    (file.size > limits::TEXT.0 && codex::may_follow(start)).then(|| {
+        let message = format!(
+            "it is larger than the limit of {} for a Codex review or log, \
+             and is of no other known kind; split it",
+            limits::TEXT
+        );
+        InputError::new(&file.path, message)
+    })
 }
 
 /// What is wrong with a file that was probably meant to be read.

@@ -7,7 +7,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::{InputError, boatstack};
+use crate::{InputError, atomic, boatstack};
 
 /// Folders that are large and hold no reviews. They are read if they are named.
 const SKIPPED: [&str; 5] = [".git", ".hg", ".svn", ".venv", "node_modules"];
@@ -72,7 +72,10 @@ impl Walk {
             let mut entries = path.read_dir()?.collect::<io::Result<Vec<_>>>()?;
             entries.sort_by_cached_key(fs::DirEntry::file_name);
             for entry in entries {
-                if entry.file_type()?.is_symlink() {
+                let kind = entry.file_type()?;
+                if kind.is_file() && atomic::is_draft(&entry.path()) {
+                    self.items.push(Item::Skipped(entry.path()));
+                } else if kind.is_symlink() {
                     self.links.push_back(entry.path());
                 } else {
                     self.pending.push((entry.path(), real.join(entry.file_name())));

@@ -1,22 +1,57 @@
 //! Steps over the punctuation of a JSON document and leaves each value to serde_json.
 
+use std::fmt;
+
 use serde::de::{DeserializeOwned, IgnoredAny};
 
-use crate::InputError;
+use crate::{InputError, inputs::Blocks};
 
 /// A place where a document stops being JSON.
 #[derive(Debug)]
 pub(super) struct Syntax {
-    offset: usize,
+    pub(super) offset: usize,
     message: String,
 }
 
 impl Syntax {
+    /// The same fault, in a document that has `length` more bytes in front.
+    pub(super) fn moved_by(self, length: usize) -> Self {
+        Self { offset: self.offset + length, ..self }
+    }
+
     pub(super) fn in_file(&self, file: &str, bytes: &[u8]) -> InputError {
-        let before = &bytes[..self.offset.min(bytes.len())];
-        let line = memchr::memchr_iter(b'\n', before).count() + 1;
-        let column = before.len() - memchr::memrchr(b'\n', before).map_or(0, |at| at + 1);
-        InputError::new(file, &self.message).at(format!("line {line}, column {}", column.max(1)))
+        let mut position = Position::default();
+        position.pass(&bytes[..self.offset.min(bytes.len())]);
+        InputError::new(file, &self.message).at(position)
+    }
+
+    /// Fails if the lines before the fault cannot be read again to be counted.
+    pub(super) fn in_blocks(&self, blocks: &Blocks) -> Result<InputError, InputError> {
+        let mut position = Position::default();
+        blocks.scan(self.offset.min(blocks.len()), |block| position.pass(block))?;
+        Ok(InputError::new(&blocks.name, &self.message).at(position))
+    }
+}
+
+#[derive(Default)]
+struct Position {
+    lines_above: usize,
+    column: usize,
+}
+
+impl Position {
+    fn pass(&mut self, text: &[u8]) {
+        self.lines_above += memchr::memchr_iter(b'\n', text).count();
+        self.column = match memchr::memrchr(b'\n', text) {
+            Some(line_end) => text.len() - (line_end + 1),
+            None => self.column + text.len(),
+        };
+    }
+}
+
+impl fmt::Display for Position {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "line {}, column {}", self.lines_above + 1, self.column.max(1))
     }
 }
 
@@ -90,12 +125,12 @@ impl<'a> Cursor<'a> {
 
     /// Places an error that serde_json counted from this cursor.
     pub(super) fn explain(&self, error: &serde_json::Error) -> Syntax {
+        if error.is_eof() {
+            return Syntax { offset: self.bytes.len(), message: CUT_SHORT.to_owned() };
+        }
         let lines = self.rest().split_inclusive(|&byte| byte == b'\n');
         let line_start: usize = lines.take(error.line().saturating_sub(1)).map(<[u8]>::len).sum();
-        let message = match error.is_eof() {
-            true => CUT_SHORT.to_owned(),
-            false => format!("not valid JSON: {}", super::without_position(error)),
-        };
+        let message = format!("not valid JSON: {}", super::without_position(error));
         Syntax { offset: self.at + line_start + error.column(), message }
     }
 

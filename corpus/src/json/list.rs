@@ -1,27 +1,19 @@
-//! Reads a document's one long array on all cores, a batch at a time.
-//!
-//! JSON cannot be split without reading it, so each worker guesses where an element starts in
-//! its chunk. A guess is kept only if the chunk before it ends exactly there. Otherwise that
-//! chunk is read again from the right place, so a wrong guess costs time and never a result.
+//! Reads a document that is one long array, with a few members beside it.
 
-use memchr::memmem;
-use rayon::prelude::*;
 use serde::de::DeserializeOwned;
 
 use super::{
-    Malformed,
-    cursor::{Cursor, Syntax},
+    elements::{Array, CHUNK, Parsed},
+    reader::{Reader, Stop},
 };
-use crate::InputError;
+use crate::{InputError, inputs::Blocks};
 
-const CHUNK: usize = 128 << 10;
-/// Few, so that one batch reuses the memory of the last.
-const CHUNKS_PER_THREAD: usize = 12;
+/// What is read at first of the members before the array, and of those after it.
+const HEADER_BYTES: usize = 4 << 10;
 
 /// Where the array is, and what to call its elements in errors.
 pub(crate) struct List<'a> {
-    pub(crate) file: &'a str,
-    pub(crate) bytes: &'a [u8],
+    pub(crate) blocks: &'a Blocks,
     /// The top-level key that holds the array. A document that is itself an array also fits.
     pub(crate) key: &'static str,
     /// The key that names an element.
@@ -55,21 +47,24 @@ impl List<'_> {
         H: DeserializeOwned,
         T: DeserializeOwned + Send,
     {
-        let located = |syntax: Syntax| syntax.in_file(self.file, self.bytes);
-        let mut cursor = Cursor::new(self.bytes);
+        let file = &self.blocks.name;
+        let located = |stop: Stop| stop.located_in(self.blocks);
+        let mut reader = Reader::new(self.blocks, 0, chunk.min(HEADER_BYTES))?;
         let mut header = Header::default();
-        let is_object = cursor.eat(b'{');
-        if is_object && !header.read_until(self.key, &mut cursor).map_err(located)? {
-            return Err(InputError::new(self.file, format!("expected the key `{}`", self.key)));
+        let is_object = reader.step(|cursor| Ok(cursor.eat(b'{'))).map_err(located)?;
+        if is_object && !header.read_until(self.key, &mut reader).map_err(located)? {
+            return Err(InputError::new(file, format!("expected the key `{}`", self.key)));
         }
-        if cursor.peek() != Some(b'[') {
-            return Err(InputError::new(self.file, "expected an array").at(self.key));
+        if reader.step(|cursor| Ok(cursor.peek())).map_err(located)? != Some(b'[') {
+            return Err(InputError::new(file, "expected an array").at(self.key));
         }
 
         let is_ready = !is_object || self.header_key.is_none_or(|key| header.has(key));
-        let early: Option<H> = is_ready.then(|| header.parse(self.file)).transpose()?;
-        let (mut waiting, mut count) = (Vec::new(), 0);
-        let read = elements(&mut cursor, chunk, |batch, bytes| {
+        let early: Option<H> = is_ready.then(|| header.parse(file)).transpose()?;
+        let mut waiting = Vec::new();
+        let mut count = 0;
+        let array = Array { blocks: self.blocks, name_key: self.name_key, chunk };
+        let read = array.read(reader.at, |batch, bytes| {
             let batch = batch.into_iter().map(|element| {
                 count += 1;
                 self.place(element, count - 1, is_object)
@@ -79,25 +74,28 @@ impl List<'_> {
                 None => waiting.push((batch.collect(), bytes)),
             }
         });
-        let read = read.and_then(|()| {
-            while is_object && cursor.more(b'}')? {
-                header.push(cursor.key()?, &mut cursor)?;
+        let read = read.and_then(|end| {
+            let mut reader = Reader::new(self.blocks, end, chunk.min(HEADER_BYTES))?;
+            while is_object && reader.step(|cursor| cursor.more(b'}'))? {
+                header.push(reader.step(|cursor| cursor.key())?, &mut reader)?;
             }
-            cursor.end()
+            reader.step(|cursor| cursor.end())
         });
+        if let Err(Stop::Input(error)) = read {
+            return Err(error);
+        }
         if early.is_none() {
-            let header = header.parse(self.file)?;
+            let header = header.parse(file)?;
             waiting.into_iter().for_each(|(batch, bytes)| emit(&header, batch, bytes));
         }
         read.map_err(located)
     }
 
     fn place<T>(&self, element: Parsed<T>, index: usize, is_object: bool) -> Element<T> {
-        element.map(|value| (index, value)).map_err(|failure| {
-            let (malformed, text) = *failure;
+        element.map(|value| (index, value)).map_err(|misfit| {
             let parent = format!("{}[{index}]", if is_object { self.key } else { "" });
-            let mut error = malformed.within(self.file, &parent);
-            if let Some(name) = super::name_in(text, self.name_key) {
+            let mut error = misfit.malformed.within(&self.blocks.name, &parent);
+            if let Some(name) = misfit.name {
                 error.message = format!("case {name}: {}", error.message);
             }
             error
@@ -107,25 +105,27 @@ impl List<'_> {
 
 /// The members beside the array, as text.
 #[derive(Default)]
-struct Header<'a>(Vec<(String, &'a [u8])>);
+struct Header(Vec<(String, Vec<u8>)>);
 
-impl<'a> Header<'a> {
+impl Header {
     /// Collects members up to `key`, and returns whether it was found.
-    fn read_until(&mut self, key: &str, cursor: &mut Cursor<'a>) -> Result<bool, Syntax> {
+    fn read_until(&mut self, key: &str, reader: &mut Reader) -> Result<bool, Stop> {
         loop {
-            let name = cursor.key()?;
+            let name = reader.step(|cursor| cursor.key())?;
             if name == key {
                 return Ok(true);
             }
-            self.push(name, cursor)?;
-            if !cursor.more(b'}')? {
+            self.push(name, reader)?;
+            if !reader.step(|cursor| cursor.more(b'}'))? {
                 return Ok(false);
             }
         }
     }
 
-    fn push(&mut self, key: String, cursor: &mut Cursor<'a>) -> Result<(), Syntax> {
-        cursor.skip().map(|value| self.0.push((key, value)))
+    fn push(&mut self, key: String, reader: &mut Reader) -> Result<(), Stop> {
+        let value = reader.step(|cursor| cursor.skip().map(<[u8]>::to_vec))?;
+        self.0.push((key, value));
+        Ok(())
     }
 
     fn has(&self, key: &str) -> bool {
@@ -141,89 +141,6 @@ impl<'a> Header<'a> {
     }
 }
 
-type Parsed<'a, T> = Result<T, Box<(Malformed, &'a [u8])>>;
-
-/// Consecutive elements, and where reading them stopped.
-struct Run<'a, T> {
-    start: usize,
-    elements: Vec<Parsed<'a, T>>,
-    cursor: Cursor<'a>,
-    /// Whether the array goes on.
-    more: Result<bool, Syntax>,
-}
-
-fn elements<'a, T: DeserializeOwned + Send>(
-    cursor: &mut Cursor<'a>,
-    chunk: usize,
-    mut emit: impl FnMut(Vec<Parsed<'a, T>>, usize),
-) -> Result<(), Syntax> {
-    cursor.expect(b'[')?;
-    let mut more = Ok(!cursor.eat(b']'));
-    // Elements written by one program open alike, up to the end of their first key.
-    let opening = memchr::memchr_iter(b'"', cursor.rest()).nth(1).map_or(0, |quote| quote + 1);
-    let opening = memmem::Finder::new(&cursor.rest()[..opening]);
-    while matches!(more, Ok(true)) {
-        let first = *cursor;
-        let starts = (first.at..=first.bytes.len())
-            .step_by(chunk)
-            .take(CHUNKS_PER_THREAD * rayon::current_num_threads());
-        let guesses: Vec<_> = (starts.collect::<Vec<_>>().into_par_iter().with_max_len(1))
-            .map(|at| (at + chunk, guess(Cursor { at, ..first }, at + chunk, &opening)))
-            .collect();
-        let mut batch = Vec::new();
-        for (end, guess) in guesses {
-            if cursor.at < end && matches!(more, Ok(true)) {
-                let right = guess.filter(|run| run.start == cursor.at);
-                let run = right.unwrap_or_else(|| read_run(*cursor, end, Vec::new()));
-                batch.extend(run.elements);
-                (*cursor, more) = (run.cursor, run.more);
-            }
-        }
-        emit(batch, cursor.at - first.at);
-    }
-    more.map(drop)
-}
-
-/// The run from the first place before `end` that opens and reads like an element.
-fn guess<'a, T: DeserializeOwned>(
-    from: Cursor<'a>,
-    end: usize,
-    opening: &memmem::Finder,
-) -> Option<Run<'a, T>> {
-    const TRIES: usize = 64;
-    let window = &from.bytes[from.at..from.bytes.len().min(end + opening.needle().len() - 1)];
-    opening.find_iter(window).take(TRIES).find_map(|offset| {
-        let mut cursor = Cursor { at: from.at + offset, ..from };
-        let first = cursor.value().ok()?;
-        Some(Run { start: from.at + offset, ..read_run(cursor, end, vec![Ok(first)]) })
-    })
-}
-
-/// Adds to `elements` those that start before `end`.
-fn read_run<'a, T: DeserializeOwned>(
-    mut cursor: Cursor<'a>,
-    end: usize,
-    mut elements: Vec<Parsed<'a, T>>,
-) -> Run<'a, T> {
-    let start = cursor.at;
-    let mut more = if elements.is_empty() { Ok(true) } else { cursor.more(b']') };
-    while cursor.at < end && matches!(more, Ok(true)) {
-        more = read_one(&mut cursor).and_then(|element| {
-            elements.push(element);
-            cursor.more(b']')
-        });
-    }
-    Run { start, elements, cursor, more }
-}
-
-fn read_one<'a, T: DeserializeOwned>(cursor: &mut Cursor<'a>) -> Result<Parsed<'a, T>, Syntax> {
-    if let Ok(element) = cursor.value() {
-        return Ok(Ok(element));
-    }
-    let text = cursor.skip()?;
-    Ok(super::value(text).map_err(|malformed| Box::new((malformed, text))))
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -231,6 +148,7 @@ mod tests {
     use serde_json::Value;
 
     use super::*;
+    use crate::inputs::Content;
 
     /// Nests elements inside elements, so that workers guess wrong.
     #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -240,8 +158,8 @@ mod tests {
     }
 
     fn read(text: &str, chunk: usize) -> (Value, Vec<Element<Node>>, Result<(), InputError>) {
-        let (bytes, header_key) = (text.as_bytes(), Some("late"));
-        let list = List { file: "f", bytes, key: "all", name_key: "name", header_key };
+        let blocks = &Blocks::holding("f".as_ref(), Content::new(text.into()).into());
+        let list = List { blocks, key: "all", name_key: "name", header_key: Some("late") };
         let (mut seen, mut all) = (Value::Null, Vec::new());
         let result = list.read_in_chunks(chunk, |header: &Value, batch, _| {
             seen = header.clone();
@@ -289,6 +207,19 @@ mod tests {
             prop_assert_eq!(result, Ok(()));
             let all: Vec<_> = all.into_iter().map(Result::unwrap).collect();
             prop_assert_eq!(all, nodes.into_iter().enumerate().collect::<Vec<_>>());
+        }
+
+        #[test]
+        fn a_damaged_document_reads_the_same_in_chunks_as_in_one_piece(
+            nodes in prop::collection::vec(node(), 0..8), chunk in 1..100usize,
+            place: prop::sample::Index, removed in prop_oneof![0..3usize, Just(usize::MAX)],
+            inserted in prop::sample::select(vec!["", "\"", ",", "]", "\n", "12.5e3,", "null,", r"\ud83d", r"\u"]),
+        ) {
+            let all = serde_json::to_string_pretty(&nodes).unwrap();
+            let mut text = format!("{{\"early\": 1234, \"all\": {all}, \"late\": 5678}}  ");
+            let start = place.index(text.len());
+            text.replace_range(start..text.len().min(start.saturating_add(removed)), inserted);
+            prop_assert_eq!(read(&text, chunk), read(&text, 1 << 20));
         }
     }
 }

@@ -1,8 +1,10 @@
 //! JSON reading that the formats share.
 
 mod cursor;
+mod elements;
 mod list;
 mod outline;
+mod reader;
 
 use std::collections::HashMap;
 
@@ -110,6 +112,9 @@ fn name_in(object: &[u8], key: &str) -> Option<String> {
 fn without_position(error: &serde_json::Error) -> String {
     let message = error.to_string();
     let message = message.rsplit_once(" at line ").map_or(message.as_str(), |(message, _)| message);
+    if message == "recursion limit exceeded" {
+        return "it is nested deeper than the limit of 128 levels".into();
+    }
     match message.rsplit_once("expected ") {
         Some((found, "u16" | "u32" | "u64" | "usize")) => {
             format!("{found}expected a whole number from 0")

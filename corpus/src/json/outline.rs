@@ -3,9 +3,7 @@
 use serde::de::IgnoredAny;
 
 use super::cursor::Cursor;
-
-/// Every format shows a key of its own within this many bytes.
-const PREFIX: usize = 256 << 10;
+use crate::limits;
 
 /// The shape of the first JSON value in a file, as far as its start shows it.
 #[derive(Default)]
@@ -17,7 +15,7 @@ pub(crate) struct Outline<'a> {
 
 impl<'a> Outline<'a> {
     pub(crate) fn of(content: &'a [u8]) -> Self {
-        let start = content[..content.len().min(PREFIX)].trim_ascii_start();
+        let start = content[..content.len().min(limits::KEYS.bytes())].trim_ascii_start();
         let (mut cursor, mut members) = (Cursor::new(start), Vec::new());
         let mut more = cursor.eat(b'{');
         while more && let Ok(key) = cursor.key() {

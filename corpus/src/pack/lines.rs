@@ -6,7 +6,6 @@ use std::{
     sync::Arc,
 };
 
-use itertools::Itertools;
 use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -14,14 +13,14 @@ use serde::{Deserialize, Serialize};
 use super::prose;
 use crate::{
     Body, Case, Detail, Format, InputError, Inputs, Inventory, Note, Origin, ReadOptions,
-    inputs::{Batch, Emit, Source},
+    inputs::{Batch, Blocks, Emit},
     json::{self, Outline},
     labels::Labels,
     limits,
 };
 
 const VERSION: u32 = 1;
-const BATCH_BYTES: usize = 8 << 20;
+const BATCH_BYTES: usize = 4 << 20;
 
 /// One line of a file of cases.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -87,25 +86,54 @@ fn put(out: &mut dyn Write, lines: Vec<Line>) -> io::Result<()> {
     texts.into_iter().try_for_each(|text| out.write_all(&text?).and_then(|()| out.write_all(b"\n")))
 }
 
-/// The lines that are not blank, with their numbers.
-fn numbered(source: &Source) -> impl Iterator<Item = (usize, &[u8])> {
-    let (bytes, mut start) = (source.bytes(), 0);
-    let ends = memchr::memchr_iter(b'\n', bytes).chain([bytes.len()]);
-    let lines =
-        ends.map(move |end| bytes[std::mem::replace(&mut start, end + 1)..end].trim_ascii());
-    (1..).zip(lines).filter(|(_, line)| !line.is_empty())
+/// A line that is not blank, with its number.
+type Numbered<'a> = (usize, &'a [u8]);
+
+/// Visits the lines in order, a batch at a time.
+fn each_batch(
+    file: &Blocks,
+    mut visit: impl FnMut(Vec<Numbered>) -> Result<(), InputError>,
+) -> Result<(), InputError> {
+    let mut start = 0;
+    let mut number = 0;
+    while start < file.len() {
+        let mut window = file.window(start..start + BATCH_BYTES)?;
+        while !window.is_last()
+            && !limits::TEXT.is_passed_by(window.bytes().len())
+            && memchr::memchr(b'\n', window.bytes()).is_none()
+        {
+            window.extend_to(window.end() + window.bytes().len())?;
+        }
+        let bytes = window.bytes();
+        let mut lines = Vec::new();
+        let mut line_start = 0;
+        // A line without an end is left for the next batch, unless it is the last or too long.
+        let is_cut = !window.is_last() && memchr::memchr(b'\n', bytes).is_some();
+        for line_end in memchr::memchr_iter(b'\n', bytes).chain((!is_cut).then_some(bytes.len())) {
+            number += 1;
+            if limits::TEXT.is_passed_by(line_end - line_start) {
+                let message = format!("this line is longer than the limit of {}", limits::TEXT);
+                return Err(InputError::new(&file.name, message).at(format!("line {number}")));
+            }
+            let text = bytes[line_start..line_end].trim_ascii();
+            if !text.is_empty() {
+                lines.push((number, text));
+            }
+            line_start = line_end + 1;
+        }
+        visit(lines)?;
+        start += line_start;
+    }
+    Ok(())
 }
 
-fn parse(source: &Source, (number, text): (usize, &[u8])) -> Result<Line<'static>, InputError> {
+fn parse(file: &Blocks, (number, text): Numbered) -> Result<Line<'static>, InputError> {
     let at_line = |error: InputError| {
         let path = error.place.as_ref().map(|path| format!(", {path}")).unwrap_or_default();
         error.at(format!("line {number}{path}"))
     };
-    let refuse = |message: String| Err(at_line(InputError::new(&source.name, message)));
-    if limits::TEXT.is_passed_by(text.len()) {
-        return refuse(format!("this line is longer than the limit of {}", limits::TEXT));
-    }
-    match json::value(text).map_err(|malformed| at_line(malformed.within(&source.name, "")))? {
+    let refuse = |message: String| Err(at_line(InputError::new(&file.name, message)));
+    match json::value(text).map_err(|malformed| at_line(malformed.within(&file.name, "")))? {
         Line::RetrialCases(version) if version != VERSION => refuse(format!(
             "this is version {version}, and this release reads version {VERSION}; upgrade retrial"
         )),
@@ -118,39 +146,37 @@ fn parse(source: &Source, (number, text): (usize, &[u8])) -> Result<Line<'static
     }
 }
 
-pub(crate) fn labels(source: &Source) -> Result<Labels, InputError> {
-    let first = numbered(source).next().map(|line| parse(source, line)).transpose()?;
-    if !matches!(first, Some(Line::RetrialCases(_))) {
-        let message = format!(r#"the first line must be {{"retrial_cases":{VERSION}}}"#);
-        return Err(InputError::new(&source.name, message));
-    }
+pub(crate) fn labels(file: &Blocks) -> Result<Labels, InputError> {
     let mut labels = Labels::default();
+    let mut has_version = false;
     let holds_labels = |text: &[u8]| text[1..].trim_ascii_start().starts_with(br#""labels""#);
-    for line in numbered(source).filter(|(_, text)| holds_labels(text)) {
-        if let Line::Labels(more) = parse(source, line)? {
-            let conflict =
-                |clash| InputError::new(&source.name, clash).at(format!("line {}", line.0));
-            labels.merge(more.into_owned()).map_err(conflict)?;
+    each_batch(file, |lines| {
+        if let Some(&first) = lines.first().filter(|_| !has_version) {
+            has_version = matches!(parse(file, first)?, Line::RetrialCases(_));
+            if !has_version {
+                let message = format!(r#"the first line must be {{"retrial_cases":{VERSION}}}"#);
+                return Err(InputError::new(&file.name, message));
+            }
         }
-    }
+        for line in lines.into_iter().filter(|(_, text)| holds_labels(text)) {
+            if let Line::Labels(more) = parse(file, line)? {
+                let conflict =
+                    |clash| InputError::new(&file.name, clash).at(format!("line {}", line.0));
+                labels.merge(more.into_owned()).map_err(conflict)?;
+            }
+        }
+        Ok(())
+    })?;
     Ok(labels)
 }
 
-pub(crate) fn read(source: &Source, detail: Detail, emit: Emit) -> Result<(), InputError> {
-    let own = Arc::new(Origin::new(&source.name, Format::CaseLines));
+pub(crate) fn read(file: &Blocks, detail: Detail, emit: Emit) -> Result<(), InputError> {
+    let own = Arc::new(Origin::new(&file.name, Format::CaseLines));
     let mut origin = Arc::clone(&own);
-    let batches = numbered(source).batching(|lines| {
-        let mut bytes = 0;
-        let lines = lines.take_while_inclusive(|(_, text)| {
-            bytes += text.len();
-            bytes < BATCH_BYTES
-        });
-        Some(lines.collect_vec()).filter(|lines| !lines.is_empty())
-    });
-    for lines in batches {
+    each_batch(file, |lines| {
         let mut batch =
             Batch { bytes: lines.iter().map(|(_, text)| text.len()).sum(), ..Batch::default() };
-        for line in lines.into_par_iter().map(|line| parse(source, line)).collect::<Vec<_>>() {
+        for line in lines.into_par_iter().map(|line| parse(file, line)).collect::<Vec<_>>() {
             match line {
                 Ok(Line::Case { id, mut body }) => {
                     if detail == Detail::Outcomes {
@@ -168,6 +194,6 @@ pub(crate) fn read(source: &Source, detail: Detail, emit: Emit) -> Result<(), In
             }
         }
         emit(batch);
-    }
-    Ok(())
+        Ok(())
+    })
 }

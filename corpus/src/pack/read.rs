@@ -1,9 +1,10 @@
 //! Checks a pack as a whole, and then streams it.
 
-use std::{borrow::Cow, sync::Arc};
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use retrial_harness::sha256_hex;
+use serde::de::DeserializeOwned;
 
 use super::{
     layout::{Block, CLOSING, CLOSING_BYTES, Frame, Index, OPENING, OPENING_BYTES, VERSION},
@@ -11,7 +12,7 @@ use super::{
 };
 use crate::{
     Body, Case, Detail, InputError,
-    inputs::{Batch, Emit, Source},
+    inputs::{Batch, Blocks, Emit, Window},
     labels::Labels,
     limits,
 };
@@ -19,23 +20,23 @@ use crate::{
 const BLOCKS_PER_BATCH: usize = 16;
 
 /// The labels of a pack in which every checksum holds. [`read`] relies on this check.
-pub(crate) fn verified_labels(source: &Source) -> Result<Labels, InputError> {
-    let pack = Pack::open(source)?;
+pub(crate) fn verified_labels(file: &Blocks) -> Result<Labels, InputError> {
+    let pack = Pack::open(file)?;
     let frames = pack.index.blocks.par_iter().flat_map_iter(|block| [&block.cases, &block.prose]);
     let (labels, intact) = rayon::join(
-        || serde_json::from_slice(&expand(&checked(source, &pack.index.labels)?)?).ok(),
-        || frames.all(|frame| checked(source, frame).is_some()),
+        || checked_json(file, &pack.index.labels),
+        || frames.try_for_each(|frame| checked(file, frame).map(drop)),
     );
-    labels.filter(|_| intact).ok_or_else(|| damaged(source))
+    intact.and(labels)
 }
 
-pub(crate) fn read(source: &Source, detail: Detail, emit: Emit) -> Result<(), InputError> {
-    let pack = Pack::open(source)?;
+pub(crate) fn read(file: &Blocks, detail: Detail, emit: Emit) -> Result<(), InputError> {
+    let pack = Pack::open(file)?;
     let notes = pack.index.notes.iter().map(|note| format!("{}: {}", note.file, note.message));
     emit(Batch { notes: notes.collect(), ..Batch::default() });
     for blocks in pack.index.blocks.chunks(BLOCKS_PER_BATCH) {
         let cases = blocks.par_iter().with_max_len(1).map(|block| pack.cases(block, detail));
-        let cases = cases.collect::<Option<Vec<_>>>().ok_or_else(|| damaged(source))?;
+        let cases = cases.collect::<Result<Vec<_>, _>>()?;
         let bytes = blocks.iter().map(|block| block.cases.length + block.prose.length).sum();
         emit(Batch { cases: cases.into_iter().flatten().collect(), bytes, ..Batch::default() });
     }
@@ -43,36 +44,38 @@ pub(crate) fn read(source: &Source, detail: Detail, emit: Emit) -> Result<(), In
 }
 
 struct Pack<'a> {
-    source: &'a Source,
+    file: &'a Blocks,
     index: Index,
 }
 
 impl<'a> Pack<'a> {
-    fn open(source: &'a Source) -> Result<Self, InputError> {
-        let version = source
-            .bytes()
-            .get(OPENING.len()..OPENING_BYTES)
-            .and_then(|bytes| bytes.try_into().ok());
+    fn open(file: &'a Blocks) -> Result<Self, InputError> {
+        let version = file.window(OPENING.len()..OPENING_BYTES)?.bytes().try_into().ok();
         match version.map(u32::from_le_bytes) {
             Some(VERSION) | None => {}
             Some(other) => {
                 let message = format!(
                     "this pack has version {other}, and this release reads version {VERSION}; upgrade retrial"
                 );
-                return Err(InputError::new(&source.name, message));
+                return Err(InputError::new(&file.name, message));
             }
         }
-        Ok(Self { source, index: index(source).ok_or_else(|| damaged(source))? })
+        Ok(Self { file, index: index(file)? })
     }
 
-    fn cases(&self, block: &Block, detail: Detail) -> Option<Vec<Case>> {
-        let load = |frame| expand(&stored(self.source, frame)?);
+    fn cases(&self, block: &Block, detail: Detail) -> Result<Vec<Case>, InputError> {
+        let load =
+            |frame| expand(stored(self.file, frame)?.bytes()).ok_or_else(|| damaged(self.file));
+        let cases = load(&block.cases)?;
+        let prose = (detail == Detail::Prose).then(|| load(&block.prose)).transpose()?;
+        self.decode(cases, prose.as_deref()).ok_or_else(|| damaged(self.file))
+    }
+
+    fn decode(&self, cases: Vec<u8>, prose: Option<&[u8]>) -> Option<Vec<Case>> {
         // Checking the block as UTF-8 at once is faster than checking each string.
-        let text = String::from_utf8(load(&block.cases)?).ok()?;
+        let text = String::from_utf8(cases).ok()?;
         let mut cases: Vec<(String, usize, Body)> = serde_json::from_str(&text).ok()?;
-        if detail == Detail::Prose {
-            let texts = load(&block.prose)?;
-            let mut texts = texts.as_slice();
+        if let Some(mut texts) = prose {
             cases.iter_mut().try_for_each(|(.., body)| prose::restore(body, &mut texts))?;
         }
         let origin = |position: usize| self.index.origins.get(position).map(Arc::clone);
@@ -83,30 +86,41 @@ impl<'a> Pack<'a> {
     }
 }
 
-fn index(source: &Source) -> Option<Index> {
-    let end = source.bytes().len().checked_sub(CLOSING_BYTES)?;
-    let (length, sha256) = source.bytes()[end..].strip_prefix(CLOSING)?.split_first_chunk()?;
-    let length = usize::try_from(u64::from_le_bytes(*length)).ok()?;
-    let frame = Frame {
-        start: end.checked_sub(length)?,
-        length,
-        sha256: str::from_utf8(sha256).ok()?.into(),
-    };
-    let index: Index = serde_json::from_slice(&expand(&checked(source, &frame)?)?).ok()?;
+fn index(file: &Blocks) -> Result<Index, InputError> {
+    let closing = file.window(file.len().saturating_sub(CLOSING_BYTES)..file.len())?;
+    let frame = index_frame(&closing).ok_or_else(|| damaged(file))?;
+    let index: Index = checked_json(file, &frame)?;
     // Frames that leave a gap are those of another pack that was joined to this one.
     let covered = index.frames().try_fold(OPENING_BYTES, |at, next| {
         at.checked_add(next.length).filter(|_| next.start == at)
     });
-    (covered == Some(frame.start)).then_some(index)
+    if covered == Some(frame.start) { Ok(index) } else { Err(damaged(file)) }
 }
 
-fn stored<'a>(source: &'a Source, frame: &Frame) -> Option<Cow<'a, [u8]>> {
-    let length = Some(frame.length).filter(|&length| !limits::TEXT.is_passed_by(length))?;
-    source.part(frame.start..frame.start.checked_add(length)?).ok()
+fn index_frame(closing: &Window) -> Option<Frame> {
+    let (length, sha256) = closing.bytes().strip_prefix(CLOSING)?.split_first_chunk()?;
+    let length = usize::try_from(u64::from_le_bytes(*length)).ok()?;
+    let start = closing.start().checked_sub(length)?;
+    Some(Frame { start, length, sha256: str::from_utf8(sha256).ok()?.into() })
 }
 
-fn checked<'a>(source: &'a Source, frame: &Frame) -> Option<Cow<'a, [u8]>> {
-    stored(source, frame).filter(|bytes| sha256_hex(bytes) == frame.sha256)
+fn stored<'a>(file: &'a Blocks, frame: &Frame) -> Result<Window<'a>, InputError> {
+    match frame.start.checked_add(frame.length) {
+        Some(end) if end <= file.len() && !limits::TEXT.is_passed_by(frame.length) => {
+            file.window(frame.start..end)
+        }
+        _ => Err(damaged(file)),
+    }
+}
+
+fn checked<'a>(file: &'a Blocks, frame: &Frame) -> Result<Window<'a>, InputError> {
+    let window = stored(file, frame)?;
+    if sha256_hex(window.bytes()) == frame.sha256 { Ok(window) } else { Err(damaged(file)) }
+}
+
+fn checked_json<T: DeserializeOwned>(file: &Blocks, frame: &Frame) -> Result<T, InputError> {
+    let text = expand(checked(file, frame)?.bytes());
+    text.and_then(|text| serde_json::from_slice(&text).ok()).ok_or_else(|| damaged(file))
 }
 
 fn expand(frame: &[u8]) -> Option<Vec<u8>> {
@@ -114,9 +128,9 @@ fn expand(frame: &[u8]) -> Option<Vec<u8>> {
     (!limits::TEXT.is_passed_by(size)).then(|| zstd::bulk::decompress(frame, size).ok())?
 }
 
-fn damaged(source: &Source) -> InputError {
+fn damaged(file: &Blocks) -> InputError {
     InputError::new(
-        &source.name,
+        &file.name,
         "this pack is cut short or damaged; copy it again, or pack its sources again",
     )
 }

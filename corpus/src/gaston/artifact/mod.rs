@@ -14,27 +14,28 @@ use self::wire::{CaseResult, Header, ProseField, Unread, Verification};
 use crate::{
     Body, Case, Detail, Format, InputError, Origin, Recorded, RecordedFate, Review, RunIdentity,
     Skipped, Usage,
-    inputs::{Batch, Emit, Source},
+    inputs::{Batch, Blocks, Emit},
     json::{List, Outline},
+    limits,
 };
 
-pub(crate) fn read(source: &Source, detail: Detail, emit: Emit) -> Result<(), InputError> {
+pub(crate) fn read(blocks: &Blocks, detail: Detail, emit: Emit) -> Result<(), InputError> {
     match detail {
-        Detail::Outcomes => read_results::<Unread>(source, emit),
-        Detail::Prose => read_results::<String>(source, emit),
+        Detail::Outcomes => read_results::<Unread>(blocks, emit),
+        Detail::Prose => read_results::<String>(blocks, emit),
     }
     .map_err(|error| {
-        let outline = Outline::of(source.bytes());
-        let only_validated = error.place.is_none() && outline.has("validation");
+        let start = blocks.window(0..limits::KEYS.bytes());
+        let has_validation = start.is_ok_and(|start| Outline::of(start.bytes()).has("validation"));
+        let only_validated = error.place.is_none() && has_validation;
         let remedy = "this artifact holds no results; run `eval:models` with `--run`";
-        if only_validated { InputError::new(&source.name, remedy) } else { error }
+        if only_validated { InputError::new(&blocks.name, remedy) } else { error }
     })
 }
 
-fn read_results<P: ProseField>(source: &Source, emit: Emit) -> Result<(), InputError> {
-    let (file, bytes) = (source.name.as_str(), source.bytes());
-    let list =
-        List { file, bytes, key: "results", name_key: "case", header_key: Some("configuration") };
+fn read_results<P: ProseField>(blocks: &Blocks, emit: Emit) -> Result<(), InputError> {
+    let file = blocks.name.as_str();
+    let list = List { blocks, key: "results", name_key: "case", header_key: Some("configuration") };
     let mut shared = None;
     list.read(|header: &Header, results, bytes| {
         let origin = shared.get_or_insert_with(|| Arc::new(origin(file, header)));

@@ -3,13 +3,14 @@
 //! It is JSON Lines: a header, then one case a line in sorted order, so that a change to one case
 //! is a change to one line. Findings appear only as hashes, so the file holds no private prose.
 
-use std::{io::Write, path::Path};
+use std::{hash::Hash, path::Path};
 
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
-use crate::{InputError, atomic, inputs::read_text};
+use crate::{InputError, atomic, inputs::read_text, limits};
 
 const VERSION: u32 = 1;
 
@@ -28,7 +29,7 @@ pub enum Kind {
 }
 
 /// How a case ends.
-#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Status {
@@ -95,7 +96,7 @@ pub struct Entry {
 }
 
 /// How a case does against its labels.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Score {
     /// Published findings that are real.
@@ -123,10 +124,14 @@ impl Entry {
         (self.kind, &self.id)
     }
 
+    /// All that a gate compares.
+    pub fn outcome(&self) -> impl Eq + Hash {
+        (self.status, self.round, self.requests_changes, &self.findings)
+    }
+
     /// Whether both have the same outcome.
     pub fn agrees_with(&self, other: &Self) -> bool {
-        (self.status, self.round, self.requests_changes, &self.findings)
-            == (other.status, other.round, other.requests_changes, &other.findings)
+        self.outcome() == other.outcome()
     }
 }
 
@@ -161,8 +166,17 @@ fn is_baseline(content: &str) -> bool {
 impl Baseline {
     /// Reads the file at `path`.
     pub fn read(path: &Path) -> Result<Self, InputError> {
-        let text = read_text(path)?;
-        if !is_baseline(&text) {
+        Self::parse(path, &read_text(path)?)
+    }
+
+    /// The cases that can be made out in the file at `path`, which may be damaged or not there.
+    pub fn legible_entries(path: &Path) -> Vec<Entry> {
+        let text = read_text(path).unwrap_or_default();
+        text.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
+    }
+
+    fn parse(path: &Path, text: &str) -> Result<Self, InputError> {
+        if !is_baseline(text) {
             return Err(InputError::new(
                 path,
                 "not a baseline; `retrial gate --update` writes one",
@@ -196,8 +210,9 @@ impl Baseline {
         })
     }
 
-    /// Writes the file at `path`, unless something other than a baseline is there.
-    pub fn write(mut self, path: &Path) -> Result<(), InputError> {
+    /// Writes the file at `path`, unless something other than a baseline is there or
+    /// [`Self::read`] could not read the result.
+    pub fn write(&self, path: &Path) -> Result<(), InputError> {
         if path.exists()
             && read_text(path).map(|old| !old.trim().is_empty() && !is_baseline(&old))?
         {
@@ -206,22 +221,35 @@ impl Baseline {
                 "not a baseline, so it was left alone; name another file",
             ));
         }
-        self.entries.sort_by(|a, b| a.key().cmp(&b.key()));
+        let text = self.to_text();
+        let flaw = if path == "-" {
+            Some("`-` is read as standard input; name a file".to_owned())
+        } else if limits::TEXT.is_passed_by(text.len()) {
+            Some(format!("it is larger than the limit of {}; split the corpus", limits::TEXT))
+        } else {
+            Self::parse(path, &text).err().map(|error| error.message)
+        };
+        if let Some(flaw) = flaw {
+            let message = format!("left alone, since the new baseline could not be read: {flaw}");
+            return Err(InputError::new(path, message));
+        }
+        atomic::write(path, |out| out.write_all(text.as_bytes()))
+    }
+
+    fn to_text(&self) -> String {
         let header = Header {
             retrial_baseline: VERSION,
             synthetic: self.synthetic,
-            policy: self.policy,
-            labels: self.labels,
+            policy: self.policy.clone(),
+            labels: self.labels.clone(),
         };
-        atomic::write(path, |out| {
-            line(out, &header)?;
-            self.entries.iter().try_for_each(|entry| line(out, entry))
-        })
+        let entries = self.entries.iter().sorted_by_key(|entry| entry.key());
+        std::iter::once(line(&header)).chain(entries.map(line)).collect()
     }
 }
 
-fn line(out: &mut dyn Write, value: &impl Serialize) -> std::io::Result<()> {
-    writeln!(out, "{}", serde_json::to_string(value)?)
+fn line(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("a baseline is plain data") + "\n"
 }
 
 fn parse<T: serde::de::DeserializeOwned>(
@@ -233,4 +261,24 @@ fn parse<T: serde::de::DeserializeOwned>(
         let remedy = "repair the line, or write the file again with `--update`";
         InputError::new(path, format!("{message}; {remedy}")).at(format!("line {number}"))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_baseline_that_could_not_be_read_back_replaces_nothing() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("baseline.jsonl");
+        let entry: Entry =
+            serde_json::from_str(r#"{"kind":"review","id":"a","status":"failed"}"#).unwrap();
+        let with =
+            |entries| Baseline { policy: "p".into(), labels: None, synthetic: false, entries };
+        let good = with(vec![entry.clone()]);
+        good.write(&path).unwrap();
+        let refusal = with(vec![entry.clone(), entry]).write(&path).unwrap_err();
+        assert!(refusal.message.contains("review a is there twice"), "{refusal}");
+        assert_eq!(Baseline::read(&path).unwrap(), good);
+    }
 }

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Format,
+    baseline::Kind,
     gaston::transcripts::{Transcript, TranscriptGates},
     labels::Labeller,
     recording::Recording,
@@ -219,8 +220,13 @@ fn case_lines() -> Format {
 }
 
 impl Case {
-    /// Comes between a name and a number in the id of a later case with the same name.
-    pub(crate) const TAKE: &str = "~take";
+    /// Comes between a name and a number in the id of a further case with the same name.
+    const TAKE: &str = "~take";
+
+    /// The id of one of the cases that have this name, counting from 1.
+    pub fn id_of_take(name: &str, take: u32) -> String {
+        if take == 1 { name.to_owned() } else { format!("{name}{}{take}", Self::TAKE) }
+    }
 
     /// The name that its file gives it, which labels use. Several runs of a case share it.
     pub fn name(&self) -> &str {
@@ -231,6 +237,21 @@ impl Case {
     pub fn name_of(id: &str) -> &str {
         let unnumbered = id.trim_end_matches(|c: char| c.is_ascii_digit());
         unnumbered.strip_suffix(Self::TAKE).filter(|_| unnumbered != id).unwrap_or(id)
+    }
+}
+
+impl Body {
+    /// The kind within which its id is unique. A review that failed is still a review.
+    pub fn kind(&self) -> Kind {
+        match self {
+            Self::Transcript(_) => Kind::Transcript,
+            Self::Loop(_) => Kind::Loop,
+            Self::Review(_)
+            | Self::Recording(_)
+            | Self::Findings(_)
+            | Self::Scores(_)
+            | Self::Skipped(_) => Kind::Review,
+        }
     }
 }
 

@@ -1,5 +1,7 @@
 //! What people or models have said is true, from any number of label files.
 
+mod matching;
+
 use std::collections::{BTreeMap, HashMap, hash_map::Entry};
 
 use retrial_harness::scoring::BugLabel;
@@ -7,7 +9,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
+pub use self::matching::{Targets, Unmatched};
+
 /// Who made a label.
+// The variants run from the most trusted to the least, which merging labels relies on.
 #[derive(Clone, Copy, Debug, Default, Display, PartialEq, Eq, PartialOrd, Ord)]
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -86,10 +91,19 @@ impl Labels {
         self.bugs.keys().chain(self.findings.keys()).map(String::as_str)
     }
 
+    /// Every judgement, with its case and finding.
+    pub fn judgements(&self) -> impl Iterator<Item = (&str, &str, FindingLabel)> {
+        self.findings.iter().flat_map(|(case, labels)| {
+            labels.iter().map(move |(finding, label)| (case.as_str(), finding.as_str(), *label))
+        })
+    }
+
     /// Adds known bugs. One that is already there, unchanged, is kept once.
     pub fn add_bugs(&mut self, case: &str, new: KnownBugs) -> Result<(), Conflict> {
         let empty = KnownBugs { bugs: Vec::new(), by: new.by };
-        let known = &mut self.bugs.entry(case.into()).or_insert(empty).bugs;
+        let KnownBugs { bugs: known, by } = self.bugs.entry(case.into()).or_insert(empty);
+        // A list that several made is only as good as the least trusted of them.
+        *by = new.by.max(*by);
         let mut positions: HashMap<_, _> = known.iter().map(|b| b.id.clone()).zip(0..).collect();
         for bug in new.bugs {
             match positions.entry(bug.id.clone()) {
@@ -123,7 +137,9 @@ impl Labels {
                 )));
             }
             (None, Some(_)) => (label.real, label.by) = (new.real, new.by),
-            _ => {}
+            (Some(_), None) => {}
+            // Of several who agree, the most trusted is credited, whichever row comes first.
+            _ => label.by = label.by.min(new.by),
         }
         Ok(())
     }

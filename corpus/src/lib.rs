@@ -14,6 +14,7 @@ pub mod gaston;
 mod github;
 mod grades;
 mod groups;
+pub mod ids;
 mod inputs;
 mod json;
 pub mod labels;
@@ -33,4 +34,4 @@ pub use case::{
 };
 pub use error::InputError;
 pub use format::Format;
-pub use inputs::{Detail, Inputs, Inventory, Note, ReadOptions, SourceSummary, read_text};
+pub use inputs::{Detail, Inputs, Inventory, Naming, Note, ReadOptions, SourceSummary, read_text};

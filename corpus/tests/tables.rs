@@ -9,7 +9,7 @@ use std::fs;
 use reading::*;
 use retrial_corpus::{
     Body, Inputs, ReadOptions,
-    labels::{FindingLabel, Labeller},
+    labels::{FindingLabel, Labeller, Targets},
     table::{SheetChange, SheetRow, add_to_label_sheet},
 };
 use retrial_harness::convergence::Round;
@@ -119,7 +119,8 @@ fn row(case: &str, sampled: bool) -> SheetRow {
 fn a_new_sheet_holds_no_formula() {
     let files = folder::<&str>(&[]);
     let path = files.path().join("labels.csv");
-    add_to_label_sheet(&path, &["title"], &[row("@a", true), row("@a", true)]).unwrap();
+    add_to_label_sheet(&path, &["title"], &[row("@a", true), row("@a", true)], &Targets::default())
+        .unwrap();
     let sheet = "case,finding,label,labelled_by,selection,title\n'@a,f,,,sample,'=a; b\n";
     assert_eq!(fs::read_to_string(path).unwrap(), sheet);
 }
@@ -130,14 +131,17 @@ fn adding_rows_keeps_what_the_user_saved() {
     let files = folder(&[("s.csv", utf16(saved)), ("findings.csv", PLAIN.into())]);
     let (path, rows) =
         (files.path().join("s.csv"), [row("a", false), row("b", true), row("c", false)]);
-    let change = add_to_label_sheet(&path, &["title"], &rows).unwrap();
+    let change = add_to_label_sheet(&path, &["title"], &rows, &Targets::default()).unwrap();
     assert_eq!(change, SheetChange { added: 1, kept: 2 });
     assert_eq!(
         fs::read_to_string(path).unwrap(),
         "\u{feff}Mine\r\nTitle;Case;Finding;Label;Note;labelled_by;selection\r\n\
          \"t\";a;f;YES;é\r\n\r\nt;b;f;no;;;sample\r\n\"'=a; b\";c;f;;;;priority\r\n"
     );
-    assert!(add_to_label_sheet(&files.path().join("findings.csv"), &[], &rows).is_err());
+    assert!(
+        add_to_label_sheet(&files.path().join("findings.csv"), &[], &rows, &Targets::default())
+            .is_err()
+    );
 }
 
 #[test]

@@ -3,8 +3,6 @@
 mod census;
 mod manifest;
 
-use std::collections::{BTreeSet, HashSet};
-
 use retrial_corpus::{Body, Case, Inputs, Inventory, ReadOptions};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -13,6 +11,7 @@ pub use self::{
     census::Census,
     manifest::{Historical, ManifestCheck},
 };
+use crate::cases::LoadOptions;
 
 /// The result of `retrial corpus check`.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -93,16 +92,25 @@ pub struct Remark {
 
 /// Reads all of `inputs`.
 pub fn check(inputs: &Inputs, options: &ReadOptions, progress: &dyn Fn(u64)) -> Check {
-    let labels = inputs.labels();
-    let mut unmatched: HashSet<_> = labels.cases().collect();
+    // Labels are matched to cases as every other command matches them.
+    let load = LoadOptions { read: options.clone(), ..LoadOptions::default() };
+    let matched =
+        (!inputs.labels().is_empty()).then(|| load.read(inputs, &|_| {}, drop, |(), ()| ()).1);
+    let (respelled, fit) =
+        matched.map(|loaded| (loaded.respelled, loaded.label_fit)).unwrap_or_default();
+    let labels = respelled.as_ref().unwrap_or(inputs.labels());
     let (mut counts, mut remarks) = (Census::default(), Vec::new());
     let mut inventory = inputs.stream(options, progress, &mut |cases| {
         for case in cases {
             counts.add(&case, labels);
-            unmatched.remove(case.name());
-            remarks.extend(remarks_on(case));
+            let kind = case.body.kind();
+            remarks.extend(remarks_on(case).map(|remark| (kind, remark)));
         }
     });
+    inventory.notes.extend(fit.note_on_findings);
+    for (kind, remark) in &mut remarks {
+        inventory.naming.number_takes(*kind, std::iter::once(&mut remark.id));
+    }
     let mut manifests = Vec::new();
     for manifest in inputs.manifests() {
         match manifest {
@@ -117,8 +125,8 @@ pub fn check(inputs: &Inputs, options: &ReadOptions, progress: &dyn Fn(u64)) -> 
         inputs: inventory,
         subjects: subjects(&counts),
         counts,
-        remarks,
-        labels_without_case: BTreeSet::from_iter(unmatched).into_iter().map(Into::into).collect(),
+        remarks: remarks.into_iter().map(|(_, remark)| remark).collect(),
+        labels_without_case: fit.absent_cases.into_keys().collect(),
         manifests,
     }
 }

@@ -96,7 +96,7 @@ impl<'a> Chosen<'a> {
     /// The sheet's rows. The inputs are read once more for the prose of their cases alone.
     pub fn rows(&self, inputs: &Inputs, options: &ReadOptions) -> Vec<SheetRow> {
         let reviews = self.findings.iter().filter_map(|(case, _)| match case {
-            Rated::Review(review) => Some(review.id.as_str()),
+            Rated::Review(review) => Some(review.case.name.as_str()),
             Rated::Table(_) => None,
         });
         let prose = prose(inputs, options, &reviews.collect());
@@ -106,7 +106,7 @@ impl<'a> Chosen<'a> {
                 Rated::Review(review) => {
                     let found = &review.case.verified.candidates[index];
                     let prose = prose.get(&(
-                        review.id.clone(),
+                        name.to_owned(),
                         found.path.clone(),
                         found.line,
                         found.title.clone(),
@@ -149,19 +149,18 @@ fn prose(
         for found in review.iter().flat_map(|review| &review.record.candidates) {
             let texts = [&found.why, &found.evidence, &found.suggested_fix]
                 .map(|text| text.as_str().to_owned());
-            prose
-                .entry((
-                    id.clone(),
-                    found.path.clone(),
-                    found.line,
-                    found.untagged_title().to_owned(),
-                ))
-                .or_insert(texts);
+            let name = Case::name_of(&id).to_owned();
+            let key = (name, found.path.clone(), found.line, found.untagged_title().to_owned());
+            // Several runs may word one finding. Which is shown must not depend on their order.
+            let shown: &mut [String; 3] = prose.entry(key).or_default();
+            if texts > *shown {
+                *shown = texts;
+            }
         }
     };
     if !wanted.is_empty() {
         let options = ReadOptions { detail: Detail::Prose, ..options.clone() };
-        let is_wanted = |case: &Case| wanted.contains(case.id.as_str());
+        let is_wanted = |case: &Case| wanted.contains(case.name());
         inputs.stream(&options, &|_| {}, &mut |cases| {
             cases.into_iter().filter(is_wanted).for_each(&mut keep)
         });
@@ -186,7 +185,7 @@ fn review_context(
         found.confidence.to_string(),
         found.severity.to_string(),
         found.reason.state().to_string(),
-        case.bugs_described(id).join(" "),
+        case.bugs_described(id).sorted().join(" "),
         case.pull_request.clone().unwrap_or_default(),
         found.path.clone(),
         found.line.to_string(),

@@ -46,6 +46,12 @@ pub struct CaseOutcome {
     /// What a loop adds to the totals.
     #[serde(skip)]
     pub loop_totals: LoopTotals,
+    /// The other names that a loop has among other inputs, and so may have in a baseline.
+    #[serde(skip)]
+    pub aliases: Vec<String>,
+    /// Whether all that is known of its bugs is the `label` column of its own rows.
+    #[serde(skip)]
+    pub has_only_own_labels: bool,
 }
 
 /// A published finding.
@@ -79,8 +85,31 @@ impl CaseOutcome {
         all.par_extend(
             corpus.transcripts.par_iter().map(|t| Self::of_transcript(&t.id, &t.replay(overrides))),
         );
-        all.par_extend(corpus.loops.par_iter().map(|l| Self::of_loop(l, &l.policy(overrides))));
+        all.par_extend(corpus.loops.par_iter().map(|recorded| {
+            let aliases = corpus.inventory.naming.aliases_of_loop(Case::name_of(&recorded.id));
+            Self {
+                aliases: aliases.to_vec(),
+                ..Self::of_loop(recorded, &recorded.policy(overrides))
+            }
+        }));
         all
+    }
+
+    /// A review that published nothing, of a case that has `bugs`.
+    pub(crate) fn of_missed(id: &str, bugs: u64) -> Self {
+        let mut outcome = Self::new(Kind::Review, id, Status::Completed, Vec::new());
+        outcome.entry.score = Some(score(Tally::default(), bugs));
+        outcome
+    }
+
+    /// A review of the same case that published nothing.
+    pub(crate) fn with_nothing_found(&self) -> Self {
+        Self { cluster: self.cluster.clone(), ..Self::of_missed(&self.entry.id, self.bugs()) }
+    }
+
+    /// Its labelled bugs, found or not.
+    pub(crate) fn bugs(&self) -> u64 {
+        self.entry.score.map_or(0, |score| score.bugs.into())
     }
 
     /// The pull requests of a benchmark that `tool` was scored on.
@@ -155,8 +184,12 @@ impl CaseOutcome {
             .published(policy, Basis::All)
             .map(|row| ShownFinding::named(&row.id, row.label));
         let mut outcome = Self::new(Kind::Review, &table.id, Status::Completed, shown.collect());
-        outcome.entry.score = Some(score(table.case.tally(policy, Basis::All), table.case.bugs()));
-        outcome
+        let tally = table.case.tally(policy, Basis::All);
+        outcome.entry.score = Some(Score {
+            maybe_found: table.case.maybe_reworded(tally.unlabelled) as u32,
+            ..score(tally, table.case.bugs())
+        });
+        Self { has_only_own_labels: !table.case.has_listed_bugs, ..outcome }
     }
 
     pub(crate) fn of_skipped(case: &Named<SkippedCase>) -> Self {
@@ -226,6 +259,8 @@ impl From<Entry> for CaseOutcome {
             cluster: Case::name_of(&entry.id).to_owned(),
             usage: Usage::default(),
             loop_totals: LoopTotals::default(),
+            aliases: Vec::new(),
+            has_only_own_labels: false,
             entry,
         }
     }
@@ -239,7 +274,7 @@ impl ShownFinding {
             key: found.content_key(),
             text,
             real,
-            bugs: review.bugs_described(id).map_into().collect(),
+            bugs: review.bugs_described(id).sorted().map_into().collect(),
         }
     }
 

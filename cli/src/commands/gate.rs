@@ -2,10 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use retrial_corpus::{InputError, baseline::Baseline, gaston::seed, policy_file};
+use retrial_corpus::{
+    InputError,
+    baseline::{Baseline, Entry},
+    gaston::seed,
+    policy_file,
+};
 use retrial_replay::{
+    cases::LabelsFingerprint,
     details::Details,
-    gate::{Gate, Requirements, Rules},
+    gate::{Gate, Requirements, Rules, Update},
     stats::Level,
 };
 use retrial_reports::{Subject, words};
@@ -24,7 +30,7 @@ pub struct Args {
     /// The accepted outcomes
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
-    /// Accept the cases as they are, by writing the baseline
+    /// Accept the cases as they are, by writing the baseline. Names every case that it drops
     #[arg(long, requires = "baseline")]
     update: bool,
     /// Also enforce a Gaston calibration seed
@@ -64,7 +70,7 @@ pub fn run(args: Args) -> Result {
 
     let inputs = args.corpus.input.open(&args.paths)?;
     let corpus = args.corpus.load_from(&inputs, &policy.settings, Some(&args.out))?;
-    let labels = args.corpus.options(None).labels_fingerprint(&inputs);
+    let labels = LabelsFingerprint::new(inputs.labels(), args.corpus.options(None).labels_complete);
     let has_own_expectations = corpus.transcripts.iter().any(|case| case.origin.gates.is_some());
     if args.baseline.is_none() && rules.is_none() && seed.is_empty() && !has_own_expectations {
         return Err("there is nothing to gate on; pass --baseline FILE or --expect SEED, or add [gate] rules".into());
@@ -73,10 +79,10 @@ pub fn run(args: Args) -> Result {
         if reporting::finish(&corpus.inventory, Exit::Success) != Exit::Success {
             return Err(InputError::new(path, "left alone, since some input was not read").into());
         }
-        let accepted = Gate::accept(&corpus, &policy.settings, labels.clone());
-        let cases = words::count(accepted.entries.len(), "case");
-        accepted.write(path)?;
-        output::note(format!("accepted {cases} in {}", path.display()));
+        let update =
+            Update::new(&corpus, &policy.settings, &labels, Baseline::legible_entries(path));
+        update.baseline.write(path)?;
+        report_update(&update, path);
     }
 
     let baseline = args.baseline.as_deref().map(Baseline::read).transpose()?;
@@ -84,7 +90,7 @@ pub fn run(args: Args) -> Result {
         baseline: baseline.as_ref(),
         rules: rules.as_ref(),
         seed: &seed,
-        labels: labels.as_deref(),
+        labels: &labels,
         level: args.level,
     };
     let gate = Gate::new(&corpus, &policy.settings, requirements);
@@ -94,6 +100,26 @@ pub fn run(args: Args) -> Result {
         gate.cases.iter().filter(|check| check.verdict.blocks()).map(|check| check.name.as_str());
     args.out.write(subject, || Details::new(&corpus, &policy.settings, failed))?;
     Ok(reporting::finish(&corpus.inventory, Exit::of_check(gate.passed || args.update)))
+}
+
+/// Names every case that the baseline no longer guards, however many there are.
+fn report_update(update: &Update, path: &Path) {
+    let accepted = words::count(update.baseline.entries.len(), "case");
+    output::note(format!("accepted {accepted} in {}", path.display()));
+    let count = |entries: &[Entry]| words::count(entries.len(), "case");
+    let names = |entries: &[Entry]| {
+        words::and(entries.iter().map(|entry| format!("{} {}", entry.kind, entry.id)))
+    };
+    if let dropped @ [_, ..] = &update.dropped[..] {
+        output::note(format!(
+            "dropped {} that the inputs lack: {}",
+            count(dropped),
+            names(dropped)
+        ));
+    }
+    if let lost @ [_, ..] = &update.without_result[..] {
+        output::note(format!("{} had a result and now none: {}", count(lost), names(lost)));
+    }
 }
 
 /// This command with `--update`, less the flags that change only its output.

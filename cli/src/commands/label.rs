@@ -54,7 +54,7 @@ pub fn run(args: Args) -> Result {
     if rows.is_empty() {
         section.say("These inputs have no finding left to label.");
     } else {
-        let added = add_to_label_sheet(&args.output, &CONTEXT, &rows)?;
+        let added = add_to_label_sheet(&args.output, &CONTEXT, &rows, &corpus.label_fit.targets)?;
         let (kind, caution) = match args.sample {
             Some(_) => (
                 "findings, at random",

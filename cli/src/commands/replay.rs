@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use retrial_corpus::Format;
 use retrial_replay::{
     details::Details,
-    run::{Replay, TranscriptRow},
+    run::{Replay, RowOrder, TranscriptRow},
 };
 use retrial_reports::{Subject, render::gaston::Verification};
 
@@ -42,16 +42,23 @@ enum Output {
 
 pub fn run(args: Args) -> Result {
     let (overrides, inputs) = (args.corpus.overrides()?, args.corpus.input.open(&args.paths)?);
-    let replay = if args.out.is_set() {
+    let stream = |order| {
+        let progress = progress::bar("replaying", inputs.size());
+        Replay::stream_in_order(&inputs, &args.corpus.options(None), &overrides, order, &progress)
+    };
+    let reported = if args.out.is_set() {
         let corpus = args.corpus.load_from(&inputs, &overrides, Some(&args.out))?;
         let replay = Replay::new(&corpus, &overrides);
         args.out.write(Subject::Replay(&replay), || {
             Details::new(&corpus, &overrides, replay.rows.changed())
         })?;
-        replay
+        Some(replay)
     } else {
-        let progress = progress::bar("replaying", inputs.size());
-        Replay::stream(&inputs, &args.corpus.options(None), &overrides, &progress)
+        None
+    };
+    let replay = match args.format {
+        Output::Gaston => stream(RowOrder::AsRead),
+        Output::Text | Output::Json => reported.unwrap_or_else(|| stream(RowOrder::ById)),
     };
     reporting::require_cases(&replay.context.inputs)?;
     let exit = match args.format {

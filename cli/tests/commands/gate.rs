@@ -253,3 +253,43 @@ fn a_round_of_unknown_result_is_named_even_in_a_loop_that_passes() {
         assert!(output.contains("is unreadable: it says that the review"), "{output}");
     }
 }
+
+#[test]
+fn a_case_that_is_in_two_forms_gives_a_baseline_that_passes() {
+    let folder = Folder::with_files_of_0_1_0();
+    let failed = json!({"case": "found", "status": "failed", "discovery": {"findings": []}});
+    folder.write("failed.json", json!([failed]));
+    folder.write("done.json", json!([review("found", &[("real", 0.9)])]));
+    folder.write("table.csv", "case,finding,confidence\nfound,f,0.9\n");
+    let paths = "failed.json done.json table.csv recordings/found.jsonl.zst";
+    folder.ok(&format!("gate {paths} --baseline base.jsonl --update"));
+    assert_eq!(folder.read("base.jsonl").matches(r#""review","id":"found"#).count(), 4);
+    folder.ok(&format!("gate {paths} --baseline base.jsonl"));
+    assert!(folder.refusal("gate done.json --baseline - --update").contains("name a file"));
+}
+
+#[test]
+fn an_update_names_every_case_that_it_drops_even_from_a_damaged_baseline() {
+    let folder = accepted();
+    folder.write("base.jsonl", folder.read("base.jsonl") + "a line that is not JSON\n");
+    let mut reviews = good()[..2].to_vec();
+    reviews[1]["status"] = "failed".into();
+    let notes =
+        folder.write("run.json", json!(reviews)).exits(0, &format!("{GATE} --update")).stderr;
+    assert!(notes.contains("dropped 38 cases that the inputs lack"), "{notes}");
+    assert!(
+        (2..CASES).all(|number| notes.contains(&format!("review {}", name(number)))),
+        "{notes}"
+    );
+    assert!(notes.contains("had a result and now none: review pr-1\n"), "{notes}");
+}
+
+#[test]
+fn an_added_run_is_new_but_its_best_take_cannot_be_picked_to_pass_a_rule() {
+    let folder = accepted();
+    folder.write("worse.json", json!(lost(CASES)));
+    let both = format!("{GATE} worse.json");
+    assert!(folder.ok(&both).contains("42 passed, 40 new"));
+    let ran = folder.write("retrial.toml", "[gate]\nmargin = 0.1").exits(1, &both);
+    assert!(ran.stdout.contains("failed non_inferior"), "{}", ran.stdout);
+}

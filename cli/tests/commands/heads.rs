@@ -26,7 +26,7 @@ fn heads_form_a_loop_in_which_the_ledger_marks_repeats() {
     assert_eq!(replay["loops"][0]["priorities"], json!([[0, 1, 0, 0], [0, 1, 0, 0]]));
     let repeats = [0, 1]
         .map(|index| json!([replay["reviews"][index]["id"], replay["reviews"][index]["repeats"]]));
-    assert_eq!(repeats, [json!(["second", ["GASTON-CANDIDATE-1"]]), json!(["first", null])]);
+    assert_eq!(repeats, [json!(["first", null]), json!(["second", ["GASTON-CANDIDATE-1"]])]);
 }
 
 #[test]

@@ -2,19 +2,20 @@
 
 use std::{
     collections::{BTreeSet, HashMap, HashSet},
-    path::{Path, PathBuf},
+    path::PathBuf,
 };
 
 use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::{
+    loop_ids::slashed,
     names::{self, Name, Role},
     prose,
 };
 use crate::{
     groups::grouped,
-    inputs::{File, folder_name, is_binary},
+    inputs::{File, absolute, is_binary},
 };
 
 /// How much a file's content looks like a review.
@@ -40,14 +41,20 @@ impl Likeness {
 pub(crate) struct Candidate {
     pub(crate) file: File,
     pub(crate) likeness: Likeness,
-    /// The folder that the user named, unless they named the file.
-    pub(crate) root: Option<PathBuf>,
+    /// What its name is read from, so that it does not matter how the user wrote the path.
+    pub(crate) absolute_path: PathBuf,
+    /// Whether the user picked it out, and did not just name its folder.
+    pub(crate) was_named: bool,
 }
 
 /// The files of one loop, in order.
 pub(crate) struct LoopFiles {
+    /// Empty until [`name_loops`](super::name_loops) has seen all of the inputs.
     pub(super) id: String,
-    folder: PathBuf,
+    /// An absolute path.
+    pub(super) folder: PathBuf,
+    /// What tells it from the other loops of its folder, if there are any.
+    pub(super) series: Option<String>,
     pub(super) rounds: Vec<RoundFiles>,
     pub(super) notes: Vec<String>,
 }
@@ -64,7 +71,7 @@ impl LoopFiles {
     }
 
     pub(super) fn short_name(&self, file: &File) -> String {
-        slashed(file.path.strip_prefix(&self.folder).unwrap_or(&file.path))
+        slashed(absolute(&file.path).strip_prefix(&self.folder).unwrap_or(&file.path))
     }
 }
 
@@ -77,7 +84,7 @@ struct Named {
 
 impl Named {
     fn was_named(&self) -> bool {
-        self.candidate.root.is_none()
+        self.candidate.was_named
     }
 
     fn is_eligible(&self) -> bool {
@@ -102,7 +109,7 @@ pub(crate) fn arrange(candidates: Vec<Candidate>) -> (Vec<LoopFiles>, Vec<Candid
         return (Vec::new(), candidates);
     }
     let all = candidates.into_par_iter().map(|candidate| Named {
-        name: Name::of(&candidate.file.path),
+        name: Name::of(&candidate.absolute_path),
         candidate,
         is_final: false,
     });
@@ -247,14 +254,7 @@ fn are_several_loops(rounds: &HashSet<(u64, String)>) -> bool {
 fn assemble(mut files: Vec<Named>, is_one_of_several: bool) -> LoopFiles {
     let first = &files[0];
     let folder = first.name.folder.clone();
-    let id = match &first.candidate.root {
-        None if files.len() == 1 => names::stem(&first.candidate.file.path).0,
-        root if is_one_of_several => {
-            format!("{}/{}", folder_id(&folder, root.as_deref()), first.name.series)
-        }
-        root => folder_id(&folder, root.as_deref()),
-    };
-    let id = id.trim_end_matches('/').to_owned();
+    let series = is_one_of_several.then(|| first.name.series.clone());
     // Beside `name-r2.md`, `name.md` is round 1.
     let has_numbers = files.iter().any(|file| file.name.number.is_some());
     let number = |file: &Named| has_numbers.then(|| file.name.number.unwrap_or(1));
@@ -272,15 +272,6 @@ fn assemble(mut files: Vec<Named>, is_one_of_several: bool) -> LoopFiles {
     let by_name = (!has_numbers && rounds.len() > 1).then(|| {
         "the files have no round numbers, and are taken in the order of their names".into()
     });
-    LoopFiles { id, folder, rounds, notes: by_name.into_iter().chain(last).collect() }
-}
-
-/// The path below the named folder, or else the folder's own name.
-fn folder_id(folder: &Path, root: Option<&Path>) -> String {
-    let below = root.and_then(|root| folder.strip_prefix(root).ok()).filter(|below| *below != "");
-    below.map(slashed).unwrap_or_else(|| folder_name(folder))
-}
-
-fn slashed(path: &Path) -> String {
-    path.iter().map(|part| part.to_string_lossy()).join("/")
+    let notes = by_name.into_iter().chain(last).collect();
+    LoopFiles { id: String::new(), folder, series, rounds, notes }
 }

@@ -6,6 +6,7 @@ mod arrange;
 mod events;
 mod lines;
 mod log;
+mod loop_ids;
 mod names;
 mod prose;
 mod structured;
@@ -17,7 +18,10 @@ use std::sync::Arc;
 use itertools::Itertools;
 use retrial_harness::convergence::Round;
 
-pub(crate) use self::arrange::{Candidate, Likeness, LoopFiles, arrange};
+pub(crate) use self::{
+    arrange::{Candidate, Likeness, LoopFiles, arrange},
+    loop_ids::name_loops,
+};
 use crate::{
     Body, Case, Format, Loop, Origin,
     grades::{Grade, round_of},

@@ -9,7 +9,7 @@ use super::bots::{self, Summary};
 use crate::{
     InputError,
     grades::Grade,
-    inputs::{Source, folder_name},
+    inputs::{Source, absolute, folder_name},
     json,
     pattern::{group, pattern},
 };
@@ -87,7 +87,7 @@ fn export_name(path: &Path) -> Pull {
     let folder = path.parent().unwrap_or(Path::new(""));
     Pull {
         id: if stem.is_empty() { folder_name(folder) } else { stem },
-        folder: Some(folder.into()),
+        folder: Some(absolute(&Path::new(".").join(folder))),
     }
 }
 

@@ -15,6 +15,8 @@ pub(crate) struct Batch {
     pub(crate) errors: Vec<InputError>,
     /// What a user should know about the source as a whole.
     pub(crate) notes: Vec<String>,
+    /// The name of each case whose first row spells it otherwise, and that spelling.
+    pub(crate) first_spellings: Vec<(String, String)>,
     /// How much of the source this took, for progress.
     pub(crate) bytes: usize,
 }
@@ -30,6 +32,6 @@ impl Batch {
             Ok((index, element)) => rayon::iter::Either::Left(case(index, element)),
             Err(error) => rayon::iter::Either::Right(error),
         });
-        Self { cases, errors, notes: Vec::new(), bytes }
+        Self { cases, errors, bytes, ..Self::default() }
     }
 }

@@ -12,13 +12,14 @@ use super::{
     File, Inventory, Note,
     content::{Content, Extent, Opened},
     entry::Entry,
+    named_paths::{self, absolute},
     sighting::{Sighting, label_format, sight},
     unknown,
     walk::{Item, natural, walk},
 };
 use crate::{
     Format, InputError,
-    codex::{self, Candidate, Likeness},
+    codex::{self, Candidate, Likeness, LoopFiles},
 };
 
 /// The sources, and what is already known to be left out.
@@ -28,6 +29,15 @@ pub(super) struct Found {
     pub(super) inventory: Inventory,
     /// The files that the user named. A fault in one of them ends the command.
     pub(super) named: HashSet<PathBuf>,
+    /// How many of the last entries were given as labels.
+    label_files: usize,
+}
+
+impl Found {
+    pub(super) fn sort_label_files(&mut self) {
+        let first = self.entries.len() - self.label_files;
+        self.entries[first..].sort_by(|a, b| natural(&a.files()[0].path, &b.files()[0].path));
+    }
 }
 
 #[derive(Default)]
@@ -59,13 +69,39 @@ fn is_folder(path: &Path) -> bool {
     path != "-" && path.is_dir()
 }
 
+/// Where the cases that are not Codex loops lie. A pack is left out: the loops beside it must keep
+/// the ids that they have in it, or they would count twice.
+fn other_sources(entries: &[Entry], exports: &[File]) -> Vec<PathBuf> {
+    let is_original = |entry: &&Entry| {
+        entry.format().holds_cases() && !matches!(entry.format(), Format::Pack | Format::CaseLines)
+    };
+    let files = entries.iter().filter(is_original).flat_map(Entry::files).chain(exports);
+    files.map(|file| absolute(&file.path)).collect()
+}
+
 impl Discovery {
     pub(super) fn except(output: &Path) -> Self {
         Self { output: fs::canonicalize(output).ok(), ..Self::default() }
     }
 
-    /// Takes `path` as labels only. Call this first, so that [`Self::add`] passes over them.
-    pub(super) fn add_labels(&mut self, path: &Path) -> Result<(), InputError> {
+    /// Takes `paths` as labels only. Call this first, so that [`Self::add_all`] passes over them.
+    pub(super) fn add_all_labels(&mut self, paths: &[PathBuf]) -> Result<(), InputError> {
+        let mut without_labels = Vec::new();
+        for path in paths {
+            if !self.add_labels(path)? {
+                without_labels.push(path);
+            }
+        }
+        let swept_up = named_paths::swept_up(paths);
+        let has_any = !self.label_entries.is_empty();
+        let mistake = without_labels.into_iter().find(|path| !has_any || !swept_up.contains(path));
+        let remedy = "no labels here; --labels takes a Gaston label corpus, \
+                      or a table with the columns `case,finding,label`";
+        mistake.map_or(Ok(()), |path| Err(InputError::new(path, remedy)))
+    }
+
+    /// Returns whether `path` has any.
+    fn add_labels(&mut self, path: &Path) -> Result<bool, InputError> {
         let mut files = Vec::new();
         if is_folder(path) {
             for item in walk(path) {
@@ -93,21 +129,27 @@ impl Discovery {
                 None => self.found.inventory.ignored.push(file.name()),
             }
         }
-        let remedy = "no labels here; --labels takes a Gaston label corpus, \
-                      or a table with the columns `case,finding,label`";
-        has_labels.then_some(()).ok_or_else(|| InputError::new(path, remedy))
+        Ok(has_labels)
     }
 
-    pub(super) fn add(&mut self, path: &Path) -> Result<(), InputError> {
-        if is_folder(path) {
-            self.add_folder(path);
-            return Ok(());
+    pub(super) fn add_all(&mut self, paths: &[PathBuf]) -> Result<(), InputError> {
+        let swept_up = named_paths::swept_up(paths);
+        for path in named_paths::in_order(paths) {
+            if is_folder(path) || swept_up.contains(path) {
+                self.add_folder(path);
+            } else {
+                self.add_named_file(path)?;
+            }
         }
+        Ok(())
+    }
+
+    fn add_named_file(&mut self, path: &Path) -> Result<(), InputError> {
         let (file, real) = named_file(path)?;
         if self.is_new(path, real) {
             self.found.named.insert(path.to_owned());
             let sighting = sight(&file)?;
-            self.place(file, sighting, None);
+            self.place(file, sighting, true);
         }
         Ok(())
     }
@@ -117,7 +159,7 @@ impl Discovery {
         let content = Opened::Read(bytes).read(Extent::Whole);
         let content = content.map_err(|error| InputError::unreadable(&name, &error))?;
         let file = File::holding(name.into(), content);
-        sight(&file).map(|sighting| self.place(file, sighting, Some(Path::new(""))))
+        sight(&file).map(|sighting| self.place(file, sighting, false))
     }
 
     fn add_folder(&mut self, root: &Path) {
@@ -152,7 +194,7 @@ impl Discovery {
                 self.found.inventory.errors.push(error);
                 Sighting::Unknown(Likeness::Text, None)
             });
-            self.place(file, sighting, Some(root));
+            self.place(file, sighting, false);
         }
     }
 
@@ -168,36 +210,46 @@ impl Discovery {
         is_new
     }
 
-    /// `root` is the folder that the user named, unless they named the file.
-    fn place(&mut self, file: File, sighting: Sighting, root: Option<&Path>) {
-        let root = root.map(Path::to_owned);
+    /// `was_named` is whether the user picked the file out, and did not just name its folder.
+    fn place(&mut self, file: File, sighting: Sighting, was_named: bool) {
+        let candidate = |file: File, likeness| Candidate {
+            absolute_path: absolute(&file.path),
+            file,
+            likeness,
+            was_named,
+        };
         match sighting {
             Sighting::Known(Format::GithubExport) => self.exports.push(file),
             Sighting::Known(Format::CodexReviews) => {
-                self.candidates.push(Candidate { file, likeness: Likeness::Review, root });
+                self.candidates.push(candidate(file, Likeness::Review));
             }
             Sighting::Known(format) => self.found.entries.push(Entry::File(file, format)),
             Sighting::Unknown(likeness, near_miss) => {
                 self.found.inventory.notes.extend(near_miss.map(Note::from));
-                self.candidates.push(Candidate { file, likeness, root });
+                self.candidates.push(candidate(file, likeness));
             }
         }
     }
 
     pub(super) fn finish(mut self) -> Result<Found, InputError> {
         let mut found = self.found;
-        self.candidates.sort_by(|a, b| natural(&a.file.path, &b.file.path));
-        let (loops, rest) = codex::arrange(self.candidates);
-        for Candidate { file, root, .. } in rest {
-            if root.is_none() {
+        self.candidates.sort_by(|a, b| natural(&a.absolute_path, &b.absolute_path));
+        let (mut loops, rest) = codex::arrange(self.candidates);
+        for Candidate { file, was_named, .. } in rest {
+            if was_named {
                 return Err(unknown::explain(&file)?);
             }
             found.inventory.ignored.push(file.name());
+        }
+        if !loops.is_empty() {
+            codex::name_loops(&mut loops, &other_sources(&found.entries, &self.exports));
+            found.inventory.naming.loop_aliases = loops.iter().map(LoopFiles::aliases).collect();
         }
         found.entries.extend(loops.into_iter().map(Entry::CodexLoop));
         if !self.exports.is_empty() {
             found.entries.push(Entry::GithubExport(self.exports));
         }
+        found.label_files = self.label_entries.len();
         found.entries.extend(self.label_entries);
 
         // A folder that is given for both cases and labels has been looked through twice.

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Naming;
 use crate::{Format, InputError, RunIdentity};
 
 /// What was read, and what was not.
@@ -18,6 +19,9 @@ pub struct Inventory {
     pub notes: Vec<Note>,
     /// Files and cases that are malformed.
     pub errors: Vec<InputError>,
+    /// What is known of the cases' names now that all have been read.
+    #[serde(skip)]
+    pub naming: Naming,
 }
 
 /// What one file or folder was read as.

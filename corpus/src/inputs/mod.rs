@@ -8,6 +8,8 @@ mod disk;
 mod duplicates;
 mod entry;
 mod inventory;
+mod named_paths;
+mod naming;
 mod sighting;
 mod source;
 mod stream;
@@ -24,12 +26,14 @@ pub(crate) use self::{
     batch::{Batch, Emit},
     blocks::{Blocks, Window},
     content::{decode, is_binary},
+    named_paths::absolute,
     source::{File, Source},
     walk::folder_name,
 };
 pub use self::{
     content::read_text,
     inventory::{Inventory, Note, SourceSummary},
+    naming::Naming,
 };
 use self::{
     discover::{Discovery, Found},
@@ -88,9 +92,9 @@ impl Inputs {
         paths: &[PathBuf],
         label_paths: &[PathBuf],
     ) -> Result<Self, InputError> {
-        label_paths.iter().try_for_each(|path| discovery.add_labels(path))?;
-        let mut paths = paths.iter().flat_map(|path| crate::boatstack::paths_meant_by(path));
-        paths.try_for_each(|path| discovery.add(&path))?;
+        let paths = paths.iter().flat_map(|path| crate::boatstack::paths_meant_by(path));
+        discovery.add_all_labels(label_paths)?;
+        discovery.add_all(&Vec::from_iter(paths))?;
         Self::new(discovery.finish()?)
     }
 
@@ -120,6 +124,8 @@ impl Inputs {
             }
             found.entries.push(entry);
         }
+        // Only now, since baselines of 0.1.0 hold a hash of the known bugs in the order of the files.
+        found.sort_label_files();
         Ok(Self { found, labels })
     }
 
@@ -146,7 +152,8 @@ impl Inputs {
     /// Passes on the cases in input order, a batch at a time.
     ///
     /// A case that an earlier source held is left out, and a different one with an earlier
-    /// one's id gets a new id. The inventory notes both.
+    /// one's id gets a new id. The inventory notes both. Such ids follow the order of reading:
+    /// before showing them, settle them with [`Naming::number_takes`].
     pub fn stream(
         &self,
         options: &ReadOptions,

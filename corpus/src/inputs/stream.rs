@@ -1,14 +1,16 @@
 //! Reads the sources in order: a large one a batch at a time, small ones side by side.
 
+use std::collections::BTreeMap;
+
 use rayon::prelude::*;
 
 use super::{
     Batch, Inventory, Note, ReadOptions, SourceSummary,
     discover::Found,
-    duplicates::{Duplicates, Fingerprint, Repeats},
+    duplicates::{self, Duplicates, Fingerprint, Take},
     entry::Entry,
 };
-use crate::{Case, Format};
+use crate::{Body, Case, Format, ids};
 
 const SMALL_BYTES: u64 = 256 << 10;
 const SMALL_AT_ONCE: usize = 128;
@@ -19,12 +21,49 @@ pub(super) fn stream(
     progress: &dyn Fn(u64),
     take: &mut dyn FnMut(Vec<Case>),
 ) -> Inventory {
-    let with_cases: Vec<_> =
+    let formats: Vec<_> =
         found.entries.iter().map(Entry::format).filter(|f| f.holds_cases()).collect();
+    let Tally { mut inventory, duplicates, .. } =
+        read_all(found, options, Duplicates::among(&formats), progress, take);
+    // Hashing is slow, so a source that has no rival is hashed only once it proves to repeat a name.
+    let takes = duplicates.numbered_by_content().or_else(|| {
+        let again = read_all(found, options, Duplicates::hashing(formats), &|_| {}, &mut drop);
+        again.duplicates.numbered_by_content()
+    });
+    settle(takes.unwrap_or_default(), &mut inventory);
+    inventory
+}
+
+/// Records the id that each take ends up with, and notes where those with a new one are.
+fn settle(takes: Vec<(Take, String)>, inventory: &mut Inventory) {
+    let mut renamed = BTreeMap::<usize, Vec<String>>::new();
+    for (take, id) in takes {
+        if id != Case::name_of(&id) {
+            renamed.entry(take.source).or_default().push(id.clone());
+        }
+        inventory.naming.takes.insert((take.kind, take.id_as_read), id);
+    }
+    for (source, ids) in renamed {
+        let file = inventory.sources[source].path.clone();
+        let note = duplicates::note_on_renamed(&ids).map(|message| Note { file, message });
+        inventory.notes.extend(note);
+        inventory.duplicates += ids.len();
+    }
+}
+
+fn read_all<'a>(
+    found: &Found,
+    options: &ReadOptions,
+    duplicates: Duplicates,
+    progress: &'a dyn Fn(u64),
+    take: &mut dyn FnMut(Vec<Case>),
+) -> Tally<'a> {
+    let sources_of_cases = found.entries.iter().filter(|entry| entry.format().holds_cases());
     let mut tally = Tally {
         inventory: found.inventory.clone(),
-        duplicates: Duplicates::among(&with_cases),
-        repeats: Repeats::default(),
+        duplicates,
+        has_one_source: sources_of_cases.count() == 1,
+        dropped: Vec::new(),
         progress,
     };
     let is_small = |entry: &Entry| entry.size() < SMALL_BYTES;
@@ -32,7 +71,8 @@ pub(super) fn stream(
     for entries in runs.flat_map(|run| run.chunks(SMALL_AT_ONCE)) {
         if let [entry] = entries {
             let mut summary = entry.summary(options);
-            entry.read(options, &mut |batch| {
+            entry.read(options, &mut |mut batch| {
+                sort_rows(&mut batch.cases);
                 let prints = tally.duplicates.fingerprints(entry.format(), &batch.cases);
                 pass_on(tally.add(&mut summary, batch, prints), take);
             });
@@ -42,7 +82,8 @@ pub(super) fn stream(
         let duplicates = &tally.duplicates;
         let read = entries.par_iter().map(|entry| {
             let mut batches = Vec::new();
-            entry.read(options, &mut |batch| {
+            entry.read(options, &mut |mut batch| {
+                sort_rows(&mut batch.cases);
                 batches.push((duplicates.fingerprints(entry.format(), &batch.cases), batch))
             });
             (entry.summary(options), batches)
@@ -56,7 +97,16 @@ pub(super) fn stream(
         }
         pass_on(cases, take);
     }
-    tally.inventory
+    tally
+}
+
+/// The order of a table's rows means nothing, so no result may depend on it.
+fn sort_rows(cases: &mut [Case]) {
+    cases.par_iter_mut().with_min_len(1024).for_each(|case| {
+        if let Body::Findings(rows) = &mut case.body {
+            rows.sort_by(|a, b| ids::natural(&a.id, &b.id));
+        }
+    });
 }
 
 fn pass_on(cases: Vec<Case>, take: &mut dyn FnMut(Vec<Case>)) {
@@ -68,8 +118,9 @@ fn pass_on(cases: Vec<Case>, take: &mut dyn FnMut(Vec<Case>)) {
 struct Tally<'a> {
     inventory: Inventory,
     duplicates: Duplicates,
-    /// Of the source that is being read.
-    repeats: Repeats,
+    has_one_source: bool,
+    /// The cases of the source being read that an earlier one held.
+    dropped: Vec<String>,
     progress: &'a dyn Fn(u64),
 }
 
@@ -81,7 +132,7 @@ impl Tally<'_> {
         batch: Batch,
         prints: Vec<Fingerprint>,
     ) -> Vec<Case> {
-        let Batch { mut cases, errors, notes, bytes } = batch;
+        let Batch { mut cases, errors, notes, first_spellings, bytes } = batch;
         if let Some(first) = cases.first().filter(|_| summary.cases == 0) {
             summary.run = first.origin.run.clone();
         }
@@ -89,23 +140,20 @@ impl Tally<'_> {
         summary.synthetic |= cases.iter().any(|case| case.origin.synthetic);
         self.note(summary, notes);
         self.inventory.errors.extend(errors);
+        self.inventory.naming.first_spellings.extend(first_spellings);
         // A table has grouped its rows by name, so on its own it has no name twice.
-        if !prints.is_empty() || summary.format != Format::FindingsTable {
-            self.duplicates.sift(
-                self.inventory.sources.len(),
-                &mut cases,
-                prints,
-                &mut self.repeats,
-            );
+        if !self.has_one_source || summary.format != Format::FindingsTable {
+            let source = self.inventory.sources.len();
+            self.dropped.extend(self.duplicates.sift(source, &mut cases, prints));
         }
         (self.progress)(bytes as u64);
         cases
     }
 
     fn close(&mut self, summary: SourceSummary) {
-        let repeats = std::mem::take(&mut self.repeats);
-        self.note(&summary, repeats.notes());
-        self.inventory.duplicates += repeats.count();
+        let dropped = std::mem::take(&mut self.dropped);
+        self.note(&summary, duplicates::note_on_dropped(&dropped));
+        self.inventory.duplicates += dropped.len();
         self.inventory.sources.push(summary);
     }
 

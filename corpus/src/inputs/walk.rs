@@ -7,7 +7,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::{InputError, atomic, boatstack};
+use crate::{InputError, atomic, boatstack, ids};
 
 /// Folders that are large and hold no reviews. They are read if they are named.
 const SKIPPED: [&str; 5] = [".git", ".hg", ".svn", ".venv", "node_modules"];
@@ -93,18 +93,7 @@ impl Walk {
 
 /// The order in which `r2` comes before `r10`.
 pub(super) fn natural(a: &Path, b: &Path) -> Ordering {
-    fn runs(path: &Path) -> impl Iterator<Item = (u8, usize, &[u8])> {
-        let bytes = path.as_os_str().as_encoded_bytes();
-        bytes.chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit()).map(|run| match run[0] {
-            b'0'..=b'9' => {
-                let digits = &run[run.iter().take_while(|&&digit| digit == b'0').count()..];
-                (b'0', digits.len(), digits)
-            }
-            b'/' | b'\\' => (0, 0, run),
-            other => (other.to_ascii_lowercase(), 0, &run[..0]),
-        })
-    }
-    runs(a).cmp(runs(b)).then_with(|| a.cmp(b))
+    ids::natural(a.as_os_str().as_encoded_bytes(), b.as_os_str().as_encoded_bytes())
 }
 
 /// The name of a folder, also of `.` or of none.

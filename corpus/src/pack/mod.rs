@@ -12,7 +12,7 @@
 
 mod layout;
 pub mod lines;
-mod prose;
+pub(crate) mod prose;
 mod read;
 mod write;
 

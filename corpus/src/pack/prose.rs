@@ -31,7 +31,7 @@ pub(super) fn omit(body: &mut Body) {
 }
 
 /// Moves the prose of `body` to the end of `texts`.
-pub(super) fn take(body: &mut Body, texts: &mut Vec<u8>) {
+pub(crate) fn take(body: &mut Body, texts: &mut Vec<u8>) {
     for prose in fields(body) {
         texts.extend(if *prose == Prose::OMITTED { NOT_KEPT } else { prose.as_str().as_bytes() });
         texts.push(END);

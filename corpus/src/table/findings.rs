@@ -78,6 +78,7 @@ pub(crate) fn read(source: &Source, options: &ReadOptions, emit: Emit) -> Result
         }
     }
 
+    let first_spellings = cases.first_spellings();
     let mut cases = cases.in_order;
     let repeats = cases.par_iter_mut().map(|(case, findings)| drop_repeats(case, findings));
     let repeats: Result<usize, _> = repeats.collect::<Vec<_>>().into_iter().sum();
@@ -100,7 +101,7 @@ pub(crate) fn read(source: &Source, options: &ReadOptions, emit: Emit) -> Result
     let origin = Arc::new(Origin { synthetic, ..Origin::new(&source.name, Format::FindingsTable) });
     let case = |(id, rated)| Case { id, origin: Arc::clone(&origin), body: Body::Findings(rated) };
     let cases = cases.into_iter().map(case).collect();
-    emit(Batch { cases, notes, bytes: source.bytes().len(), ..Batch::default() });
+    emit(Batch { cases, notes, first_spellings, bytes: source.bytes().len(), ..Batch::default() });
     Ok(())
 }
 

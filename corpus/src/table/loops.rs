@@ -23,6 +23,18 @@ struct RoundRow {
     offset: usize,
 }
 
+impl RoundRow {
+    fn order(&self) -> impl Ord {
+        (
+            self.number,
+            self.source.is_empty(),
+            &self.source,
+            &self.overruled_by,
+            self.has_blank_count,
+        )
+    }
+}
+
 pub(crate) fn read(file: &Source, emit: Emit) -> Result<(), InputError> {
     use Column::{P0, P1, P2, P3, Verdict};
     let table = Table::open(&file.name, file.bytes())?;
@@ -58,7 +70,7 @@ pub(crate) fn read(file: &Source, emit: Emit) -> Result<(), InputError> {
         Ok(Case { id, origin: Arc::clone(&origin), body })
     });
     let (cases, errors) = cases.partition_result();
-    emit(Batch { cases, errors, notes: Vec::new(), bytes: file.bytes().len() });
+    emit(Batch { cases, errors, bytes: file.bytes().len(), ..Batch::default() });
     Ok(())
 }
 
@@ -77,13 +89,14 @@ fn round(counts: Option<[u32; 4]>, verdict: &str) -> Round {
 }
 
 fn assemble(table: &Table, id: &str, mut rows: Vec<RoundRow>) -> Result<Loop, InputError> {
-    rows.sort_by_key(|row| row.number);
+    // Of two rows for one round the first is kept, so which that is must not be left to chance.
+    rows.sort_by(|a, b| a.order().cmp(&b.order()));
     let mut notes = Vec::new();
     for (first, second) in rows.iter().tuple_windows().filter(|(a, b)| a.number == b.number) {
         let twice = format!("round {} is there twice", second.number);
         if first.round != second.round {
             let message = format!("loop {id}: {twice}, with different counts; remove one");
-            return Err(table.error(second.offset, message));
+            return Err(table.error(first.offset.max(second.offset), message));
         }
         notes.push(format!("{twice}, and counts once"));
     }

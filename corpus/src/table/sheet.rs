@@ -19,7 +19,7 @@ use super::{
 use crate::{
     Format, InputError, atomic,
     inputs::{Source, decode},
-    labels::{FindingLabel, Labeller, Labels},
+    labels::{FindingLabel, Labeller, Labels, Targets},
 };
 
 const COLUMNS: [Column; 5] = [Case, Finding, Label, LabelledBy, Selection];
@@ -66,11 +66,15 @@ pub(crate) fn read(source: &Source) -> Result<Labels, InputError> {
 ///
 /// What is there stays as it was saved, and new rows follow its columns, separator and line ends.
 /// A finding that has a row is not added again, but is marked if it has now been drawn at random.
+/// `targets` says which finding a row is about if its ids are no longer spelt as they were written.
 pub fn add_to_label_sheet(
     path: &Path,
     context: &[&str],
     rows: &[SheetRow],
+    targets: &Targets,
 ) -> Result<SheetChange, InputError> {
+    let _lock =
+        lock(path).map_err(|error| InputError::new(path, format!("cannot lock: {error}")))?;
     let saved = match fs::read(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
         saved => saved.map_err(|error| InputError::unreadable(path, &error))?,
@@ -86,7 +90,7 @@ pub fn add_to_label_sheet(
     let table = Table::open(&file, &text).ok();
     let table = table.filter(|table| table.header.format() == Format::LabelSheet);
     let refusal = || InputError::new(path, "this file is not a label sheet; choose another name");
-    let (sheet, change) = extended(&table.ok_or_else(refusal)?, context, rows)?;
+    let (sheet, change) = extended(&table.ok_or_else(refusal)?, context, rows, targets)?;
     // Without the mark, Excel reads UTF-8 as the local code page.
     let needs_mark = Encoding::for_bom(&saved).is_some() || (saved.is_ascii() && !sheet.is_ascii());
     atomic::write(path, |out| {
@@ -96,10 +100,28 @@ pub fn add_to_label_sheet(
     Ok(change)
 }
 
+/// Waits until no other run is adding to `sheet`, and keeps them waiting while the result is open.
+///
+/// The sheet itself cannot be locked, since writing it puts another file in its place.
+fn lock(sheet: &Path) -> io::Result<fs::File> {
+    let sheet = fs::canonicalize(sheet).or_else(|_| std::path::absolute(sheet))?;
+    let folder = sheet.parent().unwrap_or(&sheet);
+    fs::create_dir_all(folder)?;
+    // Only Unix can lock a folder, which leaves no file behind.
+    let lock = if cfg!(unix) {
+        fs::File::open(folder)?
+    } else {
+        fs::File::create(folder.join(".retrial-label.lock"))?
+    };
+    lock.lock()?;
+    Ok(lock)
+}
+
 fn extended(
     table: &Table,
     context: &[&str],
     rows: &[SheetRow],
+    targets: &Targets,
 ) -> Result<(Vec<u8>, SheetChange), InputError> {
     let [case, finding, ..] = table.places(COLUMNS)?;
     let mut headings = table.header.headings.clone();
@@ -110,11 +132,15 @@ fn extended(
         sheet.replace(table.header.span.clone(), &headings);
     }
 
-    let key = |row: &SheetRow| (row.case.trim().to_owned(), row.finding.trim().to_owned());
+    let key_of = |case: &str, finding: &str| {
+        let (case, finding) = targets.finding(case, finding);
+        (case.trim().to_owned(), finding.trim().to_owned())
+    };
+    let key = |row: &SheetRow| key_of(&row.case, &row.finding);
     let drawn: HashSet<_> = rows.iter().filter(|row| row.label.sampled).map(key).collect();
     let (mut present, mut kept) = (HashSet::new(), 0);
     table.each(|row| {
-        let key = (row.name(case)?.into_owned(), row.name(finding)?.into_owned());
+        let key = key_of(&row.name(case)?, &row.name(finding)?);
         if drawn.contains(&key) {
             let cells =
                 headings.iter().enumerate().map(|(index, heading)| match Column::of(heading) {

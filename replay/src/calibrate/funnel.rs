@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
+use retrial_corpus::Case;
 use retrial_harness::{
     finding::CandidateId,
     policy::VerificationPolicy,
@@ -21,7 +22,7 @@ use crate::{
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, VariantArray, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Stage {
-    /// Its case could not be replayed, so its fate is unknown.
+    /// Its case is not in the inputs or could not be replayed, so its fate is unknown.
     NotReplayed,
     /// It was labelled in another run, and an unlabelled candidate may describe it.
     Unmatched,
@@ -105,9 +106,15 @@ impl Funnel {
         for case in &corpus.skipped {
             let (skipped, Some(labels)) = (&case.case.skipped, &case.case.labels) else { continue };
             let stage = if skipped.failed { Stage::ReviewFailed } else { Stage::NotReplayed };
-            let cluster = skipped.pull_request.as_deref().unwrap_or(&case.id);
+            let cluster = skipped.pull_request.as_deref().unwrap_or(Case::name_of(&case.id));
             by_pull_request.entry(cluster).or_default()[stage as usize] +=
                 labels.bugs_apart_from_findings();
+        }
+        // Beside a findings table, an absent case may be one of the table's, which has no funnel.
+        if corpus.tables.is_empty() && !by_pull_request.is_empty() {
+            for (name, bugs) in corpus.absent_cases() {
+                by_pull_request.entry(name).or_default()[Stage::NotReplayed as usize] += bugs;
+            }
         }
 
         let stages = Stage::VARIANTS.iter().map(|&stage| {

@@ -109,6 +109,7 @@ impl Calibration {
             let mut confidence =
                 ConfidenceReport::new(&pull_requests, &policy.verification, basis, &options);
             confidence.sample_is_foreign = sampled.is_none();
+            confidence.count_missed_bugs(corpus.bugs());
             let (publication, advised) =
                 publication(corpus, &pull_requests, basis, &confidence, &policy, &options);
             (confidence, publication, advised)

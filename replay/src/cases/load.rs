@@ -5,20 +5,17 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use itertools::Itertools;
 use rayon::prelude::*;
 use retrial_corpus::{
-    Body, Case, Detail, InputError, Inputs, Inventory, Note, Origin, ReadOptions, baseline::Status,
-    labels::Labels,
+    Body, Case, Detail, InputError, Inputs, Inventory, ReadOptions,
+    baseline::{Kind, Status},
+    labels::{Labels, Targets},
 };
-use retrial_harness::{
-    diff::ChangedLines,
-    policy::{Policy, Setting, Settings},
-    sha256_hex,
-};
+use retrial_harness::{diff::ChangedLines, policy::Settings};
 
 use super::{
-    CaseLabels, LoopCase, Named, RecordingCase, ReviewCase, SkippedCase, Subject, TableCase,
+    CaseLabels, LabelFit, LoopCase, Named, RecordingCase, ReviewCase, SkippedCase, Subject,
+    TableCase, labelling::TargetFinder, settings::RecordedSettings,
 };
 
 /// How to load cases.
@@ -33,72 +30,80 @@ pub struct LoadOptions {
 }
 
 impl LoadOptions {
-    /// Reads `inputs`, reduces each case with `summarise` in parallel, and passes the results to
-    /// `keep` in input order.
-    pub fn read<T: Send>(
+    /// Reads `inputs`, reduces each case with `summarise` in parallel, and has `keep` add the
+    /// results to a collection in input order.
+    pub fn read<T: Send, C: Default>(
         &self,
         inputs: &Inputs,
         progress: &dyn Fn(u64),
         summarise: impl Fn(Subject) -> T + Sync,
-        mut keep: impl FnMut(T),
-    ) -> Loaded {
-        let labels = inputs.labels();
-        let detail = if labels.needs_prose() { Detail::Prose } else { self.read.detail };
-        let options = ReadOptions { detail, ..self.read.clone() };
-        let (mut errors, mut origins) = (Vec::new(), Vec::new());
-        // Recordings are joined with their labels later, once for each policy.
-        let shared = OnceLock::new();
-        let mut absent: BTreeSet<_> = labels.cases().collect();
-        let mut unused: BTreeSet<_> = self.diffs.keys().map(String::as_str).collect();
-        let mut inventory = inputs.stream(&options, progress, &mut |batch| {
-            for case in &batch {
-                absent.remove(case.name());
-                unused.remove(case.name());
-                if !origins.last().is_some_and(|last| Arc::ptr_eq(last, &case.origin)) {
-                    origins.push(Arc::clone(&case.origin));
-                }
-            }
-            let reduce = |case| self.prepare(case, labels, &shared).map(&summarise);
-            for reduced in batch.into_par_iter().map(reduce).collect::<Vec<_>>() {
-                reduced.map_or_else(|error| errors.push(*error), &mut keep);
-            }
+        keep: impl Fn(&mut C, T),
+    ) -> (C, Loaded) {
+        let mut pass = self.read_once(inputs, inputs.labels(), progress, &summarise, &keep);
+        // Whether a label for `1` means case `01` is known only once every case has been seen.
+        let respelled = inputs.labels().respelled(&pass.targets).unwrap_or_else(|conflict| {
+            pass.inventory.errors.push(InputError::new("labels", conflict));
+            None
         });
-
-        inventory.errors.extend(errors);
-        inventory.errors.extend(
-            unused.iter().map(|case| InputError::new("--diff", format!("no case is named {case}"))),
-        );
-        if let Some(first) = absent.first() {
-            let message = format!(
-                "{} of the labelled cases have no recording, such as {first}",
-                absent.len()
-            );
-            inventory.notes.push(Note { file: "labels".into(), message });
+        if let Some(labels) = &respelled {
+            pass = self.read_once(inputs, labels, &|_| {}, &summarise, &keep);
         }
-        let unrecorded =
-            absent.iter().filter_map(|case| CaseLabels::without_findings(case, labels));
-        let unrecorded_bugs = unrecorded.map(|labels| labels.bugs_apart_from_findings()).sum();
-        Loaded { recorded: recorded_settings(&origins, &mut inventory), unrecorded_bugs, inventory }
+
+        let Pass { kept, mut inventory, targets, settings } = pass;
+        let label_fit = LabelFit::new(respelled.as_ref().unwrap_or(inputs.labels()), targets);
+        inventory.notes.extend(label_fit.note_on_cases.clone());
+        inventory.notes.extend(label_fit.note_on_findings.clone());
+        let recorded = settings.prevailing(&mut inventory.notes);
+        (kept, Loaded { recorded, respelled, label_fit, inventory })
     }
 
-    /// A hash of all that decides how `inputs` are scored, or `None` if they have no labels.
-    pub fn labels_fingerprint(&self, inputs: &Inputs) -> Option<String> {
-        let labels = inputs.labels();
-        let bugs = labels.cases().filter_map(|case| Some((case, &labels.bugs(case)?.bugs)));
-        let judged = labels.cases().flat_map(|case| {
-            labels
-                .findings(case)
-                .into_iter()
-                .flatten()
-                .filter_map(move |(key, label)| Some((case, key, label.real?)))
+    fn read_once<T: Send, C: Default>(
+        &self,
+        inputs: &Inputs,
+        labels: &Labels,
+        progress: &dyn Fn(u64),
+        summarise: &(impl Fn(Subject) -> T + Sync),
+        keep: &impl Fn(&mut C, T),
+    ) -> Pass<C> {
+        let detail = if labels.needs_prose() { Detail::Prose } else { self.read.detail };
+        let options = ReadOptions { detail, ..self.read.clone() };
+        let finder = TargetFinder::new(labels);
+        // Recordings are joined with their labels later, once for each policy.
+        let shared = OnceLock::new();
+        let reduce = |case: Case| {
+            let is_target = case.body.kind() == Kind::Review && finder.may_be_labelled(case.name());
+            let name = is_target.then(|| case.name().to_owned());
+            let subject = self.prepare(case, labels, &shared);
+            let findings = || subject.iter().flat_map(|subject| finder.findings_of(subject));
+            let target = name.map(|name| Box::new((name, findings().collect())));
+            (subject.map(summarise), target)
+        };
+
+        let mut kept = C::default();
+        let mut errors = Vec::new();
+        let mut targets = Vec::new();
+        let mut settings = RecordedSettings::default();
+        let mut unused_diffs: BTreeSet<_> = self.diffs.keys().map(String::as_str).collect();
+        let mut inventory = inputs.stream(&options, progress, &mut |batch| {
+            settings.count(&batch);
+            for case in &batch {
+                unused_diffs.remove(case.name());
+            }
+            for (summary, target) in batch.into_par_iter().map(reduce).collect::<Vec<_>>() {
+                targets.extend(target.map(|target| *target));
+                match summary {
+                    Ok(summary) => keep(&mut kept, summary),
+                    Err(error) => errors.push(*error),
+                }
+            }
         });
-        let content = (
-            bugs.collect::<BTreeMap<_, _>>(),
-            judged.collect::<BTreeSet<_>>(),
-            self.labels_complete,
+        inventory.errors.extend(errors);
+        inventory.errors.extend(
+            unused_diffs
+                .iter()
+                .map(|case| InputError::new("--diff", format!("no case is named {case}"))),
         );
-        let json = serde_json::to_vec(&content).expect("labels are plain data");
-        (!content.0.is_empty() || !content.1.is_empty()).then(|| sha256_hex(json)[..16].to_owned())
+        Pass { kept, inventory, targets: Targets::new(targets), settings }
     }
 
     fn prepare(
@@ -155,46 +160,22 @@ impl LoadOptions {
     }
 }
 
-/// The settings that recordings were made under. Where they disagree, the first one's stand.
-fn recorded_settings(origins: &[Arc<Origin>], inventory: &mut Inventory) -> Settings {
-    let mut standing = BTreeMap::new();
-    let distinct = origins
-        .iter()
-        .unique_by(|origin| (origin.format.to_string(), origin.settings.0.iter().join(" ")));
-    let distinct =
-        distinct.map(|origin| (origin, Policy::default().with(&origin.settings))).collect_vec();
-    for (index, (origin, policy)) in distinct.iter().enumerate() {
-        let (first, expected) = distinct[..=index]
-            .iter()
-            .find(|(other, _)| other.format == origin.format)
-            .unwrap_or(&distinct[index]);
-        let differences = Settings::between(expected, policy).0;
-        if differences.is_empty() {
-            standing = origin
-                .settings
-                .0
-                .iter()
-                .map(|setting| (setting.key(), setting))
-                .chain(standing)
-                .collect();
-        } else {
-            let message = format!(
-                "recorded under {}, unlike {}. Each case keeps its own settings, except that calibrate takes the first file's as current",
-                differences.iter().format(" "),
-                first.path
-            );
-            inventory.notes.push(Note { file: origin.path.clone(), message });
-        }
-    }
-    Settings(standing.into_values().map(Setting::clone).collect())
+/// What one reading of the inputs gives.
+struct Pass<C> {
+    kept: C,
+    inventory: Inventory,
+    targets: Targets,
+    settings: RecordedSettings,
 }
 
 /// What is known of some inputs once their cases have been read.
 pub struct Loaded {
     /// The settings that they were recorded under.
     pub recorded: Settings,
-    /// The labelled bugs of cases that have no recording.
-    pub unrecorded_bugs: u64,
+    /// The labels that they were scored with, if some had to take the inputs' spelling of an id.
+    pub respelled: Option<Labels>,
+    /// How the labels fit them.
+    pub label_fit: LabelFit,
     /// What was read.
     pub inventory: Inventory,
 }

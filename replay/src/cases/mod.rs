@@ -1,10 +1,13 @@
 //! Cases in the compact form that replay works on, joined with their labels.
 
+mod labelling;
 mod load;
 mod loops;
+pub(crate) mod order;
 mod pull_requests;
 mod recorded;
 mod review;
+mod settings;
 mod table;
 mod tally;
 
@@ -13,13 +16,16 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rayon::prelude::*;
 use retrial_corpus::{
-    Inputs, Inventory, Origin, Skipped, ToolScore, baseline::Status,
+    Inputs, Inventory, Origin, Skipped, ToolScore,
+    baseline::{Kind, Status},
     gaston::transcripts::Transcript,
 };
 use retrial_harness::policy::{Policy, Settings};
 
+use self::order::{put_in_order, tell_apart};
 pub(crate) use self::recorded::join;
 pub use self::{
+    labelling::{LabelFit, LabelsFingerprint},
     load::{LoadOptions, Loaded},
     loops::{LoopCase, LoopTotals},
     pull_requests::{PullRequests, Rated, RatedRow},
@@ -88,7 +94,7 @@ pub enum Subject {
     Skipped(Named<SkippedCase>),
 }
 
-/// Every case of the inputs, by kind and in input order.
+/// Every case of the inputs, by kind and in the order of their ids.
 #[derive(Default)]
 #[expect(missing_docs, reason = "each is documented on its type")]
 pub struct Corpus {
@@ -100,7 +106,7 @@ pub struct Corpus {
     pub scores: Vec<Named<Vec<ToolScore>>>,
     pub skipped: Vec<Named<SkippedCase>>,
     pub recorded: Settings,
-    pub unrecorded_bugs: u64,
+    pub label_fit: LabelFit,
     pub inventory: Inventory,
     /// How many of the last reviews, loops and skipped cases come from the recordings.
     yielded: [usize; 3],
@@ -114,8 +120,7 @@ impl Corpus {
         overrides: &Settings,
         progress: &dyn Fn(u64),
     ) -> Self {
-        let mut corpus = Self::default();
-        let keep = |subject| match subject {
+        let keep = |corpus: &mut Self, subject| match subject {
             Subject::Review(case) => corpus.reviews.push(case),
             Subject::Transcript(case) => corpus.transcripts.push(case),
             Subject::Loop(case) => corpus.loops.push(case),
@@ -124,11 +129,23 @@ impl Corpus {
             Subject::Scores(case) => corpus.scores.push(case),
             Subject::Skipped(case) => corpus.skipped.push(case),
         };
-        let Loaded { recorded, unrecorded_bugs, inventory } =
+        let (cases, Loaded { recorded, label_fit, inventory, .. }) =
             options.read(inputs, progress, |case| case, keep);
-        corpus = Self { recorded, unrecorded_bugs, inventory, ..corpus };
+        let mut corpus = Self { recorded, label_fit, inventory, ..cases };
+        corpus.put_in_order();
         corpus.run_recordings(overrides);
         corpus
+    }
+
+    pub(crate) fn put_in_order(&mut self) {
+        let naming = &self.inventory.naming;
+        put_in_order(&mut self.reviews, Kind::Review, naming);
+        put_in_order(&mut self.recordings, Kind::Review, naming);
+        put_in_order(&mut self.tables, Kind::Review, naming);
+        put_in_order(&mut self.scores, Kind::Review, naming);
+        put_in_order(&mut self.skipped, Kind::Review, naming);
+        put_in_order(&mut self.transcripts, Kind::Transcript, naming);
+        put_in_order(&mut self.loops, Kind::Loop, naming);
     }
 
     /// Adds the reviews and loops that the recordings yield under `overrides`, in place of those
@@ -140,7 +157,8 @@ impl Corpus {
         self.skipped.truncate(self.skipped.len() - skipped);
         let run = |case: &Named<RecordingCase>| case.to_case(case.replay(overrides));
         let mut yields: Vec<_> = self.recordings.par_iter().map(run).collect();
-        let loops = join(&self.recordings, &mut yields, overrides);
+        let mut loops = join(&self.recordings, &mut yields, overrides);
+        tell_apart(&mut loops, &self.loops);
         let (reviews, skipped): (Vec<_>, Vec<_>) = yields.into_iter().partition_result();
         self.yielded = [reviews.len(), loops.len(), skipped.len()];
         self.reviews.extend(reviews);
@@ -154,12 +172,32 @@ impl Corpus {
         (&self.reviews[..self.reviews.len() - reviews], &self.loops[..self.loops.len() - loops])
     }
 
-    /// Every labelled bug. Those of skipped cases count, since they were not published.
+    /// Every labelled bug. Those of skipped and absent cases count, since they were not published.
     pub fn bugs(&self) -> u64 {
         let skipped = self.skipped.iter().filter_map(|case| case.case.labels.as_ref());
         self.reviews.iter().map(|review| review.case.bugs()).sum::<u64>()
             + self.tables.iter().map(|table| table.case.bugs()).sum::<u64>()
             + skipped.map(CaseLabels::bugs_apart_from_findings).sum::<u64>()
+            + self.absent_cases().map(|(_, bugs)| bugs).sum::<u64>()
+    }
+
+    /// Each labelled case that the inputs lack, and the bugs that it would have if they had it.
+    pub fn absent_cases(&self) -> impl Iterator<Item = (&str, u64)> {
+        self.label_fit.absent_cases.iter().map(|(name, labels)| {
+            let bugs = if self.is_tables_only() {
+                let known = labels.known_bugs.as_ref().map_or(0, Vec::len);
+                TableCase::bugs_among(known as u64, labels.true_elsewhere)
+            } else {
+                labels.bugs_apart_from_findings()
+            };
+            (name.as_str(), bugs)
+        })
+    }
+
+    /// Whether all of its reviews are from findings tables. A table has no row for a review that
+    /// found nothing, so a case that it lacks was missed and is not merely unknown.
+    pub fn is_tables_only(&self) -> bool {
+        !self.tables.is_empty() && self.reviews.is_empty() && self.skipped.is_empty()
     }
 
     /// The policy in force: the recordings' own settings, then `overrides`.

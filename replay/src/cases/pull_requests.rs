@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use rayon::prelude::*;
-use retrial_corpus::labels::Labeller;
+use retrial_corpus::{Naming, labels::Labeller};
 use retrial_harness::{
     finding::{CandidateId, Confidence, Severity},
     policy::VerificationPolicy,
@@ -106,11 +106,12 @@ fn review_row(case: &ReviewCase, id: CandidateId, real: Option<bool>) -> RatedRo
     }
 }
 
-/// The rated cases of a corpus, by pull request in order of first appearance.
+/// The rated cases of a corpus, by pull request in the corpus's order.
 pub struct PullRequests<'a> {
     cases: Vec<Rated<'a>>,
     /// Where each pull request starts in `cases`, and where the last ends.
     bounds: Vec<usize>,
+    naming: &'a Naming,
 }
 
 impl<'a> PullRequests<'a> {
@@ -131,7 +132,8 @@ impl<'a> PullRequests<'a> {
         for group in numbered.chunk_by(|a, b| a.0 == b.0) {
             bounds.push(bounds[bounds.len() - 1] + group.len());
         }
-        Self { cases: numbered.into_iter().map(|(_, case)| case).collect(), bounds }
+        let cases = numbered.into_iter().map(|(_, case)| case).collect();
+        Self { cases, bounds, naming: &corpus.inventory.naming }
     }
 
     /// Pull requests.
@@ -163,9 +165,18 @@ impl<'a> PullRequests<'a> {
     /// Every distinct finding in a random order that depends only on them and on `seed`.
     /// A random sample is the start of this.
     pub fn shuffled_rows(&self, seed: u64) -> Vec<(Rated<'a>, RatedRow)> {
+        self.shuffled_rows_as_spelt(seed, |name| name)
+    }
+
+    fn shuffled_rows_as_spelt(
+        &self,
+        seed: u64,
+        spelling: impl Fn(&'a str) -> &'a str,
+    ) -> Vec<(Rated<'a>, RatedRow)> {
         let mut rows = BTreeMap::new();
         self.each_row(|_, case, row| {
-            rows.entry(case.label_key(row.index)).or_insert((case, row));
+            let (name, finding) = case.label_key(row.index);
+            rows.entry((spelling(name), finding)).or_insert((case, row));
         });
         let rows: Vec<_> = rows.into_values().collect();
         shuffled(rows.len(), seed).into_iter().map(|index| rows[index]).collect()
@@ -187,7 +198,12 @@ impl<'a> PullRequests<'a> {
         if 2 * sample.unlabelled * all.published() >= all.unlabelled * sample.published() {
             return Some(Basis::All);
         }
-        let drawn = self.shuffled_rows(seed);
-        drawn.is_sorted_by_key(|(_, row)| !row.sampled).then_some(Basis::Sample)
+        let sample_is_first =
+            |drawn: Vec<(Rated, RatedRow)>| drawn.is_sorted_by_key(|(_, row)| !row.sampled);
+        // 0.1.0 drew its samples with each case of a table spelt as in its first row.
+        let as_in_first_rows = |name| self.naming.first_spelling(name);
+        let is_from_here = sample_is_first(self.shuffled_rows(seed))
+            || sample_is_first(self.shuffled_rows_as_spelt(seed, as_in_first_rows));
+        is_from_here.then_some(Basis::Sample)
     }
 }

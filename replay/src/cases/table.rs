@@ -16,6 +16,10 @@ pub struct TableCase {
     pub findings: Vec<RatedFinding>,
     /// The rows that were drawn at random for labelling, in order.
     sampled: Vec<usize>,
+    /// The bugs that the labels know of and that no true row stands for.
+    bugs_without_row: u32,
+    /// Whether labels from outside the table know of a bug in this case.
+    pub has_listed_bugs: bool,
 }
 
 impl TableCase {
@@ -26,6 +30,10 @@ impl TableCase {
         complete: bool,
     ) -> Result<Self, String> {
         let (judged, mut sampled) = (labels.findings(&name), Vec::new());
+        let judged_true =
+            judged.into_iter().flatten().filter(|(_, label)| label.real == Some(true));
+        let judged_true = judged_true.count();
+        let mut true_without_row = judged_true;
         for (index, finding) in findings.iter_mut().enumerate() {
             if let Some(label) = judged.and_then(|judged| judged.get(&finding.id)) {
                 match (finding.label, label.real) {
@@ -38,11 +46,25 @@ impl TableCase {
                     (None, Some(_)) => (finding.label, finding.by) = (label.real, label.by),
                     _ => {}
                 }
+                if label.real == Some(true) {
+                    true_without_row = true_without_row.saturating_sub(1);
+                }
                 sampled.extend(label.sampled.then_some(index));
             }
             finding.label = finding.label.or(complete.then_some(false));
         }
-        Ok(Self { name, findings, sampled })
+        let known = labels.bugs(&name).map_or(0, |known| known.bugs.len());
+        let with_row = true_rows(&findings) as u64;
+        let bugs = Self::bugs_among(known as u64, with_row + true_without_row as u64);
+        let bugs_without_row = (bugs - with_row) as u32;
+        let has_listed_bugs = judged_true + known > 0;
+        Ok(Self { name, findings, sampled, bugs_without_row, has_listed_bugs })
+    }
+
+    /// The bugs of a case that has `known` bugs and `true_findings`. A row has no path or line to
+    /// match a known bug by, so each true one is taken to be another of them.
+    pub(super) fn bugs_among(known: u64, true_findings: u64) -> u64 {
+        known.max(true_findings)
     }
 
     /// Whether row `index` was drawn at random for labelling.
@@ -80,8 +102,17 @@ impl TableCase {
         self.published(policy, basis).map(|row| Tally::of(row.label, row.label == Some(true))).sum()
     }
 
-    /// The rows labelled true.
+    /// Every labelled bug of this case, whether or not it has a row.
     pub fn bugs(&self) -> u64 {
-        self.findings.iter().filter(|row| row.label == Some(true)).count() as u64
+        true_rows(&self.findings) as u64 + u64::from(self.bugs_without_row)
     }
+
+    /// How many of the bugs that have no row could be among `unlabelled` rows, under other ids.
+    pub fn maybe_reworded(&self, unlabelled: u64) -> u64 {
+        unlabelled.min(self.bugs_without_row.into())
+    }
+}
+
+fn true_rows(findings: &[RatedFinding]) -> usize {
+    findings.iter().filter(|row| row.label == Some(true)).count()
 }

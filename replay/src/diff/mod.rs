@@ -1,16 +1,20 @@
 //! What changes between two policies, runs or tools: the result of `retrial diff`.
 
+mod join;
 mod measures;
+mod without_rows;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
-use retrial_corpus::{RunIdentity, baseline::Kind};
+use retrial_corpus::RunIdentity;
 use retrial_harness::policy::Settings;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+pub(crate) use self::join::{Joined, Surplus};
 pub use self::measures::{Comparison, Measure};
+use self::without_rows::WithoutRows;
 use crate::{
     cases::Corpus,
     context::Context,
@@ -23,6 +27,9 @@ pub struct Side {
     name: String,
     context: Context,
     outcomes: Vec<CaseOutcome>,
+    /// The labelled bugs of each case that it lacks.
+    absent_cases: BTreeMap<String, u64>,
+    is_tables_only: bool,
 }
 
 /// Two sides that cannot be compared.
@@ -38,9 +45,16 @@ pub enum DiffError {
 impl Side {
     /// `corpus` under `overrides`.
     pub fn new(name: impl ToString, corpus: &Corpus, overrides: &Settings) -> Self {
-        let (context, outcomes) =
-            (Context::of(corpus, overrides), CaseOutcome::all(corpus, overrides));
-        Self { name: name.to_string(), context, outcomes }
+        Self {
+            name: name.to_string(),
+            context: Context::of(corpus, overrides),
+            outcomes: CaseOutcome::all(corpus, overrides),
+            absent_cases: corpus
+                .absent_cases()
+                .map(|(name, bugs)| (name.to_owned(), bugs))
+                .collect(),
+            is_tables_only: corpus.is_tables_only(),
+        }
     }
 
     /// One tool of a benchmark.
@@ -54,7 +68,21 @@ impl Side {
                 known: known.unwrap_or("none".into()),
             });
         }
-        Ok(Self { name: tool.into(), context: Context::of(corpus, &Settings::default()), outcomes })
+        Ok(Self {
+            name: tool.into(),
+            context: Context::of(corpus, &Settings::default()),
+            outcomes,
+            absent_cases: BTreeMap::new(),
+            is_tables_only: false,
+        })
+    }
+
+    /// The cases with labelled bugs that both this side and `other` lack, and those bugs.
+    fn absent_like(&self, other: &Self) -> impl Iterator<Item = (&str, u64)> {
+        let in_both = self.absent_cases.iter().filter_map(|(name, &bugs)| {
+            Some((name.as_str(), bugs.max(*other.absent_cases.get(name)?)))
+        });
+        in_both.filter(|&(_, bugs)| bugs > 0)
     }
 }
 
@@ -71,10 +99,12 @@ pub struct Diff {
     pub mismatches: Vec<Mismatch>,
     /// The confidence level.
     pub level: Level,
-    /// Cases that both sides have.
+    /// Cases that are compared.
     pub paired: u64,
     /// Those that one side cannot answer. No figure counts them.
     pub unknown: Vec<String>,
+    /// The labelled bugs of cases that are not compared, which recall leaves out.
+    pub bugs_not_compared: u64,
     /// Whether any test shows a difference.
     pub different: bool,
     /// Each figure on both sides.
@@ -92,6 +122,14 @@ pub enum Mismatch {
         /// Those of the first side.
         only_before: Vec<String>,
         /// Those of the second.
+        only_after: Vec<String>,
+    },
+    /// Some cases have rows in only one side's findings table. They are compared, as reviews in
+    /// which the other side found nothing.
+    Rows {
+        /// Those that have rows on the first side.
+        only_before: Vec<String>,
+        /// Those that have rows on the second.
         only_after: Vec<String>,
     },
     /// One side lacks findings that are labelled true and has unlabelled ones, which may be the
@@ -142,39 +180,23 @@ impl Change {
     }
 }
 
-/// The cases of two sides, joined by kind and id.
-pub(crate) struct Joined<'a> {
-    pub(crate) pairs: Vec<[&'a CaseOutcome; 2]>,
-    pub(crate) only_before: Vec<&'a CaseOutcome>,
-    pub(crate) only_after: Vec<&'a CaseOutcome>,
-}
-
-impl<'a> Joined<'a> {
-    pub(crate) fn new(before: &'a [CaseOutcome], after: &'a [CaseOutcome]) -> Self {
-        let mut unmatched: HashMap<(Kind, &str), _> =
-            before.iter().map(|case| (case.entry.key(), case)).collect();
-        let (mut pairs, mut only_after) = (Vec::new(), Vec::new());
-        for case in after {
-            match unmatched.remove(&case.entry.key()) {
-                Some(earlier) => pairs.push([earlier, case]),
-                None => only_after.push(case),
-            }
-        }
-        let only_before =
-            before.iter().filter(|case| unmatched.contains_key(&case.entry.key())).collect();
-        Self { pairs, only_before, only_after }
-    }
-}
-
 impl Diff {
     /// Compares two sides.
     pub fn new(before: Side, after: Side, level: Level) -> Result<Self, DiffError> {
-        let Joined { pairs, only_before, only_after } =
-            Joined::new(&before.outcomes, &after.outcomes);
+        let mut joined = Joined::new(&before.outcomes, &after.outcomes, Surplus::Last);
+        if joined.pairs.is_empty() {
+            return Err(DiffError::NothingShared);
+        }
+        let without_rows = WithoutRows::take_from(&mut joined, &before, &after);
+        let Joined { mut pairs, only_before, only_after } = joined;
+        let stand_ins = without_rows.only_before.iter().chain(&without_rows.only_after);
+        pairs.extend(stand_ins.map(<[_; 2]>::each_ref));
+
         let ids =
             |cases: &[&CaseOutcome]| cases.iter().map(|case| case.entry.id.clone()).collect_vec();
-        let (only_before, only_after) = (ids(&only_before), ids(&only_after));
-        let has_own_cases = !only_before.is_empty() || !only_after.is_empty();
+        let unpaired = (!only_before.is_empty() || !only_after.is_empty()).then(|| {
+            Mismatch::Cases { only_before: ids(&only_before), only_after: ids(&only_after) }
+        });
         let differing = |part: fn(&RunIdentity) -> &Option<String>| {
             let [a, b] = [&before, &after].map(|side| {
                 side.context
@@ -194,7 +216,8 @@ impl Diff {
             .map(|score| u64::from(score.maybe_found))
             .sum();
         let mismatches = [
-            has_own_cases.then_some(Mismatch::Cases { only_before, only_after }),
+            unpaired,
+            without_rows.mismatch(),
             Some(reworded)
                 .filter(|&findings| findings > 0)
                 .map(|findings| Mismatch::Labels { findings }),
@@ -204,9 +227,15 @@ impl Diff {
             differing(|run| &run.model).map(|values| Mismatch::Model { values }),
         ];
 
-        let (unknown, known): (Vec<_>, Vec<_>) =
+        let (unknown, mut known): (Vec<[&CaseOutcome; 2]>, Vec<_>) =
             pairs.iter().partition(|pair| pair.iter().any(|case| case.entry.status.is_unknown()));
+        known.extend(without_rows.on_neither.iter().map(|missed| [missed, missed]));
         let comparisons = measures::compare(&known, level);
+        let on_neither = before.absent_like(&after).map(|(_, bugs)| bugs);
+        let bugs_not_compared = (only_before.iter().chain(&only_after).map(|case| case.bugs()))
+            .chain(unknown.iter().map(|[before, after]| before.bugs().max(after.bugs())))
+            .chain(on_neither.filter(|_| without_rows.on_neither.is_empty()))
+            .sum();
         // A benchmark has scores and no findings, so there the score is the outcome.
         let differs = |[a, b]: &&[&CaseOutcome; 2]| {
             !a.entry.agrees_with(&b.entry)
@@ -217,10 +246,8 @@ impl Diff {
             mismatches: mismatches.into_iter().flatten().collect(),
             level,
             paired: pairs.len() as u64,
-            unknown: unknown
-                .iter()
-                .map(|pair: &[&CaseOutcome; 2]| pair[0].entry.id.clone())
-                .collect(),
+            unknown: unknown.iter().map(|[before, _]| before.entry.id.clone()).collect(),
+            bugs_not_compared,
             different: comparisons.iter().any(|comparison| comparison.significant),
             comparisons,
             changed: pairs.iter().filter(differs).map(|[a, b]| Change::new(a, b)).collect(),

@@ -2,11 +2,15 @@
 
 use std::collections::HashMap;
 
+use itertools::Itertools;
 use retrial_corpus::gaston::seed::Expectation;
 use retrial_harness::policy::Settings;
 
 use super::{Check, Verdict};
-use crate::{cases::Corpus, run::TranscriptRow};
+use crate::{
+    cases::{Corpus, Named, ReviewCase},
+    run::TranscriptRow,
+};
 
 /// The `gates` of each transcript file, and what each case misses of its `expected`.
 pub(super) fn of_transcripts(
@@ -34,14 +38,10 @@ pub(super) fn of_transcripts(
     (checks, failures)
 }
 
-/// Replays the first review of each expected case, and compares the candidate's states.
+/// Replays each review of each expected case, and compares the candidate's states.
 pub(super) fn of_seed(seed: &[Expectation], corpus: &Corpus, overrides: &Settings) -> Vec<Check> {
-    let reviews: HashMap<_, _> =
-        corpus.reviews.iter().rev().map(|review| (&review.case.name, review)).collect();
-    let check = |expected: &Expectation| {
-        let review = reviews
-            .get(&expected.case)
-            .ok_or("the inputs have no completed review of this case")?;
+    let reviews = corpus.reviews.iter().into_group_map_by(|review| &review.case.name);
+    let check = |expected: &Expectation, review: &Named<ReviewCase>| {
         let verified = &review.case.verified;
         let candidate = verified
             .candidates
@@ -64,8 +64,17 @@ pub(super) fn of_seed(seed: &[Expectation], corpus: &Corpus, overrides: &Setting
         Ok((Verdict::of(got == (expected.verification, expected.publication)), detail))
     };
     let checks = seed.iter().map(|expected| {
-        let (verdict, detail) =
-            check(expected).unwrap_or_else(|why| (Verdict::NotEvaluated, why.to_owned()));
+        let takes = reviews.get(&expected.case).into_iter().flatten();
+        // A take that has the candidate says more than one that has not, and a failure says most.
+        let most_telling =
+            takes.map(|review| check(expected, review)).min_by_key(|checked| match checked {
+                Ok((Verdict::Fail, _)) => 0,
+                Ok(_) => 1,
+                Err(_) => 2,
+            });
+        let (verdict, detail) = most_telling
+            .unwrap_or(Err("the inputs have no completed review of this case"))
+            .unwrap_or_else(|why| (Verdict::NotEvaluated, why.to_owned()));
         Check::rule(format!("expect {} in {}", expected.candidate, expected.case), verdict, detail)
     });
     checks.collect()

@@ -5,13 +5,19 @@
 use itertools::Itertools;
 use retrial_corpus::{
     Case, LoopEnd, Usage,
-    baseline::{Kind, Score, Status},
+    baseline::{Kind, Score},
+    ids::Ids,
 };
 use retrial_harness::{convergence::LoopOutcome, policy::Settings};
 
-use super::{Check, Rules, Verdict, rules::Wanted};
+use super::{
+    Check, Rules, Verdict,
+    recall::{Bugs, KnownBugs},
+    rules::Wanted,
+};
 use crate::{
     cases::Corpus,
+    diff::Joined,
     outcome::{CaseOutcome, ShownFinding},
     run::LoopEnding,
     stats::quantile,
@@ -33,6 +39,7 @@ pub(super) fn check(
     corpus: &Corpus,
     overrides: &Settings,
     cases: &[CaseOutcome],
+    with_baseline: &Joined,
 ) -> Vec<Check> {
     let floor = |name, limit: Option<super::Fraction>, figure: &dyn Fn() -> Measured| {
         limit.map(|limit| judge(name, figure(), "at least", limit.0, |value| value >= limit.0))
@@ -43,7 +50,7 @@ pub(super) fn check(
     let whole = |limit: Option<u64>| limit.map(|limit| limit as f64);
     let limits = [
         floor("min_precision", rules.min_precision, &|| precision(cases)),
-        floor("min_recall", rules.min_recall, &|| recall(cases, corpus.unrecorded_bugs)),
+        floor("min_recall", rules.min_recall, &|| recall(KnownBugs::count(corpus, with_baseline))),
         ceiling("max_p95_model_requests", whole(rules.max_p95_model_requests), &|| {
             p95(cases, |u| whole(u.model_requests))
         }),
@@ -118,16 +125,14 @@ fn share(known: u64, unknown: u64, of: u64, basis: String, if_none: &'static str
     Ok(Figure { low: part(known)?, high: part(known + unknown)?, basis })
 }
 
-fn total(cases: &[CaseOutcome], count: impl Fn(Score, Status) -> u32) -> u64 {
-    cases
-        .iter()
-        .filter_map(|case| Some(u64::from(count(case.entry.score?, case.entry.status))))
-        .sum()
+fn total(cases: &[CaseOutcome], count: impl Fn(Score) -> u32) -> u64 {
+    cases.iter().filter_map(|case| case.entry.score).map(|score| u64::from(count(score))).sum()
 }
 
 fn precision(cases: &[CaseOutcome]) -> Measured {
-    let (tp, fp, open) =
-        (total(cases, |s, _| s.tp), total(cases, |s, _| s.fp), total(cases, |s, _| s.unlabelled));
+    let tp = total(cases, |score| score.tp);
+    let fp = total(cases, |score| score.fp);
+    let open = total(cases, |score| score.unlabelled);
     if cases.iter().any(|case| case.entry.kind == Kind::Review && case.entry.status.is_unknown()) {
         return Err("what a skipped or diverged review would publish is unknown");
     }
@@ -135,15 +140,31 @@ fn precision(cases: &[CaseOutcome]) -> Measured {
     share(tp, open, tp + fp + open, basis, "no review publishes a finding")
 }
 
-fn recall(cases: &[CaseOutcome], unrecorded: u64) -> Measured {
-    let (found, bugs) =
-        (total(cases, |score, _| score.found), total(cases, |score, _| score.bugs) + unrecorded);
-    let unknown = total(
-        cases,
-        |score, status| if status.is_unknown() { score.bugs } else { score.maybe_found },
-    ) + unrecorded;
-    let basis = format!("{found} of {bugs} labelled bugs, {unknown} unknown");
-    share(found, unknown, bugs, basis, "there is no labelled bug; pass --labels")
+fn recall(KnownBugs { listed, self_reported }: KnownBugs) -> Measured {
+    let if_none = if self_reported.all == 0 {
+        "there is no labelled bug; pass --labels"
+    } else {
+        "a table has no row for a bug that was missed, so its own labels cannot show one; \
+         pass --labels with all known bugs, or --baseline"
+    };
+    let figure = |Bugs { all, found, unknown }| {
+        let basis = format!("{found} of {all} labelled bugs, {unknown} unknown");
+        share(found, unknown, all, basis, if_none)
+    };
+    let of_listed = figure(listed)?;
+    if self_reported.all == 0 {
+        return Ok(of_listed);
+    }
+    // Cases that cannot show a miss must not lift the figure, but what they do lose is lost.
+    let of_all = figure(listed + self_reported)?;
+    Ok(Figure {
+        low: of_listed.low.min(of_all.low),
+        high: of_listed.high.max(of_all.high),
+        basis: format!(
+            "{}, or {} of {} without the cases that only their own rows label",
+            of_all.basis, listed.found, listed.all
+        ),
+    })
 }
 
 /// A whole review and a single phase are different things, so each must be within the limit.
@@ -226,9 +247,11 @@ fn finding(
     cases: &[CaseOutcome],
 ) -> Check {
     let name = format!("{rule} {} in {}", wanted.finding, wanted.case);
-    let is_named = |case: &&CaseOutcome| {
-        case.entry.kind != Kind::Loop && Case::name_of(&case.entry.id) == wanted.case
-    };
+    let reviewed = || cases.iter().filter(|case| case.entry.kind != Kind::Loop);
+    let names: Ids = reviewed().map(|case| Case::name_of(&case.entry.id).to_owned()).collect();
+    let case = names.find(&wanted.case).unwrap_or(&wanted.case).to_owned();
+    let wanted = &Wanted { case, finding: wanted.finding.clone() };
+    let is_named = |case: &&CaseOutcome| Case::name_of(&case.entry.id) == wanted.case;
     let is_wanted = |found: &ShownFinding| {
         let is_at = found
             .text
@@ -236,7 +259,7 @@ fn finding(
             .is_some_and(|rest| rest.is_empty() || rest.starts_with(':'));
         is_at || found.key == wanted.finding || found.bugs.contains(&wanted.finding)
     };
-    let runs = cases.iter().filter(is_named).collect_vec();
+    let runs = reviewed().filter(is_named).collect_vec();
     let (verdict, detail) = match runs.iter().find(|case| !case.entry.status.can_pass()) {
         _ if runs.is_empty() => (Verdict::NotEvaluated, "the inputs have no such case".to_owned()),
         Some(case) => (Verdict::NotEvaluated, format!("the case is {}", case.entry.status)),

@@ -3,8 +3,10 @@
 mod expectations;
 mod limits;
 mod non_inferiority;
+mod recall;
 mod rules;
 mod unknown_rounds;
+mod update;
 
 use std::collections::HashMap;
 
@@ -19,17 +21,18 @@ use serde::Serialize;
 pub use self::{
     rules::{Fraction, Guarded, Rules, Wanted},
     unknown_rounds::UnknownRounds,
+    update::Update,
 };
 use crate::{
-    cases::Corpus,
+    cases::{Corpus, LabelsFingerprint},
     context::Context,
-    diff::{Change, Joined},
+    diff::{Change, Joined, Surplus},
     outcome::CaseOutcome,
     stats::Level,
 };
 
 /// What a run is held to.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Requirements<'a> {
     /// The accepted outcomes.
     pub baseline: Option<&'a Baseline>,
@@ -38,7 +41,7 @@ pub struct Requirements<'a> {
     /// A calibration seed's expectations.
     pub seed: &'a [Expectation],
     /// The fingerprint of the labels that the run is scored with.
-    pub labels: Option<&'a str>,
+    pub labels: &'a LabelsFingerprint,
     /// The confidence level of non-inferiority.
     pub level: Level,
 }
@@ -133,16 +136,18 @@ impl Gate {
         let now = CaseOutcome::all(corpus, overrides);
         let accepted = baseline.iter().flat_map(|baseline| &baseline.entries);
         let accepted: Vec<CaseOutcome> = accepted.cloned().map(Into::into).collect();
-        let joined = Joined::new(&accepted, &now);
+        // Rules are statistics, for which no take may be picked by its outcome.
+        let surplus = if rules.is_some() { Surplus::Last } else { Surplus::LeastAlike };
+        let joined = Joined::new(&accepted, &now, surplus);
 
         let (mut checks, mut unmet) = expectations::of_transcripts(corpus, overrides);
         checks.extend(expectations::of_seed(seed, corpus, overrides));
         if let Some(rules) = rules {
-            checks.extend(limits::check(rules, corpus, overrides, &now));
-            let (margin, same_labels) =
-                (rules.margin.map(|m| m.0), baseline.is_none_or(|b| b.labels.as_deref() == labels));
+            checks.extend(limits::check(rules, corpus, overrides, &now, &joined));
+            let margin = rules.margin.map(|margin| margin.0);
+            let same_labels = baseline.is_none_or(|baseline| labels.matches(&baseline.labels));
             let guard =
-                |&figure| non_inferiority::check(figure, margin, &joined.pairs, same_labels, level);
+                |&figure| non_inferiority::check(figure, margin, &joined, same_labels, level);
             checks.extend(rules.guarded().iter().map(guard));
             checks.push(limits::results(rules, &now));
         }
@@ -155,9 +160,9 @@ impl Gate {
             .iter()
             .map(|review| ((Kind::Review, review.id.as_str()), &review.case))
             .collect();
-        let change = |accepted: &CaseOutcome, after| {
+        let change = |accepted: &CaseOutcome, after: &CaseOutcome| {
             let mut before = accepted.clone();
-            if let Some(review) = reviews.get(&accepted.entry.key()) {
+            if let Some(review) = reviews.get(&after.entry.key()) {
                 before.name_findings(review);
             }
             Some(Box::new(Change::new(&before, after)))
@@ -203,19 +208,6 @@ impl Gate {
             rules: checks,
             cases,
             unknown_rounds: UnknownRounds::all(corpus, overrides),
-        }
-    }
-
-    /// The baseline that accepts `corpus` as it is under `overrides`.
-    pub fn accept(corpus: &Corpus, overrides: &Settings, labels: Option<String>) -> Baseline {
-        Baseline {
-            policy: corpus.policy(overrides).fingerprint(),
-            labels,
-            synthetic: corpus.inventory.is_synthetic(),
-            entries: CaseOutcome::all(corpus, overrides)
-                .into_iter()
-                .map(|case| case.entry)
-                .collect(),
         }
     }
 }

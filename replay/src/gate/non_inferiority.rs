@@ -4,7 +4,7 @@
 
 use super::{Check, Guarded, Verdict};
 use crate::{
-    diff::Measure,
+    diff::{Joined, Measure},
     outcome::CaseOutcome,
     stats::{Difference, Level},
 };
@@ -14,7 +14,7 @@ const DEFAULT_MARGIN: f64 = 0.1;
 pub(super) fn check(
     figure: Guarded,
     margin: Option<f64>,
-    pairs: &[[&CaseOutcome; 2]],
+    joined: &Joined,
     same_labels: bool,
     level: Level,
 ) -> Check {
@@ -27,17 +27,9 @@ pub(super) fn check(
         let why = "the baseline was scored with other labels; write it again from the accepted run, with these";
         return Check::rule(name, Verdict::NotEvaluated, why);
     }
-    // Every doubt goes against the run: what it cannot answer is lost, and what the baseline may
-    // have found, it found. Precision has no such worst case.
-    let known = pairs.iter().filter(|[before, _]| !before.entry.status.is_unknown());
-    let (mut accepted, run): (Vec<_>, Vec<_>) =
-        known.map(|&[before, after]| (before.clone(), after)).unzip();
-    accepted
-        .iter_mut()
-        .filter_map(|case| case.entry.score.as_mut())
-        .for_each(|score| score.found += score.maybe_found);
+    let pairs = at_worst(joined, figure);
     if figure == Guarded::Precision
-        && run.iter().any(|case| case.entry.score.is_some() && case.entry.status.is_unknown())
+        && pairs.iter().any(|[_, run]| run.entry.score.is_some() && run.entry.status.is_unknown())
     {
         return Check::rule(
             name,
@@ -45,7 +37,7 @@ pub(super) fn check(
             "what a skipped or diverged review would publish is unknown",
         );
     }
-    let pairs: Vec<_> = accepted.iter().zip(run).map(|(before, after)| [before, after]).collect();
+    let pairs: Vec<_> = pairs.iter().map(<[_; 2]>::each_ref).collect();
     let difference = Difference::new(&measure.groups(&pairs), true);
     let measured = difference
         .and_then(|d| Some((d, d.margin(level.alpha())?)))
@@ -74,12 +66,33 @@ pub(super) fn check(
     }
 }
 
+/// Each case that the baseline has an answer for, with every doubt taken against the run: what
+/// the run lacks or cannot answer is lost, and what the baseline may have found, it found.
+/// Precision has no such worst case.
+fn at_worst(joined: &Joined, figure: Guarded) -> Vec<[CaseOutcome; 2]> {
+    let vanished = joined.only_before.iter().filter(|_| figure == Guarded::Recall);
+    let vanished = vanished.map(|&accepted| [accepted.clone(), accepted.with_nothing_found()]);
+    let all = joined.pairs.iter().map(|pair| pair.map(CaseOutcome::clone)).chain(vanished);
+    let mut pairs: Vec<_> =
+        all.filter(|[accepted, _]| !accepted.entry.status.is_unknown()).collect();
+    for [accepted, run] in &mut pairs {
+        // Where both publish the same findings, they find the same bugs, whichever those are.
+        if accepted.entry.findings != run.entry.findings
+            && let Some(score) = &mut accepted.entry.score
+        {
+            score.found += score.maybe_found;
+        }
+    }
+    pairs
+}
+
 #[cfg(test)]
 mod tests {
     use rand::{RngExt, SeedableRng};
     use retrial_corpus::baseline::{Entry, Kind, Score, Status};
 
     use super::*;
+    use crate::diff::Surplus;
 
     /// The share of 400 gates that pass when each of 50 cases has one to three bugs.
     fn pass_rate(before: f64, after: f64) -> f64 {
@@ -105,8 +118,8 @@ mod tests {
         };
         let passes = (0..400).filter(|_| {
             let (old, new) = (run(before), run(after));
-            let pairs: Vec<_> = old.iter().zip(&new).map(|(a, b)| [a, b]).collect();
-            check(Guarded::Recall, None, &pairs, true, Level::default()).verdict == Verdict::Pass
+            let joined = Joined::new(&old, &new, Surplus::Last);
+            check(Guarded::Recall, None, &joined, true, Level::default()).verdict == Verdict::Pass
         });
         passes.count() as f64 / 400.0
     }

@@ -6,7 +6,7 @@ mod review;
 mod transcript;
 
 use rayon::prelude::*;
-use retrial_corpus::{Inputs, ToolScore};
+use retrial_corpus::{Inputs, Naming, ToolScore, baseline::Kind};
 use retrial_harness::policy::{Policy, Settings};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -21,6 +21,7 @@ use crate::{
     cases::{
         Basis, Corpus, LoadOptions, LoopTotals, Named, RecordingCase, ReviewTotals, SkippedCase,
         Subject, TableCase, Tally, TranscriptTotals,
+        order::{HasId, put_in_order, tell_apart},
     },
     context::Context,
     stats::Level,
@@ -34,7 +35,7 @@ pub struct Replay {
     pub context: Context,
     /// The sums over the rows below.
     pub totals: Totals,
-    /// The rows, by kind and in input order.
+    /// The rows, by kind and in the order of their ids.
     #[serde(flatten)]
     pub rows: Rows,
     /// The tools of a benchmark.
@@ -98,9 +99,34 @@ enum Row {
     Loop(LoopRow),
     Table(TableRow),
     Skipped(SkippedRow),
-    Scores(Vec<ToolScore>),
+    Scores(Named<Vec<ToolScore>>),
     Recording(Named<RecordingCase>),
 }
+
+/// The order of the rows of each kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RowOrder {
+    /// That of their ids, which depends on the cases alone.
+    ById,
+    /// That of the file, which Gaston's own output keeps.
+    AsRead,
+}
+
+macro_rules! has_id {
+    ($($row:ty),+) => {$(
+        impl HasId for $row {
+            fn id(&self) -> &str {
+                &self.id
+            }
+
+            fn id_mut(&mut self) -> &mut String {
+                &mut self.id
+            }
+        }
+    )+};
+}
+
+has_id!(ReviewRow, TranscriptRow, LoopRow, SkippedRow, TableRow);
 
 impl Replay {
     /// Replays cases as they are read, so that only their rows stay in memory.
@@ -110,7 +136,17 @@ impl Replay {
         overrides: &Settings,
         progress: &dyn Fn(u64),
     ) -> Self {
-        let (mut rows, mut rest) = (Rows::default(), Corpus::default());
+        Self::stream_in_order(inputs, options, overrides, RowOrder::ById, progress)
+    }
+
+    /// Like [`Self::stream`], with a choice of the rows' order.
+    pub fn stream_in_order(
+        inputs: &Inputs,
+        options: &LoadOptions,
+        overrides: &Settings,
+        order: RowOrder,
+        progress: &dyn Fn(u64),
+    ) -> Self {
         let row = |subject| match subject {
             Subject::Review(case) => {
                 Row::Review(ReviewRow::new(&case, &case.policy(overrides).verification))
@@ -121,22 +157,29 @@ impl Replay {
             Subject::Loop(case) => Row::Loop(LoopRow::new(&case, &case.policy(overrides))),
             Subject::Table(case) => Row::Table(TableRow::new(&case, overrides)),
             Subject::Skipped(case) => Row::Skipped(SkippedRow::new(&case)),
-            Subject::Scores(case) => Row::Scores(case.case),
+            Subject::Scores(case) => Row::Scores(case),
             Subject::Recording(case) => Row::Recording(case),
         };
-        let loaded = options.read(inputs, progress, row, |row| match row {
+        let keep = |(rows, rest): &mut (Rows, Corpus), row| match row {
             Row::Review(row) => rows.reviews.push(row),
             Row::Transcript(row) => rows.transcripts.push(*row),
             Row::Loop(row) => rows.loops.push(row),
             Row::Table(row) => rows.tables.push(row),
             Row::Skipped(row) => rows.skipped.push(row),
-            Row::Scores(scores) => rows.scores.extend(scores),
+            Row::Scores(scores) => rest.scores.push(scores),
             Row::Recording(case) => rest.recordings.push(case),
-        });
+        };
+        let ((mut rows, mut rest), loaded) = options.read(inputs, progress, row, keep);
+        rest.inventory = loaded.inventory;
+        if order == RowOrder::ById {
+            rows.put_in_order(&rest.inventory.naming);
+            rest.put_in_order();
+        }
         rest.run_recordings(overrides);
+        tell_apart(&mut rest.loops, &rows.loops);
         rows.add(&rest, overrides);
         let policy = Policy::default().with(&loaded.recorded).with(overrides);
-        Self::from_rows(Context::new(&policy, loaded.inventory), rows)
+        Self::from_rows(Context::new(&policy, rest.inventory), rows)
     }
 
     /// Replays a corpus that is already in memory.
@@ -161,6 +204,19 @@ impl Rows {
             )
             .chain(self.loops.iter().filter(|row| row.changed_from.is_some()).map(|row| &row.id))
             .map(String::as_str)
+    }
+
+    fn put_in_order(&mut self, naming: &Naming) {
+        put_in_order(&mut self.reviews, Kind::Review, naming);
+        put_in_order(&mut self.tables, Kind::Review, naming);
+        put_in_order(&mut self.skipped, Kind::Review, naming);
+        put_in_order(&mut self.loops, Kind::Loop, naming);
+        put_in_order(&mut self.transcripts, Kind::Transcript, naming);
+        for row in &mut self.transcripts {
+            if let Some((evaluation, _)) = &mut row.evaluation {
+                evaluation.name.clone_from(&row.id);
+            }
+        }
     }
 
     /// Adds the cases of `corpus`.

@@ -33,7 +33,7 @@ pub struct Sweep {
     pub keys: Vec<Key>,
     /// Those that no case in the inputs reads.
     pub idle_keys: Vec<Key>,
-    /// Labelled bugs, which recall is a share of. Those of skipped cases are included.
+    /// Labelled bugs, which recall is a share of. Those of skipped and absent cases are included.
     pub bugs: u64,
     /// Whether loops come from recordings of successive heads. Later heads then stay as recorded,
     /// although other findings would have led to other fixes.

@@ -159,7 +159,7 @@ fn notes(check: &Check) -> Section {
     let of_cases = check.remarks.iter().map(|remark| format!("{}: {}", remark.id, remark.message));
     let unmatched = Some(&check.labels_without_case).filter(|cases| !cases.is_empty());
     let unmatched =
-        unmatched.map(|cases| format!("labels name cases that are not here: {}", some_of(cases)));
+        unmatched.map(|cases| format!("labels name cases that are not here: {}", cases.join(", ")));
     section.list(capped(of_files).chain(unmatched).chain(capped(of_cases)));
     section
 }

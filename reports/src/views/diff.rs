@@ -75,8 +75,10 @@ fn summary(diff: &Diff) -> Section {
             [c.difference.before, c.difference.after].map(|value| amount(c.measure, value));
         format!("{} goes from {before} to {after}", name(c.measure))
     });
+    let has_unpaired = diff.mismatches.iter().any(|one| matches!(one, Mismatch::Cases { .. }));
     let (verdict, tone, because) = match () {
         _ if diff.different => ("yes", Tone::Act, format!("Beyond chance: {}.", words::and(shown))),
+        _ if diff.changed.is_empty() && has_unpaired => ("not shown", Tone::Unknown, "No known outcome differs in the cases that both sides have, but some cases are on one side only.".into()),
         _ if diff.changed.is_empty() && diff.unknown.is_empty() => ("no outcome differs", Tone::Keep, String::new()),
         _ if diff.changed.is_empty() => ("not shown", Tone::Unknown, format!("No known outcome differs, but {} are unknown.", diff.unknown.len())),
         _ => ("not shown", Tone::Unknown, "What differs could be chance, which does not make the sides equal. The last column below says how large a difference this corpus could detect.".into()),
@@ -112,7 +114,13 @@ fn summary(diff: &Diff) -> Section {
             some_of(&diff.unknown)
         )
     });
-    section.list(diff.mismatches.iter().flat_map(mismatch).chain(unknown));
+    let bugs_left_out = (diff.bugs_not_compared > 0).then(|| {
+        format!(
+            "Recall is of the compared cases alone, and leaves out {} in the others.",
+            count(diff.bugs_not_compared, "labelled bug")
+        )
+    });
+    section.list(diff.mismatches.iter().flat_map(mismatch).chain(unknown).chain(bugs_left_out));
     section
 }
 
@@ -133,6 +141,19 @@ fn mismatch(mismatch: &Mismatch) -> Vec<String> {
                 })
                 .collect()
         }
+        Mismatch::Rows { only_before, only_after } => [
+            ("after", only_before),
+            ("before", only_after),
+        ]
+        .into_iter()
+        .filter(|(_, ids)| !ids.is_empty())
+        .map(|(side, ids)| {
+            format!(
+                "The table {side} has no row for {}, and is taken to have found nothing there.",
+                some_of(ids)
+            )
+        })
+        .collect(),
         Mismatch::Labels { findings } => vec![format!(
             "The runs are not labelled alike: {} labelled true may be unlabelled ones in other words. Recall and precision are lower \
              bounds, and are not tested. Run `retrial label` on both runs first.",

@@ -43,6 +43,9 @@ pub struct CurvePoint {
     pub recall: Option<f64>,
     /// Its interval.
     pub recall_interval: Option<Interval>,
+    /// The share of all labelled bugs that is published, if the labels know of bugs that no
+    /// threshold would publish. Null for a random sample.
+    pub recall_of_all_bugs: Option<f64>,
 }
 
 impl Sums {
@@ -69,6 +72,7 @@ impl Sums {
                 .map(|(lower, upper)| Interval { low: lower.low, high: upper.high }),
             recall: self.recall.rate(),
             recall_interval: self.recall.interval(level),
+            recall_of_all_bugs: None,
         }
     }
 }

@@ -18,7 +18,7 @@ pub use self::{
 use super::Options;
 use crate::{
     cases::{Basis, PullRequests},
-    stats::{Bin, Interval, IsotonicPoint, Scored, Scores, start_of_sequence},
+    stats::{Bin, Interval, IsotonicPoint, Scored, Scores, divide, start_of_sequence},
 };
 
 /// The most observed confidences that get a row in the curve.
@@ -33,6 +33,8 @@ pub struct ConfidenceReport {
     pub cases: u64,
     /// Those labelled true.
     pub positives: u64,
+    /// All labelled bugs, if they are more than those and the figures count all findings.
+    pub all_bugs: Option<u64>,
     /// Findings that have no label.
     pub unlabelled: u64,
     /// Whether the figures count all findings or a random sample.
@@ -130,6 +132,7 @@ impl ConfidenceReport {
             n: scores.count(),
             cases,
             positives: scores.positives(),
+            all_bugs: None,
             unlabelled: unlabelled.len() as u64,
             basis,
             sample_is_foreign: false,
@@ -155,6 +158,16 @@ impl ConfidenceReport {
             sequence_starts_at: (everything.count() > 0).then(|| tested[0].0),
             unseen_kind_rate: (cases > 0)
                 .then(|| 1.0 - options.level.alpha().powf(1.0 / cases as f64)),
+        }
+    }
+
+    /// Adds each threshold's recall of all `bugs`, if some are beyond every threshold.
+    pub(super) fn count_missed_bugs(&mut self, bugs: u64) {
+        if self.basis == Basis::All && bugs > self.positives {
+            self.all_bugs = Some(bugs);
+            for point in &mut self.curve {
+                point.recall_of_all_bugs = divide(point.totals.findings.bugs_found, bugs);
+            }
         }
     }
 

@@ -33,6 +33,7 @@ pub(super) fn thresholds(calibration: &Calibration, details: Option<&Details>) -
         (report.basis == Basis::Sample).then(|| format!("Findings are counted in a random sample of {} alone.", report.n + report.unlabelled)),
         (report.n > 0 && report.unlabelled > 0).then(|| "Precision takes unlabelled findings as false, and so does the low end of its interval. The high end takes them as true.".into()),
         (report.n > 0).then(|| format!("Recall is of the {} that some threshold would publish, not of all bugs.", count(report.positives, "true finding"))),
+        report.all_bugs.filter(|_| report.n > 0).map(|bugs| format!("The labels know of {} in all. The column `of all bugs` is the share of those.", count(bugs, "bug"))),
         report.unseen_kind_rate.map(|rate| format!(
             "The test is approximate, and holds for this model, prompt and kind of pull request. A kind as common as {} could be absent from these {}.",
             percent(rate), report.cases
@@ -67,7 +68,7 @@ fn table(report: &ConfidenceReport, section: &mut Section) {
         .filter(|point| is_round(point) && point.threshold.get() < 1.0 || !mark(point).is_empty());
     let (has_labels, has_verdicts) = (report.n > 0, report.curve[0].totals.verdicts.reviews() > 0);
     type Column = (&'static str, bool, fn(&CurvePoint) -> String);
-    let columns: [Column; 11] = [
+    let columns: [Column; 12] = [
         ("threshold", true, |point| point.threshold.to_string()),
         ("published", true, |point| point.published.to_string()),
         ("true", has_labels, |point| point.totals.findings.tp.to_string()),
@@ -75,6 +76,9 @@ fn table(report: &ConfidenceReport, section: &mut Section) {
         ("precision", has_labels, |point| or_undefined(point.precision, percent)),
         ("interval", has_labels, |point| range(point.precision_interval)),
         ("recall", has_labels, |point| or_undefined(point.recall, percent)),
+        ("of all bugs", has_labels && report.all_bugs.is_some(), |point| {
+            or_undefined(point.recall_of_all_bugs, percent)
+        }),
         ("success", has_verdicts, |point| point.totals.verdicts.success.to_string()),
         ("neutral", has_verdicts, |point| point.totals.verdicts.neutral.to_string()),
         ("failure", has_verdicts, |point| point.totals.verdicts.failure.to_string()),

@@ -13,7 +13,7 @@ const HEADING: &str = "Where real bugs are lost";
 
 fn name(stage: Stage) -> &'static str {
     match stage {
-        Stage::NotReplayed => "case skipped",
+        Stage::NotReplayed => "case skipped or absent",
         Stage::Unmatched => "perhaps unlabelled",
         Stage::ReviewFailed => "review failed",
         Stage::NotDiscovered => "not discovered",

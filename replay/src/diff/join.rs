@@ -1,0 +1,131 @@
+//! Finds each case of one side on the other.
+//!
+//! A case goes by its name, and not by its take: which of several runs is `~take2` says nothing.
+
+use std::{
+    collections::{HashMap, HashSet, VecDeque},
+    hash::Hash,
+};
+
+use itertools::Itertools;
+use retrial_corpus::{Case, baseline::Kind, ids};
+
+use crate::outcome::CaseOutcome;
+
+/// The cases of two sides, in pairs as far as both have them.
+pub(crate) struct Joined<'a> {
+    pub(crate) pairs: Vec<[&'a CaseOutcome; 2]>,
+    pub(crate) only_before: Vec<&'a CaseOutcome>,
+    pub(crate) only_after: Vec<&'a CaseOutcome>,
+}
+
+/// Which takes stay unpaired when one side has more of a case than the other.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Surplus {
+    /// Those that are least like the other side's, so that an added run is new and not a change.
+    LeastAlike,
+    /// The last, whatever their outcomes. Choosing the most alike would bias a test of a difference.
+    Last,
+}
+
+/// The names that a case is looked up by in one round of pairing.
+type Names = fn(&CaseOutcome) -> Vec<String>;
+
+fn name(case: &CaseOutcome) -> &str {
+    Case::name_of(&case.entry.id)
+}
+
+impl<'a> Joined<'a> {
+    pub(crate) fn new(
+        before: &'a [CaseOutcome],
+        after: &'a [CaseOutcome],
+        surplus: Surplus,
+    ) -> Self {
+        let own: Names = |case| vec![name(case).to_owned()];
+        let loose: Names = |case| vec![ids::loose(name(case))];
+        let aliases: Names = |case| case.aliases.clone();
+
+        let mut pairing = Pairing::new(before, after);
+        if surplus == Surplus::Last {
+            pairing.set_aside_last_takes();
+        }
+        for names in [[own, own], [loose, loose], [own, aliases], [aliases, own]] {
+            pairing.pair(names, |case| (case.entry.outcome(), case.entry.score));
+            pairing.pair(names, |case| case.entry.outcome());
+            pairing.pair(names, |_| ());
+        }
+
+        let partners: HashSet<_> = pairing.partners.iter().flatten().collect();
+        let only_before = before.iter().enumerate().filter(|(index, _)| !partners.contains(index));
+        let (pairs, only_after) =
+            after.iter().zip(&pairing.partners).partition_map(|(case, partner)| match partner {
+                Some(index) => itertools::Either::Left([&before[*index], case]),
+                None => itertools::Either::Right(case),
+            });
+        Self { pairs, only_before: only_before.map(|(_, case)| case).collect(), only_after }
+    }
+}
+
+struct Pairing<'a> {
+    sides: [&'a [CaseOutcome]; 2],
+    /// For each case of each side, whether it can still be paired.
+    is_free: [Vec<bool>; 2],
+    /// For each case after, its position before.
+    partners: Vec<Option<usize>>,
+}
+
+impl<'a> Pairing<'a> {
+    fn new(before: &'a [CaseOutcome], after: &'a [CaseOutcome]) -> Self {
+        Self {
+            sides: [before, after],
+            is_free: [vec![true; before.len()], vec![true; after.len()]],
+            partners: vec![None; after.len()],
+        }
+    }
+
+    /// Leaves both sides as many takes of each name that they share.
+    fn set_aside_last_takes(&mut self) {
+        let [before, after] = self.sides.map(|cases| {
+            (0..cases.len()).into_group_map_by(|&at| (cases[at].entry.kind, name(&cases[at])))
+        });
+        for (name, earlier) in &before {
+            let Some(later) = after.get(name) else { continue };
+            let shared = earlier.len().min(later.len());
+            for (side, takes) in [earlier, later].into_iter().enumerate() {
+                // A review, a failed one and a table are listed apart, so the order is the ids'.
+                let id = |at: &usize| &self.sides[side][*at].entry.id;
+                let in_order = takes.iter().sorted_by(|a, b| ids::natural(id(a), id(b)));
+                in_order.skip(shared).for_each(|&at| self.is_free[side][at] = false);
+            }
+        }
+    }
+
+    /// Pairs the free cases that have a name in common and the same `likeness`.
+    fn pair<L: Eq + Hash>(&mut self, names: [Names; 2], likeness: impl Fn(&'a CaseOutcome) -> L) {
+        let [before, after] = self.sides;
+        let [is_free_before, is_free_after] = &mut self.is_free;
+        let mut waiting = HashMap::<(Kind, String, L), VecDeque<usize>>::new();
+        for (index, case) in before.iter().enumerate().filter(|(index, _)| is_free_before[*index]) {
+            for name in names[0](case) {
+                waiting
+                    .entry((case.entry.kind, name, likeness(case)))
+                    .or_default()
+                    .push_back(index);
+            }
+        }
+        for (index, case) in after.iter().enumerate() {
+            if !is_free_after[index] {
+                continue;
+            }
+            let partner = names[1](case).into_iter().find_map(|name| {
+                let queue = waiting.get_mut(&(case.entry.kind, name, likeness(case)))?;
+                std::iter::from_fn(|| queue.pop_front()).find(|&earlier| is_free_before[earlier])
+            });
+            if let Some(earlier) = partner {
+                is_free_before[earlier] = false;
+                is_free_after[index] = false;
+                self.partners[index] = partner;
+            }
+        }
+    }
+}

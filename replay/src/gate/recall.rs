@@ -1,0 +1,83 @@
+//! Counts the bugs that a run found, out of all that its labels or its baseline know of.
+
+use std::collections::HashMap;
+
+use derive_more::{Add, AddAssign};
+use itertools::Itertools;
+use retrial_corpus::{Case, baseline::Kind, ids};
+
+use crate::{cases::Corpus, diff::Joined, outcome::CaseOutcome};
+
+/// Some known bugs.
+#[derive(Clone, Copy, Default, Add, AddAssign)]
+pub(super) struct Bugs {
+    pub(super) all: u64,
+    pub(super) found: u64,
+    /// Those that may or may not have been found.
+    pub(super) unknown: u64,
+}
+
+/// The bugs that recall is a share of.
+#[derive(Default)]
+pub(super) struct KnownBugs {
+    /// Those of cases where a miss would show, because labels or the baseline list their bugs.
+    pub(super) listed: Bugs,
+    /// Those known only from a table's own rows. A bug that the reviewer missed has no row.
+    pub(super) self_reported: Bugs,
+}
+
+impl KnownBugs {
+    /// `joined` has the baseline before and the run after.
+    pub(super) fn count(corpus: &Corpus, joined: &Joined) -> Self {
+        let mut known = Self::default();
+        let accepted = joined.pairs.iter().map(|[before, _]| *before);
+        let most_by_name = accepted.map(|case| (key(case), case.bugs())).into_grouping_map().max();
+        for [before, after] in &joined.pairs {
+            known.add(after, before.bugs());
+        }
+        for further_take_or_new in &joined.only_after {
+            let accepted = most_by_name.get(&key(further_take_or_new)).copied();
+            known.add(further_take_or_new, accepted.unwrap_or(0));
+        }
+
+        let all = bugs_of_absent_cases(corpus, &joined.only_before);
+        let unknown = if corpus.is_tables_only() { 0 } else { all };
+        known.listed += Bugs { all, found: 0, unknown };
+        known
+    }
+
+    /// Adds a case of the run, in which the baseline knows of `accepted` bugs.
+    fn add(&mut self, case: &CaseOutcome, accepted: u64) {
+        let Some(score) = case.entry.score else { return };
+        let all = case.bugs().max(accepted);
+        let unknown = if case.entry.status.is_unknown() {
+            all
+        } else {
+            // An unlabelled finding may be a bug that only the baseline knows of, in other words.
+            (u64::from(score.maybe_found) + all - case.bugs()).min(score.unlabelled.into())
+        };
+        let bugs = Bugs { all, found: score.found.into(), unknown };
+        if case.has_only_own_labels && accepted == 0 {
+            self.self_reported += bugs;
+        } else {
+            self.listed += bugs;
+        }
+    }
+}
+
+fn key(case: &CaseOutcome) -> (Kind, &str) {
+    (case.entry.kind, Case::name_of(&case.entry.id))
+}
+
+/// The bugs of the cases that the labels or the baseline have, and the run has not.
+/// Those that both know of count once.
+fn bugs_of_absent_cases(corpus: &Corpus, missing: &[&CaseOutcome]) -> u64 {
+    let mut by_name = HashMap::<String, [u64; 2]>::new();
+    for (name, bugs) in corpus.absent_cases() {
+        by_name.entry(ids::loose(name)).or_default()[0] += bugs;
+    }
+    for case in missing {
+        by_name.entry(ids::loose(Case::name_of(&case.entry.id))).or_default()[1] += case.bugs();
+    }
+    by_name.values().map(|&[labelled, accepted]| labelled.max(accepted)).sum()
+}

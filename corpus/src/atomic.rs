@@ -9,7 +9,7 @@ use std::{
 
 use tempfile::NamedTempFile;
 
-use crate::InputError;
+use crate::{InputError, private_folder};
 
 const DRAFT_PREFIX: &str = ".retrial-draft-";
 
@@ -87,6 +87,7 @@ fn filled(
 /// An empty temporary file in the folder of `path`, which is created if it is missing.
 pub(crate) fn draft(path: &Path, readers: Readers) -> io::Result<(Tracked, NamedTempFile)> {
     let folder = path.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
+    private_folder::protect(folder)?;
     fs::create_dir_all(folder)?;
     let mut builder = tempfile::Builder::new();
     builder.prefix(DRAFT_PREFIX);

@@ -23,6 +23,7 @@ mod martian;
 pub mod pack;
 mod pattern;
 pub mod policy_file;
+mod private_folder;
 pub mod recording;
 pub mod review_rounds;
 pub mod secrets;

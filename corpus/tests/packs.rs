@@ -121,8 +121,8 @@ fn a_change_to_any_byte_refuses_the_whole_pack() {
 #[test]
 fn a_later_version_asks_for_a_later_release() {
     let mut later = fs::read(fixture("packs/v1.pack")).unwrap();
-    later[20] = 2;
-    for content in [later, br#"{"retrial_cases":2}"#.into()] {
+    later[20] = 3;
+    for content in [later, br#"{"retrial_cases":3}"#.into()] {
         assert!(read(content).1.errors[0].message.ends_with("upgrade retrial"));
     }
 }

@@ -150,6 +150,11 @@ impl Finding {
         format!("{}:{}:{}", self.path, self.line, self.title)
     }
 
+    /// What two findings have in common if one is a duplicate of the other.
+    pub(crate) fn identity(&self) -> (&str, Side, u64, String) {
+        (&self.path, self.side, self.line, self.title.to_lowercase())
+    }
+
     /// The title without a leading `[GASTON-CANDIDATE-n] ` from an earlier run.
     pub fn untagged_title(&self) -> &str {
         let untagged = || {

@@ -24,6 +24,9 @@ pub struct Findings {
     /// How many entries were not well-formed findings.
     #[serde(skip)]
     pub dropped: usize,
+    /// Whether the model set `couldNotReview` to anything but a plain no.
+    #[serde(skip)]
+    pub could_not_review: bool,
 }
 
 /// A verification answer.
@@ -63,8 +66,16 @@ pub fn parse_findings(answer: &str) -> Result<Findings, ParseError> {
     Ok(Findings {
         summary: object.get("summary").and_then(|summary| required(summary, 4000)).map(Into::into),
         dropped: entries.len() - findings.len(),
+        could_not_review: object.get("couldNotReview").is_some_and(|value| !says_no(value)),
         findings,
     })
+}
+
+fn says_no(value: &Value) -> bool {
+    match value {
+        Value::String(word) => ["", "false", "no"].contains(&trim(word).to_lowercase().as_str()),
+        _ => value.is_null() || value == false || value == 0,
+    }
 }
 
 /// Reads a verification answer, marking each verdict valid or not.

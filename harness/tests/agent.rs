@@ -47,7 +47,7 @@ fn coverage_recovery() {
     for Vector { name, input, expected } in vectors("agent-coverage-recovery") {
         let settings = input["set"].as_object().unwrap().iter();
         let settings = settings.flat_map(|(key, v)| Setting::flatten(key, v.clone()).unwrap());
-        let policy = Policy::default().with(&settings.collect_vec());
+        let policy = Policy::default().with([&Setting::lenient()]).with(&settings.collect_vec());
         let mut machine = Phase::alone(&policy, Toolbox::tracked(&read(&input["options"])));
         let (mut responses, mut tools) = (items(&input["responses"]), items(&input["tools"]));
         let mut requests = Vec::new();

@@ -50,7 +50,7 @@ fn verify(input: &Value, rescue: bool) -> Ending {
     let mut policy = Policy::default();
     policy.budget.max_model_requests = 99;
     (policy.review.rescue, policy.review.cluster_size) = (rescue, read(&input["cluster_size"]));
-    let discovery = Discovery { candidates: read(&input["candidates"]), coverage: None };
+    let discovery = Discovery { candidates: read(&input["candidates"]), ..Discovery::default() };
     let assignment = Assignment { discovery: Some(discovery), ..Assignment::default() };
     let mut machine = review::start(&assignment, &policy, Tool::ALL);
     let mut is_first = true;

@@ -108,7 +108,7 @@ fn merge_verdicts_are_reached() {
             }
             "shortlist" => {
                 let findings: Vec<Finding> = read(&input["findings"]);
-                let kept = shortlist(findings.clone(), &read(&input["changedLines"]));
+                let kept = shortlist(&findings, &read(&input["changedLines"]));
                 let indexes = kept.iter().map(|kept| findings.iter().position(|f| f == kept));
                 json!({"kept": indexes.collect::<Vec<_>>()})
             }
@@ -147,11 +147,13 @@ fn review(input: &Value) -> Value {
         verifier_coverage: (!candidates.is_empty()).then(|| read(&input["verificationCoverage"])),
         changed_lines: read(&input["changedLines"]),
         candidates,
+        unchecked: None,
     }
     .verify();
     let publication = review.publish(&VerificationPolicy {
         min_confidence: Confidence::clamped(read(&input["minConfidence"])),
         max_findings: read(&input["maxFindings"]),
+        strict: false,
         ..Default::default()
     });
     let fates = review.candidates.iter().zip(&publication.reasons).enumerate().map(|(i, (c, p))| {
@@ -161,7 +163,7 @@ fn review(input: &Value) -> Value {
         "fates": fates.collect::<Vec<_>>(),
         "published": publication.published,
         "complete": publication.complete,
-        "coverageSufficient": publication.complete && review.coverage_sufficient.unwrap(),
+        "coverageSufficient": publication.complete && publication.is_covered.unwrap(),
         "conclusion": review.conclude(&publication, &History::default()).unwrap().to_string(),
     })
 }

@@ -23,20 +23,22 @@ pub struct Context {
 }
 
 impl Context {
-    /// The context of `policy` on `inputs`.
-    pub fn new(policy: &Policy, inputs: Inventory) -> Self {
+    /// The context of `inputs`, which were recorded under `recorded`, under `overrides`.
+    pub fn new(inputs: Inventory, recorded: &Settings, overrides: &Settings) -> Self {
+        let recorded = Policy::default().with(recorded);
+        let policy = recorded.clone().with(overrides);
         Self {
             version: env!("CARGO_PKG_VERSION"),
             synthetic: inputs.is_synthetic(),
-            settings: Settings::between(&Policy::default(), policy),
-            policy_fingerprint: policy.fingerprint(),
+            settings: Settings::between(&Policy::default(), &policy),
+            policy_fingerprint: policy.fingerprint(&recorded),
             inputs,
         }
     }
 
     /// The context of `corpus` under `overrides`.
     pub fn of(corpus: &Corpus, overrides: &Settings) -> Self {
-        Self::new(&corpus.policy(overrides), corpus.inventory.clone())
+        Self::new(corpus.inventory.clone(), &corpus.recorded, overrides)
     }
 
     /// The number of cases that were read.

@@ -206,7 +206,7 @@ impl CaseOutcome {
         let outcome = Self::new(Kind::Transcript, id, result.outcome.into(), shown);
         Self {
             cause: result.cause.as_ref().map(ToString::to_string),
-            usage: usage(result),
+            usage: result.usage,
             ..outcome
         }
     }
@@ -297,18 +297,6 @@ impl From<transcript::Outcome> for Status {
             transcript::Outcome::Diverged => Self::Diverged,
         }
     }
-}
-
-/// What a transcript spent. Nothing is known of one that diverged.
-fn usage(result: &TranscriptResult) -> Usage {
-    let usage = Usage {
-        model_requests: Some(result.model_requests),
-        tool_calls: Some(result.tool_calls),
-        input_tokens: Some(result.input_tokens).filter(|&tokens| tokens > 0),
-        output_tokens: Some(result.output_tokens).filter(|&tokens| tokens > 0),
-        cost_usd: result.cost_complete.then_some(result.cost_usd),
-    };
-    if result.outcome == transcript::Outcome::Diverged { Usage::default() } else { usage }
 }
 
 fn score(tally: Tally, bugs: u64) -> Score {

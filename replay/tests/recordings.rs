@@ -111,8 +111,8 @@ fn a_cut_file_is_interrupted_and_a_damaged_one_is_named() {
     let cut = recording(&VERSION_1[..VERSION_1.len() / 2]);
     assert!(matches!(replay(&cut, &cut.header.policy).review, Err(NoReview::Interrupted { .. })));
     let error = |text: String| read(&text).unwrap_err().to_string();
-    let newer = VERSION_1.replacen(r#""retrial_recording":1"#, r#""retrial_recording":2"#, 1);
-    assert!(error(newer).ends_with("format version 2; upgrade retrial"));
+    let newer = VERSION_1.replacen(r#""retrial_recording":1"#, r#""retrial_recording":3"#, 1);
+    assert!(error(newer).ends_with("format version 3; upgrade retrial"));
     let damaged = VERSION_1.replacen(r#""kind":"explore""#, r#""kind":"other""#, 1);
     assert!(error(damaged).contains(", attempt.kind: unknown variant `other`"));
     assert!(error(VERSION_1.repeat(2)).ends_with("keep each recording in its own file"));

@@ -31,7 +31,7 @@ fn transcript(case: &Case) -> &Transcript {
 fn policy(set: &Value) -> Policy {
     let settings = set.as_object().unwrap().iter();
     let settings = settings.flat_map(|(key, value)| Setting::flatten(key, value.clone()).unwrap());
-    Policy::default().with(&settings.collect::<Vec<_>>())
+    gastons_policy().with(&settings.collect::<Vec<_>>())
 }
 
 #[test]
@@ -43,7 +43,7 @@ fn every_run_matches_the_reference() {
         for run in expected["runs"].as_array().unwrap() {
             let (policy, rows) = (policy(&run["set"]), run["transcripts"].as_array().unwrap());
             for case in &cases {
-                let got = json!(replay(transcript(case), &Policy::default(), &policy));
+                let got = json!(replay(transcript(case), &gastons_policy(), &policy));
                 let left_out = json!({"outcome": "diverged"});
                 let row = rows.iter().find(|row| row["id"] == case.id).unwrap_or(&left_out);
                 for (key, want) in row.as_object().unwrap().iter().filter(|(key, _)| *key != "id") {
@@ -58,7 +58,7 @@ fn every_run_matches_the_reference() {
 
 fn evaluate(cases: &[Case]) -> Evaluation {
     let judged = cases.iter().map(|case| {
-        let result = replay(transcript(case), &Policy::default(), &Policy::default());
+        let result = replay(transcript(case), &gastons_policy(), &gastons_policy());
         CaseEvaluation::new(&case.id, &transcript(case).expected, &result)
     });
     Evaluation::new(judged.collect(), cases[0].origin.gates.as_ref())
@@ -80,7 +80,7 @@ fn the_evaluation_matches_the_reference() {
 fn a_case_that_does_not_complete_fails_and_hides_no_other() {
     let cases = cases("edge");
     for (case, judged) in cases.iter().zip(evaluate(&cases).cases) {
-        let result = replay(transcript(case), &Policy::default(), &Policy::default());
+        let result = replay(transcript(case), &gastons_policy(), &gastons_policy());
         if result.outcome != Outcome::Completed {
             assert!(judged.failures[0].starts_with(&result.outcome.to_string()), "{}", case.id);
         }
@@ -92,7 +92,7 @@ fn steps_name_the_rule_and_the_place_of_a_divergence() {
     let cases = cases("edge");
     let case = cases.iter().find(|case| case.id == "one-batch-then-finalize").unwrap();
     let two_turns = policy(&json!({"agent.max_exploration_turns": 2}));
-    let steps = steps(transcript(case), &Policy::default(), &two_turns);
+    let steps = steps(transcript(case), &gastons_policy(), &two_turns);
     let [.., decided, last] = steps.as_slice() else { panic!("{steps:?}") };
     assert_eq!(decided.what, "next: targeted");
     assert_eq!(
@@ -107,4 +107,8 @@ fn a_transcript_survives_being_stored() {
         let stored = serde_json::to_string(&case.body).unwrap();
         assert_eq!(serde_json::from_str::<Body>(&stored).unwrap(), case.body);
     }
+}
+
+fn gastons_policy() -> Policy {
+    Policy::default().with([&Setting::lenient()])
 }

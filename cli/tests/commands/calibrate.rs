@@ -91,7 +91,8 @@ fn the_template_shows_every_default_as_it_is() {
     folder
         .write("defaults.toml", uncommented(|line| !line.contains("# example")))
         .write("all.toml", uncommented(|_| true));
-    assert_eq!(folder.json("replay corpus --policy defaults.toml")["policy_fingerprint"], defaults);
+    let replay = folder.json("replay corpus/review_rounds.json --policy defaults.toml");
+    assert_eq!(replay["policy_fingerprint"], defaults);
     assert!(folder.exits(1, "gate corpus --policy all.toml").stdout.contains("must_not_find"));
 }
 

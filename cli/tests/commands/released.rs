@@ -2,7 +2,7 @@
 
 use std::fs::File;
 
-use serde_json::{Deserializer, Value};
+use serde_json::{Deserializer, Value, json};
 
 use crate::support::Folder;
 
@@ -54,5 +54,60 @@ fn a_baseline_of_0_1_0_passes_on_unchanged_inputs() {
         let gate = folder.json(&format!("gate {input} --baseline baseline.jsonl"));
         assert_eq!(gate["passed"], true, "{input}");
         assert_eq!(gate["policy_changed"], false, "{input}");
+    }
+}
+
+#[test]
+fn the_strict_rules_pass_none_of_the_bugs_that_0_1_0_passed() {
+    let folder = Folder::with_files_of_0_1_0();
+    let strictly = |name: &str| {
+        folder.json(&format!("replay recordings/{name}.jsonl.zst --set verification.strict=true"))
+    };
+    for (name, verdict, outcome) in [
+        ("clean", "success", "converged"),
+        ("withheld-blocker", "neutral", "undetermined"),
+        ("duplicate", "failure", "undetermined"),
+        ("fifteen", "neutral", "undetermined"),
+        ("blocker-and-nit", "failure", "open"),
+        ("large", "neutral", "undetermined"),
+        ("declined", "neutral", "undetermined"),
+    ] {
+        let replay = strictly(name);
+        assert_eq!(replay["reviews"][0]["merge_verdict"]["conclusion"], verdict, "{name}");
+        assert_eq!(replay["loops"][0]["outcome"], outcome, "{name}");
+    }
+    let unread = &strictly("large")["reviews"][0]["unchecked"]["unread_files"];
+    assert_eq!(unread.as_array().unwrap().len(), 28);
+    // The one would have been asked again, and the other would have run out of budget.
+    for name in ["stream-error", "own-key"] {
+        assert_eq!(strictly(name)["reviews"], json!([]), "{name}");
+    }
+}
+
+#[test]
+fn diff_and_sweep_show_what_the_strict_rules_change() {
+    let folder = Folder::with_files_of_0_1_0();
+    let diff = folder.ok("diff corpus.pack --to verification.strict=true");
+    assert!(diff.contains("fifteen@") && diff.contains("synthetic-pr-"), "{diff}");
+    let sweep = folder.json("sweep corpus.pack --grid verification.strict=false,true");
+    for (row, strict) in [false, true].into_iter().enumerate() {
+        let replay = folder.json(&format!("replay corpus.pack --set verification.strict={strict}"));
+        assert_eq!(sweep["policies"][row]["loops"], replay["totals"]["loops"]);
+        assert_eq!(
+            sweep["policies"][row]["reviews"]["verdicts"].as_object().unwrap(),
+            replay["totals"]["reviews"]["verdicts"].as_object().unwrap()
+        );
+    }
+}
+
+#[test]
+fn packing_the_files_of_0_1_0_again_keeps_their_rules() {
+    let folder = Folder::with_files_of_0_1_0();
+    folder.ok("corpus pack corpus.pack --output again.pack");
+    folder.write("again.jsonl", folder.ok("corpus unpack cases.jsonl.zst"));
+    for input in ["again.pack", "again.jsonl", "corpus.pack recordings"] {
+        let gate = folder.json(&format!("gate {input} --baseline baseline.jsonl"));
+        let is_new = |case: &Value| case["verdict"] == "new";
+        assert!(!gate["cases"].as_array().unwrap().iter().any(is_new), "{input}");
     }
 }

@@ -82,7 +82,8 @@ fn a_flip_is_the_nearest_value_that_changes_the_outcome() {
         [
             "verification.min_confidence=0.72",
             "verification.min_confidence=0.94",
-            "verification.request_changes_on=\"high\""
+            "verification.request_changes_on=\"high\"",
+            "verification.strict=true"
         ]
     );
     assert_eq!(

@@ -121,18 +121,15 @@ fn bad_usage_writes_nothing() {
 }
 
 #[test]
-fn convergence_without_a_fix_is_flagged_and_not_sealed() {
+fn convergence_without_a_fix_is_flagged() {
     let warning = |run: Run| run.ok()["warnings"][0].as_str().unwrap().to_owned();
     let repo = Repo::with_policy("");
     repo.submit(&[1]).ok();
     assert!(warning(repo.submit(&[])).starts_with("unchanged_tree: "));
-    repo.run("loop seal").assert_refused("unchanged_tree");
+    assert!(warning(repo.run("loop seal")).starts_with("unchanged_tree: "));
     repo.run("loop reopen --actor me").ok();
     repo.git(&["commit", "--allow-empty", "--message", "Nothing"]);
     assert!(warning(repo.submit(&[])).contains("round 1 of generation 1"));
-    repo.run("loop seal").assert_refused("unchanged_tree");
-    assert!(!repo.root.join(".github/reviews").exists());
-    assert!(warning(repo.run("loop seal --dismiss-findings")).starts_with("unchanged_tree: "));
 
     let repo = Repo::with_policy("clean_rounds = 2");
     assert_eq!(repo.submit(&[]).ok()["mode"], "findings-open");

@@ -50,7 +50,7 @@ fn a_submission_that_is_interrupted_at_any_write_counts_once() {
         }
         let rounds = json!([[0, 1, 0, 0], [0, 1, 0, 0], [0, 0, 0, 0]]);
         assert_eq!(repo.replayed(STORE)[0]["priorities"], rounds, "{writes} writes");
-        repo.run("loop seal --dismiss-findings").ok();
+        repo.run("loop seal").ok();
         if finished {
             return;
         }

@@ -71,6 +71,48 @@ fn a_recording_is_private_by_default_and_never_overwrites() {
 }
 
 #[test]
+fn git_ignores_whatever_is_written_under_private() {
+    for record in [".private/run.jsonl", "src/.private/deep/run.jsonl"] {
+        let repo = Repo::new();
+        assert_eq!(
+            repo.review(&Server::start([nothing_found()]), &format!("--record {record}")).code,
+            0
+        );
+        assert_eq!(repo.git("status --porcelain"), "", "{record}");
+    }
+    let repo = Repo::new();
+    repo.review(&Server::start([nothing_found()]), "--record .git/run.jsonl");
+    repo.write(".private/.gitignore", "notes.txt");
+    let pack = repo.retrial("corpus pack .git/run.jsonl --output .private/all.pack").output();
+    assert!(pack.unwrap().status.success());
+    assert_eq!(repo.git("status --porcelain"), "");
+}
+
+#[test]
+fn the_user_is_told_what_was_redacted_and_code_is_left_alone() {
+    let (repo, token) = (Repo::new(), format!("ghp_{}", "a1B".repeat(12)));
+    repo.git("switch --quiet main");
+    repo.write("old.txt", &format!("one\n{token}\n"));
+    repo.write("never-shown.txt", &token);
+    repo.commit("Old");
+    repo.git("rebase --quiet main discount");
+    let code = "OPENROUTER_API_KEY=load_key(password);run(user_input)";
+    repo.write("new.txt", &format!("{code}\n\n{token}\n"));
+    repo.commit("New");
+    let read = json!({"path": "old.txt", "ref": "head", "start_line": 1, "end_line": 2});
+    let server = Server::start([call(&[("read_file", read)]), nothing_found()]);
+    let mut command = repo.review_command(&server, "--base main --set review.risk_lanes=0");
+    let ran = Ran::from(command.env("RETRIAL_API_KEY", "password").output().unwrap());
+    assert!(server.seen()[0].prompt().contains(code));
+    let notes: Vec<_> = ran.err.lines().filter(|line| line.contains("redacted")).collect();
+    let expected = [
+        "note: redacted in new.txt: GitHub token on line 3",
+        "note: redacted in old.txt: GitHub token on line 2",
+    ];
+    assert_eq!(notes, expected);
+}
+
+#[test]
 fn no_credential_reaches_the_model_the_recording_or_the_terminal() {
     let (repo, token) = (Repo::new(), format!("ghp_{}", "a".repeat(36)));
     repo.write("notes.txt", &format!("{token}\n{KEY}\n"));

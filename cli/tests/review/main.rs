@@ -2,15 +2,18 @@
 
 #![expect(clippy::unwrap_used, reason = "a failed unwrap is a failed test")]
 
+mod batch;
 mod circle;
+mod coverage;
 mod keeping;
 mod misreading;
+mod strict;
 mod tools;
 mod world;
 
 use retrial_replay::recording::{NoReview, replay};
 use serde_json::{Value, json};
-use world::{Act, Repo, Server, call, found, judged, nothing_found, refuse, reply, say};
+use world::{Act, Repo, Server, found, judged, nothing_found, refuse, reply, say};
 
 #[test]
 fn a_review_prints_its_findings_and_the_verifier_is_cold() {
@@ -60,10 +63,7 @@ fn replay_equals_the_live_run_through_every_kind_of_trouble() {
     ]);
     let repo = Repo::new();
     let ran = repo.review(&server, "--record run.jsonl");
-    assert!(
-        ran.out.contains("1 finding published") && ran.err.contains("cannot be enforced"),
-        "{ran:?}"
-    );
+    assert!(ran.out.contains("1 finding published"), "{ran:?}");
     assert_eq!(server.seen()[4].body["max_tokens"], 64_000);
     assert!(server.seen()[8].body.to_string().contains("3: print(net_price(5, 1))"));
 
@@ -144,26 +144,4 @@ fn recorded_candidates_are_verified_without_discovery() {
     repo.commit("Later");
     let ran = repo.review(&server, "--discovery-from first.jsonl");
     assert!(ran.code == 2 && ran.err.contains("has no candidates"), "{ran:?}");
-}
-
-#[test]
-fn a_corpus_stops_at_its_total_cost_and_resumes_under_a_higher_one() {
-    let repo = Repo::new();
-    let case = |id| {
-        json!({"id": id, "repository": "acme/shop", "pullNumber": 7, "labels": [],
-                           "baseSha": repo.git("rev-parse main"), "headSha": repo.git("rev-parse HEAD")})
-    };
-    repo.write("corpus.json", &json!({"cases": [case("a"), case("b"), case("../c")]}).to_string());
-    let run = |script: Vec<Act>, more: &str| {
-        let server = Server::start(script);
-        let mut command =
-            repo.review_command(&server, &format!("--cases corpus.json --record out {more}"));
-        (world::Ran::from(command.output().unwrap()), server.seen().len())
-    };
-    let search = call(&[("search_code", json!({"query": "price"}))]);
-    let (ran, requests) = run(vec![nothing_found(), search], "--max-total-cost-usd 0.02");
-    assert!(ran.code == 1 && ran.err.contains("2 cases to go") && requests == 2, "{ran:?}");
-    let (ran, requests) = run(vec![nothing_found(), nothing_found()], "--resume");
-    assert_eq!((ran.code, requests), (0, 2), "{ran:?}");
-    assert_eq!(std::fs::read_dir(repo.path("out")).unwrap().count(), 3);
 }

@@ -66,3 +66,52 @@ fn a_finding_off_the_diff_is_reported_and_a_serious_one_is_not_clean() {
         "{ran:?}"
     );
 }
+
+#[test]
+fn a_model_that_could_not_review_gives_no_clean_review_and_its_summary_is_shown() {
+    let repo = Repo::new();
+    for answer in [
+        json!({"summary": "I could not review this change", "findings": []}),
+        json!({"summary": "The diff is empty, so there is nothing to review.", "findings": []}),
+        json!({"summary": "This is beyond me.", "findings": [], "couldNotReview": true}),
+        json!({"summary": "This is beyond me.", "findings": [], "couldNotReview": "too long"}),
+    ] {
+        let summary = answer["summary"].as_str().unwrap();
+        let ran = repo.review(&Server::start([say(answer.clone())]), "");
+        assert!(ran.out.contains("Merge verdict: neutral") && ran.out.contains(summary), "{ran:?}");
+        let ran = codex(&repo, [say(answer.clone())]);
+        assert!(ran.code == 1 && ran.out.is_empty() && ran.err.contains(summary), "{ran:?}");
+    }
+
+    let summary = "No bugs. It exits when it cannot read the file. Tests were not run.";
+    let server =
+        Server::start([say(json!({"summary": summary, "findings": [], "couldNotReview": false}))]);
+    let ran = repo.review(&server, "--format codex --record run.jsonl");
+    assert!(ran.out.contains("patch is correct") && ran.out.contains(summary), "{ran:?}");
+    assert!(server.seen()[0].body["messages"][0].to_string().contains("couldNotReview"));
+    assert_eq!(repo.json("replay run.jsonl")["reviews"][0]["summaries"][0]["text"], summary);
+}
+
+#[test]
+fn a_stream_that_reports_an_error_in_any_form_is_no_answer() {
+    let repo = Repo::new();
+    let content = json!({"choices": [{"delta": {"content": EMPTY}, "finish_reason": "stop"}]});
+    let stream = |error: &str| {
+        let body = format!("data: {content}\n\n{error}\n\ndata: [DONE]\n\n");
+        Act::Send(200, "retry-after: 0\r\n".into(), body)
+    };
+    for error in [
+        "event: error\ndata: {\"reason\": \"overloaded\"}",
+        "event:error",
+        "error: {\"code\": 500}",
+        "data: {\"object\": \"error\"}",
+        "data: {\"message\": \"overloaded\"}",
+    ] {
+        let ran = codex(&repo, [stream(error), stream(error), stream(error)]);
+        assert!(
+            ran.code == 1 && ran.err.contains("the stream reported an error"),
+            "{error}: {ran:?}"
+        );
+    }
+    assert!(codex(&repo, [stream("event: ping\n: error")]).out.contains("patch is correct"));
+}

@@ -88,6 +88,37 @@ pub struct Seen {
     pub body: Value,
 }
 
+impl Seen {
+    /// What the phase was asked at its start.
+    pub fn prompt(&self) -> &str {
+        self.body["messages"][1]["content"].as_str().unwrap()
+    }
+
+    /// The candidates that it asks about, if it is a verifier's request.
+    pub fn candidates(&self) -> Option<Vec<Value>> {
+        let (_, rest) = self.prompt().split_once("<candidates>\n")?;
+        let (lines, _) = rest.split_once("\n</candidates>")?;
+        Some(lines.lines().map(|line| line.parse().unwrap()).collect())
+    }
+
+    /// A verifier's answer, with what `judge` makes of each candidate's line.
+    pub fn verdicts(&self, judge: impl Fn(u64) -> (&'static str, f64)) -> Option<Act> {
+        let verdicts = self.candidates()?.into_iter().map(|candidate| {
+            let id = candidate["candidateId"].as_str().unwrap();
+            let (_, anchor) = self.prompt().split_once(&format!("{id}, GASTON-EVIDENCE-")).unwrap();
+            let handle = format!("GASTON-EVIDENCE-{}", anchor.split(' ').next().unwrap());
+            let (verdict, confidence) = judge(candidate["line"].as_u64().unwrap());
+            json!({
+                "candidateId": id, "verdict": verdict, "confidence": confidence, "side": "RIGHT",
+                "path": candidate["path"], "line": candidate["line"], "rationale": "Read it.",
+                "evidence": "Seen.", "evidenceComplete": true, "evidenceScopes": [handle],
+                "missingEvidenceKind": null, "missingEvidence": "",
+            })
+        });
+        Some(say(json!({"summary": "Checked.", "verdicts": verdicts.collect::<Value>()})))
+    }
+}
+
 pub struct Server {
     pub url: String,
     seen: Arc<Mutex<Vec<Seen>>>,
@@ -96,17 +127,25 @@ pub struct Server {
 impl Server {
     /// Plays `script`, one act for each request. Past its end, requests get a 400.
     pub fn start(script: impl IntoIterator<Item = Act>) -> Self {
+        let mut script = Vec::from_iter(script).into_iter();
+        Self::answering(move |_| {
+            script.next().unwrap_or_else(|| refuse(400, "the script has ended"))
+        })
+    }
+
+    /// Does what `answer` says to each request.
+    pub fn answering(mut answer: impl FnMut(&Seen) -> Act + Send + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}/v1", listener.local_addr().unwrap());
-        let (seen, mut script) =
-            (Arc::<Mutex<Vec<_>>>::default(), Vec::from_iter(script).into_iter());
+        let seen = Arc::<Mutex<Vec<_>>>::default();
         let log = Arc::clone(&seen);
         thread::spawn(move || {
             let mut hanging = Vec::new();
             for mut stream in listener.incoming().flatten() {
                 let request = read_request(&stream);
+                let act = answer(&request);
                 log.lock().unwrap().push(request);
-                match script.next().unwrap_or_else(|| refuse(400, "the script has ended")) {
+                match act {
                     Act::Drop => {}
                     Act::Hang => hanging.push(stream),
                     Act::Send(status, header, body) => {
@@ -192,6 +231,12 @@ impl Repo {
     /// Reviews the branch against `main`.
     pub fn review(&self, server: &Server, more: &str) -> Ran {
         self.review_command(server, &format!("--base main {more}")).output().unwrap().into()
+    }
+
+    /// The JSON that a command prints.
+    pub fn json(&self, arguments: &str) -> Value {
+        let ran = Ran::from(self.retrial(&format!("{arguments} --format json")).output().unwrap());
+        ran.out.parse().unwrap_or_else(|_| panic!("{ran:?}"))
     }
 
     pub fn recording(&self, path: &str) -> Recording {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use retrial_harness::{
     agent::Response,
     evidence::{Evidence, ToolResult, ToolStatus},
+    policy::{Setting, Settings},
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
@@ -120,7 +121,8 @@ pub(crate) fn read(blocks: &Blocks, emit: Emit) -> Result<(), InputError> {
     list.read(|Header { gates, synthetic }: &Header, cases, bytes| {
         let origin = shared.get_or_insert_with(|| {
             let plain = Origin::new(file, Format::GastonTranscripts);
-            Arc::new(Origin { gates: gates.clone(), synthetic: *synthetic, ..plain })
+            let settings = Settings(vec![Setting::lenient()]);
+            Arc::new(Origin { settings, gates: gates.clone(), synthetic: *synthetic, ..plain })
         });
         emit(Batch::convert(cases, bytes, |_, wire: WireCase| case(wire, origin)));
     })

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Note, Origin};
 
-pub(super) const VERSION: u32 = 1;
+pub(super) const VERSION: u32 = 2;
 
 /// A frame that zstd skips, of 16 bytes: these twelve, and then the version.
 pub(super) const OPENING: &[u8] = b"\x50\x2a\x4d\x18\x10\0\0\0retrial pack";

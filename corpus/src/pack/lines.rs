@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::prose;
+use super::{prose, version_1};
 use crate::{
     Body, Case, Detail, Format, InputError, Inputs, Inventory, Note, Origin, ReadOptions,
     inputs::{Batch, Blocks, Emit},
@@ -19,14 +19,14 @@ use crate::{
     limits,
 };
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 const BATCH_BYTES: usize = 4 << 20;
 
 /// One line of a file of cases.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 enum Line<'a> {
-    /// The version of the format, which is 1. This line comes first.
+    /// The version of the format, which is 2, or 1 for a file from retrial 0.1.0. This line comes first.
     RetrialCases(u32),
     /// Where the cases on the lines below come from.
     Origin(Arc<Origin>),
@@ -134,8 +134,8 @@ fn parse(file: &Blocks, (number, text): Numbered) -> Result<Line<'static>, Input
     };
     let refuse = |message: String| Err(at_line(InputError::new(&file.name, message)));
     match json::value(text).map_err(|malformed| at_line(malformed.within(&file.name, "")))? {
-        Line::RetrialCases(version) if version != VERSION => refuse(format!(
-            "this is version {version}, and this release reads version {VERSION}; upgrade retrial"
+        Line::RetrialCases(version) if !(1..=VERSION).contains(&version) => refuse(format!(
+            "this is version {version}, and this release reads up to version {VERSION}; upgrade retrial"
         )),
         Line::Case { body: Body::Scores(ref scores), .. }
             if let Err(message) = crate::martian::check(scores) =>
@@ -173,6 +173,13 @@ pub(crate) fn labels(file: &Blocks) -> Result<Labels, InputError> {
 pub(crate) fn read(file: &Blocks, detail: Detail, emit: Emit) -> Result<(), InputError> {
     let own = Arc::new(Origin::new(&file.name, Format::CaseLines));
     let mut origin = Arc::clone(&own);
+    let mut version = VERSION;
+    let upgraded = |mut origin: Arc<Origin>, version: u32| {
+        if version == 1 {
+            version_1::upgrade(Arc::make_mut(&mut origin));
+        }
+        origin
+    };
     each_batch(file, |lines| {
         let mut batch =
             Batch { bytes: lines.iter().map(|(_, text)| text.len()).sum(), ..Batch::default() };
@@ -184,8 +191,11 @@ pub(crate) fn read(file: &Blocks, detail: Detail, emit: Emit) -> Result<(), Inpu
                     }
                     batch.cases.push(Case { id, origin: Arc::clone(&origin), body });
                 }
-                Ok(Line::RetrialCases(_)) => origin = Arc::clone(&own),
-                Ok(Line::Origin(next)) => origin = next,
+                Ok(Line::RetrialCases(stated)) => {
+                    version = stated;
+                    origin = upgraded(Arc::clone(&own), version);
+                }
+                Ok(Line::Origin(next)) => origin = upgraded(next, version),
                 Ok(Line::Note(Note { file, message })) => {
                     batch.notes.push(format!("{file}: {message}"))
                 }

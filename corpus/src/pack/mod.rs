@@ -14,6 +14,7 @@ mod layout;
 pub mod lines;
 pub(crate) mod prose;
 mod read;
+mod version_1;
 mod write;
 
 pub use self::write::{Packed, write};

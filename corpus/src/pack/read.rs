@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 
 use super::{
     layout::{Block, CLOSING, CLOSING_BYTES, Frame, Index, OPENING, OPENING_BYTES, VERSION},
-    prose,
+    prose, version_1,
 };
 use crate::{
     Body, Case, Detail, InputError,
@@ -51,16 +51,18 @@ struct Pack<'a> {
 impl<'a> Pack<'a> {
     fn open(file: &'a Blocks) -> Result<Self, InputError> {
         let version = file.window(OPENING.len()..OPENING_BYTES)?.bytes().try_into().ok();
-        match version.map(u32::from_le_bytes) {
-            Some(VERSION) | None => {}
-            Some(other) => {
-                let message = format!(
-                    "this pack has version {other}, and this release reads version {VERSION}; upgrade retrial"
-                );
-                return Err(InputError::new(&file.name, message));
-            }
+        let version = version.map_or(VERSION, u32::from_le_bytes);
+        if !(1..=VERSION).contains(&version) {
+            let message = format!(
+                "this pack has version {version}, and this release reads up to version {VERSION}; upgrade retrial"
+            );
+            return Err(InputError::new(&file.name, message));
         }
-        Ok(Self { file, index: index(file)? })
+        let mut index = index(file)?;
+        if version == 1 {
+            index.origins.iter_mut().map(Arc::make_mut).for_each(version_1::upgrade);
+        }
+        Ok(Self { file, index })
     }
 
     fn cases(&self, block: &Block, detail: Detail) -> Result<Vec<Case>, InputError> {

@@ -7,10 +7,10 @@ mod writer;
 use std::sync::Arc;
 
 use retrial_harness::{
-    agent::{PhaseName, Provider, RequestKind, Response, Signature, Spent, Stop},
+    agent::{Billing, PhaseName, Provider, RequestKind, Response, Signature, Spent, Stop},
     evidence::ToolResult,
-    policy::{Policy, Setting, Settings},
-    review::{Assignment, Discovery, Ending, Loss},
+    policy::{IgnoredPaths, Policy, Setting, Settings},
+    review::{Assignment, Discovery, Ending, Loss, Protocol},
     verification::ReviewRecord,
 };
 use schemars::JsonSchema;
@@ -19,7 +19,7 @@ use serde::{Deserialize, Deserializer, Serialize, de::Error};
 pub use self::{
     cases::{PullRequest, read_pull_requests},
     tape::Tape,
-    writer::{Writer, private_folder},
+    writer::Writer,
 };
 use crate::{
     Body, Case, Format, InputError, Origin, Recorded, RecordedFate, RunIdentity, Usage,
@@ -29,15 +29,19 @@ use crate::{
 
 /// The first key of a recording, whose value is the format's version.
 const MARK: &str = "retrial_recording";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 /// A whole review, from its first request.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Recording {
     /// What was reviewed, and how.
+    #[serde(deserialize_with = "upgraded_header")]
     pub header: Header,
     /// Every provider attempt, in order.
     pub attempts: Vec<Attempt>,
+    /// The attempts that a retry took back. They were paid for, and are no part of the review.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub abandoned: Vec<Attempt>,
     /// Every executed tool call, in order.
     pub tools: Vec<ToolRun>,
     /// How it ended, unless it was interrupted.
@@ -71,6 +75,25 @@ pub struct Header {
     pub policy: Policy,
     /// The patches and all else that the review was given.
     pub assignment: Assignment,
+}
+
+fn upgraded_header<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Header, D::Error> {
+    Header::deserialize(deserializer).map(Header::upgraded)
+}
+
+impl Header {
+    fn upgraded(mut self) -> Self {
+        if self.assignment.protocol == Protocol::V1 {
+            upgrade_version_1(&mut self.policy);
+        }
+        self
+    }
+}
+
+/// Gives the keys that version 1 lacks the values that its reviews ran under.
+pub(crate) fn upgrade_version_1(policy: &mut Policy) {
+    policy.verification.strict = false;
+    policy.review.ignore = IgnoredPaths::NONE;
 }
 
 /// A policy's types admit values that its keys do not, and the rules rely on the keys' ranges.
@@ -140,11 +163,18 @@ pub struct End {
 /// Any line after the header.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[expect(missing_docs, reason = "the types are the documentation")]
 pub enum Line {
+    /// A provider attempt.
     Attempt(Attempt),
+    /// An executed tool call.
     Tool(ToolRun),
+    /// How the review ended.
     End(Box<End>),
+    /// A review that had failed goes on from an earlier point.
+    Retry {
+        /// How many of its attempts still stand.
+        kept_attempts: usize,
+    },
 }
 
 impl Attempt {
@@ -159,8 +189,8 @@ impl From<&Spent> for Usage {
         Self {
             model_requests: Some(spent.model_requests),
             tool_calls: Some(spent.tool_calls),
-            input_tokens: Some(spent.input_tokens).filter(|&tokens| tokens > 0),
-            output_tokens: Some(spent.output_tokens).filter(|&tokens| tokens > 0),
+            input_tokens: spent.input_tokens_complete().then_some(spent.input_tokens),
+            output_tokens: spent.output_tokens_complete().then_some(spent.output_tokens),
             cost_usd: spent.cost_complete().then(|| spent.cost_usd()),
         }
     }
@@ -169,9 +199,9 @@ impl From<&Spent> for Usage {
 impl End {
     /// Whether two runs stopped, found and published the same.
     pub fn agrees_with(&self, other: &Self) -> bool {
-        self.stop == other.stop
-            && self.outcome == other.outcome
-            && self.discovery == other.discovery
+        // Version 1 holds no more of discovery than this.
+        let found = |end: &Self| end.discovery.clone().map(|all| (all.candidates, all.coverage));
+        self.stop == other.stop && self.outcome == other.outcome && found(self) == found(other)
     }
 
     /// The last line of a review that ended so.
@@ -214,21 +244,23 @@ impl Recording {
         let (number, first) = lines.next().unwrap_or((1, b""));
         let bad_header = |malformed: json::Malformed| at(number, malformed.within(file, ""));
         let version = json::value::<Version>(first).map_err(bad_header)?.retrial_recording;
-        if version != VERSION {
+        if !(1..=VERSION).contains(&version) {
             let message = format!("this recording has format version {version}; upgrade retrial");
             return Err(InputError::new(file, message));
         }
 
-        let header = json::value(first).map_err(bad_header)?;
+        let header = json::value::<Header>(first).map_err(bad_header)?.upgraded();
         let mut recording = Self { header, ..Self::default() };
         for (number, line) in lines {
-            if recording.end.is_some() {
+            let parsed = json::value(line);
+            let is_cut = parsed.is_err() && !line.ends_with(b"\n");
+            if recording.end.is_some() && !is_cut && !matches!(parsed, Ok(Line::Retry { .. })) {
                 let message = "the review has already ended; keep each recording in its own file";
                 return Err(at(number, InputError::new(file, message)));
             }
-            match json::value(line) {
+            match parsed {
                 Ok(line) => recording.push(line),
-                Err(_) if !line.ends_with(b"\n") => {}
+                Err(_) if is_cut => {}
                 Err(malformed) => return Err(at(number, malformed.within(file, ""))),
             }
         }
@@ -241,7 +273,18 @@ impl Recording {
             Line::Attempt(attempt) => self.attempts.push(attempt),
             Line::Tool(run) => self.tools.push(run),
             Line::End(end) => self.end = Some(*end),
+            Line::Retry { kept_attempts } => {
+                let first_abandoned = kept_attempts.min(self.attempts.len());
+                self.abandoned.extend(self.attempts.drain(first_abandoned..));
+                self.end = None;
+            }
         }
+    }
+
+    /// What the attempts that stand have used, as `policy` counts it.
+    pub fn spent(&self, policy: &Policy) -> Spent {
+        let billing = Billing::new(policy);
+        self.attempts.iter().map(|attempt| billing.bill(&attempt.response)).collect()
     }
 }
 

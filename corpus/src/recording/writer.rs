@@ -19,15 +19,6 @@ pub struct Writer {
     is_compressed: bool,
 }
 
-/// Creates a folder that only its owner can read and that git ignores.
-pub fn private_folder(path: &Path) -> Result<(), InputError> {
-    let mut folders = fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
-    folders.recursive(true).create(path).map_err(|error| cannot("create", path, error))?;
-    atomic::create(&path.join(".gitignore"), |out| out.write_all(b"*\n")).map(drop)
-}
-
 impl Writer {
     /// Begins a recording that only its owner can read. An existing file is an error.
     pub fn create(path: &Path, header: &Header) -> Result<Self, InputError> {

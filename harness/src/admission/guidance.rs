@@ -73,16 +73,6 @@ impl History {
         }
     }
 
-    /// Refuses a convergence that came from reviewing a blocked tree until a review found nothing.
-    pub fn check_fixed(&self) -> Result<(), Refusal> {
-        for doubt in self.doubts() {
-            if let Doubt::UnchangedTree { generation, round } = doubt {
-                return Err(Refusal::UnchangedTree { generation, round });
-            }
-        }
-        Ok(())
-    }
-
     /// Why the current generation escalated, if it has. The journal does not store it.
     pub fn escalation(&self, policy: &ConvergencePolicy) -> Option<EscalationReason> {
         match self.journal.progress(policy).decide(policy) {
@@ -101,10 +91,7 @@ impl History {
         let clean = self.journal.progress(policy).clean_streak();
         match self.state.mode {
             Mode::Converged if moved => Refusal::TreeMoved.to_string(),
-            Mode::Converged => match self.check_fixed() {
-                Ok(()) => "run `retrial loop seal` and commit the attestation".into(),
-                Err(refusal) => refusal.to_string(),
-            },
+            Mode::Converged => "run `retrial loop seal` and commit the attestation".into(),
             Mode::Escalated => {
                 let cause = match self.escalation(policy) {
                     Some(EscalationReason::RoundBound) => "its rounds are used up",

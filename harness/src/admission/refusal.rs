@@ -55,12 +55,6 @@ pub enum Refusal {
          `retrial loop reopen` and review all of it"
     )]
     BaseMoved(String),
-    #[error(
-        "round {round} of generation {generation} had blocking findings in this very tree, and a \
-         later review only missed them; fix them, commit and `retrial loop reopen`, or, if a \
-         person has judged them wrong, seal with --dismiss-findings"
-    )]
-    UnchangedTree { generation: u32, round: u32 },
     #[error("the store is inconsistent: {0}; `retrial loop reset --confirm` starts afresh")]
     BrokenReceipt(#[from] ReceiptFlaw),
     #[error("another command is changing this loop; try again when it has finished")]

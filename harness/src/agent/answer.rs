@@ -18,13 +18,14 @@ use crate::{
 pub enum AnswerFormat {
     /// Discovery's.
     Findings,
+    /// Discovery's in Gaston and in version 1 recordings, with no way to decline a review.
+    #[strum(to_string = "findings")]
+    FindingsV1,
     /// Verification's.
     Verdicts,
 }
 
 pub(crate) trait Answer: Sized {
-    const FORMAT: AnswerFormat;
-
     fn parse(text: &str) -> Result<Self, ParseError>;
 
     fn findings(&self) -> &[Finding] {
@@ -33,8 +34,6 @@ pub(crate) trait Answer: Sized {
 }
 
 impl Answer for Findings {
-    const FORMAT: AnswerFormat = AnswerFormat::Findings;
-
     fn parse(text: &str) -> Result<Self, ParseError> {
         parse_findings(text)
     }
@@ -45,8 +44,6 @@ impl Answer for Findings {
 }
 
 impl Answer for Verdicts {
-    const FORMAT: AnswerFormat = AnswerFormat::Verdicts;
-
     fn parse(text: &str) -> Result<Self, ParseError> {
         parse_verdicts(text)
     }
@@ -58,13 +55,17 @@ impl AnswerFormat {
     /// It is text because order matters: a model writes the members as they are listed, and must
     /// come to its reasons before its verdict and its confidence.
     pub fn schema(self) -> &'static str {
-        fn answer(key: &str, entry: &str) -> String {
-            object(&[(key, &array(entry)), ("summary", TEXT)])
+        fn answer(key: &str, entry: &str, more: &[(&str, &str)]) -> String {
+            object(&[&[(key, array(entry).as_str()), ("summary", TEXT)], more].concat())
         }
-        static FINDINGS: LazyLock<String> = LazyLock::new(|| answer("findings", &finding()));
-        static VERDICTS: LazyLock<String> = LazyLock::new(|| answer("verdicts", &verdict()));
+        static FINDINGS: LazyLock<String> =
+            LazyLock::new(|| answer("findings", &finding(), &[("couldNotReview", BOOLEAN)]));
+        static FINDINGS_V1: LazyLock<String> =
+            LazyLock::new(|| answer("findings", &finding(), &[]));
+        static VERDICTS: LazyLock<String> = LazyLock::new(|| answer("verdicts", &verdict(), &[]));
         match self {
             Self::Findings => &FINDINGS,
+            Self::FindingsV1 => &FINDINGS_V1,
             Self::Verdicts => &VERDICTS,
         }
     }
@@ -73,6 +74,7 @@ impl AnswerFormat {
 const TEXT: &str = r#"{"type":"string"}"#;
 const INTEGER: &str = r#"{"type":"integer"}"#;
 const NUMBER: &str = r#"{"type":"number"}"#;
+const BOOLEAN: &str = r#"{"type":"boolean"}"#;
 const SIDE: &str = r#"{"type":"string","enum":["LEFT","RIGHT"]}"#;
 
 fn finding() -> String {
@@ -108,7 +110,7 @@ fn verdict() -> String {
         ("rationale", TEXT),
         ("evidence", TEXT),
         ("evidenceScopes", &array(TEXT)),
-        ("evidenceComplete", r#"{"type":"boolean"}"#),
+        ("evidenceComplete", BOOLEAN),
         ("verdict", &json!({"type": "string", "enum": Judgement::VARIANTS}).to_string()),
         ("missingEvidenceKind", &json!({"type": ["string", "null"], "enum": gaps}).to_string()),
         ("missingEvidence", TEXT),

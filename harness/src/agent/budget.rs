@@ -4,8 +4,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
-use super::Billed;
-use crate::{number::round, policy::BudgetPolicy};
+use super::{Billed, Billing};
+use crate::{
+    number::round,
+    policy::{BudgetPolicy, Policy},
+};
+
+/// Exploring stops at this share of a limit, so that the rest is left for answers.
+const WRAP_UP_SHARE: f64 = 0.75;
 
 /// The setting that ended a phase. It displays as its policy key.
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -31,24 +37,57 @@ pub struct Spent {
     pub model_requests: u64,
     /// Tool calls that a model asked for and that were executed.
     pub tool_calls: u64,
-    /// Input tokens, as reported.
+    /// The sum of the input tokens that were reported.
     pub input_tokens: u64,
-    /// Output tokens, as reported.
+    /// The sum of the output tokens that were reported.
     pub output_tokens: u64,
-    /// Attempts whose cost is known.
-    pub priced_requests: u64,
     cost: f64,
+    /// The attempts whose input tokens are known, and likewise their output tokens and cost.
+    known_inputs: u64,
+    known_outputs: u64,
+    known_costs: u64,
+}
+
+/// The totals of these attempts, without tool calls.
+impl FromIterator<Billed> for Spent {
+    fn from_iter<I: IntoIterator<Item = Billed>>(attempts: I) -> Self {
+        let mut spent = Self::default();
+        for billed in attempts {
+            spent.model_requests += 1;
+            spent.add(billed);
+        }
+        spent
+    }
 }
 
 impl Spent {
-    /// The sum of the costs that were reported.
+    /// The sum of the costs that are known.
     pub fn cost_usd(&self) -> f64 {
         round(self.cost, 8)
     }
 
     /// Whether the cost of every attempt is known.
     pub fn cost_complete(&self) -> bool {
-        self.priced_requests == self.model_requests
+        self.known_costs == self.model_requests
+    }
+
+    /// Whether every attempt reported its input tokens.
+    pub fn input_tokens_complete(&self) -> bool {
+        self.known_inputs == self.model_requests
+    }
+
+    /// Whether every attempt reported its output tokens.
+    pub fn output_tokens_complete(&self) -> bool {
+        self.known_outputs == self.model_requests
+    }
+
+    fn add(&mut self, billed: Billed) {
+        self.input_tokens = self.input_tokens.saturating_add(billed.input.unwrap_or(0));
+        self.output_tokens = self.output_tokens.saturating_add(billed.output.unwrap_or(0));
+        self.cost += billed.cost_usd.unwrap_or(0.0);
+        self.known_inputs += u64::from(billed.input.is_some());
+        self.known_outputs += u64::from(billed.output.is_some());
+        self.known_costs += u64::from(billed.cost_usd.is_some());
     }
 }
 
@@ -61,21 +100,28 @@ pub struct Budget {
     pub phase: Spent,
     /// The time that the answers took.
     pub elapsed_ms: u64,
+    pub(super) billing: Billing,
     limits: BudgetPolicy,
     estimated_input: u64,
 }
 
 impl Budget {
-    pub(super) fn new(limits: BudgetPolicy) -> Self {
-        let nothing = Spent::default();
-        Self { total: nothing, phase: nothing, elapsed_ms: 0, limits, estimated_input: 0 }
+    pub(super) fn new(policy: &Policy) -> Self {
+        Self {
+            total: Spent::default(),
+            phase: Spent::default(),
+            elapsed_ms: 0,
+            billing: Billing::new(policy),
+            limits: policy.budget,
+            estimated_input: 0,
+        }
     }
 
     /// Counts one attempt, unless a limit forbids it.
     pub(super) fn reserve(&mut self, bytes: usize, output_limit: u64) -> Result<(), Limit> {
         self.check()?;
         let Self { total, limits, .. } = *self;
-        let estimate = self.estimated_input + bytes.div_ceil(4) as u64;
+        let estimate = self.estimated_input + estimated_tokens(bytes);
         first_of([
             (self.remaining_requests() == 0, Limit::ModelRequests),
             (estimate > limits.max_input_tokens, Limit::InputTokens),
@@ -99,12 +145,7 @@ impl Budget {
     }
 
     pub(super) fn record(&mut self, billed: Billed) {
-        self.spend(|spent| {
-            spent.input_tokens = spent.input_tokens.saturating_add(billed.input.unwrap_or(0));
-            spent.output_tokens = spent.output_tokens.saturating_add(billed.output.unwrap_or(0));
-            spent.cost += billed.cost_usd.unwrap_or(0.0);
-            spent.priced_requests += u64::from(billed.cost_usd.is_some());
-        });
+        self.spend(|spent| spent.add(billed));
     }
 
     pub(super) fn count_tool_call(&mut self) {
@@ -116,9 +157,9 @@ impl Budget {
     }
 
     /// Whether it is time to finish, keeping `requests` attempts back.
-    pub(super) fn should_wrap_up(&self, requests: u64) -> bool {
+    pub(crate) fn should_wrap_up(&self, requests: u64) -> bool {
         let Self { total, limits, .. } = self;
-        let is_mostly_used = |used: f64, limit: f64| used >= limit * 0.75;
+        let is_mostly_used = |used: f64, limit: f64| used >= limit * WRAP_UP_SHARE;
         // Rounding is slow, and cannot matter this far below the limit.
         let is_near_cost = is_mostly_used(total.cost + 1e-7, limits.max_cost_usd);
         self.remaining_requests() <= requests
@@ -131,6 +172,13 @@ impl Budget {
     /// Whether three attempts are left for one more turn, and three for the answer.
     pub(super) fn affords_a_turn(&self) -> bool {
         !self.should_wrap_up(5)
+    }
+
+    /// Whether this many more attempts, of this many bytes in all, fit before it is time to finish.
+    pub(crate) fn has_room_for(&self, requests: u64, bytes: usize) -> bool {
+        let input = self.estimated_input + estimated_tokens(bytes);
+        requests <= self.remaining_requests()
+            && input as f64 <= self.limits.max_input_tokens as f64 * WRAP_UP_SHARE
     }
 
     pub(super) fn time_left_ms(&self) -> u64 {
@@ -149,6 +197,10 @@ impl Budget {
         add(&mut self.total);
         add(&mut self.phase);
     }
+}
+
+fn estimated_tokens(bytes: usize) -> u64 {
+    bytes.div_ceil(4) as u64
 }
 
 fn first_of(rules: [(bool, Limit); 4]) -> Result<(), Limit> {

@@ -53,12 +53,26 @@ pub struct Completion {
     pub finish_reasons: Vec<String>,
     /// What it cost.
     pub billed: Billed,
+    /// What it cost beyond that, behind a gateway.
+    pub upstream_cost: UpstreamCost,
     /// Who served it, behind a gateway.
     pub provider: String,
     /// The body's own `error`.
     pub error: Option<ProviderError>,
     /// The first choice's `error`.
     pub choice_error: Option<ProviderError>,
+    /// What a stream reported as an error in any other way.
+    pub stream_error: Option<String>,
+}
+
+/// What the provider behind a gateway charged.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum UpstreamCost {
+    /// It is part of the cost that the gateway reports.
+    #[default]
+    Included,
+    /// It went on the user's own key, and is this many dollars if that is known.
+    Separate(Option<f64>),
 }
 
 /// A tool call as the model wrote it.
@@ -97,7 +111,10 @@ pub struct ProviderError {
 impl Completion {
     /// Reads a JSON body or a whole event stream. Anything else is `None`.
     pub fn read(body: &str) -> Option<Self> {
-        let mut body = parse_json(body).ok().or_else(|| stream::fold(body))?;
+        let (mut body, stream_error) = match parse_json(body) {
+            Ok(whole) => (whole, None),
+            Err(_) => (stream::fold(body)?, stream::error_in(body)),
+        };
         let mut choice = body.get_mut("choices").and_then(|all| all.get_mut(0)).map(Value::take);
         let choice = choice.get_or_insert_default();
         let mut message = take(choice, "message");
@@ -106,6 +123,11 @@ impl Completion {
             input: amount("prompt_tokens").map(|tokens| tokens as u64),
             output: amount("completion_tokens").map(|tokens| tokens as u64),
             cost_usd: amount("cost"),
+        };
+        let upstream = body["usage"]["cost_details"]["upstream_inference_cost"].as_f64();
+        let upstream_cost = match body["usage"]["is_byok"].as_bool() {
+            Some(true) => UpstreamCost::Separate(upstream.filter(|&cost| cost >= 0.0)),
+            _ => UpstreamCost::Included,
         };
         let calls = match take(&mut message, "tool_calls") {
             Value::Array(calls) => calls.into_iter().map(RawCall::read).collect(),
@@ -121,6 +143,8 @@ impl Completion {
             calls,
             finish_reasons: finish_reasons.into_iter().filter(|why| !why.is_empty()).collect(),
             billed,
+            upstream_cost,
+            stream_error,
             provider: text(&mut body, "provider"),
             error: ProviderError::read(&body["error"]),
             choice_error: ProviderError::read(&choice["error"]),

@@ -141,6 +141,16 @@ pub enum Fault {
     Cut,
 }
 
+impl Fault {
+    /// Whether the key or its account was refused, so that no request will fare better.
+    pub fn refuses_the_key(&self) -> bool {
+        matches!(
+            self,
+            Self::NotJson { status: 401 | 402 } | Self::Provider { status: 401 | 402, .. }
+        )
+    }
+}
+
 fn in_brackets(message: &str) -> String {
     if message.is_empty() { String::new() } else { format!(" ({message})") }
 }

@@ -13,7 +13,7 @@ use std::{
 };
 
 use super::{Budget, Event, PhaseName, Request, Response, ToolCall, retry::Observation};
-use crate::{evidence::ToolResult, policy::BudgetPolicy};
+use crate::{evidence::ToolResult, policy::Policy};
 
 /// A phase or a whole review that is under way, and ends in a `T`.
 pub struct Machine<'a, T> {
@@ -56,12 +56,12 @@ pub struct PendingCall {
 }
 
 impl<'a, T> Machine<'a, T> {
-    pub(crate) fn new<F>(limits: BudgetPolicy, rules: impl FnOnce(Port) -> F) -> Self
+    pub(crate) fn new<F>(policy: &Policy, rules: impl FnOnce(Port) -> F) -> Self
     where
         F: Future<Output = T> + 'a,
     {
         let port = Port(Rc::new(Shared {
-            budget: RefCell::new(Budget::new(limits)),
+            budget: RefCell::new(Budget::new(policy)),
             need: Cell::new(None),
             observation: Cell::new(None),
             result: Cell::new(None),

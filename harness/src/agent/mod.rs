@@ -5,6 +5,7 @@
 
 mod answer;
 mod batch;
+mod billing;
 mod budget;
 mod call;
 mod completion;
@@ -17,13 +18,14 @@ mod retry;
 mod stream;
 
 pub use answer::AnswerFormat;
+pub use billing::Billing;
 pub use budget::{Budget, Limit, Spent};
 pub use call::{Signature, ToolCall};
-pub use completion::{Billed, Completion, ProviderError, RawCall, Response};
+pub use completion::{Billed, Completion, ProviderError, RawCall, Response, UpstreamCost};
 pub use event::{Event, Failure, Fault, Handling, Rule, Stop};
 pub(crate) use history::middle_cut;
 pub(crate) use machine::Port;
 pub use machine::{Machine, Need, PendingCall, PendingRequest, Step};
-pub(crate) use phase::run;
 pub use phase::{Phase, PhaseName};
+pub(crate) use phase::{Scrutiny, run};
 pub use request::{Effort, Offer, Provider, Request, RequestKind, Routing};

@@ -7,7 +7,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Event, Failure, Machine, Offer, Port, Request, RequestKind, Rule, Signature, Spent, Stop,
+    AnswerFormat, Event, Failure, Machine, Offer, Port, Request, RequestKind, Rule, Signature,
+    Spent, Stop,
     answer::Answer,
     batch::{Executed, MOST_CALLS},
     history::{History, Message},
@@ -48,9 +49,26 @@ pub struct Phase {
     pub(crate) tools: &'static [Tool],
     /// Whether the first attempt gets the whole output ceiling.
     pub(crate) starts_at_ceiling: bool,
-    /// Whether to refuse an answer that was broken off or is one of several. Gaston takes both,
-    /// so its transcripts replay only without this.
-    pub(crate) is_strict: bool,
+    pub(crate) format: AnswerFormat,
+    pub(crate) scrutiny: Scrutiny,
+}
+
+/// Which replies a phase refuses to take for an answer. Each level includes the one before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Scrutiny {
+    /// Only those that do not parse, as in Gaston.
+    Parsing,
+    /// Those that were broken off or hold several answers, as in version 1 recordings.
+    WholeAnswers,
+    /// Streams that report an error in any form.
+    Strict,
+}
+
+impl Scrutiny {
+    /// The level of `policy`, for a kind of phase that has the level `lenient` without the strict rules.
+    pub(crate) fn of(policy: &Policy, lenient: Self) -> Self {
+        if policy.verification.strict { Self::Strict } else { lenient }
+    }
 }
 
 impl Phase {
@@ -63,11 +81,10 @@ impl Phase {
             policy: policy.agent,
             tools: Tool::ALL,
             starts_at_ceiling: false,
-            is_strict: false,
+            format: AnswerFormat::FindingsV1,
+            scrutiny: Scrutiny::of(policy, Scrutiny::Parsing),
         };
-        Machine::new(policy.budget, async move |port| {
-            (run(&port, phase, &mut toolbox).await, toolbox)
-        })
+        Machine::new(policy, async move |port| (run(&port, phase, &mut toolbox).await, toolbox))
     }
 }
 
@@ -124,7 +141,8 @@ impl Conversation<'_> {
         let has_tools = !self.phase.tools.is_empty();
         let mut kind = if has_tools { RequestKind::Explore } else { RequestKind::Direct };
         loop {
-            let offer = if kind.offers_tools() { self.tools() } else { Offer::Answer(A::FORMAT) };
+            let offer =
+                if kind.offers_tools() { self.tools() } else { Offer::Answer(self.phase.format) };
             let reply = self.request(kind, offer).await?;
             let rule = match offer {
                 Offer::Tools { tools, .. } if !reply.completion.calls.is_empty() => {
@@ -151,8 +169,8 @@ impl Conversation<'_> {
 
     fn parse<A: Answer>(&self, text: &str, is_cut: bool) -> Result<A, ParseError> {
         let answer = A::parse(text)?;
-        if self.phase.is_strict {
-            check_sole_answer(text, &A::FORMAT.to_string(), is_cut)?;
+        if self.phase.scrutiny >= Scrutiny::WholeAnswers {
+            check_sole_answer(text, &self.phase.format.to_string(), is_cut)?;
         }
         Ok(answer)
     }

@@ -3,7 +3,8 @@
 use itertools::Itertools;
 
 use super::{
-    Billed, Completion, Event, Failure, Fault, Phase, Port, ProviderError, Request, Response, Stop,
+    Billed, Billing, Completion, Event, Failure, Fault, Phase, Port, ProviderError, Request,
+    Response, Scrutiny, Stop,
 };
 use crate::text::clip;
 
@@ -37,6 +38,13 @@ struct Miss {
     provider: String,
 }
 
+impl Response {
+    /// Why this is no reply that a review can use, if it is none.
+    pub fn fault(&self) -> Option<Fault> {
+        Observation::of(self).judge(u64::MAX, Scrutiny::Strict).err().map(|miss| miss.fault)
+    }
+}
+
 impl Observation {
     pub(super) fn of(response: &Response) -> Self {
         match response {
@@ -48,15 +56,14 @@ impl Observation {
         }
     }
 
-    fn billed(&self) -> Billed {
-        let Self::Answer(status, body) = self else { return Billed::default() };
-        let billed = body.as_ref().map(|body| body.billed).unwrap_or_default();
-        // A request that was turned away ran no model. Any other silence leaves the cost unknown.
-        let is_free = (400..500).contains(status) && *status != 408;
-        Billed { cost_usd: billed.cost_usd.or(is_free.then_some(0.0)), ..billed }
+    fn billed(&self, billing: Billing) -> Billed {
+        match self {
+            Self::Answer(status, body) => billing.of(Some(*status), body.as_deref()),
+            Self::NoAnswer(_) => billing.of(None, None),
+        }
     }
 
-    fn judge(self, output_limit: u64, is_strict: bool) -> Result<Reply, Miss> {
+    fn judge(self, output_limit: u64, scrutiny: Scrutiny) -> Result<Reply, Miss> {
         let miss = |fault, may_retry| Miss { fault, may_retry, provider: String::new() };
         let is_success = |status| (200..300).contains(&status);
         let (status, mut body) = match self {
@@ -71,8 +78,13 @@ impl Observation {
             refusal(body.error.take().unwrap_or_default(), status)
         } else if let Some(error) = body.choice_error.take() {
             refusal(error, 502)
-        } else if let Some(why) = body.broken_off().filter(|_| is_strict) {
+        } else if let Some(why) = body.broken_off().filter(|_| scrutiny >= Scrutiny::WholeAnswers) {
             let message = format!("the answer was broken off ({})", clip(why, 100));
+            (Fault::Provider { status, message }, true)
+        } else if let Some(error) =
+            body.stream_error.take().filter(|_| scrutiny == Scrutiny::Strict)
+        {
+            let message = format!("the stream reported an error: {}", clip(&error, 300));
             (Fault::Provider { status, message }, true)
         } else if body.text.is_empty() && body.calls.is_empty() {
             (if is_cut { Fault::Cut } else { Fault::Empty }, true)
@@ -91,8 +103,9 @@ pub(super) async fn send(port: &Port, mut request: Request, phase: &Phase) -> Re
         request.timeout_ms = port.budget().request_timeout_ms();
         request.time_left_ms = port.budget().time_left_ms();
         let observation = port.send(request.clone()).await;
-        port.budget().record(observation.billed());
-        let judged = observation.judge(request.output_limit, phase.is_strict);
+        let billed = observation.billed(port.budget().billing);
+        port.budget().record(billed);
+        let judged = observation.judge(request.output_limit, phase.scrutiny);
         let Miss { fault, may_retry, provider } = match judged {
             Ok(reply) => {
                 port.tell(Event::Replied(reply.completion.calls.len())).await;

@@ -140,6 +140,17 @@ impl Coverage {
         Tracker::merged([self, other]).into_coverage()
     }
 
+    /// Makes it insufficient, for a reason that no further reading can lift.
+    pub(crate) fn add_limitation(&mut self, limitation: String) {
+        self.sufficient = false;
+        self.limitations.push(limitation);
+    }
+
+    /// Whether the diff was cut, and some patch was never read in full afterwards.
+    pub fn skipped_part_of_the_diff(&self) -> bool {
+        self.initial_diff_truncated && self.inspected_changed_files < self.total_changed_files
+    }
+
     /// How many more whole patches must be read to make up for a diff that was cut.
     pub fn missing_patches(&self) -> u64 {
         let needed = if self.initial_diff_truncated { self.total_changed_files.min(2) } else { 0 };

@@ -20,6 +20,7 @@ pub enum Key {
     RequestChangesOn,
     MinConfidenceFor(Severity),
     IncompleteEvidenceMinConfidence,
+    Strict,
     MaxRounds,
     StallWindow,
     Weights,
@@ -33,6 +34,8 @@ pub enum Key {
     MaxCostUsd,
     MaxWallTimeMs,
     RequestTimeoutMs,
+    InputPrice,
+    OutputPrice,
     MaxExplorationTurns,
     RequireInitialToolCall,
     MaxRequestOutputTokens,
@@ -41,14 +44,16 @@ pub enum Key {
     Rescue,
     DirectDiscovery,
     ClusterSize,
+    Ignore,
     Severity(SeverityWord),
 }
 
-const PLAIN: [(Key, &str); 24] = [
+const PLAIN: [(Key, &str); 28] = [
     (Key::MinConfidence, "verification.min_confidence"),
     (Key::MaxFindings, "verification.max_findings"),
     (Key::RequestChangesOn, "verification.request_changes_on"),
     (Key::IncompleteEvidenceMinConfidence, "verification.incomplete_evidence_min_confidence"),
+    (Key::Strict, "verification.strict"),
     (Key::MaxRounds, "convergence.max_rounds"),
     (Key::StallWindow, "convergence.stall_window"),
     (Key::Weights, "convergence.weights"),
@@ -61,6 +66,8 @@ const PLAIN: [(Key, &str); 24] = [
     (Key::MaxCostUsd, "budget.max_cost_usd"),
     (Key::MaxWallTimeMs, "budget.max_wall_time_ms"),
     (Key::RequestTimeoutMs, "budget.request_timeout_ms"),
+    (Key::InputPrice, "budget.usd_per_million_input_tokens"),
+    (Key::OutputPrice, "budget.usd_per_million_output_tokens"),
     (Key::MaxExplorationTurns, "agent.max_exploration_turns"),
     (Key::RequireInitialToolCall, "agent.require_initial_tool_call"),
     (Key::MaxRequestOutputTokens, "agent.max_request_output_tokens"),
@@ -69,6 +76,7 @@ const PLAIN: [(Key, &str); 24] = [
     (Key::Rescue, "review.rescue"),
     (Key::DirectDiscovery, "review.direct_discovery"),
     (Key::ClusterSize, "review.cluster_size"),
+    (Key::Ignore, "review.ignore"),
 ];
 
 impl Key {
@@ -83,6 +91,11 @@ impl Key {
     /// Whether the key is in the table `section`, such as `"convergence"`.
     pub fn is_in(self, section: &str) -> bool {
         self.to_string().split('.').next() == Some(section)
+    }
+
+    /// Whether the key is one of a policy's [`ConversationPolicy`](super::ConversationPolicy).
+    pub fn can_change_a_conversation(self) -> bool {
+        self == Self::Strict || ["budget", "agent", "review"].iter().any(|table| self.is_in(table))
     }
 
     /// This key's value in `policy`, or null if it is unset.

@@ -1,5 +1,6 @@
 //! Every setting that can change an outcome.
 
+mod ignored_paths;
 mod key;
 mod sections;
 mod setting;
@@ -7,6 +8,7 @@ mod setting;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use ignored_paths::{IgnoredPaths, PathMatcher};
 pub use key::Key;
 pub use sections::{
     AgentPolicy, BudgetPolicy, ConvergencePolicy, RequestChangesOn, ReviewPolicy, SeverityMap,
@@ -16,7 +18,10 @@ pub use setting::{Setting, SettingError, Settings};
 
 use crate::sha256_hex;
 
-/// A complete policy. The default is what Gaston and Boatstack do.
+/// Keys that came after the first fingerprints were stored.
+const LATER_KEYS: [Key; 4] = [Key::Strict, Key::InputPrice, Key::OutputPrice, Key::Ignore];
+
+/// A complete policy. The default has the numbers of Gaston and Boatstack, and is strict.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Policy {
@@ -34,6 +39,16 @@ pub struct Policy {
     pub severity: SeverityMap,
 }
 
+/// The settings that can change what a model is asked. A recording is run again for these, and
+/// answers for any other from the one run.
+#[derive(Debug, PartialEq)]
+pub struct ConversationPolicy<'a> {
+    strict: bool,
+    budget: &'a BudgetPolicy,
+    agent: &'a AgentPolicy,
+    review: &'a ReviewPolicy,
+}
+
 impl Policy {
     /// This policy with `settings` applied in order.
     #[must_use]
@@ -42,9 +57,23 @@ impl Policy {
         self
     }
 
-    /// A short hash that is equal exactly when every setting is.
-    pub fn fingerprint(&self) -> String {
-        let json = serde_json::to_vec(self).expect("a policy is plain data");
+    /// The part that a model could notice.
+    pub fn conversation(&self) -> ConversationPolicy<'_> {
+        let Self { verification, budget, agent, review, .. } = self;
+        ConversationPolicy { strict: verification.strict, budget, agent, review }
+    }
+
+    /// A short hash of the settings, for inputs that were recorded under `recorded`.
+    ///
+    /// A later key counts only where it differs from the inputs' own value, so that a stored
+    /// fingerprint stays true of unchanged inputs and settings.
+    pub fn fingerprint(&self, recorded: &Self) -> String {
+        let mut json = serde_json::to_string(self).expect("a policy is plain data");
+        for key in LATER_KEYS {
+            let full_name = key.to_string();
+            let name = full_name.rsplit('.').next().unwrap_or_default();
+            json = json.replacen(&format!(r#","{name}":{}"#, key.value_in(recorded)), "", 1);
+        }
         sha256_hex(json)[..16].to_owned()
     }
 }

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantArray};
 
+use super::IgnoredPaths;
 use crate::{
     convergence::{Priority, PrioritySet, SeverityWord},
     finding::{Confidence, Severity},
@@ -26,6 +27,9 @@ pub struct VerificationPolicy {
     pub min_confidence_by_severity: BTreeMap<Severity, Confidence>,
     /// A floor on the threshold when coverage or any candidate is insufficient.
     pub incomplete_evidence_min_confidence: Option<Confidence>,
+    /// Whether a review passes only if all of it was read, verified and published. Gaston's files
+    /// and version 1 recordings ran without this.
+    pub strict: bool,
 }
 
 impl Default for VerificationPolicy {
@@ -36,6 +40,7 @@ impl Default for VerificationPolicy {
             request_changes_on: RequestChangesOn::Blocker,
             min_confidence_by_severity: BTreeMap::new(),
             incomplete_evidence_min_confidence: None,
+            strict: true,
         }
     }
 }
@@ -130,12 +135,16 @@ pub struct BudgetPolicy {
     pub max_input_tokens: u64,
     /// Output tokens.
     pub max_output_tokens: u64,
-    /// Reported cost in US dollars.
+    /// Cost in US dollars, as reported or else at the prices below.
     pub max_cost_usd: f64,
     /// Wall-clock time for the review.
     pub max_wall_time_ms: u64,
     /// Wall-clock time for one attempt.
     pub request_timeout_ms: u64,
+    /// The price of input, for a provider that reports no cost. It is 0 for a local model.
+    pub usd_per_million_input_tokens: Option<f64>,
+    /// The price of output, likewise.
+    pub usd_per_million_output_tokens: Option<f64>,
 }
 
 impl Default for BudgetPolicy {
@@ -147,6 +156,8 @@ impl Default for BudgetPolicy {
             max_cost_usd: 0.2,
             max_wall_time_ms: 840_000,
             request_timeout_ms: 660_000,
+            usd_per_million_input_tokens: None,
+            usd_per_million_output_tokens: None,
         }
     }
 }
@@ -177,8 +188,8 @@ impl Default for AgentPolicy {
     }
 }
 
-/// Which phases a whole review has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+/// Which phases a whole review has, and which files it leaves out.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ReviewPolicy {
     /// Extra discovery phases, each focused on one kind of risk.
@@ -188,14 +199,22 @@ pub struct ReviewPolicy {
     pub rescue: bool,
     /// Whether discovery answers without tools when the prompt holds the whole diff.
     pub direct_discovery: bool,
-    /// Candidates per verification phase. One phase takes all when unset.
+    /// Candidates per verification phase. A phase takes up to 12 when unset.
     #[schemars(range(min = 1, max = 12))]
     pub cluster_size: Option<u32>,
+    /// Changed files that need no review, as gitignore patterns in any letter case.
+    pub ignore: IgnoredPaths,
 }
 
 impl Default for ReviewPolicy {
     fn default() -> Self {
-        Self { risk_lanes: 2, rescue: true, direct_discovery: false, cluster_size: None }
+        Self {
+            risk_lanes: 2,
+            rescue: true,
+            direct_discovery: false,
+            cluster_size: None,
+            ignore: IgnoredPaths::default(),
+        }
     }
 }
 

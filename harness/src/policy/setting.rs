@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use strum::VariantArray;
 
-use super::{Key, Policy};
+use super::{IgnoredPaths, Key, Policy};
 use crate::{
     convergence::{Priority, PrioritySet},
     finding::Confidence,
@@ -17,6 +17,7 @@ use crate::{
 
 const POSITIVE: RangeInclusive<u32> = 1..=1_000_000_000;
 const POSITIVE_WIDE: RangeInclusive<u64> = 1..=MAX_SAFE_INTEGER as u64;
+const MOST_USD_PER_MILLION_TOKENS: f64 = 1e6;
 
 /// A setting that names no key or has a value that its key cannot take.
 #[derive(Debug, thiserror::Error)]
@@ -39,10 +40,21 @@ impl Setting {
     /// Checks `value`. Null or `"unset"` clears a key that is optional.
     pub fn new(key: Key, value: impl Into<Value>) -> Result<Self, SettingError> {
         let (value, mut scratch) = (value.into(), Policy::default());
-        match assign(&mut scratch, key, &value) {
+        let checked = assign(&mut scratch, key, &value).and_then(|()| match key {
+            // Compiling is too slow for `assign`, which runs again for every case.
+            Key::Ignore => (scratch.review.ignore.matcher().map(drop))
+                .map_err(|fault| format!("gitignore patterns ({fault})")),
+            _ => Ok(()),
+        });
+        match checked {
             Ok(()) => Ok(Self { key, value: key.value_in(&scratch) }),
             Err(expected) => Err(SettingError::BadValue { key, found: value, expected }),
         }
+    }
+
+    /// `verification.strict=false`, which Gaston's files and those of retrial 0.1.0 ran under.
+    pub fn lenient() -> Self {
+        Self { key: Key::Strict, value: false.into() }
     }
 
     /// The settings in `value`, which may be a table of further keys under `name`.
@@ -79,6 +91,7 @@ impl fmt::Display for Setting {
         let bare = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
         match &self.value {
             Value::Null => write!(f, "{}=unset", self.key),
+            Value::Array(items) if items.is_empty() => write!(f, "{}=[]", self.key),
             Value::Array(items) => write!(f, "{}={}", self.key, items.iter().map(bare).join(",")),
             value => write!(f, "{}={}", self.key, bare(value)),
         }
@@ -137,6 +150,7 @@ fn assign(policy: &mut Policy, key: Key, v: &Value) -> Result<(), String> {
         Key::IncompleteEvidenceMinConfidence => {
             verification.incomplete_evidence_min_confidence = optional(v, confidence)?;
         }
+        Key::Strict => verification.strict = flag(v)?,
         Key::MaxRounds => convergence.max_rounds = whole(v, POSITIVE)?,
         Key::StallWindow => convergence.stall_window = whole(v, POSITIVE)?,
         Key::Weights => convergence.weights = weights(v)?,
@@ -150,6 +164,8 @@ fn assign(policy: &mut Policy, key: Key, v: &Value) -> Result<(), String> {
         Key::MaxCostUsd => budget.max_cost_usd = dollars(v)?,
         Key::MaxWallTimeMs => budget.max_wall_time_ms = whole(v, POSITIVE_WIDE)?,
         Key::RequestTimeoutMs => budget.request_timeout_ms = whole(v, POSITIVE_WIDE)?,
+        Key::InputPrice => budget.usd_per_million_input_tokens = optional(v, price)?,
+        Key::OutputPrice => budget.usd_per_million_output_tokens = optional(v, price)?,
         Key::MaxExplorationTurns => agent.max_exploration_turns = whole(v, 1..=2)?,
         Key::RequireInitialToolCall => agent.require_initial_tool_call = flag(v)?,
         Key::MaxRequestOutputTokens => agent.max_request_output_tokens = whole(v, POSITIVE_WIDE)?,
@@ -158,6 +174,7 @@ fn assign(policy: &mut Policy, key: Key, v: &Value) -> Result<(), String> {
         Key::Rescue => review.rescue = flag(v)?,
         Key::DirectDiscovery => review.direct_discovery = flag(v)?,
         Key::ClusterSize => review.cluster_size = optional(v, |v| whole(v, 1..=12))?,
+        Key::Ignore => review.ignore = patterns(v)?,
         Key::Severity(graded) => severity.set(graded, optional(v, word)?),
     }
     Ok(())
@@ -193,6 +210,18 @@ where
 
 fn dollars(value: &Value) -> Result<f64, String> {
     value.as_f64().filter(|&cost| cost > 0.0).ok_or_else(|| "a number of dollars above 0".into())
+}
+
+fn price(value: &Value) -> Result<f64, String> {
+    let price = value.as_f64().filter(|price| (0.0..=MOST_USD_PER_MILLION_TOKENS).contains(price));
+    price.ok_or_else(|| "dollars for a million tokens, such as 2.5, or 0 for a local model".into())
+}
+
+fn patterns(value: &Value) -> Result<IgnoredPaths, String> {
+    let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    let patterns: Option<Vec<&str>> = items.iter().map(Value::as_str).collect();
+    let patterns = patterns.ok_or(r#"gitignore patterns, such as ["*.png", "vendor/"]"#)?;
+    Ok(patterns.into_iter().filter(|pattern| !pattern.is_empty()).map_into().collect())
 }
 
 fn flag(value: &Value) -> Result<bool, String> {
@@ -245,15 +274,28 @@ mod tests {
         assert!(refusal("verification.min_confidence", json!("")).ends_with("from 0 to 1"));
         assert!(refusal("agent.max_exploration_turns", json!(3)).ends_with("the nearest is 2"));
         assert!(refusal("verification.request_changes_on", json!("medium")).ends_with("high, off"));
+        assert!(refusal("review.ignore", json!(["*.{png"])).contains("unclosed"));
+        assert!(refusal("budget.usd_per_million_input_tokens", json!(-1)).contains("local model"));
+    }
+
+    #[test]
+    fn a_later_key_changes_the_fingerprint_only_where_it_overrides_the_inputs() {
+        const OF_0_1_0: &str = "6abebea6dbe984a8";
+        let strict = Policy::default();
+        let lenient = Policy::default().with([&Setting::lenient()]);
+        assert_eq!([strict.fingerprint(&strict), lenient.fingerprint(&lenient)], [OF_0_1_0; 2]);
+        assert_ne!(strict.fingerprint(&lenient), OF_0_1_0);
+        assert_ne!(lenient.fingerprint(&strict), OF_0_1_0);
     }
 
     #[test]
     fn the_fingerprint_follows_values_and_not_their_spelling() {
         let with = |table| Policy::default().with(&Setting::flatten("", table).unwrap());
         let same = with(json!({"convergence": {"blocking": ["p1", "P0"]}, "severity.high": "P1"}));
-        assert_eq!(same.fingerprint(), Policy::default().fingerprint());
+        let fingerprint = |policy: &Policy| policy.fingerprint(&Policy::default());
+        assert_eq!(fingerprint(&same), fingerprint(&Policy::default()));
         let other = with(json!({"convergence.weights": {"P1": 99}}));
-        assert_ne!(other.fingerprint(), Policy::default().fingerprint());
+        assert_ne!(fingerprint(&other), fingerprint(&Policy::default()));
         assert_eq!(Policy::default().with(&Settings::between(&Policy::default(), &other)), other);
     }
 }

@@ -28,7 +28,7 @@ pub struct Change {
     pub description: String,
     /// The files.
     pub files: Vec<ChangedFile>,
-    /// Whether there are more files than these.
+    /// Whether there are more files than these. Only version 1 recordings leave any out.
     pub listing_truncated: bool,
     /// The repository's instructions to reviewers.
     pub guidance: Vec<Guidance>,
@@ -127,6 +127,12 @@ impl Change {
 }
 
 impl ChangedFile {
+    /// The line that stands above its patch in a prompt.
+    pub(super) fn heading(&self) -> String {
+        let origin = self.previous_path.as_ref().map(|old| format!(" from {old}"));
+        format!("=== {} ({}{})", self.path, self.status, origin.unwrap_or_default())
+    }
+
     /// Each line of the patch, and what it is.
     pub(super) fn lines(&self) -> impl Iterator<Item = (PatchLine, &str)> {
         let mut cursor = HunkCursor::default();

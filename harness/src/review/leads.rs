@@ -26,7 +26,7 @@ const KEYWORDS: &str = "and assert async await bool boolean break case catch con
 impl Review<'_> {
     /// One line for each name that other files use. They are hints, so no coverage records them.
     pub(super) async fn leads(&self) -> String {
-        let change = &self.assignment.change;
+        let change = self.change;
         let mut leads = Vec::new();
         for (name, source) in touched_names(change) {
             let search = ToolCall::new(Tool::SearchCode, json!({"query": name, "limit": 20}));

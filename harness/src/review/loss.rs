@@ -16,6 +16,12 @@ use crate::{
 pub enum Loss {
     #[error("{phase} was dropped because {failure}")]
     DroppedLane { phase: PhaseName, failure: Failure },
+    #[error("{phase} was dropped because {failure}")]
+    DroppedPart { phase: PhaseName, failure: Failure },
+    #[error("{phase} was skipped, to leave the rest of the budget for verification")]
+    SkippedLane { phase: PhaseName },
+    #[error("verification stopped in {phase}, so the remaining candidates are undecided: {stop}")]
+    VerificationStopped { phase: PhaseName, stop: Stop },
     #[error("discovery saw a diff with cuts, and read {read} of its {files} patches in full")]
     DiffCut { read: u64, files: u64 },
     #[error("{phase} wrote findings that could not be read: {count}")]

@@ -3,11 +3,14 @@
 //! Phases run one after another, so that handles, the budget and the clock have one order, and a
 //! replay can repeat it exactly.
 
+mod assignment;
 mod change;
 mod discovery;
+mod doubt;
 mod lanes;
 mod leads;
 mod loss;
+mod parts;
 mod prompts;
 mod rescue;
 mod route;
@@ -15,38 +18,24 @@ mod submission;
 pub mod tools;
 mod verifier;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
 pub use self::{
+    assignment::{Assignment, Protocol, Selection},
     change::{Change, ChangedFile, FileStatus, Guidance},
-    discovery::Discovery,
+    discovery::{Discovery, Summary},
+    doubt::{Doubt, doubts},
     lanes::{Lane, risk_lanes},
     loss::Loss,
     prompts::fingerprint,
     rescue::{Attempt, Rescue},
-    submission::{can_be_clean, submission},
+    submission::{NoRound, submission},
 };
 use crate::{
-    agent::{Machine, Phase, PhaseName, Port, Stop},
-    evidence::Tool,
+    agent::{AnswerFormat, Machine, Phase, PhaseName, Port, Scrutiny, Stop},
+    evidence::{Tool, TrackerOptions},
     finding::CandidateId,
     policy::Policy,
     verification::{Publication, ReviewRecord, VerifiedReview},
 };
-
-/// What a review is given.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
-pub struct Assignment {
-    /// What to review.
-    pub change: Change,
-    /// The candidates of an earlier run, in place of discovery.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub discovery: Option<Discovery>,
-    /// Whether each request begins with the whole output ceiling, as the longest thinkers need.
-    pub starts_at_ceiling: bool,
-}
 
 /// How a review ended.
 #[derive(Debug)]
@@ -55,6 +44,8 @@ pub struct Ending {
     pub review: Result<Reviewed, Stop>,
     /// The candidates, if it got that far.
     pub discovery: Option<Discovery>,
+    /// The changed files that `review.ignore` left out.
+    pub ignored: Vec<String>,
     /// What was lost on the way.
     pub losses: Vec<Loss>,
 }
@@ -80,8 +71,17 @@ pub fn start<'a>(
     policy: &'a Policy,
     tools: &'static [Tool],
 ) -> Machine<'a, Ending> {
-    Machine::new(policy.budget, async move |port| {
-        let mut review = Review { port, assignment, policy, tools, losses: Vec::new() };
+    Machine::new(policy, async move |port| {
+        let Selection { change, ignored } = assignment.select(policy);
+        let mut review = Review {
+            port,
+            assignment,
+            change: &change,
+            ignored: &ignored,
+            policy,
+            tools,
+            losses: Vec::new(),
+        };
         let discovery = match &assignment.discovery {
             Some(given) => Ok(given.clone()),
             None => review.discover().await,
@@ -90,13 +90,16 @@ pub fn start<'a>(
             Ok(discovery) => review.verify(discovery).await,
             Err(stop) => Err(stop),
         };
-        Ending { review: reviewed, discovery: discovery.ok(), losses: review.losses }
+        Ending { review: reviewed, discovery: discovery.ok(), losses: review.losses, ignored }
     })
 }
 
 struct Review<'a> {
     port: Port,
     assignment: &'a Assignment,
+    /// The assignment's change without the ignored files, and their paths.
+    change: &'a Change,
+    ignored: &'a [String],
     policy: &'a Policy,
     tools: &'static [Tool],
     losses: Vec<Loss>,
@@ -104,18 +107,31 @@ struct Review<'a> {
 
 impl Review<'_> {
     /// A phase whose requests may write at most `ceiling` tokens.
-    fn phase(&self, name: PhaseName, system: &'static str, prompt: String, ceiling: u64) -> Phase {
+    fn phase(&self, name: PhaseName, format: AnswerFormat, prompt: String, ceiling: u64) -> Phase {
         let mut policy = self.policy.agent;
         policy.max_request_output_tokens = policy.max_request_output_tokens.min(ceiling);
         let starts_at_ceiling = self.assignment.starts_at_ceiling;
         Phase {
             name,
-            system,
+            system: prompts::system(format),
             prompt,
             policy,
             tools: self.tools,
             starts_at_ceiling,
-            is_strict: true,
+            format,
+            scrutiny: Scrutiny::of(self.policy, Scrutiny::WholeAnswers),
+        }
+    }
+
+    /// What a phase that answers for `files` must make up for with its tools.
+    fn gaps(&self, files: &[&ChangedFile], is_diff_cut: bool) -> TrackerOptions {
+        match self.assignment.protocol {
+            Protocol::V1 => self.change.gaps(files, is_diff_cut),
+            // The parts show all that can be shown, and account for the rest themselves.
+            Protocol::V2 => TrackerOptions {
+                total_changed_files: self.change.files.len() as u64,
+                ..TrackerOptions::default()
+            },
         }
     }
 }

@@ -49,7 +49,7 @@ impl Review<'_> {
         for attempt in attempts.iter_mut() {
             route::follow(&self.port, &name, bench, attempt).await;
         }
-        let prompt = prompts::rescue(&self.assignment.change, bench, attempts);
+        let prompt = prompts::rescue(self.change, bench, attempts);
         let mut phase = self.verifier_phase(name, prompt);
         phase.policy.max_exploration_turns = 2;
         match agent::run(&self.port, phase, &mut bench.toolbox).await {

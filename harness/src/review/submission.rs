@@ -2,13 +2,12 @@
 
 use itertools::Itertools;
 
-use super::Loss;
+use super::{doubt::priority, doubts};
 use crate::{
     admission::{Candidate, CandidateFinding, CodeLocation, LineRange, Scope, Verdict},
-    convergence::Priority,
     policy::Policy,
     text::clip,
-    verification::{PublicationState, ReviewRecord, VerifiedReview},
+    verification::{PublicationState, ReviewRecord},
 };
 
 const MOST_FINDINGS: usize = 20;
@@ -16,19 +15,19 @@ const LONGEST_TITLE: usize = 80;
 /// The schema demands a score even where no model gave one.
 const NO_OPINION: f64 = 0.5;
 
-/// Whether a review that publishes nothing blocking may count as a clean round.
-pub fn can_be_clean(verified: &VerifiedReview) -> bool {
-    !verified.has_insufficient_candidate() && verified.coverage_sufficient == Some(true)
-}
+/// A review that publishes nothing blocking, and that these doubts keep from being clean.
+#[derive(Debug, thiserror::Error)]
+#[error("this review is no round, as it publishes nothing blocking and is not clean: {}", .0.join("; "))]
+pub struct NoRound(Vec<String>);
 
-/// The published findings as a loop admits them, or `None` if that would pass for clean and is not.
-/// They are bound to `scope`, and the explanation lists the `losses`.
+/// The published findings as a loop admits them. They are bound to `scope`, and the explanation
+/// ends with the `remarks`.
 pub fn submission(
     record: &ReviewRecord,
-    losses: &[Loss],
+    remarks: &[String],
     scope: &Scope,
     policy: &Policy,
-) -> Option<Candidate> {
+) -> Result<Candidate, NoRound> {
     let verified = record.clone().verify();
     let publication = verified.publish(&policy.verification);
     let findings = publication.published.iter().map(|&id| {
@@ -39,7 +38,7 @@ pub fn submission(
             title: clip(title, LONGEST_TITLE).to_owned(),
             body: format!("{title}\n\n{why}\n\nEvidence: {evidence}\n\nFix: {fix}"),
             confidence_score: candidate.confidence.get(),
-            priority: policy.severity.priority(finding.severity.into()).unwrap_or(Priority::P0),
+            priority: priority(finding.severity, policy),
             code_location: CodeLocation {
                 absolute_file_path: finding.path.clone(),
                 side: finding.side,
@@ -51,18 +50,25 @@ pub fn submission(
         |finding: &CandidateFinding| policy.convergence.blocking.contains(finding.priority);
     let findings = findings.sorted_by_key(|f| !blocks(f)).take(MOST_FINDINGS).collect_vec();
     let is_blocked = findings.iter().any(blocks);
+    let doubts =
+        doubts(&verified, &publication, policy).iter().map(ToString::to_string).collect_vec();
+    if !is_blocked && !doubts.is_empty() {
+        return Err(NoRound(doubts));
+    }
+
     let withheld = publication.reasons.iter().filter(|r| r.state() == PublicationState::Withheld);
     let (found, published) = (verified.candidates.len(), publication.published.len());
     // The whole is as sure as its surest blocking finding, or else its least sure verdict.
     let surest = findings.iter().filter(|f| blocks(f)).map(|f| f.confidence_score).reduce(f64::max);
     let least_sure = record.verdicts.iter().filter_map(|verdict| verdict.confidence).min();
-    let lost = losses.iter().map(|loss| format!("\nLost on the way: {loss}.")).join("");
-    (is_blocked || can_be_clean(&verified)).then(|| Candidate {
+    let doubts = doubts.iter().map(|doubt| format!("Also, {doubt}."));
+    let remarks = remarks.iter().cloned().chain(doubts).map(|line| format!("\n{line}")).join("");
+    Ok(Candidate {
         overall_correctness: if is_blocked { Verdict::Incorrect } else { Verdict::Correct },
         overall_explanation: format!(
             "{scope}\n\
              Candidates found: {found}. Confirmed and published: {published}. \
-             Confirmed but withheld by the policy: {}.{lost}",
+             Confirmed but withheld by the policy: {}.{remarks}",
             withheld.count()
         ),
         overall_confidence_score: surest.or(least_sure.map(|c| c.get())).unwrap_or(NO_OPINION),

@@ -15,7 +15,7 @@ use crate::ledger::Fingerprint;
 pub enum MergeVerdict {
     /// Nothing is open.
     Success,
-    /// The review cannot say, even if it published findings.
+    /// The review cannot say. Under the strict rules, no finding is open then.
     Neutral {
         /// Why not.
         cause: NeutralCause,
@@ -37,6 +37,8 @@ pub enum NeutralCause {
     InsufficientCoverage,
     /// A confirmed finding was not published.
     WithheldFinding,
+    /// A finding never reached the verifier.
+    UnverifiedFinding,
     /// Earlier review threads could not be loaded.
     ThreadsUnavailable,
     /// Nothing is published, but an earlier review of the same commits had findings.

@@ -6,9 +6,13 @@
 mod merge_verdict;
 mod publication;
 mod resolve;
+mod shortlist;
+mod unchecked;
 mod verdict;
 
 pub use merge_verdict::{History, MergeVerdict, NeutralCause, merge_verdict};
-pub use publication::{Publication, PublicationReason, PublicationState, shortlist};
+pub use publication::{Publication, PublicationReason, PublicationState};
 pub use resolve::{Candidate, ReviewRecord, VerificationReason, VerifiedReview};
+pub use shortlist::{shortlist, worst_of_each};
+pub use unchecked::{Unchecked, UnreadCause, UnreadFile, UnverifiedCause, UnverifiedFinding};
 pub use verdict::{GapKind, Judgement, Verdict};

@@ -1,6 +1,6 @@
 //! Which findings reach the pull request.
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, collections::BTreeSet};
 
 use itertools::Itertools;
 use schemars::JsonSchema;
@@ -9,13 +9,10 @@ use strum::{Display, EnumString, VariantArray};
 
 use super::{Candidate, History, MergeVerdict, NeutralCause, VerifiedReview, merge_verdict};
 use crate::{
-    diff::ChangedLines,
-    finding::{CandidateId, Confidence, Finding, Severity},
+    finding::{CandidateId, Confidence, Severity},
     ledger::Fingerprint,
     policy::VerificationPolicy,
 };
-
-const SHORTLIST_LENGTH: usize = 12;
 
 /// The rule that published or withheld a candidate, in the order the rules are tried.
 #[derive(Clone, Copy, Debug, Display, EnumString, VariantArray)]
@@ -29,7 +26,8 @@ pub enum PublicationReason {
     BelowConfidence,
     /// The diff does not change its line.
     InvalidChangedLine,
-    /// An earlier candidate has the same anchor and title.
+    /// Another candidate with the same anchor and title was kept: the most severe under the strict
+    /// rules, and otherwise the first.
     Duplicate,
     /// Too many findings rank above it.
     FindingCap,
@@ -72,6 +70,10 @@ pub struct Publication {
     pub complete: bool,
     /// Whether a published finding is severe enough to request changes.
     pub requests_changes: bool,
+    /// Whether the models read all they needed, or `None` if that was not recorded.
+    pub is_covered: Option<bool>,
+    /// Whether the strict rules apply.
+    pub is_strict: bool,
 }
 
 impl VerifiedReview {
@@ -80,24 +82,28 @@ impl VerifiedReview {
         &self.candidates[id.index()]
     }
 
+    /// Whether the models read all they needed, or `None` if a missing part would decide.
+    pub fn is_covered(&self, policy: &VerificationPolicy) -> Option<bool> {
+        if policy.strict && self.has_unread_code { Some(false) } else { self.coverage_sufficient }
+    }
+
     /// Whether `verification.incomplete_evidence_min_confidence` applies to this review.
-    pub fn has_incomplete_evidence(&self) -> bool {
-        self.coverage_sufficient == Some(false) || self.has_insufficient_candidate()
+    pub fn has_incomplete_evidence(&self, policy: &VerificationPolicy) -> bool {
+        self.is_covered(policy) == Some(false) || self.has_insufficient_candidate()
     }
 
     /// Applies the publication rules.
     pub fn publish(&self, policy: &VerificationPolicy) -> Publication {
         use PublicationReason::*;
-        let incomplete = self.has_incomplete_evidence();
-        let mut seen = vec![false; self.candidates.len()];
+        let incomplete = self.has_incomplete_evidence(policy);
         let reasons = self.candidates.iter().map(|candidate| match candidate {
             c if !c.is_confirmed() => NotConfirmed,
             c if c.confidence < policy.threshold(c.severity, incomplete) => BelowConfidence,
             c if !c.on_changed_line => InvalidChangedLine,
-            c if std::mem::replace(&mut seen[c.twin.index()], true) => Duplicate,
             _ => Published,
         });
         let mut reasons: Vec<_> = reasons.collect();
+        self.withhold_duplicates(&mut reasons, policy);
 
         let mut published: Vec<_> =
             reasons.iter().positions(|&reason| reason == Published).map(CandidateId::at).collect();
@@ -112,39 +118,61 @@ impl VerifiedReview {
         Publication {
             complete: self.is_settled() && !withholds,
             requests_changes: worst.is_some_and(|s| policy.request_changes_on.applies_to(s)),
+            is_covered: self.is_covered(policy),
+            is_strict: policy.strict,
             reasons,
             published,
         }
     }
 
+    /// Leaves one of each set of duplicates published.
+    fn withhold_duplicates(&self, reasons: &mut [PublicationReason], policy: &VerificationPolicy) {
+        // For each first twin, the one of its set that is kept so far.
+        let mut kept: Vec<Option<usize>> = vec![None; self.candidates.len()];
+        for (index, candidate) in self.candidates.iter().enumerate() {
+            if reasons[index] != PublicationReason::Published {
+                continue;
+            }
+            let rival = kept[candidate.twin.index()].get_or_insert(index);
+            if *rival == index {
+                continue;
+            }
+            let is_more_severe = candidate.severity < self.candidates[*rival].severity;
+            let loser = match policy.strict && is_more_severe {
+                true => std::mem::replace(rival, index),
+                false => index,
+            };
+            reasons[loser] = PublicationReason::Duplicate;
+        }
+    }
+
     /// The merge verdict, or `None` if it depends on coverage that was not recorded.
     pub fn conclude(&self, publication: &Publication, history: &History) -> Option<MergeVerdict> {
+        let published = publication.published.iter().map(|&id| self.candidate(id));
+        let published = published.map(|found| Fingerprint::of(&found.path, &found.title));
+        let has_open_finding = !publication.published.is_empty() || !history.outstanding.is_empty();
+        if publication.is_strict && has_open_finding {
+            // No doubt about the rest of the review may turn a known bug into a passing check.
+            let open: BTreeSet<_> = published.chain(history.outstanding.iter().copied()).collect();
+            return Some(MergeVerdict::Failure { open_findings: open.len() });
+        }
+
         let gap = if !self.is_settled() {
             Some(NeutralCause::UndecidedCandidate)
-        } else if self.coverage_sufficient == Some(false) {
+        } else if publication.is_covered == Some(false) {
             Some(NeutralCause::InsufficientCoverage)
         } else if !publication.complete {
             Some(NeutralCause::WithheldFinding)
+        } else if publication.is_strict && !self.unverified.is_empty() {
+            Some(NeutralCause::UnverifiedFinding)
         } else {
-            self.coverage_sufficient?;
+            publication.is_covered?;
             None
         };
-        let published = publication.published.iter().map(|&id| self.candidate(id));
-        Some(merge_verdict(gap, published.map(|c| Fingerprint::of(&c.path, &c.title)), history))
+        Some(merge_verdict(gap, published, history))
     }
 }
 
-/// One lane's findings that go to the verifier: on changed lines, distinct, and the best twelve.
-pub fn shortlist(findings: Vec<Finding>, changed: &ChangedLines) -> Vec<Finding> {
-    findings
-        .into_iter()
-        .filter(|f| changed.contains(&f.path, f.side, f.line))
-        .unique_by(|f| (f.path.clone(), f.side, f.line, f.title.to_lowercase()))
-        .sorted_by_key(|f| rank(f.severity, f.confidence))
-        .take(SHORTLIST_LENGTH)
-        .collect()
-}
-
-fn rank(severity: Severity, confidence: Confidence) -> impl Ord {
+pub(super) fn rank(severity: Severity, confidence: Confidence) -> impl Ord {
     (severity, Reverse(confidence))
 }

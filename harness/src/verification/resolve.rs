@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantArray};
 
-use super::{GapKind, Judgement, Verdict};
+use super::{GapKind, Judgement, Unchecked, UnverifiedFinding, Verdict};
 use crate::{
     diff::ChangedLines,
     evidence::{Coverage, PatchScope},
@@ -75,6 +75,9 @@ pub struct ReviewRecord {
     /// The diff's changed lines. Without them every candidate is taken to be on one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub changed_lines: Option<ChangedLines>,
+    /// What discovery left unchecked, if the reviewer kept account of that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unchecked: Option<Box<Unchecked>>,
 }
 
 /// A finding after verification, without its prose.
@@ -123,8 +126,13 @@ pub struct VerifiedReview {
     pub candidates: Vec<Candidate>,
     /// Verdicts that name no candidate.
     pub stray_verdicts: usize,
-    /// Whether merged coverage is sufficient, or `None` if a missing part would decide.
-    pub coverage_sufficient: Option<bool>,
+    /// Whether merged coverage is sufficient by Gaston's rule, which is content with two whole
+    /// patches of a diff that was cut. `None` if a missing part would decide.
+    pub(super) coverage_sufficient: Option<bool>,
+    /// Whether some changed line is known not to have been reviewed.
+    pub(super) has_unread_code: bool,
+    /// The findings that never reached the verifier.
+    pub unverified: Vec<UnverifiedFinding>,
 }
 
 impl VerifiedReview {
@@ -142,6 +150,7 @@ impl VerifiedReview {
 impl ReviewRecord {
     /// Applies the evidence rules to every candidate.
     pub fn verify(self) -> VerifiedReview {
+        let has_unread_code = self.has_unread_code();
         let mut verdicts = vec![Vec::new(); self.candidates.len()];
         let mut stray_verdicts = 0;
         for verdict in &self.verdicts {
@@ -183,7 +192,37 @@ impl ReviewRecord {
             (Some(discovery), None) => Some(discovery.sufficient),
             (None, _) => None,
         };
-        VerifiedReview { candidates, stray_verdicts, coverage_sufficient }
+        let unverified = self.unchecked.map(|left| left.unverified_findings).unwrap_or_default();
+        VerifiedReview {
+            candidates,
+            stray_verdicts,
+            coverage_sufficient,
+            has_unread_code,
+            unverified,
+        }
+    }
+
+    fn has_unread_code(&self) -> bool {
+        match &self.unchecked {
+            Some(unchecked) => unchecked.leaves_code_unread(),
+            None => {
+                self.discovery_coverage.as_ref().is_some_and(Coverage::skipped_part_of_the_diff)
+            }
+        }
+    }
+
+    /// A sentence for each thing that the models did not read.
+    pub fn limitations(&self) -> Vec<String> {
+        let sides = self.discovery_coverage.iter().chain(&self.verifier_coverage).cloned();
+        let mut sentences = sides.reduce(Coverage::merge).unwrap_or_default().limitations;
+        match &self.unchecked {
+            Some(unchecked) => sentences.extend(unchecked.limitations()),
+            None if self.has_unread_code() => {
+                sentences.push("The diff was cut, and not every patch was then read.".into());
+            }
+            None => {}
+        }
+        sentences
     }
 
     /// Frees everything that no rule reads.

@@ -6,20 +6,23 @@ use itertools::Itertools;
 use retrial_corpus::{
     InputError,
     policy_file::{self, PolicyFile},
+    secrets::Scrubbed,
 };
 use retrial_harness::{
     admission::Scope,
+    diff::{HunkCursor, PatchLine},
     review::{Change, ChangedFile, FileStatus},
 };
 
-use super::{Endpoint, ReviewError};
+use super::{Endpoint, Redaction, ReviewError};
 use crate::{
     git::{Git, GitError, ObjectId},
     review_loop,
 };
 
-const MOST_FILES: usize = 3000;
+/// A file whose patch is past either limit counts as unread.
 const LARGEST_PATCH: usize = 4 << 20;
+const MOST_PATCH_BYTES: usize = 64 << 20;
 const UNEXPECTED: GitError = GitError::Unexpected("diff-tree");
 
 /// A head, and the commit where it left its base.
@@ -84,27 +87,65 @@ impl Comparison {
         name.strip_prefix("refs/heads/").or_else(remote).map(Into::into)
     }
 
-    pub(super) fn change(&self, endpoint: &Endpoint) -> Result<Change, GitError> {
-        let text = |bytes: &[u8]| endpoint.scrub(&String::from_utf8_lossy(bytes));
+    /// The change without its credentials, which are added to `redactions`.
+    pub(super) fn change(
+        &self,
+        endpoint: &Endpoint,
+        redactions: &mut Vec<Redaction>,
+    ) -> Result<Change, GitError> {
         let options = ["--raw", "-z", "--patch", "--find-renames"];
-        let mut files = changed_files(&text(&self.git.diff(&self.base, &self.head, &options)?))?;
-        let listing_truncated = files.len() > MOST_FILES;
-        files.truncate(MOST_FILES);
+        let diff = self.git.diff(&self.base, &self.head, &options)?;
+        let mut files = changed_files(&String::from_utf8_lossy(&diff))?;
+        let mut room = MOST_PATCH_BYTES;
+        for file in &mut files {
+            file.patch.take_if(|patch| patch.len() > room);
+            room -= file.patch.as_ref().map_or(0, String::len);
+            scrub_file(file, endpoint, redactions);
+        }
 
         let range = format!("{}..{}", self.base, self.head);
         let log =
             ["rev-list", "--reverse", "--no-commit-header", "--encoding=UTF-8", "--format=%B"];
-        let log = text(&self.git.run(&[&log[..], &["--max-count=100", &range]].concat())?);
+        let log = self.git.run(&[&log[..], &["--max-count=100", &range]].concat())?;
+        let log = endpoint.scrub_from("the commit messages", &log, redactions);
         let (title, description) = log.split_once('\n').unwrap_or((&log, ""));
-        let (title, description) = (title.into(), description.trim().into());
 
-        let mut change = Change { title, description, files, listing_truncated, guidance: vec![] };
+        let mut change = Change {
+            title: title.into(),
+            description: description.trim().into(),
+            files,
+            ..Change::default()
+        };
         let mut objects = self.git.objects()?;
         change.read_guidance(|path| {
-            objects.file(&self.target, path).map(|file| file.as_deref().map(text))
+            let file = objects.file(&self.target, path)?;
+            Ok::<_, GitError>(file.map(|bytes| endpoint.scrub_from(path, &bytes, redactions)))
         })?;
         Ok(change)
     }
+}
+
+fn scrub_file(file: &mut ChangedFile, endpoint: &Endpoint, redactions: &mut Vec<Redaction>) {
+    for path in file.previous_path.iter_mut().chain([&mut file.path]) {
+        *path = endpoint.scrub_from("the name of a changed file", path.as_bytes(), redactions);
+    }
+    let Some(patch) = &mut file.patch else { return };
+    let Scrubbed { text, mut redacted } = endpoint.scrub(patch);
+    if redacted.is_empty() {
+        return;
+    }
+    // People look for a line of the file, not of its patch.
+    let mut cursor = HunkCursor::default();
+    let lines = patch.split('\n').map(|line| cursor.read(line)).collect_vec();
+    for leak in &mut redacted {
+        use PatchLine::{Added, Context, Removed};
+        let line = lines.get(leak.line as usize - 1);
+        if let Some(&(Added(number) | Removed(number) | Context { new: number, .. })) = line {
+            leak.line = number;
+        }
+    }
+    *patch = text.into_owned();
+    redactions.extend(Redaction::of(&file.path, redacted));
 }
 
 /// Reads NUL-separated raw records, and after an empty one their patches in the same order.

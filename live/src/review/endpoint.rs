@@ -3,14 +3,12 @@
 use std::time::Duration;
 
 use jiff::{Timestamp, fmt::rfc2822::DateTimeParser};
-use retrial_corpus::secrets::{self, KnownSecret};
+use retrial_corpus::secrets::{self, KnownSecret, Scrubbed};
 use retrial_harness::agent::{Completion, Response};
 
-use super::address::Address;
+use super::{Redaction, address::Address};
 
 const LARGEST_BODY: u64 = 32 << 20;
-/// Local servers take placeholders such as `ollama`. Redacting those would mangle ordinary text.
-const SHORTEST_SECRET: usize = 8;
 
 /// An OpenAI-compatible endpoint. It has no `Debug`, since it holds the key.
 pub struct Endpoint {
@@ -87,8 +85,7 @@ impl Endpoint {
             // A proxy would carry the key off this machine in the clear.
             config = config.proxy(None);
         }
-        let secret =
-            key.as_deref().filter(|key| key.len() >= SHORTEST_SECRET).map(KnownSecret::new);
+        let secret = key.as_deref().filter(|key| !is_placeholder(key)).map(KnownSecret::new);
         Ok(Self { address, key, secret, agent: config.build().into() })
     }
 
@@ -104,8 +101,21 @@ impl Endpoint {
     /// `text` without this endpoint's key or any other credential.
     ///
     /// Text is scrubbed as it comes in, so the model and the recording see the same thing.
-    pub(super) fn scrub(&self, text: &str) -> String {
-        secrets::scrub(text, self.secret.as_ref()).text.into_owned()
+    pub(super) fn scrub<'a>(&self, text: &'a str) -> Scrubbed<'a> {
+        secrets::scrub(text, self.secret.as_ref())
+    }
+
+    /// The same for bytes from `place`, adding to `redactions` if it takes anything out.
+    pub(super) fn scrub_from(
+        &self,
+        place: &str,
+        bytes: &[u8],
+        redactions: &mut Vec<Redaction>,
+    ) -> String {
+        let text = String::from_utf8_lossy(bytes);
+        let Scrubbed { text, redacted } = self.scrub(&text);
+        redactions.extend(Redaction::of(place, redacted));
+        text.into_owned()
     }
 
     /// Whether `body` is a stream that holds the key in pieces, which cannot be scrubbed.
@@ -115,8 +125,13 @@ impl Endpoint {
     }
 
     /// Sends one request. Returns the response, and how long it asks to wait before another.
-    pub(super) fn post(&self, body: &str, timeout: Duration) -> (Response, Option<Duration>) {
-        let exchange = || {
+    pub(super) fn post(
+        &self,
+        body: &str,
+        timeout: Duration,
+        redactions: &mut Vec<Redaction>,
+    ) -> (Response, Option<Duration>) {
+        let mut exchange = || {
             let request =
                 self.agent.post(self.address.uri()).config().timeout_global(Some(timeout));
             let mut request = request.build().content_type("application/json");
@@ -127,7 +142,7 @@ impl Endpoint {
             let wish = response.headers().get("retry-after").and_then(|wish| wish.to_str().ok());
             let wait = wish.and_then(|wish| retry_after(wish, Timestamp::now()));
             let body = response.body_mut().with_config().limit(LARGEST_BODY).read_to_vec()?;
-            let body = self.scrub(&String::from_utf8_lossy(&body));
+            let body = self.scrub_from("the provider's reply", &body, redactions);
             Ok((Response::Http { status: response.status().as_u16(), body }, wait))
         };
         match exchange() {
@@ -137,9 +152,16 @@ impl Endpoint {
             Ok(answer) => answer,
             _ if timeout.is_zero() => (Response::TimedOut, None),
             Err(ureq::Error::Timeout(_)) => (Response::TimedOut, None),
-            Err(error) => (Response::Broken(self.scrub(&error.to_string())), None),
+            Err(error) => (Response::Broken(self.scrub(&error.to_string()).text.into()), None),
         }
     }
+}
+
+/// Local servers take any key, such as `ollama` or `password`. Redacting that would change code.
+fn is_placeholder(key: &str) -> bool {
+    let has_letter = key.contains(|c: char| c.is_ascii_alphabetic());
+    let has_digit = key.contains(|c: char| c.is_ascii_digit());
+    key.len() < if has_letter && has_digit { 8 } else { 16 }
 }
 
 fn retry_after(header: &str, now: Timestamp) -> Option<Duration> {

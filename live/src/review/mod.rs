@@ -1,26 +1,32 @@
 //! Reviews a change for real: a model over HTTP, tools over git objects, and a recording of both.
 
 mod address;
+mod batch;
 mod comparison;
 mod endpoint;
+mod redaction;
 mod repository;
+mod retry;
 mod run;
 
 use std::path::Path;
 
+use itertools::Itertools;
 use retrial_corpus::{
     InputError,
-    recording::{Header, Recording, Writer},
+    recording::{Header, Line, Recording, Writer},
 };
 use retrial_harness::{
     agent::{Effort, Event, Provider, Request, Spent},
-    policy::{Policy, Settings},
-    review::{self, Assignment, Discovery},
+    policy::{Key, Policy, Settings},
+    review::{self, Assignment, Discovery, Protocol},
 };
 
 pub use self::{
+    batch::{Batch, Halt, UnknownCost},
     comparison::Comparison,
     endpoint::{Endpoint, EndpointError, Gateway},
+    redaction::Redaction,
 };
 use crate::git::GitError;
 
@@ -62,6 +68,10 @@ pub enum Progress<'a> {
     Asking(&'a Request, &'a Spent),
     /// Something happened.
     Event(&'a Event),
+    /// Credentials were taken out of what the model and the recording get.
+    Redacted(&'a Redaction),
+    /// A reply came whose cost is not known.
+    UnknownCost(UnknownCost),
 }
 
 /// A model and a policy, which review one change after another.
@@ -72,8 +82,8 @@ pub struct Reviewer {
     pub provider: Provider,
     /// The settings of each review.
     pub policy: Policy,
-    /// What all the reviews may still cost. At zero a review is interrupted, and can be resumed.
-    pub cost_left_usd: f64,
+    /// The batch that they are part of. Where it halts, a review is interrupted and can be resumed.
+    pub batch: Option<Batch>,
 }
 
 /// The built-in settings of a live run, which explores for one turn more than a transcript.
@@ -91,10 +101,12 @@ impl Reviewer {
         path: &Path,
         progress: &dyn Fn(Progress),
     ) -> Result<Recording, ReviewError> {
-        let mut change = job.comparison.change(&self.endpoint)?;
+        let mut redactions = Vec::new();
+        let mut change = job.comparison.change(&self.endpoint, &mut redactions)?;
         if let Some(title) = &job.title {
-            change.title = self.endpoint.scrub(title);
+            change.title = self.endpoint.scrub_from("the title", title.as_bytes(), &mut redactions);
         }
+        redactions.iter().for_each(|redaction| progress(Progress::Redacted(redaction)));
         let starts_at_ceiling = self.provider.effort == Some(Effort::Max);
         let header = Header {
             case: job.case.clone(),
@@ -107,23 +119,55 @@ impl Reviewer {
             prompts: review::fingerprint(),
             synthetic: false,
             policy: self.policy.clone(),
-            assignment: Assignment { change, discovery: job.discovery.clone(), starts_at_ceiling },
+            assignment: Assignment {
+                change,
+                discovery: job.discovery.clone(),
+                starts_at_ceiling,
+                protocol: Protocol::CURRENT,
+            },
         };
         let writer = Writer::create(path, &header)?;
         self.run(job, Recording { header, ..Recording::default() }, writer, progress)
     }
 
-    /// Goes on with the recording at `path`. Nothing that it holds is asked for again.
+    /// Counts what the recording at `path` has cost against the batch, before any is resumed.
+    pub fn count_recorded(&mut self, job: &Job, path: &Path) -> Result<(), ReviewError> {
+        let (_, recording) = self.reopen(job, path)?;
+        if let Some(batch) = &mut self.batch {
+            batch.count_recorded(&recording, &self.policy);
+        }
+        Ok(())
+    }
+
+    /// Goes on with the recording at `path`. A review that failed is tried again from the request
+    /// that failed, and nothing before that is asked for twice.
     pub fn resume(
         &mut self,
         job: &Job,
         path: &Path,
         progress: &dyn Fn(Progress),
     ) -> Result<Recording, ReviewError> {
+        let (mut writer, mut recording) = self.reopen(job, path)?;
+        if self.halt().is_none()
+            && let Some(kept_attempts) = retry::attempts_to_keep(&recording)
+        {
+            let retry = Line::Retry { kept_attempts };
+            writer.append(&retry)?;
+            recording.push(retry);
+        }
+        self.run(job, recording, writer, progress)
+    }
+
+    /// Why no further review may start, if none may.
+    pub fn halt(&self) -> Option<Halt> {
+        self.batch.as_ref()?.halt()
+    }
+
+    fn reopen(&self, job: &Job, path: &Path) -> Result<(Writer, Recording), ReviewError> {
         let (writer, recording) = Writer::resume(path)?;
         match self.difference(job, &recording.header) {
             Some(what) => Err(ReviewError::OtherRun { file: path.display().to_string(), what }),
-            None => self.run(job, recording, writer, progress),
+            None => Ok((writer, recording)),
         }
     }
 
@@ -140,7 +184,11 @@ impl Reviewer {
             Some("another --discovery-from".into())
         } else {
             let Settings(changed) = Settings::between(&self.policy, &recorded.policy);
-            changed.first().map(|setting| format!("{}={}", setting.key(), setting.value()))
+            // A batch that stopped for want of prices is resumed with them.
+            let is_price = |key| matches!(key, Key::InputPrice | Key::OutputPrice);
+            let changed = changed.iter().filter(|setting| !is_price(setting.key()));
+            let flags = changed.map(|setting| format!("--set {setting}")).join(" ");
+            (!flags.is_empty()).then_some(flags)
         }
     }
 }

@@ -3,9 +3,11 @@
 use std::collections::HashMap;
 
 use itertools::Itertools;
+use retrial_corpus::secrets::REDACTED;
 use retrial_harness::review::tools::{Commit, LARGEST_FILE, Repository, TreeEntry};
+use serde_json::json;
 
-use super::{Comparison, Endpoint};
+use super::{Comparison, Endpoint, Redaction};
 use crate::git::{GitError, ObjectId, Objects};
 
 /// A review searches a dozen times or more, so this much text is kept between searches.
@@ -23,6 +25,8 @@ pub(super) struct Commits<'a> {
     searchable: Vec<(usize, ObjectId)>,
     texts: HashMap<usize, String>,
     cached_bytes: usize,
+    /// What was redacted in files that were read, which a search may never show.
+    redactions: Vec<Redaction>,
 }
 
 impl<'a> Commits<'a> {
@@ -38,14 +42,15 @@ impl<'a> Commits<'a> {
             searchable: Vec::new(),
             texts: HashMap::new(),
             cached_bytes: 0,
+            redactions: Vec::new(),
         })
     }
 
     fn list(&mut self) -> Result<(), GitError> {
         let question = ["ls-tree", "-r", "-l", "-z", self.comparison.head().as_str()];
         let listing = self.comparison.git.run_on_objects(&question)?;
-        for record in self.endpoint.scrub(&String::from_utf8_lossy(&listing)).split_terminator('\0')
-        {
+        let listing = String::from_utf8_lossy(&listing);
+        for record in self.endpoint.scrub(&listing).text.split_terminator('\0') {
             let (about, path) = record.split_once('\t').ok_or(UNEXPECTED)?;
             let (mode, _, id, size) = about.split_whitespace().collect_tuple().ok_or(UNEXPECTED)?;
             let kind = match mode {
@@ -62,14 +67,26 @@ impl<'a> Commits<'a> {
         Ok(())
     }
 
-    /// The text in `bytes`, unless they are binary by git's own test.
-    fn text(&self, bytes: &[u8]) -> Option<String> {
+    /// Takes the redactions in the files that a tool's result names, if the result shows any.
+    pub(super) fn take_redactions_shown_in(&mut self, result: &str) -> Vec<Redaction> {
+        let is_shown = |redaction: &mut Redaction| {
+            result.contains(REDACTED) && result.contains(&json!(redaction.place).to_string())
+        };
+        self.redactions.extract_if(.., is_shown).collect()
+    }
+
+    /// The text of the file at `path`, unless its `bytes` are binary by git's own test.
+    fn text(&self, path: &str, bytes: &[u8], redactions: &mut Vec<Redaction>) -> Option<String> {
         let is_binary = bytes[..bytes.len().min(8000)].contains(&0);
-        (!is_binary).then(|| self.endpoint.scrub(&String::from_utf8_lossy(bytes)))
+        (!is_binary).then(|| self.endpoint.scrub_from(path, bytes, redactions))
     }
 
     /// The text of those `files` that are not cached. A binary file's is empty.
-    fn fetch(&self, files: &[&(usize, ObjectId)]) -> Result<HashMap<usize, String>, GitError> {
+    fn fetch(
+        &self,
+        files: &[&(usize, ObjectId)],
+        redactions: &mut Vec<Redaction>,
+    ) -> Result<HashMap<usize, String>, GitError> {
         let missing = files.iter().filter(|(position, _)| !self.texts.contains_key(position));
         let (positions, ids): (Vec<usize>, Vec<_>) = missing.map(|(at, id)| (*at, id)).unzip();
         let (mut texts, mut bytes, mut read) = (HashMap::new(), Vec::new(), Ok(0));
@@ -78,7 +95,9 @@ impl<'a> Commits<'a> {
                 bytes.clear();
                 if read.is_ok() {
                     read = content.read_to_end(&mut bytes);
-                    texts.insert(positions[index], self.text(&bytes).unwrap_or_default());
+                    let position = positions[index];
+                    let text = self.text(&self.entries[position].path, &bytes, redactions);
+                    texts.insert(position, text.unwrap_or_default());
                 }
             })?;
         }
@@ -94,7 +113,11 @@ impl Repository for Commits<'_> {
             Commit::Base => self.comparison.base(),
             Commit::Head => self.comparison.head(),
         };
-        Ok(self.objects.file(commit, path)?.and_then(|bytes| self.text(&bytes)))
+        let mut redactions = Vec::new();
+        let bytes = self.objects.file(commit, path)?;
+        let text = bytes.and_then(|bytes| self.text(path, &bytes, &mut redactions));
+        self.redactions.extend(redactions);
+        Ok(text)
     }
 
     fn tree(&mut self) -> Result<&[TreeEntry], GitError> {
@@ -112,7 +135,9 @@ impl Repository for Commits<'_> {
         self.tree()?;
         let wanted = self.searchable.iter().filter(|(at, _)| is_wanted(&self.entries[*at].path));
         for files in wanted.collect_vec().chunks(FILES_PER_FETCH) {
-            let fetched = self.fetch(files)?;
+            let mut redactions = Vec::new();
+            let fetched = self.fetch(files, &mut redactions)?;
+            self.redactions.extend(redactions);
             let wants_more = files.iter().all(|(at, _)| {
                 let text = fetched.get(at).unwrap_or_else(|| &self.texts[at]);
                 visit(&self.entries[*at].path, text)

@@ -14,7 +14,7 @@ use retrial_harness::{
     sha256_hex,
 };
 
-use super::{Job, Progress, ReviewError, Reviewer, repository::Commits};
+use super::{Batch, Job, Progress, ReviewError, Reviewer, UnknownCost, repository::Commits};
 
 const LONGEST_WAIT: Duration = Duration::from_secs(30);
 
@@ -28,26 +28,26 @@ impl Reviewer {
     ) -> Result<Recording, ReviewError> {
         let mut lines = Vec::new();
         let mut keep = |line| Ok(writer.append(lines.push_mut(line))?);
-        let cost = self.drive(job, &recording, &mut keep, progress)?;
-        self.cost_left_usd -= cost;
+        self.drive(job, &recording, &mut keep, progress)?;
         lines.into_iter().for_each(|line| recording.push(line));
         Ok(recording)
     }
 
-    /// Returns the cost that was reported.
     fn drive(
-        &self,
+        &mut self,
         job: &Job,
         recorded: &Recording,
         keep: &mut dyn FnMut(Line) -> Result<(), ReviewError>,
         progress: &dyn Fn(Progress),
-    ) -> Result<f64, ReviewError> {
+    ) -> Result<(), ReviewError> {
         let header = &recorded.header;
         let session = &sha256_hex(format!("{}{}", header.head, header.started_at))[..16];
         let mut machine = review::start(&header.assignment, &header.policy, Tool::GIT);
         let mut commits = Commits::new(&job.comparison, &self.endpoint)?;
         let (mut tape, mut retry_after) = (Tape::new(recorded), None);
         let has_ended = recorded.end.is_some();
+        let was_halted = self.halt().is_some();
+        let change = header.assignment.select(&header.policy).change;
         loop {
             let step = machine.step();
             let spent = machine.budget().total;
@@ -61,10 +61,16 @@ impl Reviewer {
                     }
                     Some(_) => return Err(ReviewError::Stale),
                     None if has_ended => return Err(ReviewError::Stale),
-                    None if spent.cost_usd() >= self.cost_left_usd => break,
+                    None if was_halted || self.batch.as_ref().is_some_and(Batch::is_at_limit) => {
+                        break;
+                    }
                     None => {
                         progress(Progress::Asking(&pending.request, &spent));
-                        let attempt = self.attempt(&pending.request, session, &mut retry_after);
+                        let attempt =
+                            self.attempt(&pending.request, session, &mut retry_after, progress);
+                        if let Some(batch) = &mut self.batch {
+                            batch.count(&attempt.response, &self.policy);
+                        }
                         pending.answer(&attempt.response, attempt.took_ms());
                         keep(Line::Attempt(attempt))?;
                     }
@@ -74,9 +80,13 @@ impl Reviewer {
                         Some(run) => pending.answer(Arc::clone(&run.result), run.elapsed_ms),
                         None if has_ended => return Err(ReviewError::Stale),
                         None => {
-                            let (started, change) = (Instant::now(), &header.assignment.change);
-                            let result = Arc::new(tools::run(&pending.call, change, &mut commits)?);
+                            let started = Instant::now();
+                            let result =
+                                Arc::new(tools::run(&pending.call, &change, &mut commits)?);
                             let elapsed_ms = milliseconds(started.elapsed());
+                            for redaction in commits.take_redactions_shown_in(&result.content) {
+                                progress(Progress::Redacted(&redaction));
+                            }
                             keep(Line::Tool(ToolRun {
                                 phase: pending.phase.clone(),
                                 signature: pending.call.signature.clone(),
@@ -89,7 +99,7 @@ impl Reviewer {
                 }
             }
         }
-        Ok(machine.budget().total.cost_usd())
+        Ok(())
     }
 
     /// Sends one attempt. `retry_after` carries the provider's wish from each to the next.
@@ -98,6 +108,7 @@ impl Reviewer {
         request: &Request,
         session: &str,
         retry_after: &mut Option<Duration>,
+        progress: &dyn Fn(Progress),
     ) -> Attempt {
         let wait = wait_before(request.attempt, retry_after.take());
         let waited_ms = milliseconds(wait).min(request.time_left_ms);
@@ -105,13 +116,19 @@ impl Reviewer {
 
         let body = request.body(&self.provider, session);
         let (started, allowed_ms) = (Instant::now(), request.allowance_ms(waited_ms));
+        let mut redactions = Vec::new();
         let response;
-        (response, *retry_after) = self.endpoint.post(&body, Duration::from_millis(allowed_ms));
+        (response, *retry_after) =
+            self.endpoint.post(&body, Duration::from_millis(allowed_ms), &mut redactions);
         // Replay tells a late answer from one in time by this figure, so it must not straddle.
         let elapsed_ms = match response {
             Response::TimedOut => allowed_ms,
             _ => milliseconds(started.elapsed()).min(allowed_ms),
         };
+        redactions.iter().for_each(|redaction| progress(Progress::Redacted(redaction)));
+        if let Some(cause) = UnknownCost::of(&response, &self.policy) {
+            progress(Progress::UnknownCost(cause));
+        }
         Attempt {
             phase: request.phase.clone(),
             kind: request.kind,

@@ -22,7 +22,6 @@ use retrial_harness::admission::{BadInstance, answers::Refused};
 pub use change::{read_review, reset};
 pub use init::{Agent, init};
 pub use schema::Schema;
-pub use seal::SealOptions;
 pub use session::{Access, Session, Target};
 pub(crate) use tree::reviewed_tree;
 pub use verify::{Attestations, verify};

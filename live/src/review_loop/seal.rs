@@ -13,27 +13,16 @@ use retrial_harness::admission::{
 
 use super::{DEFAULT_BASE, Result, Session, change::keep_copies, reviewed_base};
 
-/// How to seal.
-#[derive(Clone, Debug, Default)]
-pub struct SealOptions {
-    /// Where the attestation goes, from the top of the repository, if not in the usual place.
-    pub output: Option<PathBuf>,
-    /// Whether a person has judged wrong the blocking findings of an earlier review of this tree.
-    pub dismiss_findings: bool,
-}
-
 impl Session {
-    /// Writes the full receipt and the attestation.
-    pub fn seal(self, options: &SealOptions) -> Result<Sealed> {
+    /// Writes the full receipt and the attestation, which goes to `output`, from the top of the
+    /// repository, if not to the usual place.
+    pub fn seal(self, output: Option<&Path>) -> Result<Sealed> {
         let Self { git, base, history, .. } = &self;
         let last = history.round_to_seal(&self.seen, &base.terms).map_err(|r| self.refuse(r))?;
         let mut objects = git.objects()?;
         let reviewed = reviewed_base::of_round(&mut objects, last)?;
         if !reviewed_base::covers(git, &mut objects, &reviewed, &base.commit, &self.range.1)? {
             return Err(self.refuse(Refusal::BaseMoved(base.name.clone())));
-        }
-        if !options.dismiss_findings {
-            history.check_fixed().map_err(|refusal| self.refuse(refusal))?;
         }
 
         let binding = Binding {
@@ -46,7 +35,7 @@ impl Session {
         let receipt = history.seal((last, &staged.review, &again), &base.terms, &base.name, at);
         let receipt = receipt.map_err(|refusal| self.refuse(refusal))?;
 
-        let path = self.attestation_path(options)?;
+        let path = self.attestation_path(output)?;
         let full_receipt = self.store.keep_receipt(&receipt)?;
         // What comes before a commit of the default base is merged already, and needs no review.
         let is_usual = reviewed_base::is_in_history(git, &mut objects, &reviewed, DEFAULT_BASE)?;
@@ -71,9 +60,9 @@ impl Session {
         })
     }
 
-    fn attestation_path(&self, options: &SealOptions) -> Result<PathBuf> {
+    fn attestation_path(&self, output: Option<&Path>) -> Result<PathBuf> {
         let root = self.git.root();
-        if let Some(output) = &options.output {
+        if let Some(output) = output {
             return Ok(root.join(output));
         }
         let usual = root.join(format!("{ATTESTATION_FOLDER}/{}.receipt.json", self.seen.instance));

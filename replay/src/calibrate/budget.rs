@@ -88,6 +88,8 @@ pub struct CostPerFinding {
 pub struct Tightest {
     /// The limits that could be lower than they are.
     pub settings: Settings,
+    /// The limits that were not fitted, because some case did not report all that it used.
+    pub unknown: Vec<Key>,
     /// The cases that they were checked on.
     pub cases: u64,
     /// Cases left out because they already diverge.
@@ -114,12 +116,16 @@ impl BudgetReport {
         let holds = |(case, now): &&(Explainable, CaseOutcome), settings: &Settings| {
             case.outcome(settings).entry.agrees_with(&now.entry)
         };
+        let is_unknown = |key| answerable.iter().any(|(_, now)| !is_reported(key, &now.usage));
+        let unknown =
+            LIMITS.iter().map(|&(key, _)| key).filter(|&key| is_unknown(key)).collect_vec();
         let report = Self {
             reviews: Spending::new(&reviews),
             transcripts: Spending::new(&phases),
             cost_per_true_finding: cost_per_true_finding(corpus, policy, level),
             tightest: (!answerable.is_empty()).then(|| Tightest {
-                settings: tightest(&answerable, overrides, policy, holds),
+                settings: tightest(&answerable, overrides, policy, &unknown, holds),
+                unknown,
                 cases: answerable.len() as u64,
                 diverged: (runs.len() - answerable.len()) as u64,
             }),
@@ -185,6 +191,16 @@ fn cost_per_true_finding(corpus: &Corpus, policy: &Policy, level: Level) -> Opti
     })
 }
 
+/// Whether `usage` has the whole of the amount that `limit` bounds.
+fn is_reported(limit: Key, usage: &Usage) -> bool {
+    match limit {
+        Key::MaxInputTokens => usage.input_tokens.is_some(),
+        Key::MaxOutputTokens => usage.output_tokens.is_some(),
+        Key::MaxCostUsd => usage.cost_usd.is_some(),
+        _ => usage.model_requests.is_some(),
+    }
+}
+
 /// The setting of `key` that is `steps` search steps from zero.
 pub(crate) fn limit_at((key, per_unit): (Key, f64), steps: u64) -> Option<Setting> {
     Setting::new(key, round(steps as f64 / per_unit, 3)).ok()
@@ -201,6 +217,7 @@ fn tightest<C: Sync>(
     cases: &[C],
     overrides: &Settings,
     policy: &Policy,
+    left_alone: &[Key],
     holds: impl Fn(&C, &Settings) -> bool + Sync,
 ) -> Settings {
     let current = LIMITS.map(|limit| steps_in(limit, policy));
@@ -210,7 +227,10 @@ fn tightest<C: Sync>(
             .filter_map(move |i| limit_at(LIMITS[i], steps[i]))
     };
     let with = |steps| Settings(overrides.0.iter().cloned().chain(lowered(steps)).collect());
-    let (mut steps, mut rest) = ([1; LIMITS.len()], cases);
+    let lowest =
+        |index: usize| if left_alone.contains(&LIMITS[index].0) { current[index] } else { 1 };
+    let mut steps = std::array::from_fn(lowest);
+    let mut rest = cases;
     loop {
         let settings = with(steps);
         let positions = (0..rest.len()).into_par_iter().by_exponential_blocks();

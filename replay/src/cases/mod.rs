@@ -30,7 +30,7 @@ pub use self::{
     loops::{LoopCase, LoopTotals},
     pull_requests::{PullRequests, Rated, RatedRow},
     recorded::RecordingCase,
-    review::{CaseLabels, ReviewCase, Truth},
+    review::{Account, CaseLabels, ReviewCase, Truth},
     table::TableCase,
     tally::{Basis, MergeVerdicts, ReviewTotals, Tally, TranscriptTotals},
 };

@@ -11,7 +11,7 @@ use retrial_harness::{
     convergence::{Round, SeverityWord},
     ledger::{Ledger, Published},
     policy::Settings,
-    review::can_be_clean,
+    review::doubts,
 };
 
 use super::{CaseLabels, LoopCase, Named, ReviewCase, SkippedCase};
@@ -52,9 +52,13 @@ impl Named<RecordingCase> {
             );
             Box::new(self.with(SkippedCase { skipped, status, labels }))
         };
+        let summaries = result.summaries().to_vec();
         let review = result.review.map_err(|why| skip(Status::from(&why), why.to_string()))?;
         let mut case = ReviewCase::new(name, review, labels, *labels_complete)
             .map_err(|clash| skip(Status::Skipped, clash))?;
+        let account = case.account.get_or_insert_default();
+        account.summaries = summaries;
+        account.ignored_files = result.ignored_files;
         case.notes = result.losses.iter().map(ToString::to_string).collect();
         if result.repeats_live_run == Some(false) {
             case.notes.push("under its own settings it does not end as the live run did".into());
@@ -120,11 +124,13 @@ pub(crate) fn join(
                 continue;
             };
             let verified = &review.case.verified;
-            let published = verified.publish(&review.policy(overrides).verification).published;
-            let published = published.iter().map(|&id| verified.candidate(id));
+            let policy = review.policy(overrides);
+            let publication = verified.publish(&policy.verification);
+            let published = publication.published.iter().map(|&id| verified.candidate(id));
             let round: Round =
                 published.clone().map(|found| SeverityWord::from(found.severity)).collect();
-            recorded.rounds.push(if can_be_clean(verified) { round } else { round.unsettled() });
+            let is_settled = doubts(verified, &publication, &policy).is_empty();
+            recorded.rounds.push(if is_settled { round } else { round.unsettled() });
             ledger = ledger.after(&header(counted).head, &[], published.map(Published::from));
         }
         recorded.notes.extend((recorded.rounds.len() > 1).then(|| LATER_HEADS.to_owned()));

@@ -8,9 +8,12 @@ use retrial_corpus::{
 use retrial_harness::{
     finding::CandidateId,
     ledger::Fingerprint,
+    review::Summary,
     scoring::{matching_labels, maximum_matching},
-    verification::{Candidate, History, MergeVerdict, Publication, VerifiedReview},
+    verification::{Candidate, History, MergeVerdict, Publication, Unchecked, VerifiedReview},
 };
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::{Basis, MergeVerdicts, ReviewTotals, Tally};
 
@@ -33,10 +36,26 @@ pub struct ReviewCase {
     pub usage: Usage,
     /// Findings that earlier reviews of the pull request left open.
     pub outstanding: Vec<Fingerprint>,
+    /// What it said of itself, and what it left out, if it kept account of that.
+    pub account: Option<Box<Account>>,
     /// What a reader should know about it.
     pub notes: Vec<String>,
     /// Its labels, if it has any.
     pub labels: Option<CaseLabels>,
+}
+
+/// What a whole review said of itself, and what it left out.
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+pub struct Account {
+    /// The summary of each discovery phase.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub summaries: Vec<Summary>,
+    /// The changed files that `review.ignore` left out.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub ignored_files: Vec<String>,
+    /// What it did not read or verify, if there is any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unchecked: Option<Unchecked>,
 }
 
 /// What the labels say about one case.
@@ -115,6 +134,10 @@ impl ReviewCase {
         }
         let has_verifier = record.verifier_coverage.is_some();
         let anchors_assumed = record.changed_lines.is_none() && !record.candidates.is_empty();
+        let unchecked = record.unchecked.as_deref().filter(|unchecked| !unchecked.is_empty());
+        let account = unchecked.map(|unchecked| {
+            Box::new(Account { unchecked: Some(unchecked.clone()), ..Account::default() })
+        });
         let verified = record.verify();
 
         if let Some((own, judged)) = own.as_mut().zip(labels.findings(name)) {
@@ -145,6 +168,7 @@ impl ReviewCase {
             recorded,
             usage,
             outstanding,
+            account,
             notes: Vec::new(),
             labels: own,
         })

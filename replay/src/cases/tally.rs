@@ -139,7 +139,7 @@ impl TranscriptTotals {
         let is_unknown = result.outcome == Outcome::Diverged;
         Self::ending(
             result.outcome.into(),
-            if is_unknown { as_recorded() } else { (result.model_requests, result.cost_usd) },
+            if is_unknown { as_recorded() } else { (result.model_requests, result.known_cost_usd) },
         )
     }
 

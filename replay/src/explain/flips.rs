@@ -66,6 +66,7 @@ pub(super) fn of(case: Explainable, overrides: &Settings) -> Vec<Flip> {
                 RequestChangesOn::VARIANTS.iter().map(|on| json!(on)),
             );
             search.nearest(Key::IncompleteEvidenceMinConfidence, [Value::Null]);
+            search.nearest(Key::Strict, [false, true].map(Value::from));
         }
         Explainable::Table(table) => {
             search.thresholds(table.case.findings.iter().map(|f| (f.confidence, f.severity)))

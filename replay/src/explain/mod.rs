@@ -219,7 +219,7 @@ impl Explanation {
 
 fn review_steps(review: &Named<ReviewCase>, overrides: &Settings) -> Steps {
     let (case, policy) = (&review.case, review.policy(overrides).verification);
-    let incomplete = case.verified.has_incomplete_evidence();
+    let incomplete = case.verified.has_incomplete_evidence(&policy);
     let candidates = &case.verified.candidates;
     let label = |index| case.judge_alone(CandidateId::at(index));
     Steps::Review {

@@ -5,6 +5,7 @@ use retrial_harness::policy::Settings;
 
 use crate::{
     cases::{Corpus, LabelsFingerprint},
+    context::Context,
     diff::{Joined, Surplus},
     outcome::CaseOutcome,
 };
@@ -37,7 +38,7 @@ impl Update {
             dropped: joined.only_before.iter().map(|case| case.entry.clone()).collect(),
             without_result: without_result.map(|[_, after]| after.entry.clone()).collect(),
             baseline: Baseline {
-                policy: corpus.policy(overrides).fingerprint(),
+                policy: Context::of(corpus, overrides).policy_fingerprint,
                 labels: labels.hash.clone(),
                 synthetic: corpus.inventory.is_synthetic(),
                 entries: now.into_iter().map(|case| case.entry).collect(),

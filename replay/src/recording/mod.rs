@@ -36,10 +36,12 @@ pub fn replay(recording: &Recording, policy: &Policy) -> RecordingResult {
 /// How the live run ended, if `policy` differs from its own in nothing that a model could notice.
 fn as_recorded(recording: &Recording, policy: &Policy) -> Option<RecordingResult> {
     let (header, own) = (&recording.header, &recording.header.policy);
-    let is_same =
-        policy.budget == own.budget && policy.agent == own.agent && policy.review == own.review;
-    let End { stop, outcome: recorded, review, losses, usage, .. } =
+    let is_same = policy.conversation() == own.conversation();
+    let End { stop, outcome: recorded, discovery, review, losses, usage } =
         recording.end.clone().filter(|_| is_same)?;
+    // The last line of a version 1 recording holds partial sums as if they were whole.
+    let spent = recording.spent(own);
+    let usage = Usage { tool_calls: usage.tool_calls, ..Usage::from(&spent) };
     let review = match stop {
         Some(stop) => Err(NoReview::stopped(recording.attempts.last()?.phase.clone(), stop)),
         None => Ok(Review {
@@ -49,15 +51,13 @@ fn as_recorded(recording: &Recording, policy: &Policy) -> Option<RecordingResult
             usage,
         }),
     };
-    let costs = recording.attempts.iter().filter_map(|attempt| match &attempt.response {
-        Response::Http { body, .. } => Completion::read(body)?.billed.cost_usd,
-        _ => None,
-    });
     Some(RecordingResult {
         review,
+        discovery,
+        ignored_files: header.assignment.select(own).ignored,
         phases: Vec::new(),
         usage,
-        reported_cost_usd: usage.cost_usd.unwrap_or_else(|| costs.sum()),
+        reported_cost_usd: spent.cost_usd(),
         losses: [Loss::StalePrompts].into_iter().chain(losses).collect(),
         unused_responses: 0,
         repeats_live_run: None,
@@ -76,7 +76,7 @@ pub fn steps(recording: &Recording, policy: &Policy) -> Vec<Step> {
 
 fn run(recording: &Recording, policy: &Policy, observer: &mut impl Observer) -> RecordingResult {
     let mut machine = review::start(&recording.header.assignment, policy, Tool::GIT);
-    let mut player = Player { tape: Tape::new(recording), phases: Vec::new(), open: None };
+    let mut player = Player { policy, tape: Tape::new(recording), phases: Vec::new(), open: None };
     let ending = loop {
         let answered = match machine.step() {
             agent::Step::Done(ending) => break Ok(ending),
@@ -108,10 +108,11 @@ fn run(recording: &Recording, policy: &Policy, observer: &mut impl Observer) -> 
             break Err((phase, divergence));
         }
     };
-    player.conclude(recording, policy, ending, &machine.budget().total)
+    player.conclude(recording, ending, &machine.budget().total)
 }
 
 struct Player<'a> {
+    policy: &'a Policy,
     tape: Tape<'a>,
     phases: Vec<PhaseResult>,
     open: Option<OpenPhase>,
@@ -138,7 +139,7 @@ impl Player<'_> {
 
     fn close(&mut self, findings: Vec<String>, cause: Option<Cause>, spent: &Spent) {
         if let Some(OpenPhase { name, .. }) = self.open.take() {
-            let mut result = TranscriptResult::new(findings, cause, spent);
+            let mut result = TranscriptResult::new(findings, cause, spent, self.policy);
             (result.unused_responses, result.unused_tool_results) =
                 self.tape.unused(|phase| *phase == name);
             self.phases.push(PhaseResult { phase: name, result });
@@ -177,17 +178,20 @@ impl Player<'_> {
     fn conclude(
         self,
         recording: &Recording,
-        policy: &Policy,
         ending: Result<Ending, (PhaseName, Divergence)>,
         spent: &Spent,
     ) -> RecordingResult {
         let mut usage = Usage::from(spent);
-        usage.cost_usd = usage.cost_usd.filter(|_| ending.is_ok());
+        if ending.is_err() {
+            usage = Usage { input_tokens: None, output_tokens: None, cost_usd: None, ..usage };
+        }
         let end = recording.end.as_ref();
-        let repeats_live_run = end.filter(|_| *policy == recording.header.policy);
+        let repeats_live_run = end.filter(|_| *self.policy == recording.header.policy);
         let repeats_live_run = repeats_live_run
             .map(|end| ending.as_ref().is_ok_and(|now| End::new(now, spent).agrees_with(end)));
         let (unused_responses, _) = self.tape.unused(|_| true);
+        let discovery = ending.as_ref().ok().and_then(|ending| ending.discovery.clone());
+        let ignored_files = ending.as_ref().map(|e| e.ignored.clone()).unwrap_or_default();
         let (review, losses) = match ending {
             Ok(Ending { review: Ok(reviewed), losses, .. }) => {
                 let recorded = end.map(|end| end.outcome.clone()).unwrap_or_default();
@@ -208,6 +212,8 @@ impl Player<'_> {
             }
         };
         RecordingResult {
+            discovery,
+            ignored_files,
             phases: self.phases,
             usage,
             reported_cost_usd: spent.cost_usd(),

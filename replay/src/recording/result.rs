@@ -3,7 +3,7 @@
 use retrial_corpus::{Review, Usage};
 use retrial_harness::{
     agent::{Failure, Limit, PhaseName, Stop},
-    review::Loss,
+    review::{Discovery, Loss, Summary},
 };
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -15,9 +15,13 @@ use crate::transcript::{Divergence, TranscriptResult};
 pub struct RecordingResult {
     /// What the models produced, ready for publication under any thresholds.
     pub review: Result<Review, NoReview>,
+    /// What discovery handed to the verifier, if it got that far.
+    pub discovery: Option<Discovery>,
+    /// The changed files that `review.ignore` left out.
+    pub ignored_files: Vec<String>,
     /// Each phase that ran, in order.
     pub phases: Vec<PhaseResult>,
-    /// What they spent. The cost is there only if all of it is known.
+    /// What they spent. An amount is there only if all of it is known.
     pub usage: Usage,
     /// The sum of the costs that were reported.
     pub reported_cost_usd: f64,
@@ -55,6 +59,13 @@ pub enum NoReview {
         false => "the review diverges",
     })]
     Diverged { phase: PhaseName, divergence: Divergence, stale_prompts: bool },
+}
+
+impl RecordingResult {
+    /// What each discovery phase said of its own work.
+    pub fn summaries(&self) -> &[Summary] {
+        self.discovery.as_ref().map_or(&[], |discovery| &discovery.summaries)
+    }
 }
 
 impl NoReview {

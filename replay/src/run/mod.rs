@@ -7,7 +7,7 @@ mod transcript;
 
 use rayon::prelude::*;
 use retrial_corpus::{Inputs, Naming, ToolScore, baseline::Kind};
-use retrial_harness::policy::{Policy, Settings};
+use retrial_harness::policy::Settings;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -178,8 +178,7 @@ impl Replay {
         rest.run_recordings(overrides);
         tell_apart(&mut rest.loops, &rows.loops);
         rows.add(&rest, overrides);
-        let policy = Policy::default().with(&loaded.recorded).with(overrides);
-        Self::from_rows(Context::new(&policy, rest.inventory), rows)
+        Self::from_rows(Context::new(rest.inventory, &loaded.recorded, overrides), rows)
     }
 
     /// Replays a corpus that is already in memory.

@@ -13,7 +13,7 @@ use retrial_harness::{
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::cases::{Basis, Named, ReviewCase, ReviewTotals};
+use crate::cases::{Account, Basis, Named, ReviewCase, ReviewTotals};
 
 /// What happens to one review.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -43,6 +43,9 @@ pub struct ReviewRow {
     /// Published findings that an earlier head of the pull request left open.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub repeats: Vec<CandidateId>,
+    /// What a whole review said of itself, and what it left out.
+    #[serde(flatten)]
+    pub account: Option<Box<Account>>,
     /// What a whole review lost without failing, and doubts about its recording.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
@@ -78,7 +81,7 @@ pub struct Fate {
     /// The kind of fact that the verifier lacked.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub gap: Option<GapKind>,
-    /// The candidate that won over this duplicate. The first wins, whatever its severity.
+    /// The candidate that was kept in place of this duplicate.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub duplicate_of: Option<CandidateId>,
 }
@@ -127,6 +130,7 @@ impl ReviewRow {
             anchors_assumed: case.anchors_assumed,
             fingerprint_collisions: collisions.map(|(id, _)| id).collect(),
             repeats: published().filter(|(_, c)| case.repeats(c)).map(|(id, _)| id).collect(),
+            account: case.account.clone(),
             notes: case.notes.clone(),
             in_gaston_replay: case.has_verifier,
             fates,
@@ -137,27 +141,26 @@ impl ReviewRow {
 }
 
 fn fates(case: &ReviewCase, publication: &Publication) -> Vec<Fate> {
-    let mut winners = vec![None; publication.reasons.len()];
-    let fates =
-        izip!(0.., &case.verified.candidates, &publication.reasons).map(|(index, c, &reason)| {
-            let (candidate, winner) = (CandidateId::at(index), &mut winners[c.twin.index()]);
-            if reason > PublicationReason::Duplicate {
-                *winner = Some(candidate);
-            }
-            Fate {
-                candidate,
-                verification: c.reason,
-                publication: reason,
-                path: c.path.clone(),
-                line: c.line,
-                side: c.side,
-                severity: c.severity,
-                confidence: c.confidence,
-                title: c.title.clone(),
-                gap: c.gap,
-                duplicate_of: winner.filter(|_| reason == PublicationReason::Duplicate),
-            }
-        });
+    let candidates = &case.verified.candidates;
+    let kept_twin = |twin: CandidateId| {
+        let mut rivals = candidates.iter().zip(&publication.reasons);
+        let kept =
+            rivals.position(|(c, &reason)| c.twin == twin && reason > PublicationReason::Duplicate);
+        kept.map(CandidateId::at)
+    };
+    let fates = izip!(0.., candidates, &publication.reasons).map(|(index, c, &reason)| Fate {
+        candidate: CandidateId::at(index),
+        verification: c.reason,
+        publication: reason,
+        path: c.path.clone(),
+        line: c.line,
+        side: c.side,
+        severity: c.severity,
+        confidence: c.confidence,
+        title: c.title.clone(),
+        gap: c.gap,
+        duplicate_of: (reason == PublicationReason::Duplicate).then(|| kept_twin(c.twin)).flatten(),
+    });
     fates.collect()
 }
 

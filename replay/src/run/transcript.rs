@@ -69,7 +69,9 @@ impl TranscriptRow {
         Self {
             id,
             changed_from: (!is_same).then_some(before.outcome),
-            totals: TranscriptTotals::of(&result, || (before.model_requests, before.cost_usd)),
+            totals: TranscriptTotals::of(&result, || {
+                (before.model_requests, before.known_cost_usd)
+            }),
             evaluation: None,
             result,
         }

@@ -167,7 +167,7 @@ impl Kinds {
         !corpus.recordings.is_empty()
             || key.is_in("verification")
                 && (!corpus.reviews.is_empty() || self.reviews && is_threshold)
-            || (key.is_in("budget") || key.is_in("agent")) && self.transcripts
+            || key.can_change_a_conversation() && !key.is_in("review") && self.transcripts
             || (key.is_in("convergence") || key.is_in("severity")) && self.loops
     }
 }

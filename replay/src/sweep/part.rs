@@ -71,7 +71,7 @@ impl<'a> Part<'a> {
             totals.iter_mut().zip(own).for_each(|(total, own)| total.reviews += own);
         }
         if !self.transcripts.is_empty() {
-            let key = |policy: &Policy| format!("{:?}{:?}", policy.agent, policy.budget);
+            let key = |policy: &Policy| format!("{:?}", policy.conversation());
             let own = shared(policies, key, |distinct| {
                 self.transcript_totals(recorded, distinct, progress)
             });
@@ -129,8 +129,9 @@ impl<'a> Part<'a> {
             let before = transcript::replay(case, recorded, recorded);
             for (policy, total) in policies.iter().zip(totals) {
                 let result = transcript::replay(case, recorded, policy);
-                *total +=
-                    TranscriptTotals::of(&result, || (before.model_requests, before.cost_usd));
+                *total += TranscriptTotals::of(&result, || {
+                    (before.model_requests, before.known_cost_usd)
+                });
             }
             progress(1);
         })

@@ -25,9 +25,7 @@ pub(super) fn add_totals(
     let settings = |index: usize| {
         Settings(overrides.0.iter().chain(points[index].iter().copied()).cloned().collect())
     };
-    let is_noticed = |setting: &&&Setting| {
-        ["budget", "agent", "review"].iter().any(|table| setting.key().is_in(table))
-    };
+    let is_noticed = |setting: &&&Setting| setting.key().can_change_a_conversation();
     let as_recorded: Vec<_> =
         recordings.par_iter().map(|case| spent(&case.replay(&Settings::default()))).collect();
     let groups = (0..points.len())

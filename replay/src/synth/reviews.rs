@@ -66,6 +66,7 @@ fn simulate(simulator: Simulator) -> impl Iterator<Item = Simulated> {
             candidates,
             verdicts,
             changed_lines: None,
+            unchecked: None,
         };
         let (name, output_tokens) =
             (format!("synthetic-pr-{number}"), requests * rng.random_range(1500..7000));
@@ -150,7 +151,8 @@ fn coverage(anchors: &[Finding]) -> Coverage {
 fn result(case: Simulated) -> Value {
     let Simulated { name, number, failed, record, requests, output_tokens, .. } = case;
     let cost = round(f64::from(output_tokens) * 2.2e-6, 6);
-    let published = record.clone().verify().publish(&VerificationPolicy::default()).published;
+    let gastons_rules = VerificationPolicy { strict: false, ..VerificationPolicy::default() };
+    let published = record.clone().verify().publish(&gastons_rules).published;
     let published: Vec<_> = published.iter().map(|id| &record.candidates[id.index()]).collect();
     let mut result = json!({
         "case": name,

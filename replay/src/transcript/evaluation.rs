@@ -98,7 +98,7 @@ impl CaseEvaluation {
                 expected.max_model_requests,
             ))
             .chain(above("tool calls", result.tool_calls as f64, expected.max_tool_calls))
-            .chain(above("cost in USD", result.cost_usd, expected.max_cost_usd))
+            .chain(above("cost in USD", result.known_cost_usd, expected.max_cost_usd))
             .collect_vec();
         let counts = Counts {
             true_positives: found.len() - extra.len(),
@@ -106,7 +106,7 @@ impl CaseEvaluation {
             false_negatives: missed.len(),
             model_requests: result.model_requests,
             tool_calls: result.tool_calls,
-            cost_usd: result.cost_usd,
+            cost_usd: result.known_cost_usd,
         };
         Self { name: name.into(), passed: failures.is_empty(), failures, counts }
     }

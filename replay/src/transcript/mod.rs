@@ -48,7 +48,7 @@ impl Observer for Vec<RequestKind> {
 
 /// The kind of request that each response answered, unless `policy` must ask for the same kinds.
 fn labels(transcript: &Transcript, recorded: &Policy, policy: &Policy) -> Option<Vec<RequestKind>> {
-    (recorded.agent != policy.agent || recorded.budget != policy.budget).then(|| {
+    (recorded.conversation() != policy.conversation()).then(|| {
         let mut kinds = Vec::new();
         run(transcript, None, recorded, &mut kinds);
         kinds
@@ -103,6 +103,6 @@ fn run(
     TranscriptResult {
         unused_responses: transcript.responses.len() - responses,
         unused_tool_results: transcript.tools.len() - tools,
-        ..TranscriptResult::new(findings, cause, &machine.budget().total)
+        ..TranscriptResult::new(findings, cause, &machine.budget().total, policy)
     }
 }

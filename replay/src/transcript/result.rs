@@ -1,6 +1,10 @@
 //! How a replayed phase ended.
 
-use retrial_harness::agent::{Failure, Limit, RequestKind, Spent, Stop};
+use retrial_corpus::Usage;
+use retrial_harness::{
+    agent::{Failure, Limit, RequestKind, Spent, Stop},
+    policy::Policy,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{Display, VariantArray};
@@ -16,14 +20,20 @@ pub struct TranscriptResult {
     pub model_requests: u64,
     /// Tool calls that were executed.
     pub tool_calls: u64,
-    /// Input tokens, as reported.
-    pub input_tokens: u64,
-    /// Output tokens, as reported.
-    pub output_tokens: u64,
-    /// The sum of the costs that were reported.
-    pub cost_usd: f64,
+    /// Input tokens. Under the strict rules it is null unless every attempt reported them, and
+    /// otherwise it is the sum of those that did.
+    pub input_tokens: Option<u64>,
+    /// Output tokens, likewise.
+    pub output_tokens: Option<u64>,
+    /// US dollars, likewise.
+    pub cost_usd: Option<f64>,
+    /// The sum of the costs that are known.
+    pub known_cost_usd: f64,
     /// Whether that is all of the cost.
     pub cost_complete: bool,
+    /// The amounts that are known in full.
+    #[serde(skip)]
+    pub usage: Usage,
     /// Why it did not complete.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cause: Option<Cause>,
@@ -122,17 +132,29 @@ impl Cause {
 }
 
 impl TranscriptResult {
-    pub(crate) fn new(findings: Vec<String>, cause: Option<Cause>, spent: &Spent) -> Self {
+    pub(crate) fn new(
+        findings: Vec<String>,
+        cause: Option<Cause>,
+        spent: &Spent,
+        policy: &Policy,
+    ) -> Self {
         let outcome = cause.as_ref().map_or(Outcome::Completed, Cause::outcome);
+        let usage = if outcome == Outcome::Diverged { Usage::default() } else { spent.into() };
+        // Gaston's figures are sums of whatever was reported.
+        let takes_partial_sums = !policy.verification.strict;
         Self {
             outcome,
             findings,
             model_requests: spent.model_requests,
             tool_calls: spent.tool_calls,
-            input_tokens: spent.input_tokens,
-            output_tokens: spent.output_tokens,
-            cost_usd: spent.cost_usd(),
-            cost_complete: spent.cost_complete() && outcome != Outcome::Diverged,
+            input_tokens: usage.input_tokens.or(takes_partial_sums.then_some(spent.input_tokens)),
+            output_tokens: usage
+                .output_tokens
+                .or(takes_partial_sums.then_some(spent.output_tokens)),
+            cost_usd: usage.cost_usd.or_else(|| takes_partial_sums.then(|| spent.cost_usd())),
+            known_cost_usd: spent.cost_usd(),
+            cost_complete: usage.cost_usd.is_some(),
+            usage,
             cause,
             unused_responses: 0,
             unused_tool_results: 0,

@@ -91,6 +91,7 @@ pub(super) fn merge_verdict(verdict: Option<MergeVerdict>) -> String {
         NeutralCause::UndecidedCandidate => "a candidate is undecided",
         NeutralCause::InsufficientCoverage => "coverage is insufficient",
         NeutralCause::WithheldFinding => "a confirmed finding is withheld",
+        NeutralCause::UnverifiedFinding => "a finding was not verified",
         NeutralCause::ThreadsUnavailable => "earlier threads could not be loaded",
         NeutralCause::ContradictsEarlierReview => "an earlier review of these commits had findings",
     };

@@ -126,7 +126,7 @@ fn candidate(fate: &Fate, threshold: Confidence, real: Option<bool>, cap: u32) -
         PublicationReason::BelowConfidence => format!(", but {confidence} is under {threshold}"),
         PublicationReason::InvalidChangedLine => ", but the diff does not change this line".into(),
         PublicationReason::Duplicate => format!(
-            ", but {} came first with the same anchor and title",
+            ", but {} has the same anchor and title, and was kept in its place",
             fate.duplicate_of.iter().format("")
         ),
         PublicationReason::FindingCap => format!(", but the cap is {cap} and others rank above it"),
@@ -177,14 +177,17 @@ fn transcript_end(row: &TranscriptRow, section: &mut Section) {
     let spent = [
         count(result.model_requests, "request"),
         count(result.tool_calls, "tool call"),
-        count(result.output_tokens, "output token"),
+        result
+            .usage
+            .output_tokens
+            .map_or("an unknown number of output tokens".into(), |n| count(n, "output token")),
     ];
     let cost = if result.cost_complete { "" } else { "at least " };
     let remarks = remarks::of_transcript(row).into_iter().map(|remark| format!("; {remark}"));
     section.say(format!(
         "It spends {}, and costs {cost}{}{}.",
         words::and(spent),
-        dollars(result.cost_usd),
+        dollars(result.known_cost_usd),
         remarks.format("")
     ));
     section.list(result.findings.iter().map(|key| format!("Finds {key}")));

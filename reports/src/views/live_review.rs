@@ -1,5 +1,6 @@
 //! A review that has just run, for the person who asked for it.
 
+use itertools::Itertools;
 use retrial_corpus::recording::Header;
 use retrial_harness::{
     finding::CandidateId,
@@ -13,7 +14,7 @@ use retrial_replay::recording::RecordingResult;
 use crate::{
     Document,
     document::Section,
-    words::{count, dollars},
+    words::{count, dollars, or_undefined},
 };
 
 /// The outcome, each published finding, and then all that was not published or not read.
@@ -21,22 +22,48 @@ pub fn document(header: &Header, result: &RecordingResult) -> Document {
     let mut sections = vec![Section::new("")];
     match &result.review {
         Err(reason) => {
-            sections[0].say(format!("No review, so nothing is known to be clean: {reason}."))
+            sections[0].say(format!("No review, so nothing is known to be clean: {reason}."));
+            sections[0].list(summaries(result));
         }
         Ok(review) => {
             let verified = review.record.clone().verify();
             let publication = verified.publish(&header.policy.verification);
             sections[0].say(headline(&verified, &publication));
+            sections[0].list(summaries(result));
             let published = publication.published.iter();
             sections.extend(published.map(|&id| finding(&review.record, &verified, id)));
             sections.push(unpublished(&verified, &publication));
-            sections.push(gaps(&review.record, &verified));
+            let mut unread = Section::new("Not read");
+            unread.list(review.record.limitations());
+            sections.push(unread);
         }
+    }
+    let mut ignored = Section::new("Left out by review.ignore");
+    if !result.ignored_files.is_empty() {
+        ignored.say(result.ignored_files.join(", "));
     }
     let mut losses = Section::new("Lost on the way");
     losses.list(result.losses.iter().map(ToString::to_string));
-    sections.extend([losses, spending(result)]);
+    sections.extend([ignored, losses, spending(result)]);
     Document::new(format!("Review of {} by {}", header.case, header.provider.model), sections)
+}
+
+/// What [`document`] says beside the findings, a line each, for the formats that programs read.
+pub fn remarks(result: &RecordingResult) -> Vec<String> {
+    let mut remarks: Vec<_> = summaries(result).collect();
+    if !result.ignored_files.is_empty() {
+        remarks.push(format!("Left out by review.ignore: {}", result.ignored_files.join(", ")));
+    }
+    remarks.extend(result.review.iter().flat_map(|review| review.record.limitations()));
+    remarks.extend(result.losses.iter().map(|loss| format!("Lost on the way: {loss}.")));
+    remarks
+}
+
+fn summaries(result: &RecordingResult) -> impl Iterator<Item = String> {
+    result.summaries().iter().map(|summary| {
+        let text = summary.text.split_whitespace().join(" ");
+        format!("Summary from {}: {text}", summary.phase)
+    })
 }
 
 fn headline(verified: &VerifiedReview, publication: &Publication) -> String {
@@ -56,8 +83,9 @@ fn headline(verified: &VerifiedReview, publication: &Publication) -> String {
 fn reason(cause: NeutralCause) -> &'static str {
     match cause {
         NeutralCause::UndecidedCandidate => "the verifier left a candidate undecided",
-        NeutralCause::InsufficientCoverage => "not all of the change was read",
+        NeutralCause::InsufficientCoverage => "not all of the change was reviewed",
         NeutralCause::WithheldFinding => "a confirmed finding was withheld",
+        NeutralCause::UnverifiedFinding => "a finding never reached the verifier",
         NeutralCause::ThreadsUnavailable => "earlier threads could not be loaded",
         NeutralCause::ContradictsEarlierReview => "an earlier review had findings",
     }
@@ -84,28 +112,33 @@ fn unpublished(verified: &VerifiedReview, publication: &Publication) -> Section 
         };
         Some([format!("{}:{}", c.path, c.line), c.severity.to_string(), rule, c.title.clone()])
     });
+    let unverified = verified.unverified.iter().map(|finding| {
+        let place = format!("{}:{}", finding.path, finding.line);
+        [
+            place,
+            finding.severity.to_string(),
+            format!("not verified: {}", finding.cause),
+            finding.title.clone(),
+        ]
+    });
     let mut section = Section::new("Not published");
-    section.table(["Where", "Severity", "Rule", "Title"], rows);
-    section
-}
-
-fn gaps(record: &ReviewRecord, verified: &VerifiedReview) -> Section {
-    let mut section = Section::new("Not read");
-    if verified.coverage_sufficient == Some(false) {
-        let sides = record.discovery_coverage.iter().chain(&record.verifier_coverage).cloned();
-        section.list(sides.reduce(|a, b| a.merge(b)).into_iter().flat_map(|all| all.limitations));
-    }
+    section.table(["Where", "Severity", "Rule", "Title"], rows.chain(unverified));
     section
 }
 
 fn spending(result: &RecordingResult) -> Section {
     let rows = result.phases.iter().map(|each| {
         let spent = &each.result;
-        let counts =
-            [spent.model_requests, spent.tool_calls, spent.input_tokens, spent.output_tokens];
-        let cost = if spent.cost_complete { dollars(spent.cost_usd) } else { "n/a".to_owned() };
-        let names = [each.phase.to_string(), spent.outcome.to_string()];
-        names.into_iter().chain(counts.map(|n| n.to_string())).chain([cost]).collect::<Vec<_>>()
+        let tokens = |tokens: Option<u64>| or_undefined(tokens, |tokens| tokens.to_string());
+        [
+            each.phase.to_string(),
+            spent.outcome.to_string(),
+            spent.model_requests.to_string(),
+            spent.tool_calls.to_string(),
+            tokens(spent.usage.input_tokens),
+            tokens(spent.usage.output_tokens),
+            or_undefined(spent.usage.cost_usd, dollars),
+        ]
     });
     let mut section = Section::new("Spent");
     let columns = ["Phase", "Outcome", "Requests", "Tool calls", "Tokens in", "Tokens out", "Cost"];

@@ -1,7 +1,7 @@
 //! What is worth saying about one replayed case, beyond its outcome.
 
 use itertools::Itertools;
-use retrial_harness::verification::PublicationState;
+use retrial_harness::verification::{PublicationState, Unchecked};
 use retrial_replay::run::{LoopRow, ReviewRow, TranscriptRow};
 
 use super::cases;
@@ -14,7 +14,21 @@ pub(super) fn of_review(row: &ReviewRow) -> String {
     let repeats = (!row.repeats.is_empty())
         .then(|| format!("repeats {} from an earlier head", count(row.repeats.len(), "finding")));
     let change = Some(review_change(row)).filter(|change| !change.is_empty());
-    change.into_iter().chain(repeats).chain(row.notes.iter().cloned()).join("; ")
+    let unchecked =
+        row.account.iter().flat_map(|account| &account.unchecked).flat_map(left_unchecked);
+    change.into_iter().chain(repeats).chain(unchecked).chain(row.notes.iter().cloned()).join("; ")
+}
+
+fn left_unchecked(unchecked: &Unchecked) -> Vec<String> {
+    let unread = unchecked.unread_files.iter().map(|file| file.path.clone());
+    let unverified = unchecked.unverified_findings.iter().map(|f| format!("{}:{}", f.path, f.line));
+    let lists = [
+        ("did not read all of", unread.collect_vec()),
+        ("did not verify the findings at", unverified.collect_vec()),
+        ("the model could not review in", unchecked.declined_phases.clone()),
+    ];
+    let lists = lists.into_iter().filter(|(_, items)| !items.is_empty());
+    lists.map(|(words, items)| format!("{words} {}", some_of(&items))).collect()
 }
 
 fn review_change(row: &ReviewRow) -> String {

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use retrial_harness::{
     convergence::LoopOutcome,
-    verification::{MergeVerdict, NeutralCause, PublicationState},
+    verification::{MergeVerdict, PublicationState},
 };
 use retrial_replay::{
     details::Details,
@@ -158,18 +158,16 @@ fn reviews(rows: &[ReviewRow]) -> Section {
             .collect()
     });
 
-    let by_withholding = Some(MergeVerdict::Neutral { cause: NeutralCause::WithheldFinding });
-    let hiding = rows
-        .iter()
-        .filter(|row| row.merge_verdict == by_withholding && !row.published.is_empty())
-        .count();
+    let is_neutral =
+        |row: &&ReviewRow| matches!(row.merge_verdict, Some(MergeVerdict::Neutral { .. }));
+    let hiding = rows.iter().filter(is_neutral).filter(|row| !row.published.is_empty()).count();
     let colliding = rows
         .iter()
         .filter(|row| !row.fingerprint_collisions.is_empty())
         .map(|row| &row.id)
         .collect_vec();
     let remarks = [
-        (hiding > 0, format!("In {}, a withheld finding makes the verdict neutral although findings are published.", count(hiding, "review"))),
+        (hiding > 0, format!("In {}, the verdict is neutral although findings are published. With `--set verification.strict=true` it is failure.", count(hiding, "review"))),
         (!colliding.is_empty(), format!("Published findings with one file and title share a ledger entry in {}.", some_of(&colliding))),
         (rows.iter().any(|row| row.anchors_assumed), "Artifacts hold no diff, so candidates are taken to be on changed lines. `--diff CASE=FILE` checks them.".into()),
     ];
@@ -191,7 +189,7 @@ fn transcripts(rows: &[TranscriptRow]) -> Section {
                 .map(|count| count.to_string());
             let cost = format!(
                 "{}{}",
-                dollars(result.cost_usd),
+                dollars(result.known_cost_usd),
                 if result.cost_complete { "" } else { "+" }
             );
             [row.id.clone(), result.outcome.to_string()]

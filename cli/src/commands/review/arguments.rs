@@ -3,7 +3,7 @@
 use std::{env, path::PathBuf};
 
 use retrial_harness::agent::{Effort, Provider, Routing};
-use retrial_live::review::{Endpoint, Gateway, Reviewer, default_policy};
+use retrial_live::review::{Batch, Endpoint, Gateway, Reviewer, default_policy};
 
 use super::policy::PolicyArgs;
 use crate::exit::Result;
@@ -36,7 +36,7 @@ pub struct Args {
     /// Record to this file, or with --cases this folder [default: under .private/recordings]
     #[arg(long, value_name = "PATH")]
     pub(super) record: Option<PathBuf>,
-    /// Go on with an interrupted run of the same command
+    /// Go on with an earlier run of the same command: finish what was interrupted, and retry what failed
     #[arg(long)]
     pub(super) resume: bool,
     /// What to print
@@ -110,8 +110,8 @@ impl Args {
             completion_tokens: endpoint.gateway() == Some(Gateway::OpenAi),
             routing: is_routed.then_some(routing),
         };
-        let cost_left_usd = if self.cases.is_some() { self.max_total_cost_usd } else { f64::MAX };
-        Ok(Reviewer { endpoint, provider, policy: default_policy(), cost_left_usd })
+        let batch = self.cases.is_some().then(|| Batch::new(self.max_total_cost_usd));
+        Ok(Reviewer { endpoint, provider, policy: default_policy(), batch })
     }
 }
 

@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 
 use retrial_corpus::{
     Body, Case, Detail, Inputs, ReadOptions,
-    recording::{PullRequest, private_folder, read_pull_requests},
+    recording::{PullRequest, read_pull_requests},
 };
 use retrial_harness::{review::Discovery, sha256_hex};
 use retrial_live::review::{Comparison, Job};
+use retrial_replay::recording::replay;
 
 use super::Args;
 use crate::exit::Result;
@@ -30,10 +31,10 @@ pub(super) fn plan(args: &Args) -> Result<Vec<(Job, PathBuf)>> {
     let paths: Vec<_> = match &args.cases {
         Some(corpus) => {
             let name = corpus.file_stem().unwrap_or_default().to_string_lossy();
-            let folder = destination(args, &name, "")?;
+            let folder = destination(args, &name, "");
             jobs.iter().map(|job| folder.join(file_name(&job.case) + EXTENSION)).collect()
         }
-        None => vec![destination(args, &jobs[0].case, EXTENSION)?],
+        None => vec![destination(args, &jobs[0].case, EXTENSION)],
     };
     match paths.iter().find(|path| path.exists()) {
         Some(taken) if !args.resume => {
@@ -94,7 +95,10 @@ fn discovery_for(job: &Job, case: &Case) -> Option<Discovery> {
         Body::Recording(recording) => {
             let (base, head) = (job.comparison.base().as_str(), job.comparison.head().as_str());
             let is_same = recording.header.base == base && recording.header.head == head;
-            recording.end.as_ref().filter(|_| is_same)?.discovery.clone()
+            // What a lenient run left unchecked shows only when it is replayed strictly.
+            let mut policy = recording.header.policy.clone();
+            policy.verification.strict = true;
+            is_same.then(|| replay(recording, &policy).discovery)?
         }
         Body::Review(review) => {
             let is_same =
@@ -102,6 +106,8 @@ fn discovery_for(job: &Job, case: &Case) -> Option<Discovery> {
             is_same.then(|| Discovery {
                 candidates: review.record.candidates.clone(),
                 coverage: review.record.discovery_coverage.clone(),
+                unchecked: review.record.unchecked.as_deref().cloned(),
+                summaries: Vec::new(),
             })
         }
         _ => None,
@@ -109,17 +115,16 @@ fn discovery_for(job: &Job, case: &Case) -> Option<Discovery> {
 }
 
 /// `--record`, or else the first default name that is free, or the last that is not to resume.
-fn destination(args: &Args, name: &str, extension: &str) -> Result<PathBuf> {
+fn destination(args: &Args, name: &str, extension: &str) -> PathBuf {
     if let Some(path) = &args.record {
-        return Ok(path.clone());
+        return path.clone();
     }
-    private_folder(Path::new(DEFAULT_FOLDER))?;
     let numbered = |take: usize| {
         let suffix = if take > 1 { format!("~{take}") } else { String::new() };
         Path::new(DEFAULT_FOLDER).join(format!("{}{suffix}{extension}", file_name(name)))
     };
     let taken = (1..).take_while(|&take| numbered(take).exists()).count();
-    Ok(numbered(if args.resume { taken } else { taken + 1 }))
+    numbered(if args.resume { taken } else { taken + 1 })
 }
 
 /// `name` as one harmless path segment. Names that had to change get a hash, to stay distinct.

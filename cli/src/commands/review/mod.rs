@@ -7,11 +7,15 @@ mod watch;
 
 use std::path::PathBuf;
 
-use retrial_corpus::{Inputs, recording::Recording};
-use retrial_harness::{policy::Settings, review::submission};
+use retrial_corpus::Inputs;
+use retrial_harness::{
+    policy::{Key, Settings},
+    review::submission,
+};
+use retrial_live::review::{Job, Reviewer};
 use retrial_replay::{
     cases::LoadOptions,
-    recording::{NoReview, RecordingResult, replay},
+    recording::{RecordingResult, replay},
     run::Replay,
 };
 use retrial_reports::{Subject, views::live_review, words};
@@ -30,17 +34,69 @@ pub fn run(args: Args) -> Result {
     let change = &jobs[0].0.comparison;
     let settings = args.policy.load(args.cases.is_none().then_some(change))?;
     reviewer.policy = reviewer.policy.with(&settings);
-    let mut finished: Vec<(PathBuf, Recording, RecordingResult)> = Vec::new();
-    for (job, path) in &jobs {
-        let resumes = args.resume && path.exists();
-        if reviewer.cost_left_usd <= 0.0 && !resumes {
-            continue;
+    let prices = &reviewer.policy.budget;
+    if prices.usd_per_million_input_tokens.is_some()
+        != prices.usd_per_million_output_tokens.is_some()
+    {
+        return Err(
+            format!("set both {} and {}, or neither", Key::InputPrice, Key::OutputPrice).into()
+        );
+    }
+
+    let finished = review_all(&mut reviewer, &jobs, &args)?;
+    let reviewed = finished.iter().filter(|each| each.result.review.is_ok()).count();
+    let left = jobs.len() - reviewed;
+    if let Some(halt) = reviewer.halt().filter(|_| left > 0) {
+        output::error(format!(
+            "the batch stopped with {} to go: {halt}",
+            words::count(left, "case")
+        ));
+    }
+    match (args.format, finished.as_slice()) {
+        (Format::Json, [_, ..]) => {
+            print_replay(finished.iter().map(|each| each.path.clone()).collect())?
         }
-        let verb = if resumes { "resuming" } else { "recording to" };
-        output::note(format!("{}: {verb} {}", job.case, path.display()));
-        let recording = match resumes {
-            true => reviewer.resume(job, path, &watch::progress())?,
-            false => reviewer.review(job, path, &watch::progress())?,
+        (Format::Codex, [Finished { result, .. }]) if let Ok(review) = &result.review => {
+            let remarks = live_review::remarks(result);
+            match submission(&review.record, &remarks, &change.scope()?, &reviewer.policy) {
+                Ok(candidate) => output::print_json(&candidate)?,
+                Err(no_round) => {
+                    output::error(no_round);
+                    return Ok(Exit::CheckFailed);
+                }
+            }
+        }
+        _ => {}
+    }
+    Ok(Exit::of_check(left == 0))
+}
+
+/// A case that has a recording, and what that gives.
+struct Finished {
+    path: PathBuf,
+    result: RecordingResult,
+}
+
+/// Reviews one job after another, and tells of each as it ends.
+fn review_all(
+    reviewer: &mut Reviewer,
+    jobs: &[(Job, PathBuf)],
+    args: &Args,
+) -> Result<Vec<Finished>> {
+    let resumes = |path: &PathBuf| args.resume && path.exists();
+    for (job, path) in jobs.iter().filter(|(_, path)| resumes(path)) {
+        reviewer.count_recorded(job, path)?;
+    }
+    let mut finished = Vec::new();
+    for (job, path) in jobs {
+        let recording = if resumes(path) {
+            output::note(format!("{}: resuming {}", job.case, path.display()));
+            reviewer.resume(job, path, &watch::progress())?
+        } else if reviewer.halt().is_none() {
+            output::note(format!("{}: recording to {}", job.case, path.display()));
+            reviewer.review(job, path, &watch::progress())?
+        } else {
+            continue;
         };
         // What is shown is a replay, so the output cannot say more than the recording does.
         let result = replay(&recording, &recording.header.policy);
@@ -48,31 +104,13 @@ pub fn run(args: Args) -> Result {
             output::print_text(&live_review::document(&recording.header, &result))?;
         } else {
             let failure = result.review.as_ref().err().map(ToString::to_string);
-            let remarks = result.losses.iter().map(ToString::to_string).chain(failure);
-            remarks.for_each(|remark| output::note(format!("{}: {remark}", job.case)));
+            for remark in live_review::remarks(&result).into_iter().chain(failure) {
+                output::note(format!("{}: {remark}", job.case));
+            }
         }
-        finished.push((path.clone(), recording, result));
+        finished.push(Finished { path: path.clone(), result });
     }
-    note_spending(jobs.len(), finished.iter().map(|(.., result)| result));
-
-    let reviewed = finished.iter().filter(|(.., result)| result.review.is_ok()).count();
-    match (args.format, finished.as_slice()) {
-        (Format::Json, [_, ..]) => {
-            print_replay(finished.iter().map(|(path, ..)| path.clone()).collect())?
-        }
-        (Format::Codex, [(_, recording, RecordingResult { review: Ok(review), losses, .. })]) => {
-            let (scope, policy) = (change.scope()?, &recording.header.policy);
-            let Some(candidate) = submission(&review.record, losses, &scope, policy) else {
-                output::error(
-                    "the review is incomplete and found nothing blocking, so it is no round",
-                );
-                return Ok(Exit::CheckFailed);
-            };
-            output::print_json(&candidate)?;
-        }
-        _ => {}
-    }
-    Ok(Exit::of_check(reviewed == jobs.len()))
+    Ok(finished)
 }
 
 fn print_replay(paths: Vec<PathBuf>) -> Result<()> {
@@ -80,24 +118,4 @@ fn print_replay(paths: Vec<PathBuf>) -> Result<()> {
     let (inputs, overrides) = (Inputs::open(&paths, &[])?, Settings::default());
     let replay = Replay::stream(&inputs, &LoadOptions::default(), &overrides, &|_| {});
     reporting::print(Subject::Replay(&replay), TextOrJson::Json)
-}
-
-fn note_spending<'a>(planned: usize, results: impl Iterator<Item = &'a RecordingResult> + Clone) {
-    let has_ended = |r: &&RecordingResult| !matches!(r.review, Err(NoReview::Interrupted { .. }));
-    let ended = results.clone().filter(has_ended);
-    let cost = words::dollars(results.map(|result| result.reported_cost_usd).sum());
-    if ended.clone().any(|r| r.usage.cost_usd.is_none() && r.usage.output_tokens.is_some()) {
-        output::note(
-            "the provider left costs unreported, so cost limits cannot be enforced; \
-             the request and token limits hold",
-        );
-    }
-    let left = planned - ended.count();
-    if left > 0 {
-        let left = words::count(left, "case");
-        output::note(format!(
-            "--max-total-cost-usd stopped the run at {cost} with {left} to go; raise it and add \
-             --resume"
-        ));
-    }
 }

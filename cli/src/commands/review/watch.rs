@@ -1,6 +1,6 @@
 //! Shows a running review: a spinner on a terminal, and elsewhere a line for each request.
 
-use std::time::Duration;
+use std::{cell::RefCell, collections::HashSet, time::Duration};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use retrial_harness::agent::Event;
@@ -16,6 +16,12 @@ pub(super) fn progress() -> impl Fn(Progress) {
         .with_style(style.expect("the template is valid"))
         .with_finish(ProgressFinish::AndClear);
     spinner.enable_steady_tick(Duration::from_millis(200));
+    let said = RefCell::new(HashSet::new());
+    let note_once = move |spinner: &ProgressBar, message: String| {
+        if said.borrow_mut().insert(message.clone()) {
+            spinner.suspend(|| output::note(message));
+        }
+    };
     move |progress| match progress {
         Progress::Asking(request, spent) => {
             let (phase, kind, number) = (&request.phase, request.kind, spent.model_requests);
@@ -32,5 +38,10 @@ pub(super) fn progress() -> impl Fn(Progress) {
             spinner.suspend(|| output::note(format!("{fault}; trying again")));
         }
         Progress::Event(_) => {}
+        Progress::Redacted(redaction) => note_once(&spinner, redaction.to_string()),
+        Progress::UnknownCost(cause) => {
+            let remedy = cause.remedy();
+            note_once(&spinner, format!("{cause}, so cost limits cannot be enforced; {remedy}"));
+        }
     }
 }

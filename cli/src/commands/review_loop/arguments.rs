@@ -64,9 +64,6 @@ pub(super) enum Command {
         /// Write it here, from the top of the repository, in place of .github/reviews
         #[arg(long, value_name = "FILE")]
         output: Option<PathBuf>,
-        /// Seal although an earlier review of this tree had blocking findings, which you judge wrong
-        #[arg(long)]
-        dismiss_findings: bool,
         #[command(flatten)]
         which: Which,
     },

@@ -5,7 +5,7 @@ mod arguments;
 use std::io::{self, IsTerminal};
 
 use retrial_harness::admission::Claim;
-use retrial_live::review_loop::{self, Access, Attestations, LoopError, SealOptions, Session};
+use retrial_live::review_loop::{self, Access, Attestations, LoopError, Session};
 use retrial_reports::{Document, views::live_loop as view};
 
 pub use self::arguments::Args;
@@ -39,10 +39,8 @@ pub fn run(Args { command, repo, format }: Args) -> Result {
             printer.print(read(which).and_then(|s| s.show(*round)), view::shown)
         }
         Command::Status(which) => printer.print(read(which).and_then(|s| s.status()), view::status),
-        Command::Seal { output, dismiss_findings, which } => {
-            let options =
-                SealOptions { output: output.clone(), dismiss_findings: *dismiss_findings };
-            printer.print(write(which).and_then(|s| s.seal(&options)), view::sealed)
+        Command::Seal { output, which } => {
+            printer.print(write(which).and_then(|s| s.seal(output.as_deref())), view::sealed)
         }
         Command::Verify { base, head, dir, receipt } => {
             let wanted =

@@ -48,7 +48,7 @@ fn origin(file: &str, Header { validation, configuration }: &Header) -> Origin {
     let threshold = threshold.and_then(|c| Setting::new(Key::MinConfidence, c.get()).ok());
     Origin {
         synthetic: validation.corpus.starts_with("synthetic"),
-        settings: Settings(threshold.into_iter().collect()),
+        settings: Settings(threshold.into_iter().chain([Setting::lenient()]).collect()),
         run: RunIdentity {
             model: configuration.model.clone(),
             corpus_sha256: validation.corpus_sha256.clone(),

@@ -10,7 +10,8 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use serde_json::json;
 
-use self::fit::{anchor_window, diff, share_out};
+pub(super) use self::fit::{LONGEST_DIFF, fit_diff};
+use self::fit::{anchor_window, share_out};
 use super::{Change, ChangedFile, rescue::Attempt, verifier::Bench};
 use crate::{
     agent::{AnswerFormat, middle_cut},
@@ -22,48 +23,70 @@ use crate::{
 const LONGEST_PROMPT: usize = 72_000;
 const MOST_LISTED_FILES: usize = 300;
 
-pub(super) fn finder() -> &'static str {
-    static TEXT: LazyLock<String> =
-        LazyLock::new(|| system(include_str!("finder.txt"), AnswerFormat::Findings));
-    &TEXT
+/// The standing instructions of a phase that answers in `format`.
+pub(super) fn system(format: AnswerFormat) -> &'static str {
+    const FINDER: &str = include_str!("finder.txt");
+    static FINDINGS: LazyLock<String> = LazyLock::new(|| {
+        instructions(&[FINDER, include_str!("declining.txt")], AnswerFormat::Findings)
+    });
+    static FINDINGS_V1: LazyLock<String> =
+        LazyLock::new(|| instructions(&[FINDER], AnswerFormat::FindingsV1));
+    static VERDICTS: LazyLock<String> =
+        LazyLock::new(|| instructions(&[include_str!("verifier.txt")], AnswerFormat::Verdicts));
+    match format {
+        AnswerFormat::Findings => &FINDINGS,
+        AnswerFormat::FindingsV1 => &FINDINGS_V1,
+        AnswerFormat::Verdicts => &VERDICTS,
+    }
 }
 
-pub(super) fn verifier() -> &'static str {
-    static TEXT: LazyLock<String> =
-        LazyLock::new(|| system(include_str!("verifier.txt"), AnswerFormat::Verdicts));
-    &TEXT
-}
-
-fn system(aim: &str, format: AnswerFormat) -> String {
+fn instructions(paragraphs: &[&str], format: AnswerFormat) -> String {
+    let paragraphs = paragraphs.iter().chain([&include_str!("ground_rules.txt")]);
     // A checkout may have changed the files' line endings.
-    let text = aim.lines().chain([""]).chain(include_str!("ground_rules.txt").lines()).join("\n");
+    let text = paragraphs.map(|paragraph| paragraph.lines().join("\n")).join("\n\n");
     format!("{text}\n{}", format.schema())
 }
 
-/// A short hash of the standing instructions and tool definitions.
+/// A short hash of the standing instructions and tool definitions of a new review.
 pub fn fingerprint() -> String {
     let tools = Tool::GIT.iter().map(|tool| tool.definition()).join("");
-    sha256_hex([finder(), verifier(), &tools].concat())[..16].to_owned()
+    let texts = [system(AnswerFormat::Findings), system(AnswerFormat::Verdicts), &tools];
+    sha256_hex(texts.concat())[..16].to_owned()
 }
 
-/// The prompt for `files`, and whether it shows less than all of their diff.
-pub(super) fn discovery(
-    change: &Change,
-    files: &[&ChangedFile],
-    leads: &str,
-    focus: Option<&str>,
-) -> (String, bool) {
-    let (diff, is_cut) = diff(files);
+/// The share of a change that one discovery phase is asked about.
+pub(super) struct Brief<'a> {
+    /// What narrows its task, if anything does.
+    pub(super) focus: String,
+    pub(super) files: &'a [&'a ChangedFile],
+    pub(super) diff: &'a str,
+    pub(super) is_cut: bool,
+}
+
+pub(super) fn part_focus(number: usize, parts: usize) -> String {
+    format!(
+        "This is part {number} of {parts} of the diff. Others read the rest, so review only this part."
+    )
+}
+
+pub(super) fn lane_focus(risk: &str) -> String {
+    format!("Look only at this: {risk}.")
+}
+
+pub(super) fn discovery(change: &Change, ignored: &[String], leads: &str, brief: &Brief) -> String {
     let mut prompt = Prompt::default();
-    let focus = focus.map(|focus| format!("Look only at this: {focus}."));
-    prompt.section("focus", &focus.unwrap_or_default(), 300);
+    prompt.section("focus", &brief.focus, 300);
     prompt.section("title", &change.title, 500);
     prompt.section("description", &change.description, 6000);
     prompt.section("guidance", &guidance(change, 12_000), 12_000);
-    prompt.section("files", &listing(files), 10_000);
+    prompt.section("files", &listing(brief.files), 10_000);
+    if !ignored.is_empty() {
+        let opening = "These changed too. They need no review, and no tool shows them.";
+        prompt.section("other_files", &format!("{opening}\n{}", ignored.join("\n")), 2000);
+    }
     prompt.section("uses_elsewhere", leads, 2500);
-    prompt.section(if is_cut { "diff_with_cuts" } else { "diff" }, &diff, usize::MAX);
-    (prompt.0, is_cut)
+    prompt.section(if brief.is_cut { "diff_with_cuts" } else { "diff" }, brief.diff, usize::MAX);
+    prompt.0
 }
 
 pub(super) fn verification(change: &Change, bench: &Bench, ids: &[CandidateId]) -> String {

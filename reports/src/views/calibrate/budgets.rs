@@ -5,7 +5,7 @@ use retrial_replay::calibrate::{BudgetReport, Distribution, Spending};
 
 use crate::{
     document::{Answer, Section, Tone},
-    words::{count, dollars, number, percent},
+    words::{count, dollars, number, or, percent},
 };
 
 const HEADING: &str = "Budgets";
@@ -18,8 +18,11 @@ pub(super) fn answer(report: &BudgetReport) -> Option<Answer> {
         .iter()
         .map(|setting| setting.to_string().replace("budget.", ""))
         .join(", ");
-    let verdict =
-        if limits.is_empty() { "the one in force" } else { "lower than the one in force" };
+    let verdict = match (limits.is_empty(), tightest.unknown.is_empty()) {
+        (false, _) => "lower than the one in force",
+        (true, true) => "the one in force",
+        (true, false) => "unknown",
+    };
     let because =
         format!("No outcome of {} changes at {limits}.", count(tightest.cases, "recorded run"));
     Some(super::answer(
@@ -67,7 +70,14 @@ pub(super) fn section(report: Option<&BudgetReport>) -> Section {
     let diverged = diverged.map(|tightest| {
         format!("What {} would spend is unknown.", count(tightest.diverged, "diverged case"))
     });
-    section.list([cost, tightest, diverged].into_iter().flatten());
+    let unknown = report.tightest.as_ref().filter(|tightest| !tightest.unknown.is_empty());
+    let unknown = unknown.map(|tightest| {
+        format!(
+            "Some runs did not report all that they used, so nothing was fitted for {}.",
+            or(&tightest.unknown)
+        )
+    });
+    section.list([cost, tightest, unknown, diverged].into_iter().flatten());
     section
 }
 

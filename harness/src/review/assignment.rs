@@ -1,0 +1,67 @@
+//! What a review is given, and which of it the policy asks it to read.
+
+use std::borrow::Cow;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Change, ChangedFile, Discovery};
+use crate::policy::Policy;
+
+/// What a review is given.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Assignment {
+    /// What to review.
+    pub change: Change,
+    /// The candidates of an earlier run, in place of discovery.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub discovery: Option<Discovery>,
+    /// Whether each request begins with the whole output ceiling, as the longest thinkers need.
+    pub starts_at_ceiling: bool,
+    /// How the models are asked.
+    pub protocol: Protocol,
+}
+
+/// How a review asks its models. A recording replays only under the protocol that made it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Protocol {
+    /// A long diff is cut to fit one prompt, and twelve findings of each phase are verified.
+    /// Version 1 recordings name no protocol, and have this one.
+    #[default]
+    V1,
+    /// A long diff is read in parts, every finding is verified, and a model can decline to review.
+    V2,
+}
+
+/// A change, divided by `review.ignore`.
+pub struct Selection<'a> {
+    /// The change without its ignored files. Prompts and tools show only this.
+    pub change: Cow<'a, Change>,
+    /// The paths of the others.
+    pub ignored: Vec<String>,
+}
+
+impl Protocol {
+    /// The protocol of every new review.
+    pub const CURRENT: Self = Self::V2;
+}
+
+impl Assignment {
+    /// What `policy` leaves to review.
+    pub fn select(&self, policy: &Policy) -> Selection<'_> {
+        let matcher = policy.review.ignore.matcher().expect("a setting is checked when it is read");
+        // Renaming `auth.py` to `auth.png` removes code, so both names must be ignored.
+        let is_ignored = |file: &ChangedFile| {
+            matcher.matches(&file.path) && file.previous_path.iter().all(|old| matcher.matches(old))
+        };
+        let ignored = self.change.files.iter().filter(|file| is_ignored(file));
+        let ignored: Vec<_> = ignored.map(|file| file.path.clone()).collect();
+        let mut change = Cow::Borrowed(&self.change);
+        if !ignored.is_empty() {
+            change.to_mut().files.retain(|file| !is_ignored(file));
+        }
+        Selection { change, ignored }
+    }
+}

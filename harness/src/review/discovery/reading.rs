@@ -1,0 +1,94 @@
+//! The two ways to show a model the diff: in parts, or cut to fit one prompt.
+
+use itertools::Itertools;
+
+use super::{Search, VERIFIER_REQUESTS};
+use crate::{
+    agent::{Phase, PhaseName, Stop},
+    evidence::Toolbox,
+    review::{
+        Loss, Review,
+        parts::{Part, Parts},
+        prompts::{self, Brief},
+    },
+    verification::UnreadCause,
+};
+
+/// A phase that explores usually makes this many requests, and each sends the prompt again.
+const REQUESTS_TO_EXPLORE: usize = 3;
+
+impl Review<'_> {
+    /// Gives each part a phase while the budget lasts. Only the first can fail the review.
+    pub(super) async fn read_in_parts(&mut self, search: &mut Search) -> Result<(), Stop> {
+        let Parts { parts, clipped } = Parts::of(&self.change.files);
+        search.leave_unread(clipped, UnreadCause::LongLine);
+        for (index, part) in parts.iter().enumerate() {
+            let files = part.files.iter().copied();
+            if index > 0 && self.must_leave_the_rest_to_verify() {
+                search.leave_unread(files, UnreadCause::OutOfBudget);
+                continue;
+            }
+            let number = index + 1;
+            let (name, focus) = match parts.len() {
+                1 => (PhaseName::new("discovery"), String::new()),
+                count => (
+                    PhaseName::new(format!("discovery:{number}")),
+                    prompts::part_focus(number, count),
+                ),
+            };
+            let brief = Brief { focus, files: &part.files, diff: &part.diff, is_cut: false };
+            let mut phase = self.finder_phase(name.clone(), search, &brief, u64::MAX);
+            let is_short_of_budget = parts.len() > 1 && !self.can_explore(&parts[index..], &phase);
+            if self.policy.review.direct_discovery || is_short_of_budget {
+                phase.tools = &[];
+            }
+            match self.search(search, phase, &brief).await {
+                Ok(()) => {}
+                Err(stop) if index == 0 => return Err(stop),
+                Err(Stop::Exhausted(_)) => search.leave_unread(files, UnreadCause::OutOfBudget),
+                Err(Stop::Failed(failure)) => {
+                    self.losses.push(Loss::DroppedPart { phase: name, failure });
+                    search.leave_unread(files, UnreadCause::PartFailed);
+                }
+            }
+        }
+        search.count_unread_files_as_a_limitation();
+        Ok(())
+    }
+
+    /// Whether the first of `parts` may use tools, and still leave the budget to read the others.
+    fn can_explore(&self, parts: &[Part], phase: &Phase) -> bool {
+        let overhead = phase.system.len() + phase.prompt.len() - parts[0].diff.len();
+        let bytes: usize = parts.iter().map(|part| overhead + part.diff.len()).sum();
+        let requests = (parts.len() * REQUESTS_TO_EXPLORE) as u64 + VERIFIER_REQUESTS;
+        self.policy.agent.require_initial_tool_call
+            || self.port.budget().has_room_for(requests, bytes * REQUESTS_TO_EXPLORE)
+    }
+
+    /// Shows the whole diff in one phase, as version 1 recordings did. Returns whether it was cut.
+    pub(super) async fn read_with_cuts(&mut self, search: &mut Search) -> Result<bool, Stop> {
+        let files = self.change.files.iter().collect_vec();
+        let diff = prompts::fit_diff(&files);
+        let is_cut = diff.is_cut;
+        let brief = Brief { focus: String::new(), files: &files, diff: &diff.text, is_cut };
+        let mut phase = self.finder_phase(PhaseName::new("discovery"), search, &brief, u64::MAX);
+        let shows_everything =
+            || Toolbox::tracked(&self.gaps(&files, is_cut)).coverage().sufficient;
+        if self.policy.review.direct_discovery && shows_everything() {
+            phase.tools = &[];
+        }
+        self.search(search, phase, &brief).await?;
+        let cut = files.iter().filter(|file| diff.cut_paths.contains(file.path.as_str()));
+        search.leave_unread(cut.copied(), UnreadCause::DiffCut);
+        Ok(is_cut)
+    }
+
+    /// Credits the patches that tools then showed in full.
+    pub(super) fn account_for_cuts(&mut self, search: &mut Search, is_cut: bool) {
+        let coverage = search.coverage().clone();
+        search.make_up_for_cuts(|path| coverage.inspected_changed_paths.iter().any(|p| p == path));
+        let read = coverage.inspected_changed_files;
+        let files = coverage.total_changed_files;
+        self.losses.extend((is_cut && read < files).then_some(Loss::DiffCut { read, files }));
+    }
+}

@@ -7,6 +7,7 @@ use std::{
 };
 
 use itertools::Itertools;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::pattern::{group, pattern};
 
@@ -30,10 +31,10 @@ pub fn natural(a: impl AsRef<[u8]>, b: impl AsRef<[u8]>) -> Ordering {
 }
 
 /// What is left of `id` whatever typing and spreadsheets do to it: letter case, stray spaces, the
-/// kind of dash, the marks that keep a cell text, and the way that a number is written.
+/// kind of dash, how an accent is encoded, the marks that keep a cell text, and how a number is written.
 pub fn loose(id: &str) -> String {
-    let visible = id.chars().filter_map(|character| match character {
-        '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}' => None,
+    let visible = id.nfkc().filter_map(|character| match character {
+        '\0' | '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}' => None,
         '\u{2010}'..='\u{2015}' | '\u{2212}' => Some('-'),
         other => Some(other),
     });
@@ -123,7 +124,7 @@ mod tests {
             &["1200", "1,200", "1\u{202f}200", "1,200.00", "1.2E+03", "12e2"],
             &["PR-7", "pr-7", "Pr\u{2013}7", "\u{feff}pr-7\u{200b}"],
             &["pr-07"],
-            &["Été  2", "été 2"],
+            &["Été  2", "été 2", "e\u{301}te\u{301} ２"],
             &["12345678901234567890"],
             &["12345678901234567891"],
             &["1.23457E+19"],

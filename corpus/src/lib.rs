@@ -35,4 +35,6 @@ pub use case::{
 };
 pub use error::InputError;
 pub use format::Format;
-pub use inputs::{Detail, Inputs, Inventory, Naming, Note, ReadOptions, SourceSummary, read_text};
+pub use inputs::{
+    Detail, Inputs, Inventory, LoopAliases, Naming, Note, ReadOptions, SourceSummary, read_text,
+};

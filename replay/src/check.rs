@@ -107,7 +107,7 @@ pub fn check(inputs: &Inputs, options: &ReadOptions, progress: &dyn Fn(u64)) -> 
             remarks.extend(remarks_on(case).map(|remark| (kind, remark)));
         }
     });
-    inventory.notes.extend(fit.note_on_findings);
+    inventory.notes.extend(fit.other_notes);
     for (kind, remark) in &mut remarks {
         inventory.naming.number_takes(*kind, std::iter::once(&mut remark.id));
     }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use itertools::Itertools;
 use rayon::prelude::*;
 use retrial_corpus::{
-    Case, ToolScore, Usage,
+    Case, LoopAliases, ToolScore, Usage,
     baseline::{Entry, Kind, Score, Status},
 };
 use retrial_harness::{
@@ -46,9 +46,9 @@ pub struct CaseOutcome {
     /// What a loop adds to the totals.
     #[serde(skip)]
     pub loop_totals: LoopTotals,
-    /// The other names that a loop has among other inputs, and so may have in a baseline.
+    /// The other names that a loop may have in a baseline or another run.
     #[serde(skip)]
-    pub aliases: Vec<String>,
+    pub aliases: LoopAliases,
     /// Whether all that is known of its bugs is the `label` column of its own rows.
     #[serde(skip)]
     pub has_only_own_labels: bool,
@@ -88,7 +88,7 @@ impl CaseOutcome {
         all.par_extend(corpus.loops.par_iter().map(|recorded| {
             let aliases = corpus.inventory.naming.aliases_of_loop(Case::name_of(&recorded.id));
             Self {
-                aliases: aliases.to_vec(),
+                aliases: aliases.cloned().unwrap_or_default(),
                 ..Self::of_loop(recorded, &recorded.policy(overrides))
             }
         }));
@@ -259,7 +259,7 @@ impl From<Entry> for CaseOutcome {
             cluster: Case::name_of(&entry.id).to_owned(),
             usage: Usage::default(),
             loop_totals: LoopTotals::default(),
-            aliases: Vec::new(),
+            aliases: LoopAliases::default(),
             has_only_own_labels: false,
             entry,
         }

@@ -105,3 +105,13 @@ fn a_head_that_is_reviewed_again_stays_one_round() {
     );
     assert_eq!(folder.json("replay .")["loops"][0]["priorities"], json!([[0, 1, 0, 0]]));
 }
+
+#[test]
+fn heads_and_another_record_of_their_loop_are_two_takes() {
+    let folder = heads();
+    let name = folder.json("replay .")["loops"][0]["id"].as_str().unwrap().to_owned();
+    folder.write("loops.csv", format!("loop,round,p0,p1,p2,p3\n{name},1,0,0,0,0\n"));
+    assert_eq!(folder.json("replay .")["loops"][1]["id"], format!("{name}~take2"));
+    folder.ok("gate . --baseline base.jsonl --update");
+    folder.ok("gate . --baseline base.jsonl");
+}

@@ -89,6 +89,8 @@ fn a_label_that_could_mean_two_things_or_nothing_is_named() {
     let notes = [
         "these match no case in the inputs: 1 (which could be 001 or 01), 2-Jan",
         "these match no finding of their case: 1.23457E+12 in a; 3 (which could be 003 or 03) in b",
+        "these cases have no label, and a case with almost the same id has; \
+         check that a spreadsheet has not merged them: 02",
     ];
     let (found, named) = replayed(&folder, "in.csv --labels labels.csv");
     assert_eq!((found, named), (json!(1), notes.map(String::from).into()));

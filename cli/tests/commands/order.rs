@@ -320,3 +320,13 @@ fn a_baseline_of_0_1_0_knows_its_labels_and_its_sample() {
         json!(["sample", 16])
     );
 }
+
+#[test]
+fn two_runs_of_a_loop_are_compared_whatever_their_folders_are_called() {
+    let folder = Folder::new();
+    write_codex_loops(&folder);
+    fs::rename(folder.path("in"), folder.path("before")).unwrap();
+    write_codex_loops(&folder);
+    let diff = folder.json("diff before in");
+    assert_eq!(json!([diff["paired"], diff["mismatches"]]), json!([4, []]));
+}

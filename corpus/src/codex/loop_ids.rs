@@ -1,20 +1,28 @@
 //! Names loops for where their files lie, however the user wrote the paths.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::HashMap,
+    path::{Path, PathBuf},
+};
 
 use itertools::Itertools;
 
 use super::{LoopFiles, names};
+use crate::LoopAliases;
 
 /// Gives each loop its path below the deepest folder that holds all of the loops and `others`,
-/// which are the absolute paths of the other inputs.
-pub(crate) fn name_loops(loops: &mut [LoopFiles], others: &[PathBuf]) {
+/// which are the absolute paths of the other inputs. Returns the aliases of each id.
+pub(crate) fn name_loops(
+    loops: &mut [LoopFiles],
+    others: &[PathBuf],
+) -> HashMap<String, LoopAliases> {
     let folders = loops.iter().map(|found| found.folder.as_path());
     let folders = folders.chain(others.iter().filter_map(|path| path.parent()));
-    let Some(top) = folders.reduce(common_folder).map(Path::to_owned) else { return };
-    for found in loops {
+    let top = folders.reduce(common_folder).unwrap_or(Path::new("")).to_owned();
+    for found in loops.iter_mut() {
         found.id = found.id_below(&top);
     }
+    loops.iter().map(|found| (found.id.clone(), found.aliases(&top))).collect()
 }
 
 fn common_folder<'a>(a: &'a Path, b: &'a Path) -> &'a Path {
@@ -32,12 +40,14 @@ impl LoopFiles {
         own_name.unwrap_or_else(|| self.id_in(top.file_name().unwrap_or_default().as_ref()))
     }
 
-    /// Its id, and every other that it would have among other inputs.
-    pub(crate) fn aliases(&self) -> (String, Vec<String>) {
+    fn aliases(&self, top: &Path) -> LoopAliases {
         let parts = self.folder.iter().collect_vec();
         let endings = (1..parts.len()).map(|start| PathBuf::from_iter(&parts[start..]));
-        let aliases = endings.map(|folder| self.id_in(&folder)).chain(self.name_of_only_file());
-        (self.id.clone(), aliases.collect())
+        let ids = endings.map(|folder| self.id_in(&folder)).chain(self.name_of_only_file());
+        LoopAliases {
+            among_other_inputs: ids.collect(),
+            without_top_folder: (self.folder == top).then(|| self.id_in(Path::new("."))),
+        }
     }
 
     fn id_in(&self, folder: &Path) -> String {

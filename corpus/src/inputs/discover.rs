@@ -19,7 +19,7 @@ use super::{
 };
 use crate::{
     Format, InputError,
-    codex::{self, Candidate, Likeness, LoopFiles},
+    codex::{self, Candidate, Likeness},
 };
 
 /// The sources, and what is already known to be left out.
@@ -242,8 +242,8 @@ impl Discovery {
             found.inventory.ignored.push(file.name());
         }
         if !loops.is_empty() {
-            codex::name_loops(&mut loops, &other_sources(&found.entries, &self.exports));
-            found.inventory.naming.loop_aliases = loops.iter().map(LoopFiles::aliases).collect();
+            let others = other_sources(&found.entries, &self.exports);
+            found.inventory.naming.loop_aliases = codex::name_loops(&mut loops, &others);
         }
         found.entries.extend(loops.into_iter().map(Entry::CodexLoop));
         if !self.exports.is_empty() {

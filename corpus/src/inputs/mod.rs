@@ -33,7 +33,7 @@ pub(crate) use self::{
 pub use self::{
     content::read_text,
     inventory::{Inventory, Note, SourceSummary},
-    naming::Naming,
+    naming::{LoopAliases, Naming},
 };
 use self::{
     discover::{Discovery, Found},

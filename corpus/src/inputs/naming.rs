@@ -9,8 +9,18 @@ use crate::baseline::Kind;
 pub struct Naming {
     /// The ids of cases that share a name, by the ids that they were passed on with.
     pub(super) takes: HashMap<(Kind, String), String>,
-    pub(super) loop_aliases: HashMap<String, Vec<String>>,
+    pub(super) loop_aliases: HashMap<String, LoopAliases>,
     pub(super) first_spellings: HashMap<String, String>,
+}
+
+/// The other names of a loop that is named for where its files lie.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct LoopAliases {
+    /// The ids that it would have if it were read with more or fewer inputs.
+    pub among_other_inputs: Vec<String>,
+    /// If it is named for the folder that holds all of the inputs, its id with `.` for that name.
+    /// Two runs of one loop are kept in folders of different names.
+    pub without_top_folder: Option<String>,
 }
 
 impl Naming {
@@ -26,9 +36,9 @@ impl Naming {
         }
     }
 
-    /// The other names that this loop has among other inputs, if it is named for its files.
-    pub fn aliases_of_loop(&self, name: &str) -> &[String] {
-        self.loop_aliases.get(name).map_or(&[], Vec::as_slice)
+    /// The other names of this loop, if it is named for its files.
+    pub fn aliases_of_loop(&self, name: &str) -> Option<&LoopAliases> {
+        self.loop_aliases.get(name)
     }
 
     /// How the first row of a table spells this case, where its rows differ in letter case.

@@ -1,11 +1,11 @@
 //! Finds the case and the finding that each label is about.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 
 use super::{Conflict, Labels};
-use crate::ids::Ids;
+use crate::ids::{self, Ids};
 
 /// The cases of some inputs and their findings, as the inputs spell them.
 #[derive(Clone, Debug, Default)]
@@ -72,7 +72,7 @@ impl Labels {
     /// The cases that have known bugs or a filled-in label, and are not among `targets`.
     pub fn unmatched_cases(&self, targets: &Targets) -> Vec<Unmatched> {
         let labelled = self.cases().filter(|case| self.says_something_of(case));
-        let in_order = labelled.sorted_by(|a, b| crate::ids::natural(a, b)).dedup();
+        let in_order = labelled.sorted_by(|a, b| ids::natural(a, b)).dedup();
         in_order.filter_map(|case| Unmatched::among(&targets.cases, case)).collect()
     }
 
@@ -85,7 +85,21 @@ impl Labels {
                 filled.filter_map(|(finding, _)| Unmatched::among(ids, finding)).collect_vec();
             (!unmatched.is_empty()).then_some((case.as_str(), unmatched))
         });
-        of_cases.sorted_by(|a, b| crate::ids::natural(a.0, b.0)).collect()
+        of_cases.sorted_by(|a, b| ids::natural(a.0, b.0)).collect()
+    }
+
+    /// The cases among `targets` that have no label, although the labels have an id like theirs
+    /// that went to another case. A spreadsheet that turns `01` into `1` leaves just this trace.
+    pub fn overshadowed_cases<'a>(&self, targets: &'a Targets) -> Vec<&'a str> {
+        let is_labelled = |case: &str| self.bugs(case).is_some() || self.findings(case).is_some();
+        let cases = targets.findings.keys().map(String::as_str);
+        let (labelled, unlabelled): (Vec<_>, Vec<_>) = cases.partition(|case| is_labelled(case));
+        if unlabelled.is_empty() {
+            return Vec::new();
+        }
+        let labelled: HashSet<_> = labelled.into_iter().map(ids::loose).collect();
+        let alike = unlabelled.into_iter().filter(|case| labelled.contains(&ids::loose(case)));
+        alike.sorted_by(|a, b| ids::natural(a, b)).collect()
     }
 
     fn says_something_of(&self, case: &str) -> bool {

@@ -60,9 +60,9 @@ pub struct LabelFit {
     /// The labels of each case that the inputs lack.
     pub absent_cases: BTreeMap<String, CaseLabels>,
     /// Names every labelled case that the inputs lack.
-    pub note_on_cases: Option<Note>,
-    /// Names every label whose case is there, but not its finding.
-    pub note_on_findings: Option<Note>,
+    pub note_on_absent_cases: Option<Note>,
+    /// Names every other label that matches nothing, or that may have gone astray.
+    pub other_notes: Vec<Note>,
 }
 
 impl LabelFit {
@@ -75,13 +75,21 @@ impl LabelFit {
         let findings = labels.unmatched_findings(&targets);
         let findings =
             findings.iter().map(|(case, ids)| format!("{} in {case}", ids.iter().format(", ")));
+        let other_notes = [
+            note("these match no finding of their case", findings.format("; ").to_string()),
+            note(
+                "these cases have no label, and a case with almost the same id has; \
+                 check that a spreadsheet has not merged them",
+                labels.overshadowed_cases(&targets).join(", "),
+            ),
+        ];
         Self {
             absent_cases: absent_cases.collect(),
-            note_on_cases: note("these match no case in the inputs", cases.iter().join(", ")),
-            note_on_findings: note(
-                "these match no finding of their case",
-                findings.format("; ").to_string(),
+            note_on_absent_cases: note(
+                "these match no case in the inputs",
+                cases.iter().join(", "),
             ),
+            other_notes: other_notes.into_iter().flatten().collect(),
             targets,
         }
     }

@@ -51,8 +51,8 @@ impl LoadOptions {
 
         let Pass { kept, mut inventory, targets, settings } = pass;
         let label_fit = LabelFit::new(respelled.as_ref().unwrap_or(inputs.labels()), targets);
-        inventory.notes.extend(label_fit.note_on_cases.clone());
-        inventory.notes.extend(label_fit.note_on_findings.clone());
+        inventory.notes.extend(label_fit.note_on_absent_cases.clone());
+        inventory.notes.extend(label_fit.other_notes.clone());
         let recorded = settings.prevailing(&mut inventory.notes);
         (kept, Loaded { recorded, respelled, label_fit, inventory })
     }

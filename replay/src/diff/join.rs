@@ -43,13 +43,15 @@ impl<'a> Joined<'a> {
     ) -> Self {
         let own: Names = |case| vec![name(case).to_owned()];
         let loose: Names = |case| vec![ids::loose(name(case))];
-        let aliases: Names = |case| case.aliases.clone();
+        let aliases: Names = |case| case.aliases.among_other_inputs.clone();
+        let in_top: Names = |case| Vec::from_iter(case.aliases.without_top_folder.clone());
 
         let mut pairing = Pairing::new(before, after);
         if surplus == Surplus::Last {
             pairing.set_aside_last_takes();
         }
-        for names in [[own, own], [loose, loose], [own, aliases], [aliases, own]] {
+        for names in [[own, own], [loose, loose], [own, aliases], [aliases, own], [in_top, in_top]]
+        {
             pairing.pair(names, |case| (case.entry.outcome(), case.entry.score));
             pairing.pair(names, |case| case.entry.outcome());
             pairing.pair(names, |_| ());

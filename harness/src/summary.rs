@@ -89,7 +89,7 @@ pub fn sentences(text: &str) -> Vec<String> {
         ("`", ""),
         ("\"", ""),
     ];
-    let text = text.replace('’', "'").replace(['“', '”'], "\"");
+    let text = text.replace('’', "'").replace(['“', '”'], "\"").replace('\u{a0}', " ");
     let text = LINE_OF_ITS_OWN.replace_all(text.as_bytes(), b"\n\n$1");
     let text = QUOTATION.replace_all(&text, |found: &Captures| {
         // The words in a quotation are not the reviewer's, but the kind of a command matters.

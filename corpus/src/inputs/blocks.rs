@@ -143,6 +143,14 @@ impl Window<'_> {
         self.range.end == self.blocks.len()
     }
 
+    /// Lets go of the bytes before `start`, which is within the window.
+    pub(crate) fn advance_to(&mut self, start: usize) {
+        if let Store::Disk { .. } = self.blocks.store {
+            self.buffer.copy_within(start - self.range.start..self.range.len(), 0);
+        }
+        self.range.start = start;
+    }
+
     /// Reads on to `end`, or to the end of the input.
     pub(crate) fn extend_to(&mut self, end: usize) -> Result<(), InputError> {
         let end = end.min(self.blocks.len());

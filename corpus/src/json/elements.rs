@@ -4,6 +4,8 @@
 //! its chunk. A guess is kept only if the chunk before it ends exactly there. Otherwise that
 //! chunk is read again from the right place, so a wrong guess costs time and never a result.
 
+use std::ops::Range;
+
 use memchr::memmem;
 use rayon::prelude::*;
 use serde::de::DeserializeOwned;
@@ -15,10 +17,15 @@ use super::{
 };
 use crate::inputs::Blocks;
 
-/// Small enough to stay in a core's cache from being read to being parsed.
-pub(super) const CHUNK: usize = 256 << 10;
+/// What is read at once. It stays in a core's cache from being read to being parsed.
+pub(super) const BLOCK: usize = 128 << 10;
+/// The element that spans two chunks is read by both workers, so a chunk should hold many.
+const ELEMENTS_PER_CHUNK: usize = 24;
+const MOST_BLOCKS_PER_CHUNK: usize = 8;
 /// Few, so that one batch reuses the memory of the last.
-const CHUNKS_PER_THREAD: usize = 8;
+const BLOCKS_PER_THREAD: usize = 12;
+/// Enough to keep every thread busy to the end of a batch.
+const LEAST_CHUNKS_PER_THREAD: usize = 4;
 
 /// An element of the wrong shape.
 pub(super) struct Misfit {
@@ -32,7 +39,7 @@ pub(super) struct Array<'a> {
     pub(super) blocks: &'a Blocks,
     /// The key that names an element.
     pub(super) name_key: &'a str,
-    pub(super) chunk: usize,
+    pub(super) block: usize,
 }
 
 /// Consecutive elements, and where reading them stopped.
@@ -51,52 +58,62 @@ impl Array<'_> {
         start: usize,
         mut emit: impl FnMut(Vec<Parsed<T>>, usize),
     ) -> Result<usize, Stop> {
-        let mut reader = Reader::new(self.blocks, start, self.chunk.min(4 << 10))?;
+        let mut reader = Reader::new(self.blocks, start, self.block.min(4 << 10))?;
         let mut more = reader.step(|cursor| cursor.expect(b'[').map(|()| !cursor.eat(b']')));
         // Elements written by one program open alike, up to the end of their first key.
         let second_quote = memchr::memchr_iter(b'"', reader.rest()).nth(1);
         let opening = &reader.rest()[..second_quote.map_or(0, |quote| quote + 1)];
         let opening = memmem::Finder::new(opening);
         let mut at = reader.at;
+        let mut chunk = self.block;
         while matches!(more, Ok(true)) {
             let batch_start = at;
-            let starts = (at..=self.blocks.len()).step_by(self.chunk);
-            let starts: Vec<_> =
-                starts.take(CHUNKS_PER_THREAD * rayon::current_num_threads()).collect();
+            let starts = (at..=self.blocks.len()).step_by(chunk);
+            let per_thread = (BLOCKS_PER_THREAD * self.block / chunk).max(LEAST_CHUNKS_PER_THREAD);
+            let starts: Vec<_> = starts.take(per_thread * rayon::current_num_threads()).collect();
             let guesses: Vec<_> = (starts.into_par_iter().with_max_len(1))
-                .map(|start| (start + self.chunk, self.guess(start, &opening)))
+                .map(|start| (start + chunk, self.guess(start..start + chunk, &opening)))
                 .collect();
             let mut batch = Vec::new();
             for (end, guess) in guesses {
                 if at < end && matches!(more, Ok(true)) {
                     let run = match guess.filter(|run| run.start == at) {
                         Some(run) => run,
-                        None => self.read_run(Reader::new(self.blocks, at, end - at)?, end, None),
+                        None => self.read_run(Reader::new(self.blocks, at, self.block)?, end, None),
                     };
                     batch.extend(run.elements);
                     at = run.end;
                     more = run.more;
                 }
             }
+            let element_size = (at - batch_start) / batch.len().max(1);
+            chunk = (ELEMENTS_PER_CHUNK * element_size)
+                .clamp(self.block, MOST_BLOCKS_PER_CHUNK * self.block);
             emit(batch, at - batch_start);
         }
         more.map(|_| at)
     }
 
-    /// The run from the first place in the chunk at `start` that opens and reads like an element.
-    fn guess<T: DeserializeOwned>(&self, start: usize, opening: &memmem::Finder) -> Option<Run<T>> {
+    /// The run from the first place in `chunk` that opens and reads like an element.
+    fn guess<T: DeserializeOwned>(
+        &self,
+        chunk: Range<usize>,
+        opening: &memmem::Finder,
+    ) -> Option<Run<T>> {
         const TRIES: usize = 64;
-        let end = start + self.chunk;
-        let length = self.chunk + opening.needle().len();
-        let mut reader = Reader::new(self.blocks, start, length).ok()?;
-        let mut from = start;
+        let end = chunk.end;
+        let mut reader = Reader::new(self.blocks, chunk.start, self.block).ok()?;
         for _ in 0..TRIES {
-            reader.at = from;
-            let place = from + opening.find(reader.rest())?;
+            let offset = opening.find(reader.rest()).or_else(|| {
+                reader.look_ahead(end.saturating_sub(reader.at) + opening.needle().len()).ok()?;
+                opening.find(reader.rest())
+            });
+            let place = reader.at + offset?;
             if place >= end.min(self.blocks.len()) {
                 return None;
             }
             reader.at = place;
+            reader.look_ahead(self.block / 2).ok()?;
             let first = reader.step(|cursor| match cursor.value() {
                 Err(error) if error.is_eof() => Err(cursor.explain(&error)),
                 read => Ok(read.ok()),
@@ -104,7 +121,7 @@ impl Array<'_> {
             if let Some(first) = first.ok()? {
                 return Some(self.read_run(reader, end, Some((place, first))));
             }
-            from = place + 1;
+            reader.at = place + 1;
         }
         None
     }
@@ -122,9 +139,10 @@ impl Array<'_> {
         let mut read_on = || {
             let mut more = elements.is_empty() || reader.step(|cursor| cursor.more(b']'))?;
             while more && reader.at < end {
-                // The last element reaches into the next chunk, about as far as the others would.
-                if reader.rest().len() < longest + longest / 4 {
-                    reader.look_ahead(longest + longest / 2)?;
+                // An element that is not at hand as a whole has to be parsed again.
+                let expected = longest + longest / 2;
+                if reader.rest().len() < expected {
+                    reader.look_ahead(expected + self.block.min(end - reader.at))?;
                 }
                 let element_start = reader.at;
                 elements.push(reader.step(|cursor| self.read_one(cursor))?);

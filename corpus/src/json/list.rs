@@ -3,7 +3,7 @@
 use serde::de::DeserializeOwned;
 
 use super::{
-    elements::{Array, CHUNK, Parsed},
+    elements::{Array, BLOCK, Parsed},
     reader::{Reader, Stop},
 };
 use crate::{InputError, inputs::Blocks};
@@ -35,12 +35,12 @@ impl List<'_> {
         H: DeserializeOwned,
         T: DeserializeOwned + Send,
     {
-        self.read_in_chunks(CHUNK, emit)
+        self.read_in_blocks(BLOCK, emit)
     }
 
-    fn read_in_chunks<H, T>(
+    fn read_in_blocks<H, T>(
         &self,
-        chunk: usize,
+        block: usize,
         mut emit: impl FnMut(&H, Vec<Element<T>>, usize),
     ) -> Result<(), InputError>
     where
@@ -49,7 +49,7 @@ impl List<'_> {
     {
         let file = &self.blocks.name;
         let located = |stop: Stop| stop.located_in(self.blocks);
-        let mut reader = Reader::new(self.blocks, 0, chunk.min(HEADER_BYTES))?;
+        let mut reader = Reader::new(self.blocks, 0, block.min(HEADER_BYTES))?;
         let mut header = Header::default();
         let is_object = reader.step(|cursor| Ok(cursor.eat(b'{'))).map_err(located)?;
         if is_object && !header.read_until(self.key, &mut reader).map_err(located)? {
@@ -63,7 +63,7 @@ impl List<'_> {
         let early: Option<H> = is_ready.then(|| header.parse(file)).transpose()?;
         let mut waiting = Vec::new();
         let mut count = 0;
-        let array = Array { blocks: self.blocks, name_key: self.name_key, chunk };
+        let array = Array { blocks: self.blocks, name_key: self.name_key, block };
         let read = array.read(reader.at, |batch, bytes| {
             let batch = batch.into_iter().map(|element| {
                 count += 1;
@@ -75,7 +75,7 @@ impl List<'_> {
             }
         });
         let read = read.and_then(|end| {
-            let mut reader = Reader::new(self.blocks, end, chunk.min(HEADER_BYTES))?;
+            let mut reader = Reader::new(self.blocks, end, block.min(HEADER_BYTES))?;
             while is_object && reader.step(|cursor| cursor.more(b'}'))? {
                 header.push(reader.step(|cursor| cursor.key())?, &mut reader)?;
             }
@@ -157,11 +157,11 @@ mod tests {
         inner: Vec<Node>,
     }
 
-    fn read(text: &str, chunk: usize) -> (Value, Vec<Element<Node>>, Result<(), InputError>) {
+    fn read(text: &str, block: usize) -> (Value, Vec<Element<Node>>, Result<(), InputError>) {
         let blocks = &Blocks::holding("f".as_ref(), Content::new(text.into()).into());
         let list = List { blocks, key: "all", name_key: "name", header_key: Some("late") };
         let (mut seen, mut all) = (Value::Null, Vec::new());
-        let result = list.read_in_chunks(chunk, |header: &Value, batch, _| {
+        let result = list.read_in_blocks(block, |header: &Value, batch, _| {
             seen = header.clone();
             all.extend(batch);
         });
@@ -199,19 +199,19 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
 
         #[test]
-        fn chunks_of_any_size_give_what_serde_gives(
-            nodes in prop::collection::vec(node(), 0..12), chunk in 1..200usize, pretty: bool,
+        fn blocks_of_any_size_give_what_serde_gives(
+            nodes in prop::collection::vec(node(), 0..12), block in 1..200usize, pretty: bool,
         ) {
             let write = if pretty { serde_json::to_string_pretty } else { serde_json::to_string };
-            let (_, all, result) = read(&write(&nodes).unwrap(), chunk);
+            let (_, all, result) = read(&write(&nodes).unwrap(), block);
             prop_assert_eq!(result, Ok(()));
             let all: Vec<_> = all.into_iter().map(Result::unwrap).collect();
             prop_assert_eq!(all, nodes.into_iter().enumerate().collect::<Vec<_>>());
         }
 
         #[test]
-        fn a_damaged_document_reads_the_same_in_chunks_as_in_one_piece(
-            nodes in prop::collection::vec(node(), 0..8), chunk in 1..100usize,
+        fn a_damaged_document_reads_the_same_in_blocks_as_in_one_piece(
+            nodes in prop::collection::vec(node(), 0..8), block in 1..100usize,
             place: prop::sample::Index, removed in prop_oneof![0..3usize, Just(usize::MAX)],
             inserted in prop::sample::select(vec!["", "\"", ",", "]", "\n", "12.5e3,", "null,", r"\ud83d", r"\u"]),
         ) {
@@ -219,7 +219,7 @@ mod tests {
             let mut text = format!("{{\"early\": 1234, \"all\": {all}, \"late\": 5678}}  ");
             let start = place.index(text.len());
             text.replace_range(start..text.len().min(start.saturating_add(removed)), inserted);
-            prop_assert_eq!(read(&text, chunk), read(&text, 1 << 20));
+            prop_assert_eq!(read(&text, block), read(&text, 1 << 20));
         }
     }
 }

@@ -32,6 +32,7 @@ impl Stop {
 pub(super) struct Reader<'a> {
     blocks: &'a Blocks,
     window: Window<'a>,
+    least_growth: usize,
     /// The position in the document, which is within the window.
     pub(super) at: usize,
 }
@@ -40,7 +41,7 @@ impl<'a> Reader<'a> {
     /// Starts at `at`, with `length` bytes at hand.
     pub(super) fn new(blocks: &'a Blocks, at: usize, length: usize) -> Result<Self, InputError> {
         let window = blocks.window(at..at + length)?;
-        Ok(Self { blocks, at: window.start(), window })
+        Ok(Self { blocks, at: window.start(), window, least_growth: length.clamp(1, 32 << 10) })
     }
 
     /// The bytes at hand from this position on.
@@ -48,9 +49,13 @@ impl<'a> Reader<'a> {
         &self.window.bytes()[self.at - self.window.start()..]
     }
 
-    /// Has the next `length` bytes at hand, so that a step within them is taken only once.
+    /// Has the next `length` bytes at hand, and no longer those that it has passed.
     pub(super) fn look_ahead(&mut self, length: usize) -> Result<(), InputError> {
-        self.window.extend_to(self.at + length)
+        if self.rest().len() < length && !self.window.is_last() {
+            self.window.advance_to(self.at);
+            self.window.extend_to(self.at + length)?;
+        }
+        Ok(())
     }
 
     /// Moves as far as `read` does. If `read` comes to the end of what is at hand, more could
@@ -74,7 +79,7 @@ impl<'a> Reader<'a> {
                 return Err(error.at(format!("byte {}", self.at)).into());
             }
             let most = limits::IN_MEMORY.bytes().saturating_add(1);
-            self.look_ahead((at_hand + self.window.bytes().len().max(1)).min(most))?;
+            self.look_ahead((2 * at_hand + self.least_growth).min(most))?;
         }
     }
 }

@@ -77,7 +77,9 @@ pub(super) fn read(value: &Value) -> Option<Reading> {
         let grades = findings.iter().map(grade).collect();
         return Some(match has_failed(value) {
             true => Reading::Unsettled(grades, "it reports an error"),
-            false if explains_a_failure(value) => Reading::Unsettled(grades, PARTIAL),
+            false if explanations(value).any(reports_failure) => {
+                Reading::Unsettled(grades, PARTIAL)
+            }
             false => Reading::Findings(grades),
         });
     }
@@ -106,11 +108,14 @@ pub(super) fn read(value: &Value) -> Option<Reading> {
     })
 }
 
-/// Whether the reviewer's own words say that it failed. If it doubts its verdict, a hint is enough.
+fn explanations(review: &Value) -> impl Iterator<Item = &str> {
+    EXPLANATIONS.iter().filter_map(|key| review[key].as_str())
+}
+
+/// Whether the reviewer's own words say that it failed. A hint is enough unless it is confident.
 fn explains_a_failure(review: &Value) -> bool {
-    let is_doubtful = review["overall_confidence_score"].as_f64().is_some_and(|score| score < 0.5);
-    let mut explanations = EXPLANATIONS.iter().filter_map(|key| review[key].as_str());
-    explanations.any(|text| reports_failure(text) || is_doubtful && hints_at_failure(text))
+    let is_doubtful = review["overall_confidence_score"].as_f64().is_none_or(|score| score < 0.5);
+    explanations(review).any(|text| reports_failure(text) || is_doubtful && hints_at_failure(text))
 }
 
 /// Whether a script that wrapped the review says that it failed.

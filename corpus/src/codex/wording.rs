@@ -146,7 +146,7 @@ fn cleared_scope(clause: &[u8]) -> Option<Scope> {
 
 fn approval() -> &'static Regex {
     pattern!(
-        r"(?:^|: )\W*(?:(?:but|overall|otherwise),? )?(?:lgtm|i approve|approv(?:ed?|ing)\W*$|everything checks out|all good|ship it|(?:ready|safe|good|ok) to (?:merge|ship|go)|",
+        r"(?:^|: )\W*(?:(?:but|overall|otherwise),? )?(?:lgtm|i approve|approv(?:ed?|ing)(?:\W*$|: )|everything checks out|all good|ship it|(?:ready|safe|good|ok) to (?:merge|ship|go)|",
         r"(?:(?:it|this|everything|all|(?:the |this |these )?(?:\w+ed )?(?:changes?|patch|diff|commit|pr|pull request|code|implementation|fix|refactor)) )?",
         r"(?:(?:looks?|appears?|seems?)(?: to be)?|is|are) (?:good|fine|correct|sound|(?:ready|safe) to (?:merge|ship))",
         r"(?:\W*$| to (?:me|merge)| overall| as (?:it )?is| and (?:consistent|complete|ready|safe|well|matches|preserves)|[,:])|the (?:patch|change) (?:appears to work|works) as intended)|",
@@ -171,16 +171,16 @@ fn denial() -> &'static Regex {
         r"\bwithout (?:introducing|any))",
         r"(?: (?:any |clear )?(?:evidence|signs?|indication) of)? (?<kind>(?:[\w/-]+,? ){0,6}?)",
         r"(?:in the (?:diff|patch|changes?) st(?:ands|ood) out|",
-        r"issues?|bugs?|regressions?|findings?|defects?|problems?|concerns?|blockers?|flaws?|errors|breakage|",
+        r"issues?|bugs?|regressions?|findings?|defects?|problems?|concerns?|blockers?|flaws?|mistakes?|new$|errors(?:$| in| were| found)|breakage|",
         r"vulnerabilities|comments|feedback|suggestions|objections?|anything|incorrect|actionable(?:$| \w+ed\b| in\b)|wrong|to (?:flag|report|fix)|",
-        r"(?:stands|stood) out|worth \w+ing|reason to block|that (?:\w+ ){0,7}(?:break|block|fix|change|warrant)s?)\b",
+        r"(?:stands|stood) out|worth \w+ing|reason to block|that (?:\w+ ){0,7}(?:break|block|fix|change|warrant)(?:s|e?d)?)\b",
     )
 }
 
 fn makes_exception(clause: &[u8]) -> bool {
     pattern!(
         r"\b(?:except|besides|other|otherwise|else|apart from|aside from|beyond|save for|once|only if|",
-        r"provided that|assuming|as long as|unless|until|at first glance|(?:previous|earlier|last) review found)\b|, (?:which|if|just|only)\b|\b(?:exception|caveat)\b",
+        r"provided that|assuming|as long as|unless|until|after you|at first glance|(?:previous|earlier|last) review found)\b|, (?:which|if|just|only)\b|\b(?:exception|caveat)\b",
     )
     .is_match(clause)
 }
@@ -212,6 +212,7 @@ fn is_caveat(clause: &[u8]) -> bool {
     pattern!(
         r"(?:\b(?:i|we) |^\W*(?:(?:but|however|although|though) )?)(?:did|could|can|have|was|were|am) (?:not|unable to) (?:able to )?",
         r"(?:\w+ly )?(?:re-?)?(?:run|execute|test|verify|confirm|validate|exercise|build)\b|",
+        r"\b(?:coverage|behaviou?r|performance) (?:\w+ ){0,4}(?:was|were) not (?:measured|exercised|verified|tested)$|",
         r"^but (?:(?:did|could|were|was) )?not (?:be )?(?:re-?)?(?:run|executed?)(?:$| (?:them|it|the|locally|here|because|due|as|since|in th(?:is|e) (?:[\w-]+ )?(?:sandbox|environment))\b)|",
         r"\b(?:\w*tests?|suite|build|checks?|lint\w*|execution|validation|verification) (?:\w+ ){0,5}",
         r"(?:(?:was|were|could|can) not (?:be )?(?:run|rerun|executed|start\w*|possible|completed?|performed)|",

@@ -92,7 +92,15 @@ fn a_value_without_a_prefix_is_known_by_its_label_and_its_shape() {
         ("export AWS_SECRET_ACCESS_KEY='@';run(x)", &aws, Kind::AwsKey),
         (r#"{\"SecretAccessKey\": \"@\"}"#, &aws, Kind::AwsKey),
         ("https://hooks.slack.com/services/T012/B034/@", &noise(24), Kind::SlackToken),
+        ("AWS_SECRET_ACCESS_KEY: str = \"@\"", &aws, Kind::AwsKey),
         ("OPENROUTER_API_KEY=@;run(x)", &noise(32), Kind::AssignedKey),
+        ("OPENROUTER_API_KEY=@;run(x)", &format!("gsk_{}", noise(52)), Kind::AssignedKey),
+        (
+            "OPENROUTER_API_KEY=@",
+            &["3f9a1c7e", "8b2d-4e6f-9a0b", "1c2d3e4f5a6b"].join("-"),
+            Kind::AssignedKey,
+        ),
+        ("https://hooks.slack.com/triggers/T01/123/@", &noise(32), Kind::SlackToken),
     ] {
         assert_scrubbed(&code.replace('@', value), &code.replace('@', REDACTED), &[(1, kind)]);
         assert_untouched(value);
@@ -219,5 +227,19 @@ proptest! {
         let clean: String = serde_json::from_str(&scrub(&text, None).text).unwrap();
         let left = Vec::from_iter(clean.lines().map(|line| line.trim_start_matches(['+', '/'])));
         prop_assert_eq!(left, block(&vec![REDACTED.into(); body.len() + 1]));
+    }
+}
+
+#[test]
+fn an_aws_secret_is_found_on_the_line_below_its_name_or_its_id() {
+    let (id, secret) =
+        (format!("AKIA{}", noise(16).to_uppercase()), format!("{}/+{}", noise(20), noise(18)));
+    for text in [
+        format!("+  - name: AWS_SECRET_ACCESS_KEY\n+    value: {secret}\n"),
+        format!("access_key = \"{id}\"\n  secret_key = \"{secret}\"\n"),
+        format!("connect(\"{id}\",\n+        \"{secret}\")\n"),
+    ] {
+        let expected = text.replace(&id, "<redacted>").replace(&secret, "<redacted>");
+        assert_eq!(scrub(&text, None).text, expected);
     }
 }

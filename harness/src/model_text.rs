@@ -24,6 +24,9 @@ pub struct Findings {
     /// How many entries were not well-formed findings.
     #[serde(skip)]
     pub dropped: usize,
+    /// The whole summary, however long it is and whatever its JSON type.
+    #[serde(skip)]
+    pub whole_summary: String,
     /// Whether the model set `couldNotReview` to anything but a plain no.
     #[serde(skip)]
     pub could_not_review: bool,
@@ -66,9 +69,19 @@ pub fn parse_findings(answer: &str) -> Result<Findings, ParseError> {
     Ok(Findings {
         summary: object.get("summary").and_then(|summary| required(summary, 4000)).map(Into::into),
         dropped: entries.len() - findings.len(),
+        whole_summary: object.get("summary").map(texts_in).unwrap_or_default(),
         could_not_review: object.get("couldNotReview").is_some_and(|value| !says_no(value)),
         findings,
     })
+}
+
+fn texts_in(value: &Value) -> String {
+    match value {
+        Value::String(text) => trim(text).to_owned(),
+        Value::Array(items) => items.iter().map(texts_in).join("\n\n"),
+        Value::Object(members) => members.values().map(texts_in).join("\n\n"),
+        _ => String::new(),
+    }
 }
 
 fn says_no(value: &Value) -> bool {

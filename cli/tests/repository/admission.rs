@@ -81,3 +81,18 @@ fn odd_paths_and_renames_anchor_whatever_the_git_settings() {
     submit(vec![finding(1, "b/f.txt", "RIGHT", 2)]).assert_refused("invalid_candidate");
     submit(vec![finding(1, "f.txt", "LEFT", 1)]).assert_refused("invalid_candidate");
 }
+
+#[test]
+fn a_review_that_says_it_failed_can_block_but_is_no_clean_round() {
+    let repo = Repo::with_policy("");
+    let submit = |priorities: &[u8]| {
+        let mut review: serde_json::Value = review(priorities).parse().unwrap();
+        review["overall_explanation"] = "I could not review this change.".into();
+        repo.write(".git/review.json", review.to_string());
+        repo.run("loop submit --actor me --findings .git/review.json")
+    };
+    for priorities in [&[][..], &[3]] {
+        submit(priorities).assert_refused("invalid_candidate");
+    }
+    assert_eq!(submit(&[1]).ok()["mode"], "findings-open");
+}

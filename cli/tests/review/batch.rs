@@ -134,3 +134,25 @@ fn usage_that_one_reply_lacks_is_unknown_and_no_budget_is_fitted_to_the_rest() {
     assert_eq!(budgets["reviews"]["output_tokens"], Value::Null);
     assert_eq!(budgets["tightest"]["settings"], json!({"budget.max_model_requests": 2}));
 }
+
+#[test]
+fn a_reply_that_was_broken_off_has_a_cost_too() {
+    let choice = json!({"finish_reason": "content_filter", "message": {"content": "{"}});
+    let body = json!({"choices": [choice], "usage": {"prompt_tokens": 900}}).to_string();
+    let server =
+        Server::answering(move |_| Act::Send(200, "retry-after: 0\r\n".into(), body.clone()));
+    let (ran, requests) = run(&repo_with_cases(&["a", "b"]), server, "");
+    assert!(requests == 3 && ran.err.contains("reports no cost"), "{ran:?}");
+}
+
+#[test]
+fn prices_that_come_with_a_resumed_run_hold_it_to_its_own_limit() {
+    let repo = Repo::new();
+    repo.review(&Server::start([refuse(401, "expired")]), "--record run.jsonl");
+    let usage = json!({"prompt_tokens": 50_000, "completion_tokens": 1});
+    let body = json!({"choices": [{"message": {"content": "not JSON"}}], "usage": usage});
+    let server = Server::answering(move |_| Act::Send(200, String::new(), body.to_string()));
+    let ran = repo.review(&server, &format!("--record run.jsonl --resume {PRICES}"));
+    assert!(ran.out.contains("budget.max_cost_usd") && server.seen().len() == 1, "{ran:?}");
+    assert_eq!(repo.json("replay run.jsonl")["transcripts"][0]["outcome"], "budget_exhausted");
+}

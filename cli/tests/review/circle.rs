@@ -128,3 +128,14 @@ fn a_policy_file_outside_the_repository_is_the_users_own() {
     let ran = Ran::from(command.arg(repo.path("")).output().unwrap());
     assert!(ran.out.contains(r#""priority": 2"#), "{ran:?}");
 }
+
+#[test]
+fn a_clean_review_that_left_things_out_by_design_is_admitted() {
+    let repo = repo_with_loop("");
+    repo.write("logo.png", "\0");
+    repo.write("auth/login.py", "pass\n");
+    repo.commit("More");
+    let ran = review(&repo, [nothing_found()], "--set budget.max_model_requests=4");
+    assert!(ran.out.contains("was skipped") && ran.out.contains("logo.png"), "{ran:?}");
+    assert_eq!(submit(&repo, "")["mode"], "converged");
+}

@@ -83,6 +83,11 @@ fn a_model_that_could_not_review_gives_no_clean_review_and_its_summary_is_shown(
         assert!(ran.code == 1 && ran.out.is_empty() && ran.err.contains(summary), "{ran:?}");
     }
 
+    let late = format!("{} I could not review the change.", "It adds a line. ".repeat(300));
+    for summary in [json!(["I could not review this change"]), late.into()] {
+        assert_eq!(codex(&repo, [say(json!({"summary": summary, "findings": []}))]).code, 1);
+    }
+
     let summary = "No bugs. It exits when it cannot read the file. Tests were not run.";
     let server =
         Server::start([say(json!({"summary": summary, "findings": [], "couldNotReview": false}))]);
@@ -103,6 +108,8 @@ fn a_stream_that_reports_an_error_in_any_form_is_no_answer() {
     for error in [
         "event: error\ndata: {\"reason\": \"overloaded\"}",
         "event:error",
+        "data: [{\"error\": {\"code\": 500}}]",
+        "{\"error\": \"overloaded\"}",
         "error: {\"code\": 500}",
         "data: {\"object\": \"error\"}",
         "data: {\"message\": \"overloaded\"}",

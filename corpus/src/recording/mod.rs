@@ -170,11 +170,15 @@ pub enum Line {
     Tool(ToolRun),
     /// How the review ended.
     End(Box<End>),
-    /// A review that had failed goes on from an earlier point.
+    /// A review that had failed goes on, and a phase is taken up from an earlier point.
     Retry {
+        /// The phase.
+        phase: PhaseName,
         /// How many of its attempts still stand.
         kept_attempts: usize,
     },
+    /// Settings that a resumed run added to the header's.
+    Settings(Settings),
 }
 
 impl Attempt {
@@ -273,10 +277,17 @@ impl Recording {
             Line::Attempt(attempt) => self.attempts.push(attempt),
             Line::Tool(run) => self.tools.push(run),
             Line::End(end) => self.end = Some(*end),
-            Line::Retry { kept_attempts } => {
-                let first_abandoned = kept_attempts.min(self.attempts.len());
-                self.abandoned.extend(self.attempts.drain(first_abandoned..));
+            Line::Retry { phase, kept_attempts } => {
+                let mut seen = 0;
+                let is_taken_back = |attempt: &mut Attempt| {
+                    seen += usize::from(attempt.phase == phase);
+                    attempt.phase == phase && seen > kept_attempts
+                };
+                self.abandoned.extend(self.attempts.extract_if(.., is_taken_back));
                 self.end = None;
+            }
+            Line::Settings(settings) => {
+                self.header.policy = self.header.policy.clone().with(&settings)
             }
         }
     }

@@ -27,6 +27,11 @@ impl<'a> Tape<'a> {
         self.attempts.get_mut(phase)?.pop_front()
     }
 
+    /// Gives up the phase's remaining attempts.
+    pub fn drop_attempts(&mut self, phase: &PhaseName) {
+        self.attempts.remove(phase);
+    }
+
     /// The run of this call, by this phase or else any: a tool's answer depends on nothing more.
     pub fn tool(&mut self, phase: &PhaseName, signature: &Signature) -> Option<&'a ToolRun> {
         let runs = self.tools.get(signature)?;

@@ -20,7 +20,7 @@ struct Shape {
 }
 
 /// Where two shapes match at one place, the earlier names the kind.
-const SHAPES: [Shape; 15] = [
+const SHAPES: [Shape; 16] = [
     Shape::new(Kind::OpenrouterKey, "sk-or-v1-").issued("[[:alnum:]]{64}").loose(r"[\w-]{32,}"),
     Shape::new(Kind::AnthropicKey, r"sk-ant-[a-z]+\d\d-")
         .issued(r"[\w-]{93}AA")
@@ -37,8 +37,9 @@ const SHAPES: [Shape; 15] = [
     // The secret half follows its name, or its id as in the file that AWS hands out.
     Shape::new(Kind::AwsKey, "")
         .after(concat!(
-            "(?:(?i:secret[_. -]?access[_. -]?key|aws[_.-]?secret(?:[_.-]?key)?)",
-            r#"|A[KS]IA[A-Z0-9]{16})[\\"'\] \t]*(?:[:=,> ]|=>|:=)[\\"' \t]*"#
+            r"(?:(?i:secret[_. -]?access[_. -]?key|aws[_.-]?secret(?:[_.-]?key)?)|A[KS]IA[A-Z0-9]{16})",
+            // Punctuation, and up to two words such as a type, `value` or another name for the secret.
+            r"(?:(?:[[:punct:]\s]|\\n){1,40}?\w{1,20}){0,2}?(?:[[:punct:]\s]|\\n){1,40}?",
         ))
         .loose(r"[[:alnum:]/+]{40}"),
     Shape::new(Kind::GoogleKey, "AIza").issued(r"[\w-]{35}"),
@@ -50,10 +51,14 @@ const SHAPES: [Shape; 15] = [
     Shape::new(Kind::SlackToken, "")
         .after(r"hooks\.slack\.com\\*/services\\*/T[A-Z0-9]+\\*/B[A-Z0-9]+\\*/")
         .issued("[[:alnum:]]{24}"),
-    Shape::new(Kind::GoogleKey, r"ya29\.").loose(r"[\w-]{64,}"),
+    Shape::new(Kind::SlackToken, "")
+        .after(r"hooks\.slack\.com\\*/(?:triggers|workflows)\\*/(?:[A-Z0-9]+\\*/){2,3}")
+        .issued("[[:alnum:]]{24,32}"),
+    Shape::new(Kind::GoogleKey, r"ya29\.(?:[a-z]\.)?").loose(r"[\w-]{64,}"),
     Shape::new(Kind::AssignedKey, "")
         .after(r#"OPENROUTER_API_KEY[ \t]*=[\\"' \t]*"#)
-        .loose("[[:alnum:]]{24,}"),
+        .issued("[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}")
+        .loose("(?:[[:alnum:]]{2,8}[_-]){0,3}[[:alnum:]]{24,}"),
 ];
 
 static PATTERNS: LazyLock<[Regex; SHAPES.len()]> =

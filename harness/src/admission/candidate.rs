@@ -9,7 +9,7 @@ use strum::Display;
 use super::{Anchors, Binding, canonical::review_fingerprint, repository_path};
 use crate::{
     convergence::Priority, finding::Side, model_text::without_lone_surrogates,
-    policy::ConvergencePolicy,
+    policy::ConvergencePolicy, summary::reports_failure,
 };
 
 /// A review in the form that a loop admits. The repository's schema says which prose is required.
@@ -93,6 +93,7 @@ pub enum FlawCode {
     BadPath,
     InvertedRange,
     OutsideDiff,
+    ReviewFailed,
 }
 
 /// One reason why a review cannot count. It is written as a line that starts with its code.
@@ -207,13 +208,19 @@ impl Evaluation {
         };
         let mut priorities = [0; 4];
         candidate.findings.iter().for_each(|finding| priorities[finding.priority.index()] += 1);
-        let invalid_reasons = candidate.flaws(anchors, root);
+        let mut invalid_reasons = candidate.flaws(anchors, root);
+        let blocking_measure = policy.blocking_measure(priorities);
+        if blocking_measure == 0 && reports_failure(&candidate.overall_explanation) {
+            let detail = "nothing blocks, but overall_explanation says that the review failed, is \
+                          unfinished or had nothing to read; review the change again";
+            invalid_reasons.push(Flaw::whole(FlawCode::ReviewFailed, detail));
+        }
         Self {
             valid: invalid_reasons.is_empty(),
             invalid_reasons,
             verdict: Some(candidate.overall_correctness),
             measure: policy.measure(priorities),
-            blocking_measure: policy.blocking_measure(priorities),
+            blocking_measure,
             finding_count: candidate.findings.len(),
             priorities,
             ..unread

@@ -26,12 +26,12 @@ pub enum Refusal {
     #[error("no review is staged; write one and run `retrial loop submit`")]
     NothingStaged,
     #[error(
-        "the review is of another tree, or names none and may be of an earlier one; review the \
-         current tree, and submit with the command that `retrial loop resolve` prints"
+        "nothing shows that this review is of the current tree. If it is, submit it with the command \
+         that `retrial loop resolve` prints; if not, review the current tree"
     )]
     OtherTree,
     #[error(
-        "the review starts from {reviewed:.12}, or may do, and that is not where the branch leaves \
+        "the review is taken to start from {reviewed:.12}, which is not where the branch leaves \
          {base}; review the range that `retrial loop resolve` gives, and submit with its command"
     )]
     OtherBase { reviewed: String, base: String },

@@ -26,30 +26,38 @@ pub(super) fn fold(body: &str) -> Option<Value> {
     has_ended.then(|| body.into())
 }
 
-/// The first error that a stream reports outside the `error` member of a chunk: as an event of
-/// that name, as a field of that name, or as a chunk that is no part of a completion.
+/// The first error that a stream reports outside the `error` member of a chunk: an event of that
+/// name, a chunk that is no part of a completion, or a line that is no part of an event.
 pub(super) fn error_in(body: &str) -> Option<String> {
-    let names_an_error = |name: &str| {
-        let name = name.to_ascii_lowercase();
-        name.contains("error") || name.contains("fail")
-    };
-    let mut fields = body.lines().filter_map(|line| line.split_once(':')).peekable();
-    while let Some((field, value)) = fields.next() {
-        let is_error = match field {
-            "event" | "error" => names_an_error(field) || names_an_error(value),
-            "data" => parse_json(value).is_ok_and(|chunk| {
-                let kinds = ["type", "object"].map(|key| chunk[key].as_str().unwrap_or_default());
-                let has_message = !chunk["message"].is_null() || !chunk["detail"].is_null();
-                kinds.into_iter().any(names_an_error) || has_message && chunk["choices"].is_null()
-            }),
-            _ => false,
-        };
-        if is_error {
-            let data = fields.next_if(|&(next, _)| field == "event" && next == "data");
-            return Some(data.map_or(value, |(_, data)| data).trim().to_owned());
+    let mut lines = body.lines().map(str::trim).filter(|line| !line.is_empty()).peekable();
+    while let Some(line) = lines.next() {
+        let (field, value) = line.split_once(':').unwrap_or((line, ""));
+        match field {
+            "event" if names_an_error(value) => {
+                let data = lines.peek().and_then(|next| next.strip_prefix("data:"));
+                return Some(data.unwrap_or(value).trim().to_owned());
+            }
+            "data" if parse_json(value).is_ok_and(|chunk| is_error_chunk(&chunk)) => {
+                return Some(value.trim().to_owned());
+            }
+            "" | "event" | "data" | "id" | "retry" => {}
+            _ => return Some(line.to_owned()),
         }
     }
     None
+}
+
+fn is_error_chunk(chunk: &Value) -> bool {
+    let kinds = ["type", "object"].map(|key| chunk[key].as_str().unwrap_or_default());
+    let has_message = !chunk["message"].is_null() || !chunk["detail"].is_null();
+    !chunk.is_object()
+        || kinds.into_iter().any(names_an_error)
+        || has_message && chunk["choices"].is_null()
+}
+
+fn names_an_error(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    name.contains("error") || name.contains("fail")
 }
 
 type Object = Map<String, Value>;

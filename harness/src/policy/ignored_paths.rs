@@ -42,6 +42,12 @@ impl IgnoredPaths {
     /// No pattern at all.
     pub const NONE: Self = Self(Cow::Borrowed(&[]));
 
+    /// Whether `path` has the extension of an image, a font, a sound or a video.
+    pub fn is_named_like_media(path: &str) -> bool {
+        let path = path.to_lowercase();
+        MEDIA.iter().any(|pattern| path.ends_with(pattern.trim_start_matches('*')))
+    }
+
     /// Compiles the patterns, or says what is wrong with one.
     pub fn matcher(&self) -> Result<PathMatcher, String> {
         let mut builder = GitignoreBuilder::new("");

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Change, ChangedFile, Discovery};
-use crate::policy::Policy;
+use crate::policy::{IgnoredPaths, Policy};
 
 /// What a review is given.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -52,9 +52,13 @@ impl Assignment {
     /// What `policy` leaves to review.
     pub fn select(&self, policy: &Policy) -> Selection<'_> {
         let matcher = policy.review.ignore.matcher().expect("a setting is checked when it is read");
-        // Renaming `auth.py` to `auth.png` removes code, so both names must be ignored.
         let is_ignored = |file: &ChangedFile| {
-            matcher.matches(&file.path) && file.previous_path.iter().all(|old| matcher.matches(old))
+            // Renaming `auth.py` to `auth.png` removes code, so both names must be ignored.
+            let mut names = file.previous_path.iter().chain([&file.path]);
+            // A script or a link is no image, whatever it is called.
+            let has_text = file.patch.as_ref().is_some_and(|patch| !patch.is_empty());
+            let is_disguised = has_text && IgnoredPaths::is_named_like_media(&file.path);
+            names.all(|name| matcher.matches(name)) && !is_disguised
         };
         let ignored = self.change.files.iter().filter(|file| is_ignored(file));
         let ignored: Vec<_> = ignored.map(|file| file.path.clone()).collect();

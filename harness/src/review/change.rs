@@ -45,6 +45,9 @@ pub struct ChangedFile {
     pub previous_path: Option<String>,
     /// What happened to it.
     pub status: FileStatus,
+    /// Its kind or permissions, where the change sets them to something that its hunks do not show.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub new_mode: Option<FileMode>,
     /// Its hunks, without file headers. `None` if they cannot be shown, as for a binary file.
     pub patch: Option<String>,
 }
@@ -60,6 +63,19 @@ pub enum FileStatus {
     Modified,
     Removed,
     Renamed,
+}
+
+/// What git says a file is, beyond its content.
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[expect(missing_docs, reason = "the words are the meaning")]
+pub enum FileMode {
+    #[strum(to_string = "a file that is not executable")]
+    Plain,
+    #[strum(to_string = "executable")]
+    Executable,
+    #[strum(to_string = "a symbolic link")]
+    Link,
 }
 
 /// One file of instructions to reviewers.
@@ -130,7 +146,8 @@ impl ChangedFile {
     /// The line that stands above its patch in a prompt.
     pub(super) fn heading(&self) -> String {
         let origin = self.previous_path.as_ref().map(|old| format!(" from {old}"));
-        format!("=== {} ({}{})", self.path, self.status, origin.unwrap_or_default())
+        let mode = self.new_mode.map(|mode| format!(", now {mode}")).unwrap_or_default();
+        format!("=== {} ({}{}{mode})", self.path, self.status, origin.unwrap_or_default())
     }
 
     /// Each line of the patch, and what it is.

@@ -41,3 +41,16 @@ pub enum Loss {
     #[error("stale prompts: this is the review as it was recorded, not a replay of its requests")]
     StalePrompts,
 }
+
+impl Loss {
+    /// The phase that the provider or the model let down, if that is what was lost.
+    pub fn failed_phase(&self) -> Option<PhaseName> {
+        match self {
+            Self::DroppedLane { phase, .. }
+            | Self::DroppedPart { phase, .. }
+            | Self::VerificationStopped { phase, stop: Stop::Failed(_) } => Some(phase.clone()),
+            Self::RescueStopped { stop: Stop::Failed(_) } => Some(PhaseName::new("rescue")),
+            _ => None,
+        }
+    }
+}

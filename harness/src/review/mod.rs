@@ -20,7 +20,7 @@ mod verifier;
 
 pub use self::{
     assignment::{Assignment, Protocol, Selection},
-    change::{Change, ChangedFile, FileStatus, Guidance},
+    change::{Change, ChangedFile, FileMode, FileStatus, Guidance},
     discovery::{Discovery, Summary},
     doubt::{Doubt, doubts},
     lanes::{Lane, risk_lanes},
@@ -83,7 +83,7 @@ pub fn start<'a>(
             losses: Vec::new(),
         };
         let discovery = match &assignment.discovery {
-            Some(given) => Ok(given.clone()),
+            Some(given) => Ok(review.reuse(given)),
             None => review.discover().await,
         };
         let reviewed = match discovery.clone() {

@@ -17,7 +17,7 @@ const NO_OPINION: f64 = 0.5;
 
 /// A review that publishes nothing blocking, and that these doubts keep from being clean.
 #[derive(Debug, thiserror::Error)]
-#[error("this review is no round, as it publishes nothing blocking and is not clean: {}", .0.join("; "))]
+#[error("this review publishes no blocking finding, but a loop must not take it for clean: {}", .0.join("; "))]
 pub struct NoRound(Vec<String>);
 
 /// The published findings as a loop admits them. They are bound to `scope`, and the explanation

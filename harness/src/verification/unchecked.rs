@@ -50,6 +50,8 @@ pub enum UnreadCause {
     OutOfBudget,
     #[strum(to_string = "In a part of the diff whose review failed")]
     PartFailed,
+    #[strum(to_string = "Left out by review.ignore in the run whose candidates were reused")]
+    IgnoredEarlier,
     #[strum(to_string = "Shown to the model with cuts")]
     DiffCut,
 }
@@ -99,7 +101,7 @@ impl Unchecked {
         }
         for phase in &self.declined_phases {
             sentences
-                .push(format!("In {phase}, the model said that it could not review the change."));
+                .push(format!("In {phase}, the model's answer says that it could not review the change (review it again, or with another model)."));
         }
         sentences
     }

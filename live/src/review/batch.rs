@@ -40,9 +40,14 @@ pub enum UnknownCost {
 impl UnknownCost {
     /// Why `policy` cannot price `response`, if a model wrote it and it has no cost.
     pub(super) fn of(response: &Response, policy: &Policy) -> Option<Self> {
-        // An error says nothing of whether the provider reports costs.
-        let is_from_a_model = matches!(response.fault(), None | Some(Fault::Cut));
-        if !is_from_a_model || Billing::new(policy).bill(response).cost_usd.is_some() {
+        let billed = Billing::new(policy).bill(response);
+        // An error says nothing of whether the provider reports costs, unless a model ran.
+        let has_model_run = billed.input.is_some()
+            || matches!(
+                response.fault(),
+                None | Some(Fault::Cut | Fault::Provider { status: 200..300, .. })
+            );
+        if !has_model_run || billed.cost_usd.is_some() {
             return None;
         }
         let has_prices = policy.budget.usd_per_million_input_tokens.is_some();

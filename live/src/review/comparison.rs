@@ -11,7 +11,7 @@ use retrial_corpus::{
 use retrial_harness::{
     admission::Scope,
     diff::{HunkCursor, PatchLine},
-    review::{Change, ChangedFile, FileStatus},
+    review::{Change, ChangedFile, FileMode, FileStatus},
 };
 
 use super::{Endpoint, Redaction, ReviewError};
@@ -169,10 +169,23 @@ fn changed_files(diff: &str) -> Result<Vec<ChangedFile>, GitError> {
             previous_path: previous_path.map(Into::into),
             path: fields.next().ok_or(UNEXPECTED)?.into(),
             status,
+            new_mode: new_mode(record),
             patch: sections.map(|all| all.iter().filter(|hunks| !hunks.is_empty()).join("\n")),
         });
     }
     Ok(files)
+}
+
+/// The mode that a raw record, `:OLD_MODE NEW_MODE ...`, changes to, unless it just adds a plain file.
+fn new_mode(record: &str) -> Option<FileMode> {
+    match record.trim_start_matches(':').split(' ').next_tuple()? {
+        (old, new) if old == new => None,
+        ("000000", "100644") => None,
+        (_, "100644") => Some(FileMode::Plain),
+        (_, "100755") => Some(FileMode::Executable),
+        (_, "120000") => Some(FileMode::Link),
+        _ => None,
+    }
 }
 
 /// One file's section without its header: empty for a pure rename, `None` if it cannot be shown.

@@ -139,8 +139,8 @@ impl Reviewer {
         Ok(())
     }
 
-    /// Goes on with the recording at `path`. A review that failed is tried again from the request
-    /// that failed, and nothing before that is asked for twice.
+    /// Goes on with the recording at `path`. What failed is tried again, and nothing else that it
+    /// holds is asked for twice.
     pub fn resume(
         &mut self,
         job: &Job,
@@ -148,12 +148,16 @@ impl Reviewer {
         progress: &dyn Fn(Progress),
     ) -> Result<Recording, ReviewError> {
         let (mut writer, mut recording) = self.reopen(job, path)?;
-        if self.halt().is_none()
-            && let Some(kept_attempts) = retry::attempts_to_keep(&recording)
-        {
-            let retry = Line::Retry { kept_attempts };
-            writer.append(&retry)?;
-            recording.push(retry);
+        let mut lines = if self.halt().is_none() { retry::retries(&recording) } else { Vec::new() };
+        let goes_on = recording.end.is_none() || !lines.is_empty();
+        // Only prices can differ.
+        let new_prices = Settings::between(&recording.header.policy, &self.policy);
+        if goes_on && !new_prices.0.is_empty() {
+            lines.push(Line::Settings(new_prices));
+        }
+        for line in lines {
+            writer.append(&line)?;
+            recording.push(line);
         }
         self.run(job, recording, writer, progress)
     }

@@ -1,26 +1,29 @@
-//! Where a review that failed is taken up again.
+//! What is taken back of a recording when its review is tried again.
 
-use retrial_corpus::recording::Recording;
-use retrial_harness::{agent::Stop, verification::VerificationReason};
+use itertools::Itertools;
+use retrial_corpus::recording::{Attempt, Line, Recording};
+use retrial_harness::{agent::Stop, review::Loss};
 
-/// How many attempts a retry keeps, or `None` if the review is unfinished or has nothing to retry.
-pub(super) fn attempts_to_keep(recording: &Recording) -> Option<usize> {
-    let end = recording.end.as_ref()?;
-    let mut fates = end.outcome.fates.iter().flatten();
-    if fates.any(|fate| fate.verification == VerificationReason::Confirmed) {
-        // Asking again until the verifier changes its mind must not erase a finding.
-        return None;
+/// A line for each phase that failed, if the review has ended. Every other phase stands.
+pub(super) fn retries(recording: &Recording) -> Vec<Line> {
+    let Some(end) = &recording.end else { return Vec::new() };
+    let last_phase = recording.attempts.last().map(|attempt| &attempt.phase);
+    let stopping_phase = last_phase.filter(|_| matches!(end.stop, Some(Stop::Failed(_))));
+    let failed = end.losses.iter().filter_map(Loss::failed_phase).chain(stopping_phase.cloned());
+    let failed = failed.collect_vec();
+
+    let mut lines = Vec::new();
+    for phase in recording.attempts.iter().map(|attempt| &attempt.phase).unique() {
+        let attempts = recording.attempts.iter().filter(|a| a.phase == *phase).collect_vec();
+        // Where the provider answered and the model failed, the phase starts over.
+        let kept = before_unanswered_request(&attempts).or(failed.contains(phase).then_some(0));
+        lines.extend(kept.map(|kept_attempts| Line::Retry { phase: phase.clone(), kept_attempts }));
     }
+    lines
+}
 
-    let mut answered = 0;
-    for request in recording.attempts.chunk_by(|a, b| a.phase == b.phase && a.digest == b.digest) {
-        if request.last()?.response.fault().is_some() {
-            return Some(answered);
-        }
-        answered += request.len();
-    }
-    // The provider answered every request, so it was the model that failed. Its phase starts over.
-    let failed_phase = &recording.attempts.last()?.phase;
-    let phase_start = recording.attempts.iter().position(|a| a.phase == *failed_phase);
-    phase_start.filter(|_| matches!(end.stop, Some(Stop::Failed(_))))
+/// How many of a phase's attempts came before its last request, if that got no reply.
+fn before_unanswered_request(attempts: &[&Attempt]) -> Option<usize> {
+    let last = attempts.last().filter(|last| last.response.fault().is_some())?;
+    attempts.iter().position(|attempt| attempt.digest == last.digest)
 }

@@ -1,6 +1,7 @@
 //! Drives the review machine: from the recording while that lasts, and then for real.
 
 use std::{
+    collections::HashMap,
     sync::Arc,
     thread,
     time::{Duration, Instant},
@@ -46,6 +47,7 @@ impl Reviewer {
         let mut commits = Commits::new(&job.comparison, &self.endpoint)?;
         let (mut tape, mut retry_after) = (Tape::new(recorded), None);
         let has_ended = recorded.end.is_some();
+        let mut answered_by_phase = HashMap::new();
         let was_halted = self.halt().is_some();
         let change = header.assignment.select(&header.policy).change;
         loop {
@@ -55,26 +57,37 @@ impl Reviewer {
                 Step::Done(_) if has_ended => break,
                 Step::Done(ending) => break keep(Line::End(Box::new(End::new(&ending, &spent))))?,
                 Step::Need(Need::Event(event)) => progress(Progress::Event(&event)),
-                Step::Need(Need::Model(pending)) => match tape.attempt(&pending.request.phase) {
-                    Some(attempt) if attempt.digest == pending.request.digest() => {
+                Step::Need(Need::Model(pending)) => {
+                    let phase = &pending.request.phase;
+                    let answered = answered_by_phase.entry(phase.clone()).or_insert(0);
+                    let attempt = tape.attempt(phase);
+                    if let Some(attempt) = attempt.filter(|a| a.digest == pending.request.digest())
+                    {
+                        *answered += 1;
                         pending.answer(&attempt.response, attempt.took_ms());
+                        continue;
                     }
-                    Some(_) => return Err(ReviewError::Stale),
-                    None if has_ended => return Err(ReviewError::Stale),
-                    None if was_halted || self.batch.as_ref().is_some_and(Batch::is_at_limit) => {
+                    // A retried phase can change what a later one asks. Nothing else may.
+                    let is_retried = !recorded.abandoned.is_empty();
+                    if has_ended || attempt.is_some() && !is_retried {
+                        return Err(ReviewError::Stale);
+                    }
+                    if attempt.is_some() {
+                        keep(Line::Retry { phase: phase.clone(), kept_attempts: *answered })?;
+                        tape.drop_attempts(phase);
+                    }
+                    if was_halted || self.batch.as_ref().is_some_and(Batch::is_at_limit) {
                         break;
                     }
-                    None => {
-                        progress(Progress::Asking(&pending.request, &spent));
-                        let attempt =
-                            self.attempt(&pending.request, session, &mut retry_after, progress);
-                        if let Some(batch) = &mut self.batch {
-                            batch.count(&attempt.response, &self.policy);
-                        }
-                        pending.answer(&attempt.response, attempt.took_ms());
-                        keep(Line::Attempt(attempt))?;
+                    progress(Progress::Asking(&pending.request, &spent));
+                    let attempt =
+                        self.attempt(&pending.request, session, &mut retry_after, progress);
+                    if let Some(batch) = &mut self.batch {
+                        batch.count(&attempt.response, &self.policy);
                     }
-                },
+                    pending.answer(&attempt.response, attempt.took_ms());
+                    keep(Line::Attempt(attempt))?;
+                }
                 Step::Need(Need::Tool(pending)) => {
                     match tape.tool(&pending.phase, &pending.call.signature) {
                         Some(run) => pending.answer(Arc::clone(&run.result), run.elapsed_ms),

@@ -107,7 +107,7 @@ fn discovery_for(job: &Job, case: &Case) -> Option<Discovery> {
                 candidates: review.record.candidates.clone(),
                 coverage: review.record.discovery_coverage.clone(),
                 unchecked: review.record.unchecked.as_deref().cloned(),
-                summaries: Vec::new(),
+                ..Discovery::default()
             })
         }
         _ => None,

@@ -17,7 +17,7 @@ use crate::{
     agent::{PhaseName, Stop},
     evidence::Coverage,
     finding::Finding,
-    verification::{Unchecked, UnreadCause},
+    verification::{Unchecked, UnreadCause, UnreadFile},
 };
 
 const LANE_OUTPUT_CEILING: u64 = 16_000;
@@ -35,6 +35,9 @@ pub struct Discovery {
     /// What they left unchecked, if that is known.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unchecked: Option<Unchecked>,
+    /// The changed files that `review.ignore` kept from them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub ignored: Vec<String>,
     /// What each said of its own work.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub summaries: Vec<Summary>,
@@ -52,7 +55,7 @@ pub struct Summary {
 impl Review<'_> {
     pub(super) async fn discover(&mut self) -> Result<Discovery, Stop> {
         if self.change.files.is_empty() && !self.ignored.is_empty() {
-            return Ok(Search::new(String::new()).finish());
+            return Ok(Search::new(String::new()).finish(self.ignored));
         }
         let mut search = Search::new(self.leads().await);
         let unreadable = self.change.files.iter().filter(|file| file.patch.is_none());
@@ -68,7 +71,17 @@ impl Review<'_> {
                 self.search_lanes(&mut search).await?;
             }
         }
-        Ok(search.finish())
+        Ok(search.finish(self.ignored))
+    }
+
+    /// An earlier run's discovery, which has not read what that run ignored and this one does not.
+    pub(super) fn reuse(&self, earlier: &Discovery) -> Discovery {
+        let mut discovery = earlier.clone();
+        for file in self.change.files.iter().filter(|file| earlier.ignored.contains(&file.path)) {
+            let unread = UnreadFile { path: file.path.clone(), cause: UnreadCause::IgnoredEarlier };
+            discovery.unchecked.get_or_insert_default().unread_files.push(unread);
+        }
+        discovery
     }
 
     async fn search_lanes(&mut self, search: &mut Search) -> Result<(), Stop> {

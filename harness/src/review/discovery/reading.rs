@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{Search, VERIFIER_REQUESTS};
 use crate::{
-    agent::{Phase, PhaseName, Stop},
+    agent::{PhaseName, Stop},
     evidence::Toolbox,
     review::{
         Loss, Review,
@@ -14,14 +14,15 @@ use crate::{
     verification::UnreadCause,
 };
 
-/// A phase that explores usually makes this many requests, and each sends the prompt again.
-const REQUESTS_TO_EXPLORE: usize = 3;
+/// Tools usually add this many requests to a phase, and each sends the prompt again.
+const REQUESTS_FOR_TOOLS: usize = 2;
 
 impl Review<'_> {
     /// Gives each part a phase while the budget lasts. Only the first can fail the review.
     pub(super) async fn read_in_parts(&mut self, search: &mut Search) -> Result<(), Stop> {
         let Parts { parts, clipped } = Parts::of(&self.change.files);
         search.leave_unread(clipped, UnreadCause::LongLine);
+        let first_with_tools = parts.len() - self.parts_that_can_explore(&parts, search);
         for (index, part) in parts.iter().enumerate() {
             let files = part.files.iter().copied();
             if index > 0 && self.must_leave_the_rest_to_verify() {
@@ -38,8 +39,7 @@ impl Review<'_> {
             };
             let brief = Brief { focus, files: &part.files, diff: &part.diff, is_cut: false };
             let mut phase = self.finder_phase(name.clone(), search, &brief, u64::MAX);
-            let is_short_of_budget = parts.len() > 1 && !self.can_explore(&parts[index..], &phase);
-            if self.policy.review.direct_discovery || is_short_of_budget {
+            if self.policy.review.direct_discovery || index < first_with_tools {
                 phase.tools = &[];
             }
             match self.search(search, phase, &brief).await {
@@ -56,13 +56,24 @@ impl Review<'_> {
         Ok(())
     }
 
-    /// Whether the first of `parts` may use tools, and still leave the budget to read the others.
-    fn can_explore(&self, parts: &[Part], phase: &Phase) -> bool {
-        let overhead = phase.system.len() + phase.prompt.len() - parts[0].diff.len();
-        let bytes: usize = parts.iter().map(|part| overhead + part.diff.len()).sum();
-        let requests = (parts.len() * REQUESTS_TO_EXPLORE) as u64 + VERIFIER_REQUESTS;
-        self.policy.agent.require_initial_tool_call
-            || self.port.budget().has_room_for(requests, bytes * REQUESTS_TO_EXPLORE)
+    /// How many parts, counted from the last, the budget can give tools and still read them all.
+    ///
+    /// It is settled before any is read, so that trying one part again changes no other's request.
+    fn parts_that_can_explore(&self, parts: &[Part], search: &Search) -> usize {
+        if parts.len() == 1 || self.policy.agent.require_initial_tool_call {
+            return parts.len();
+        }
+        let nothing = Brief { focus: String::new(), files: &[], diff: "", is_cut: false };
+        let empty = self.finder_phase(PhaseName::new("discovery"), search, &nothing, u64::MAX);
+        let size = |part: &Part| empty.system.len() + empty.prompt.len() + part.diff.len();
+        let mut requests = parts.len() as u64 + VERIFIER_REQUESTS;
+        let mut bytes: usize = parts.iter().map(size).sum();
+        let affordable = parts.iter().rev().take_while(|part| {
+            requests += REQUESTS_FOR_TOOLS as u64;
+            bytes += REQUESTS_FOR_TOOLS * size(part);
+            self.port.budget().has_room_for(requests, bytes)
+        });
+        affordable.count()
     }
 
     /// Shows the whole diff in one phase, as version 1 recordings did. Returns whether it was cut.

@@ -68,7 +68,7 @@ impl Search {
         }
     }
 
-    pub(super) fn finish(mut self) -> Discovery {
+    pub(super) fn finish(mut self, ignored: &[String]) -> Discovery {
         let coverage = Some(self.coverage().clone());
         let unread_files = self.unread.into_iter().map(|(path, cause)| UnreadFile { path, cause });
         let unchecked = Unchecked {
@@ -80,6 +80,7 @@ impl Search {
             candidates: self.candidates,
             coverage,
             unchecked: Some(unchecked),
+            ignored: ignored.to_vec(),
             summaries: self.summaries,
         }
     }
@@ -136,8 +137,10 @@ impl Review<'_> {
         if self.declines(&answer) {
             search.declined_phases.push(name.to_string());
         }
-        let Findings { mut findings, dropped, summary, .. } = answer;
-        search.summaries.extend(summary.map(|text| Summary { phase: name.clone(), text }));
+        let Findings { mut findings, dropped, whole_summary: text, .. } = answer;
+        if !text.is_empty() {
+            search.summaries.push(Summary { phase: name.clone(), text });
+        }
 
         let mut coverage = toolbox.coverage();
         if dropped > 0 {
@@ -168,8 +171,7 @@ impl Review<'_> {
     fn declines(&self, answer: &Findings) -> bool {
         // Reading the summary is slow, and only the strict rules would use the result.
         let reads_summary = self.policy.verification.strict;
-        answer.could_not_review
-            || reads_summary && answer.summary.as_deref().is_some_and(reports_failure)
+        answer.could_not_review || reads_summary && reports_failure(&answer.whole_summary)
     }
 
     fn note_findings_off_the_diff(

@@ -65,7 +65,7 @@ pub(super) struct Brief<'a> {
 
 pub(super) fn part_focus(number: usize, parts: usize) -> String {
     format!(
-        "This is part {number} of {parts} of the diff. Others read the rest, so review only this part."
+        "This is part {number} of {parts} of the diff. Others read the rest, so review only this part, and speak only of it in your summary."
     )
 }
 

@@ -91,8 +91,19 @@ impl Ids {
 
     /// The id that `written` means, if there is just one.
     pub fn find(&self, written: &str) -> Option<&str> {
-        self.candidates(written).iter().exactly_one().ok().map(String::as_str)
+        let only = self.candidates(written).iter().exactly_one().ok()?;
+        (only == written || decimal_places(written) <= decimal_places(only)).then_some(only)
     }
+}
+
+/// The digits after the point in an id such as `4.10`, and none in a whole number such as `3.0`.
+///
+/// A spreadsheet makes `4.1` of `4.10`. But where `4.10` is written, it is the tenth after `4.1`.
+fn decimal_places(id: &str) -> usize {
+    let is_fraction = loose(id).contains("e-");
+    let decimal = pattern!(r"^\D*\d+[.,](?<fraction>\d+)\D*$").captures(id.as_bytes());
+    let fraction = decimal.as_ref().and_then(|parts| group(parts, "fraction"));
+    fraction.filter(|_| is_fraction).map_or(0, str::len)
 }
 
 impl FromIterator<String> for Ids {

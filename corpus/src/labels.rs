@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
-pub use self::matching::{Targets, Unmatched};
+pub use self::matching::{Respelled, Targets, Unmatched};
 
 /// Who made a label.
 // The variants run from the most trusted to the least, which merging labels relies on.

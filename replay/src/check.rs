@@ -96,8 +96,9 @@ pub fn check(inputs: &Inputs, options: &ReadOptions, progress: &dyn Fn(u64)) -> 
     let load = LoadOptions { read: options.clone(), ..LoadOptions::default() };
     let matched =
         (!inputs.labels().is_empty()).then(|| load.read(inputs, &|_| {}, drop, |(), ()| ()).1);
-    let (respelled, fit) =
-        matched.map(|loaded| (loaded.respelled, loaded.label_fit)).unwrap_or_default();
+    let (respelled, fit) = matched
+        .map(|loaded| (loaded.respelled.map(|it| it.labels), loaded.label_fit))
+        .unwrap_or_default();
     let labels = respelled.as_ref().unwrap_or(inputs.labels());
     let (mut counts, mut remarks) = (Census::default(), Vec::new());
     let mut inventory = inputs.stream(options, progress, &mut |cases| {

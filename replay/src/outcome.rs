@@ -278,13 +278,13 @@ impl ShownFinding {
         }
     }
 
+    /// The hash of a finding that has only a name, as in a table.
+    pub(crate) fn key_of_name(name: &str) -> String {
+        format!("f-{}", &sha256_hex(name)[..12])
+    }
+
     fn named(text: &str, real: Option<bool>) -> Self {
-        Self {
-            key: format!("f-{}", &sha256_hex(text)[..12]),
-            text: text.into(),
-            real,
-            bugs: Vec::new(),
-        }
+        Self { key: Self::key_of_name(text), text: text.into(), real, bugs: Vec::new() }
     }
 }
 

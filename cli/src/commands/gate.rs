@@ -70,7 +70,8 @@ pub fn run(args: Args) -> Result {
 
     let inputs = args.corpus.input.open(&args.paths)?;
     let corpus = args.corpus.load_from(&inputs, &policy.settings, Some(&args.out))?;
-    let labels = LabelsFingerprint::new(inputs.labels(), args.corpus.options(None).labels_complete);
+    let is_complete = args.corpus.options(None).labels_complete;
+    let labels = LabelsFingerprint::new(inputs.labels(), corpus.respelled.as_ref(), is_complete);
     let has_own_expectations = corpus.transcripts.iter().any(|case| case.origin.gates.is_some());
     if args.baseline.is_none() && rules.is_none() && seed.is_empty() && !has_own_expectations {
         return Err("there is nothing to gate on; pass --baseline FILE or --expect SEED, or add [gate] rules".into());
@@ -90,7 +91,8 @@ pub fn run(args: Args) -> Result {
         baseline: baseline.as_ref(),
         rules: rules.as_ref(),
         seed: &seed,
-        labels: &labels,
+        labels: corpus.respelled.as_ref().map_or(inputs.labels(), |respelled| &respelled.labels),
+        fingerprint: &labels,
         level: args.level,
     };
     let gate = Gate::new(&corpus, &policy.settings, requirements);

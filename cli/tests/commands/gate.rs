@@ -285,11 +285,11 @@ fn an_update_names_every_case_that_it_drops_even_from_a_damaged_baseline() {
 }
 
 #[test]
-fn an_added_run_is_new_but_its_best_take_cannot_be_picked_to_pass_a_rule() {
+fn an_added_run_that_differs_fails_and_its_best_take_cannot_be_picked_to_pass_a_rule() {
     let folder = accepted();
     folder.write("worse.json", json!(lost(CASES)));
     let both = format!("{GATE} worse.json");
-    assert!(folder.ok(&both).contains("42 passed, 40 new"));
+    assert!(folder.exits(1, &both).stdout.contains("2 passed, 40 failed, 40 new"));
     let ran = folder.write("retrial.toml", "[gate]\nmargin = 0.1").exits(1, &both);
     assert!(ran.stdout.contains("failed non_inferior"), "{}", ran.stdout);
 }

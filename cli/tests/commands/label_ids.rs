@@ -27,12 +27,13 @@ fn sheet(rows: impl IntoIterator<Item = (&'static str, &'static str)>) -> String
     format!("case,finding,label\n{}", rows.collect::<String>())
 }
 
-/// The true findings of a replay, and the notes on its labels.
+/// The true findings of a replay, and the notes on labels that went astray.
 fn replayed(folder: &Folder, arguments: &str) -> (Value, Vec<String>) {
     let replay = folder.json(&format!("replay {arguments}"));
     let notes = replay["inputs"]["notes"].as_array().unwrap().iter();
     let notes = notes.filter(|note| note["file"] == "labels");
     let notes = notes.map(|note| note["message"].as_str().unwrap().to_owned());
+    let notes = notes.filter(|note| !note.contains("matched to another spelling"));
     (replay["totals"]["reviews"]["tp"].clone(), notes.collect())
 }
 
@@ -88,7 +89,8 @@ fn a_label_that_could_mean_two_things_or_nothing_is_named() {
     folder.write("labels.csv", sheet(labels));
     let notes = [
         "these match no case in the inputs: 1 (which could be 001 or 01), 2-Jan",
-        "these match no finding of their case: 1.23457E+12 in a; 3 (which could be 003 or 03) in b",
+        "these match no finding of their case, and the true ones count as missed: \
+         1.23457E+12 in a; 3 (which could be 003 or 03) in b",
         "these cases have no label, and a case with almost the same id has; \
          check that a spreadsheet has not merged them: 02",
     ];
@@ -123,12 +125,12 @@ fn every_command_names_every_label_that_matches_nothing() {
 }
 
 #[test]
-fn two_spellings_are_one_case_in_a_sheet_but_two_in_a_label_corpus() {
+fn letter_case_makes_no_second_case_in_a_sheet_but_a_label_corpus_may_list_two() {
     let folder = Folder::new();
     folder.write("in.csv", table([("pr-7", "a"), ("pr-7", "b")]));
     folder.write("labels.csv", sheet([("pr-7", "a"), ("PR-7", "b")]));
     assert_eq!(replayed(&folder, "in.csv --labels labels.csv"), (json!(2), vec![]));
-    folder.write("labels.csv", folder.read("labels.csv") + "Pr-7,A,false\n");
+    folder.write("labels.csv", folder.read("labels.csv") + "Pr-7,a,false\n");
     assert!(folder.refusal("replay in.csv --labels labels.csv").contains("both true and false"));
 
     folder.write("run.json", json!([review("1", &[("real", 0.9)])]));
@@ -153,4 +155,43 @@ fn runs_at_the_same_time_lose_no_rows() {
         }
     });
     assert_eq!(folder.read("labels.csv").lines().count(), 1 + RUNS * ROWS);
+}
+
+#[test]
+fn a_sheet_that_has_the_exact_id_means_another_by_a_second_spelling() {
+    let folder = Folder::new();
+    folder.write("retrial.toml", "[gate]\nmin_recall = 0.75");
+    let pairs = [
+        [("a", "1.1"), ("a", "1.10")],
+        [("a", "1.10"), ("a", "1.1")],
+        [("a", "f"), ("a", "F")],
+        [("01", "f"), ("1", "f")],
+    ];
+    for [kept, lost] in pairs {
+        folder.write("in.csv", table([kept])).write("labels.csv", sheet([kept, lost]));
+        let said = folder.exits(1, "gate in.csv --labels labels.csv").stdout;
+        assert!(said.contains("1 of 2 labelled bugs"), "{said}");
+        folder.write("labels.csv", format!("{}{},{},false\n", sheet([kept]), lost.0, lost.1));
+        assert_eq!(replayed(&folder, "in.csv --labels labels.csv").0, 1);
+    }
+}
+
+#[test]
+fn a_label_may_have_lost_a_last_zero_but_has_not_gained_one() {
+    let folder = Folder::new();
+    folder.write("in.csv", table([("4.1", "f"), ("5.10", "f")]));
+    folder.write("labels.csv", sheet([("4.10", "f"), ("5.1", "f")]));
+    let note = "these match no case in the inputs: 4.10 (which could be 4.1)";
+    assert_eq!(replayed(&folder, "in.csv --labels labels.csv"), (json!(1), vec![note.into()]));
+    let replay = folder.json("replay in.csv --labels labels.csv").to_string();
+    assert!(replay.contains("matched to another spelling: case 5.1 to 5.10"), "{replay}");
+}
+
+#[test]
+fn new_rows_spell_a_case_as_the_sheet_does() {
+    let folder = Folder::new();
+    folder.write("in.csv", table([("01", "a"), ("01", "b")]));
+    folder.write("labels.csv", sheet([("1", "a")])).ok("label in.csv");
+    assert!(folder.read("labels.csv").contains("\n1,b,"));
+    assert_eq!(replayed(&folder, "in.csv --labels labels.csv"), (json!(1), vec![]));
 }

@@ -155,7 +155,7 @@ fn write_codex_loops(folder: &Folder) {
             .unwrap();
     }
     folder.write("in/README.md", "Reviews of ours, such as:\n\n- [P1] Example — a.rs:1\n");
-    folder.write("in/logo.png", "\0");
+    folder.write("in/LICENSE", "Ours.");
 }
 
 /// What a shell makes of `FOLDER/*`.
@@ -281,7 +281,7 @@ fn baselines_of_0_1_0_pass_on_unchanged_inputs_however_either_named_them() {
     let all: [(&[&str], &[&str], usize); 6] = [
         (&["a-b", "b-a"], &runs, 6),
         (&["folder", "glob"], &["ids/in", &files], 5),
-        (&["one-team"], &["ids/in/shop", "ids/in"], 1),
+        (&["one-team"], &["ids/in/shop", "ids/in/shop ids/in/web/pr-2"], 1),
         (&["one-folder"], &["ids/in/web/pr-2", "ids/in"], 1),
         (&["one-file"], &["ids/in/search-r1.json", "ids/in"], 1),
         (&["table"], &["ids/findings.csv"], 20),
@@ -329,4 +329,86 @@ fn two_runs_of_a_loop_are_compared_whatever_their_folders_are_called() {
     write_codex_loops(&folder);
     let diff = folder.json("diff before in");
     assert_eq!(json!([diff["paired"], diff["mismatches"]]), json!([4, []]));
+}
+
+const CLEAN: &str = r#"{"findings": [], "overall_correctness": "patch is correct"}"#;
+const BLOCKING: &str =
+    r#"{"findings": [{"title": "[P1] Synthetic"}], "overall_correctness": "patch is incorrect"}"#;
+const TABLE: &str = "case,finding,confidence,label\npr-1,a,0.9,true\n";
+
+#[test]
+fn a_copy_of_the_old_files_hides_no_regression() {
+    let folder = Folder::new();
+    for top in ["in", "old"] {
+        folder.write(&format!("{top}/login/r1.json"), CLEAN);
+        folder.write(&format!("{top}/search/r1.json"), CLEAN);
+        folder.write(&format!("{top}.csv"), TABLE);
+    }
+    folder.ok("gate in in.csv --baseline base.jsonl --update");
+    folder.ok("gate in old in.csv old.csv --baseline base.jsonl");
+
+    folder.write("in/login/r1.json", BLOCKING).write("in.csv", TABLE.replace("0.9", "0.1"));
+    for paths in ["in old in.csv old.csv", "old.csv in.csv old in"] {
+        let said = folder.exits(1, &format!("gate {paths} --baseline base.jsonl")).stdout;
+        assert!(said.contains("2 failed") && said.contains("loop in/login: open"), "{said}");
+    }
+}
+
+#[test]
+fn a_loop_has_the_same_id_in_every_checkout() {
+    let folder = Folder::new();
+    folder.write("shared/table.csv", TABLE).write("shared/api/r1.json", CLEAN);
+    for file in ["reviews/login/r1.json", "reviews/search/r1.json", "a-r1.json", "b-r1.json"] {
+        folder.write(&format!("alice/{file}"), CLEAN).write(&format!("ci/{file}"), CLEAN);
+    }
+    let expected: [(&str, &[&str]); 3] = [
+        ("reviews ../shared/table.csv", &["login", "search"]),
+        ("reviews ../shared", &["reviews/login", "reviews/search", "shared/api"]),
+        (".", &["a", "b", "reviews/login", "reviews/search"]),
+    ];
+    for (paths, ids) in expected {
+        let replay = folder.run_in("alice", &format!("replay {paths} --format json"));
+        let replay: Value = replay.stdout.parse().unwrap();
+        let loops = replay["loops"].as_array().unwrap();
+        assert_eq!(Vec::from_iter(loops.iter().map(|it| it["id"].as_str().unwrap())), ids);
+
+        let gate = format!("gate {paths} --baseline ../base.jsonl");
+        assert_eq!(folder.run_in("alice", &format!("{gate} --update")).code, 0);
+        assert_eq!(folder.run_in("ci", &gate).code, 0, "{paths}");
+    }
+}
+
+#[test]
+fn a_named_file_of_no_known_kind_is_refused_unless_it_is_harmless() {
+    let folder = Folder::new();
+    folder.write("in/a.csv", TABLE).write("in/README.md", "Ours.").write("in/notes.txt", "");
+    folder.ok("gate in/a.csv --baseline in/base.jsonl --update --out in");
+    folder.ok(&format!("replay {}", glob(&folder, "in").join(" ")));
+
+    let folder = Folder::new();
+    folder.write("in/a.csv", TABLE).write("a.csv", TABLE);
+    for name in ["in/b.csv", "in/summary.csv", "in/response.json", "in/b.md"] {
+        for content in ["", "<html>502 Bad Gateway</html>"] {
+            folder.write(name, content);
+            assert!(folder.refusal(&format!("replay in/a.csv {name}")).contains(name));
+            let as_labels = format!("replay a.csv --labels in/a.csv --labels {name}");
+            assert!(folder.refusal(&as_labels).contains(name));
+        }
+        fs::remove_file(folder.path(name)).unwrap();
+    }
+}
+
+#[test]
+fn a_document_that_0_1_0_took_for_a_loop_without_a_result_is_no_loss() {
+    let folder = Folder::new();
+    folder.write("in/a.csv", TABLE).write("in/SOURCE.md", "# Where these come from\n");
+    folder.ok("gate in --baseline base.jsonl --update");
+    let accepted = folder.read("base.jsonl");
+    for (id, status, code) in
+        [("SOURCE", "undetermined", 0), ("SOURCE", "converged", 1), ("gone", "undetermined", 1)]
+    {
+        let entry = json!({"kind": "loop", "id": id, "status": status});
+        folder.write("base.jsonl", format!("{accepted}{entry}\n"));
+        folder.exits(code, "gate in/SOURCE.md in/a.csv --baseline base.jsonl");
+    }
 }

@@ -165,3 +165,87 @@ fn runs_with_no_case_in_common_are_not_called_equal() {
     folder.write("other.csv", folder.read("whole.csv").replace("pr-", "mr-"));
     assert!(folder.refusal("diff whole.csv other.csv").contains("no case in common"));
 }
+
+#[test]
+fn a_case_without_rows_is_missing_only_if_no_rule_would_see_its_loss() {
+    let folder = with_tables("");
+    let with_row = |row: &str| folder.read("whole.csv") + row;
+    let expected = [
+        ("false", "min_recall = 0.75", 0),
+        ("false", "min_precision = 0.5", 0),
+        ("true", "min_recall = 0.75", 0),
+        ("true", "min_recall = 1", 1),
+        ("true", "min_precision = 0.5", 1),
+        ("", "min_recall = 0.75", 1),
+        ("false", "", 1),
+    ];
+    for (label, rule, code) in expected {
+        folder.write("more.csv", with_row(&format!("pr-99,a,0.9,{label}\n")));
+        folder.write("retrial.toml", format!("[gate]\n{rule}"));
+        folder.ok("gate more.csv --baseline base.jsonl --update");
+        folder.exits(code, "gate whole.csv --baseline base.jsonl");
+    }
+}
+
+#[test]
+fn a_true_row_under_a_new_id_is_no_further_bug() {
+    let folder = with_tables("min_recall = 0.75");
+    folder.write("new.csv", folder.read("whole.csv").replace(",a,", ",y,").replace(",b,", ",z,"));
+    assert_starts(rule(&folder, "new.csv --labels labels.csv"), "pass: 1 (80 of 80 ");
+}
+
+#[test]
+fn tables_that_share_no_row_may_be_one_run_or_two() {
+    let folder = with_tables("min_recall = 0.75");
+    folder.write("a.csv", table(|_, finding| finding == "a"));
+    folder.write("b.csv", table(|_, finding| finding != "a"));
+    let verdict = rule(&folder, "a.csv b.csv --labels labels.csv");
+    assert!(verdict.contains("join them in one file"), "{verdict}");
+    assert_starts(verdict, "not_evaluated: between 0.5 and 1 ");
+
+    folder.write("a.csv", table(|_, finding| finding != "b"));
+    assert_starts(rule(&folder, "a.csv b.csv --labels labels.csv"), "fail: 0.5 ");
+}
+
+#[test]
+fn a_known_finding_whose_row_is_gone_is_not_published() {
+    let folder = with_tables("");
+    folder.ok("gate whole.csv --baseline base.jsonl --update");
+    for (name, verdict) in [("must_find", "fail"), ("must_not_find", "pass")] {
+        for (finding, expected) in
+            [("a", format!("{verdict}: it is not published")), ("typo", "not_evaluated".into())]
+        {
+            let wanted = format!("{name} = [{{case = 'pr-9', finding = '{finding}'}}]");
+            folder.write("retrial.toml", format!("[gate]\n{wanted}"));
+            for cut in CUT {
+                assert_starts(rule(&folder, &format!("{cut} --labels labels.csv")), &expected);
+            }
+            assert_starts(rule(&folder, "fewer-rows.csv --baseline base.jsonl"), &expected);
+        }
+    }
+}
+
+#[test]
+fn a_baseline_that_was_scored_without_respelled_labels_is_no_yardstick() {
+    let folder = with_tables("non_inferior = ['recall']");
+    let flags = "--labels labels.csv --baseline base.jsonl";
+    for (as_labelled, in_table) in [("pr-1,", "PR-1,"), (",a,", ",A,")] {
+        folder.write("run.csv", folder.read("whole.csv").replace(as_labelled, in_table));
+        folder.ok(&format!("gate run.csv {flags} --update"));
+        assert_starts(rule(&folder, &format!("run.csv {flags}")), "pass: 1.000 to 1.000");
+
+        // 0.1.0 stored the hash without the mark.
+        folder.write("base.jsonl", folder.read("base.jsonl").replace("-respelled", ""));
+        let verdict = rule(&folder, &format!("run.csv {flags}"));
+        assert_starts(verdict, "not_evaluated: the baseline was scored with other labels");
+        folder.write("none.toml", "").ok(&format!("gate run.csv {flags} --policy none.toml"));
+    }
+}
+
+#[test]
+fn a_gain_is_not_called_a_loss() {
+    let folder = with_tables("non_inferior = ['recall']");
+    folder.ok("gate fewer-rows.csv --labels labels.csv --baseline base.jsonl --update");
+    let verdict = rule(&folder, "whole.csv --labels labels.csv --baseline base.jsonl");
+    assert!(verdict.contains("the gain is at least 0."), "{verdict}");
+}

@@ -41,6 +41,7 @@ impl Folder {
     }
 
     pub fn write(&self, name: &str, content: impl ToString) -> &Self {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), content.to_string()).unwrap();
         self
     }
@@ -50,9 +51,16 @@ impl Folder {
     }
 
     pub fn run(&self, arguments: &str) -> Ran {
+        self.run_in(".", arguments)
+    }
+
+    pub fn run_in(&self, subfolder: &str, arguments: &str) -> Ran {
         let mut command = Command::new(env!("CARGO_BIN_EXE_retrial"));
-        let output =
-            command.args(shlex::split(arguments).unwrap()).current_dir(&self.0).output().unwrap();
+        let output = command
+            .args(shlex::split(arguments).unwrap())
+            .current_dir(self.path(subfolder))
+            .output()
+            .unwrap();
         let [stdout, stderr] =
             [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         Ran { code: output.status.code().unwrap(), stdout, stderr }

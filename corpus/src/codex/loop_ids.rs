@@ -8,19 +8,21 @@ use std::{
 use itertools::Itertools;
 
 use super::{LoopFiles, names};
-use crate::LoopAliases;
+use crate::{LoopAliases, inputs::absolute};
 
-/// Gives each loop its path below the deepest folder that holds all of the loops and `others`,
-/// which are the absolute paths of the other inputs. Returns the aliases of each id.
-pub(crate) fn name_loops(
-    loops: &mut [LoopFiles],
-    others: &[PathBuf],
-) -> HashMap<String, LoopAliases> {
+/// Gives each loop its path below the deepest folder that holds all of the loops, or below the
+/// current folder if that is deeper: a checkout may lie anywhere, under any name.
+/// Returns the aliases of each id.
+pub(crate) fn name_loops(loops: &mut [LoopFiles]) -> HashMap<String, LoopAliases> {
     let folders = loops.iter().map(|found| found.folder.as_path());
-    let folders = folders.chain(others.iter().filter_map(|path| path.parent()));
     let top = folders.reduce(common_folder).unwrap_or(Path::new("")).to_owned();
+    let current = absolute(Path::new("."));
     for found in loops.iter_mut() {
-        found.id = found.id_below(&top);
+        let is_in_current = current.starts_with(&top) && found.folder.starts_with(&current);
+        found.id = match found.named_series() {
+            Some(series) if found.folder == current => series.to_owned(),
+            _ => found.id_below(if is_in_current { &current } else { &top }),
+        };
     }
     loops.iter().map(|found| (found.id.clone(), found.aliases(&top))).collect()
 }
@@ -44,10 +46,15 @@ impl LoopFiles {
         let parts = self.folder.iter().collect_vec();
         let endings = (1..parts.len()).map(|start| PathBuf::from_iter(&parts[start..]));
         let ids = endings.map(|folder| self.id_in(&folder)).chain(self.name_of_only_file());
+        let ids = ids.chain(self.named_series().map(str::to_owned));
         LoopAliases {
             among_other_inputs: ids.collect(),
             without_top_folder: (self.folder == top).then(|| self.id_in(Path::new("."))),
         }
+    }
+
+    fn named_series(&self) -> Option<&str> {
+        self.series.as_deref().filter(|series| !series.is_empty())
     }
 
     fn id_in(&self, folder: &Path) -> String {

@@ -21,6 +21,7 @@ use retrial_harness::convergence::Round;
 pub(crate) use self::{
     arrange::{Candidate, Likeness, LoopFiles, arrange},
     loop_ids::name_loops,
+    names::is_named_as_document,
 };
 use crate::{
     Body, Case, Format, Loop, Origin,

@@ -45,6 +45,16 @@ fn role(shape: &str) -> Option<Role> {
     }
 }
 
+/// Whether the file is named as prose that is kept beside reviews, such as a README or a prompt.
+pub(crate) fn is_named_as_document(path: &Path) -> bool {
+    const PROSE: [&str; 6] = ["md", "markdown", "txt", "text", "rst", "log"];
+    const PAPERS: [&str; 6] = ["source", "sources", "license", "licence", "notice", "contributing"];
+    let is_prose =
+        path.extension().is_none_or(|end| PROSE.iter().any(|it| end.eq_ignore_ascii_case(it)));
+    let name = stem(path).0.to_lowercase();
+    is_prose && (role(&name).is_some() || PAPERS.contains(&name.as_str()))
+}
+
 /// A series without its date and time, which may change from round to round.
 pub(super) fn undated(series: &str) -> String {
     let date =

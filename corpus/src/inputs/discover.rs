@@ -69,14 +69,10 @@ fn is_folder(path: &Path) -> bool {
     path != "-" && path.is_dir()
 }
 
-/// Where the cases that are not Codex loops lie. A pack is left out: the loops beside it must keep
-/// the ids that they have in it, or they would count twice.
-fn other_sources(entries: &[Entry], exports: &[File]) -> Vec<PathBuf> {
-    let is_original = |entry: &&Entry| {
-        entry.format().holds_cases() && !matches!(entry.format(), Format::Pack | Format::CaseLines)
-    };
-    let files = entries.iter().filter(is_original).flat_map(Entry::files).chain(exports);
-    files.map(|file| absolute(&file.path)).collect()
+/// Whether a file without labels is something else, and not a label file that went wrong.
+fn is_recognised(path: &Path) -> bool {
+    let sighting = named_file(path).and_then(|(file, _)| sight(&file));
+    sighting.is_ok_and(|seen| matches!(seen, Sighting::Known(_)) || seen.is_harmless(path))
 }
 
 impl Discovery {
@@ -94,7 +90,8 @@ impl Discovery {
         }
         let swept_up = named_paths::swept_up(paths);
         let has_any = !self.label_entries.is_empty();
-        let mistake = without_labels.into_iter().find(|path| !has_any || !swept_up.contains(path));
+        let is_excused = |path: &&PathBuf| swept_up.contains(path) && is_recognised(path);
+        let mistake = without_labels.into_iter().find(|path| !has_any || !is_excused(path));
         let remedy = "no labels here; --labels takes a Gaston label corpus, \
                       or a table with the columns `case,finding,label`";
         mistake.map_or(Ok(()), |path| Err(InputError::new(path, remedy)))
@@ -162,6 +159,7 @@ impl Discovery {
         sight(&file).map(|sighting| self.place(file, sighting, false))
     }
 
+    /// `root` may also be one file of `in/*`, which counts as named unless it is harmless.
     fn add_folder(&mut self, root: &Path) {
         let mut files = Vec::new();
         for item in walk(root) {
@@ -194,7 +192,8 @@ impl Discovery {
                 self.found.inventory.errors.push(error);
                 Sighting::Unknown(Likeness::Text, None)
             });
-            self.place(file, sighting, false);
+            let was_named = file.path == root && !sighting.is_harmless(root);
+            self.place(file, sighting, was_named);
         }
     }
 
@@ -242,8 +241,7 @@ impl Discovery {
             found.inventory.ignored.push(file.name());
         }
         if !loops.is_empty() {
-            let others = other_sources(&found.entries, &self.exports);
-            found.inventory.naming.loop_aliases = codex::name_loops(&mut loops, &others);
+            found.inventory.naming.loop_aliases = codex::name_loops(&mut loops);
         }
         found.entries.extend(loops.into_iter().map(Entry::CodexLoop));
         if !self.exports.is_empty() {

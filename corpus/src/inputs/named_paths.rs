@@ -36,7 +36,7 @@ pub(super) fn in_order(paths: &[PathBuf]) -> Vec<&PathBuf> {
 }
 
 /// The files among `paths` that are named along with everything else in their folder, as `in/*`
-/// names them. Nobody picked these out, so they are read as if the folder had been named.
+/// names them. A README or the like among them was not meant as an input.
 pub(super) fn swept_up(paths: &[PathBuf]) -> HashSet<&PathBuf> {
     let by_folder = paths.iter().into_group_map_by(|path| absolute(path).with_file_name(""));
     let whole_folders =

@@ -12,13 +12,22 @@ use crate::{
     codex::{self, Likeness},
     github,
     json::Outline,
-    limits, table,
+    limits, policy_file, table,
 };
 
 pub(super) enum Sighting {
     Known(Format),
     /// With what is wrong, if the file was probably meant to be read.
     Unknown(Likeness, Option<InputError>),
+}
+
+impl Sighting {
+    /// Whether the file at `path` is recognised as one that holds no input and was not meant to.
+    pub(super) fn is_harmless(&self, path: &Path) -> bool {
+        matches!(self, Self::Unknown(Likeness::Result, _))
+            || path.ends_with(policy_file::DEFAULT_NAME)
+            || codex::is_named_as_document(path)
+    }
 }
 
 pub(super) fn sight(file: &File) -> Result<Sighting, InputError> {
@@ -56,7 +65,8 @@ pub(super) fn is_result(content: &[u8]) -> bool {
 
 fn is_part_of_report(path: &Path) -> bool {
     let report = path.with_file_name("report.json");
-    (path.ends_with("report.md") || path.extension().is_some_and(|end| end == "csv"))
+    (["report.md", "report.html", "junit.xml"].iter().any(|name| path.ends_with(name))
+        || path.extension().is_some_and(|end| end == "csv"))
         && report.is_file()
         && Content::open(&report, Extent::Start).is_ok_and(|content| is_result(&content))
 }

@@ -1,6 +1,6 @@
 //! Finds the case and the finding that each label is about.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use itertools::Itertools;
 
@@ -21,6 +21,17 @@ pub struct Unmatched {
     pub written: String,
     /// The ids that are like it, if it is not clear that it means one of them.
     pub candidates: Vec<String>,
+}
+
+/// Labels of which some have taken the inputs' spelling of an id.
+#[derive(Clone, Debug, Default)]
+pub struct Respelled {
+    /// All of the labels.
+    pub labels: Labels,
+    /// The ids of cases that changed, as written and as they are now.
+    pub cases: BTreeSet<[String; 2]>,
+    /// Likewise for findings.
+    pub findings: BTreeSet<[String; 2]>,
 }
 
 impl Targets {
@@ -45,10 +56,11 @@ impl Targets {
 }
 
 impl Labels {
-    /// These labels with every id spelt as `targets` have it, or `None` if they already are.
-    pub fn respelled(&self, targets: &Targets) -> Result<Option<Self>, Conflict> {
+    /// These labels with their ids spelt as `targets` have them, or `None` if none changes.
+    ///
+    /// Labels that have an id as the inputs spell it mean something else by another spelling.
+    pub fn respelled(&self, targets: &Targets) -> Result<Option<Respelled>, Conflict> {
         let lists = self.bugs.keys().counts_by(|case| targets.case(case));
-        // Label corpora that list both `01` and `1` take them for two cases.
         let case_of_bugs =
             |case| Some(targets.case(case)).filter(|to| lists[to] == 1).unwrap_or(case);
         let is_exact = self.bugs.keys().all(|case| case_of_bugs(case) == case)
@@ -58,15 +70,38 @@ impl Labels {
         if is_exact {
             return Ok(None);
         }
-        let mut respelled = Self::default();
+
+        let mut respelled = Respelled::default();
+        let change = |from: &str, to: &str| (from != to).then(|| [from, to].map(str::to_owned));
         for (case, known) in &self.bugs {
-            respelled.add_bugs(case_of_bugs(case), known.clone())?;
+            respelled.cases.extend(change(case, case_of_bugs(case)));
+            respelled.labels.add_bugs(case_of_bugs(case), known.clone())?;
         }
-        for (case, finding, label) in self.judgements() {
-            let (case, finding) = targets.finding(case, finding);
-            respelled.add_finding(case, finding, label)?;
+        let written: HashSet<_> = self
+            .judgements()
+            .map(|(case, finding, _)| (self.case_of_rows(case, targets), finding))
+            .collect();
+        for (written_case, written_finding, label) in self.judgements() {
+            let case = self.case_of_rows(written_case, targets);
+            let alike = targets.findings.get(case).and_then(|ids| ids.find(written_finding));
+            let finding =
+                alike.filter(|&id| !written.contains(&(case, id))).unwrap_or(written_finding);
+            respelled.cases.extend(change(written_case, case));
+            respelled.findings.extend(change(written_finding, finding));
+            respelled.labels.add_finding(case, finding, label)?;
         }
-        Ok(Some(respelled))
+        let has_changed = !respelled.cases.is_empty() || !respelled.findings.is_empty();
+        Ok(has_changed.then_some(respelled))
+    }
+
+    /// The case that a sheet's rows for `written` are about. As in any table, letter case does not
+    /// tell cases apart.
+    fn case_of_rows<'a>(&self, written: &'a str, targets: &'a Targets) -> &'a str {
+        let alike = targets.case(written);
+        let is_another_case = alike != written
+            && self.findings.contains_key(alike)
+            && alike.to_lowercase() != written.to_lowercase();
+        if is_another_case { written } else { alike }
     }
 
     /// The cases that have known bugs or a filled-in label, and are not among `targets`.

@@ -139,8 +139,14 @@ fn extended(
     let key = |row: &SheetRow| key_of(&row.case, &row.finding);
     let drawn: HashSet<_> = rows.iter().filter(|row| row.label.sampled).map(key).collect();
     let (mut present, mut kept) = (HashSet::new(), 0);
+    // New rows spell a case as the sheet does, since two spellings would be read as two cases.
+    let mut spellings = HashMap::new();
     table.each(|row| {
-        let key = key_of(&row.name(case)?, &row.name(finding)?);
+        let written = row.name(case)?;
+        let key = key_of(&written, &row.name(finding)?);
+        if written == key.0 || !spellings.contains_key(&key.0) {
+            spellings.insert(key.0.clone(), written.to_string());
+        }
         if drawn.contains(&key) {
             let cells =
                 headings.iter().enumerate().map(|(index, heading)| match Column::of(heading) {
@@ -156,6 +162,10 @@ fn extended(
 
     let context: HashMap<_, _> = context.iter().map(|name| name.to_lowercase()).zip(0..).collect();
     let new = rows.iter().filter(|row| present.insert(key(row)));
+    let new = new.map(|row| {
+        let case = spellings.get(&row.case).unwrap_or(&row.case).clone();
+        SheetRow { case, ..row.clone() }
+    });
     let new = new.map(|row| headings.iter().map(|heading| row.cell(heading, &context)).collect());
     let new: Vec<ByteRecord> = new.collect();
     Ok((sheet.finish(&new), SheetChange { added: new.len(), kept }))

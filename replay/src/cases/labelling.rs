@@ -4,8 +4,10 @@ use std::collections::{BTreeMap, HashSet};
 
 use itertools::Itertools;
 use retrial_corpus::{
-    Note, ids,
-    labels::{Labels, Targets},
+    Case, Note,
+    baseline::{Baseline, Kind},
+    ids,
+    labels::{Labels, Respelled, Targets},
 };
 use retrial_harness::{scoring::BugLabel, sha256_hex, verification::VerifiedReview};
 
@@ -66,8 +68,8 @@ pub struct LabelFit {
 }
 
 impl LabelFit {
-    /// `labels` already have the spelling of `targets`, wherever that is beyond doubt.
-    pub(super) fn new(labels: &Labels, targets: Targets) -> Self {
+    pub(super) fn new(written: &Labels, respelled: Option<&Respelled>, targets: Targets) -> Self {
+        let labels = respelled.map_or(written, |respelled| &respelled.labels);
         let cases = labels.unmatched_cases(&targets);
         let absent_cases = cases.iter().filter_map(|case| {
             Some((case.written.clone(), CaseLabels::without_findings(&case.written, labels)?))
@@ -76,7 +78,11 @@ impl LabelFit {
         let findings =
             findings.iter().map(|(case, ids)| format!("{} in {case}", ids.iter().format(", ")));
         let other_notes = [
-            note("these match no finding of their case", findings.format("; ").to_string()),
+            note(
+                "these match no finding of their case, and the true ones count as missed",
+                findings.format("; ").to_string(),
+            ),
+            respelled.and_then(note_on_spellings),
             note(
                 "these cases have no label, and a case with almost the same id has; \
                  check that a spreadsheet has not merged them",
@@ -95,22 +101,39 @@ impl LabelFit {
     }
 }
 
+fn note_on_spellings(respelled: &Respelled) -> Option<Note> {
+    const SHOWN: usize = 10;
+    let cases = respelled.cases.iter().map(|[from, to]| format!("case {from} to {to}"));
+    let findings = respelled.findings.iter().map(|[from, to]| format!("finding {from} to {to}"));
+    let mut changes = cases.chain(findings).collect_vec();
+    if changes.len() > SHOWN {
+        let more = changes.split_off(SHOWN).len();
+        changes.push(format!("and {more} more"));
+    }
+    note("these were matched to another spelling", changes.join(", "))
+}
+
 fn note(fault: &str, ids: String) -> Option<Note> {
     (!ids.is_empty()).then(|| Note { file: "labels".into(), message: format!("{fault}: {ids}") })
 }
 
 /// A hash of all that decides how cases are scored.
-#[derive(Clone, Debug, Default)]
-pub struct LabelsFingerprint {
-    /// The hash, or `None` if there are no labels.
+#[derive(Clone, Debug)]
+pub struct LabelsFingerprint<'a> {
+    /// The hash to store, or `None` if there are no labels.
     pub hash: Option<String>,
-    /// The hash with known bugs in the order of their files, which baselines of 0.1.0 hold.
-    in_file_order: Option<String>,
+    /// The hashes of a run in which labels went only to ids that are spelt as theirs. The second
+    /// has known bugs in the order of their files, as baselines of 0.1.0 do.
+    as_written: [Option<String>; 2],
+    /// The hash of a run in which some went to another spelling, which none did in 0.1.0.
+    respelled: Option<String>,
+    labels: &'a Labels,
+    has_respelled_findings: bool,
 }
 
-impl LabelsFingerprint {
-    /// `complete` is whether a finding that no label covers is false.
-    pub fn new(labels: &Labels, complete: bool) -> Self {
+impl<'a> LabelsFingerprint<'a> {
+    /// `labels` are as written. `complete` is whether a finding that no label covers is false.
+    pub fn new(labels: &'a Labels, respelled: Option<&Respelled>, complete: bool) -> Self {
         let judged = labels.judgements();
         let judged = judged.filter_map(|(case, key, label)| Some((case, key, label.real?)));
         let judged = judged.collect_vec();
@@ -127,11 +150,28 @@ impl LabelsFingerprint {
         for of_case in bugs.values_mut() {
             of_case.sort_by(|a, b| ids::natural(&a.id, &b.id));
         }
-        Self { hash: hash(&bugs), in_file_order }
+        let plain = hash(&bugs);
+        let marked = plain.as_ref().map(|hash| format!("{hash}-respelled"));
+        Self {
+            hash: if respelled.is_some() { marked.clone() } else { plain.clone() },
+            as_written: [plain, in_file_order],
+            respelled: marked,
+            labels,
+            has_respelled_findings: respelled.is_some_and(|it| !it.findings.is_empty()),
+        }
     }
 
-    /// Whether a baseline with this hash was scored with the same labels.
-    pub fn matches(&self, stored: &Option<String>) -> bool {
-        *stored == self.hash || *stored == self.in_file_order
+    /// Whether `baseline` was scored with the same labels, and with all of them.
+    pub fn matches(&self, baseline: &Baseline) -> bool {
+        baseline.labels == self.respelled
+            || self.as_written.contains(&baseline.labels) && !self.needs_respelling_for(baseline)
+    }
+
+    /// A baseline has only hashes of its findings, so the run has to speak for their spelling.
+    fn needs_respelling_for(&self, baseline: &Baseline) -> bool {
+        let reviews = baseline.entries.iter().filter(|entry| entry.kind == Kind::Review);
+        let names = reviews.map(|entry| (Case::name_of(&entry.id).to_owned(), Vec::new()));
+        let targets = Targets::new(names.collect());
+        self.has_respelled_findings || !matches!(self.labels.respelled(&targets), Ok(None))
     }
 }

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use retrial_corpus::{
     Body, Case, Detail, InputError, Inputs, Inventory, ReadOptions,
     baseline::{Kind, Status},
-    labels::{Labels, Targets},
+    labels::{Labels, Respelled, Targets},
 };
 use retrial_harness::{diff::ChangedLines, policy::Settings};
 
@@ -45,12 +45,12 @@ impl LoadOptions {
             pass.inventory.errors.push(InputError::new("labels", conflict));
             None
         });
-        if let Some(labels) = &respelled {
+        if let Some(Respelled { labels, .. }) = &respelled {
             pass = self.read_once(inputs, labels, &|_| {}, &summarise, &keep);
         }
 
         let Pass { kept, mut inventory, targets, settings } = pass;
-        let label_fit = LabelFit::new(respelled.as_ref().unwrap_or(inputs.labels()), targets);
+        let label_fit = LabelFit::new(inputs.labels(), respelled.as_ref(), targets);
         inventory.notes.extend(label_fit.note_on_absent_cases.clone());
         inventory.notes.extend(label_fit.other_notes.clone());
         let recorded = settings.prevailing(&mut inventory.notes);
@@ -173,7 +173,7 @@ pub struct Loaded {
     /// The settings that they were recorded under.
     pub recorded: Settings,
     /// The labels that they were scored with, if some had to take the inputs' spelling of an id.
-    pub respelled: Option<Labels>,
+    pub respelled: Option<Respelled>,
     /// How the labels fit them.
     pub label_fit: LabelFit,
     /// What was read.

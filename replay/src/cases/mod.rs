@@ -19,6 +19,7 @@ use retrial_corpus::{
     Inputs, Inventory, Origin, Skipped, ToolScore,
     baseline::{Kind, Status},
     gaston::transcripts::Transcript,
+    labels::Respelled,
 };
 use retrial_harness::policy::{Policy, Settings};
 
@@ -106,6 +107,7 @@ pub struct Corpus {
     pub scores: Vec<Named<Vec<ToolScore>>>,
     pub skipped: Vec<Named<SkippedCase>>,
     pub recorded: Settings,
+    pub respelled: Option<Respelled>,
     pub label_fit: LabelFit,
     pub inventory: Inventory,
     /// How many of the last reviews, loops and skipped cases come from the recordings.
@@ -129,9 +131,9 @@ impl Corpus {
             Subject::Scores(case) => corpus.scores.push(case),
             Subject::Skipped(case) => corpus.skipped.push(case),
         };
-        let (cases, Loaded { recorded, label_fit, inventory, .. }) =
+        let (cases, Loaded { recorded, respelled, label_fit, inventory }) =
             options.read(inputs, progress, |case| case, keep);
-        let mut corpus = Self { recorded, label_fit, inventory, ..cases };
+        let mut corpus = Self { recorded, respelled, label_fit, inventory, ..cases };
         corpus.put_in_order();
         corpus.run_recordings(overrides);
         corpus

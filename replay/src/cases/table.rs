@@ -33,7 +33,6 @@ impl TableCase {
         let judged_true =
             judged.into_iter().flatten().filter(|(_, label)| label.real == Some(true));
         let judged_true = judged_true.count();
-        let mut true_without_row = judged_true;
         for (index, finding) in findings.iter_mut().enumerate() {
             if let Some(label) = judged.and_then(|judged| judged.get(&finding.id)) {
                 match (finding.label, label.real) {
@@ -46,16 +45,14 @@ impl TableCase {
                     (None, Some(_)) => (finding.label, finding.by) = (label.real, label.by),
                     _ => {}
                 }
-                if label.real == Some(true) {
-                    true_without_row = true_without_row.saturating_sub(1);
-                }
                 sampled.extend(label.sampled.then_some(index));
             }
             finding.label = finding.label.or(complete.then_some(false));
         }
         let known = labels.bugs(&name).map_or(0, |known| known.bugs.len());
         let with_row = true_rows(&findings) as u64;
-        let bugs = Self::bugs_among(known as u64, with_row + true_without_row as u64);
+        // A true row under a new id may be one of the sheet's bugs in other words.
+        let bugs = Self::bugs_among(known as u64, with_row.max(judged_true as u64));
         let bugs_without_row = (bugs - with_row) as u32;
         let has_listed_bugs = judged_true + known > 0;
         Ok(Self { name, findings, sampled, bugs_without_row, has_listed_bugs })

@@ -22,8 +22,8 @@ pub(crate) struct Joined<'a> {
 /// Which takes stay unpaired when one side has more of a case than the other.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Surplus {
-    /// Those that are least like the other side's, so that an added run is new and not a change.
-    LeastAlike,
+    /// Those that are unchanged. Any take could be the other side's, so a changed one is compared.
+    Unchanged,
     /// The last, whatever their outcomes. Choosing the most alike would bias a test of a difference.
     Last,
 }
@@ -50,11 +50,16 @@ impl<'a> Joined<'a> {
         if surplus == Surplus::Last {
             pairing.set_aside_last_takes();
         }
-        for names in [[own, own], [loose, loose], [own, aliases], [aliases, own], [in_top, in_top]]
-        {
-            pairing.pair(names, |case| (case.entry.outcome(), case.entry.score));
-            pairing.pair(names, |case| case.entry.outcome());
+        let rounds = [[own, own], [loose, loose], [own, aliases], [aliases, own], [in_top, in_top]];
+        let mut made_in_round = Vec::new();
+        for names in rounds {
+            let mut made = pairing.pair(names, |case| (case.entry.outcome(), case.entry.score));
+            made.extend(pairing.pair(names, |case| case.entry.outcome()));
             pairing.pair(names, |_| ());
+            made_in_round.push(made);
+        }
+        for (names, unchanged) in rounds.into_iter().zip(made_in_round) {
+            pairing.prefer_changed_rivals(names, unchanged);
         }
 
         let partners: HashSet<_> = pairing.partners.iter().flatten().collect();
@@ -102,8 +107,41 @@ impl<'a> Pairing<'a> {
         }
     }
 
+    /// Gives the place of an `unchanged` case to one that is left over, could as well be its
+    /// partner's, and differs. Otherwise a copy of the old files would hide a regression.
+    fn prefer_changed_rivals(&mut self, names: [Names; 2], unchanged: Vec<usize>) {
+        let [before, after] = self.sides;
+        let left_over = (0..after.len()).filter(|&at| self.is_free[1][at]);
+        let rivals = left_over.flat_map(|at| {
+            names[1](&after[at]).into_iter().map(move |name| ((after[at].entry.kind, name), at))
+        });
+        let rivals = rivals.into_group_map();
+        if rivals.is_empty() {
+            return;
+        }
+        for holder in unchanged {
+            let Some(partner) = self.partners[holder] else { continue };
+            let earlier = &before[partner];
+            let changed = names[0](earlier)
+                .into_iter()
+                .filter_map(|name| rivals.get(&(earlier.entry.kind, name)))
+                .flatten()
+                .find(|&&at| self.is_free[1][at] && !after[at].entry.agrees_with(&earlier.entry));
+            if let Some(&rival) = changed {
+                self.partners.swap(holder, rival);
+                self.is_free[1][rival] = false;
+            }
+        }
+    }
+
     /// Pairs the free cases that have a name in common and the same `likeness`.
-    fn pair<L: Eq + Hash>(&mut self, names: [Names; 2], likeness: impl Fn(&'a CaseOutcome) -> L) {
+    /// Returns the positions of those after.
+    fn pair<L: Eq + Hash>(
+        &mut self,
+        names: [Names; 2],
+        likeness: impl Fn(&'a CaseOutcome) -> L,
+    ) -> Vec<usize> {
+        let mut paired = Vec::new();
         let [before, after] = self.sides;
         let [is_free_before, is_free_after] = &mut self.is_free;
         let mut waiting = HashMap::<(Kind, String, L), VecDeque<usize>>::new();
@@ -127,7 +165,9 @@ impl<'a> Pairing<'a> {
                 is_free_before[earlier] = false;
                 is_free_after[index] = false;
                 self.partners[index] = partner;
+                paired.push(index);
             }
         }
+        paired
     }
 }

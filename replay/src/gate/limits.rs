@@ -7,6 +7,7 @@ use retrial_corpus::{
     Case, LoopEnd, Usage,
     baseline::{Kind, Score},
     ids::Ids,
+    labels::Labels,
 };
 use retrial_harness::{convergence::LoopOutcome, policy::Settings};
 
@@ -40,12 +41,16 @@ pub(super) fn check(
     overrides: &Settings,
     cases: &[CaseOutcome],
     with_baseline: &Joined,
+    labels: &Labels,
 ) -> Vec<Check> {
     let floor = |name, limit: Option<super::Fraction>, figure: &dyn Fn() -> Measured| {
         limit.map(|limit| judge(name, figure(), "at least", limit.0, |value| value >= limit.0))
     };
     let ceiling = |name, limit: Option<f64>, figure: &dyn Fn() -> Measured| {
         limit.map(|limit| judge(name, figure(), "at most", limit, |value| value <= limit))
+    };
+    let named = |rule, wanted, must_find| {
+        finding(rule, wanted, must_find, corpus, cases, with_baseline, labels)
     };
     let whole = |limit: Option<u64>| limit.map(|limit| limit as f64);
     let limits = [
@@ -66,15 +71,8 @@ pub(super) fn check(
         }),
     ];
     (limits.into_iter().flatten())
-        .chain(
-            rules.must_find.iter().map(|wanted| finding("must_find", wanted, true, corpus, cases)),
-        )
-        .chain(
-            rules
-                .must_not_find
-                .iter()
-                .map(|wanted| finding("must_not_find", wanted, false, corpus, cases)),
-        )
+        .chain(rules.must_find.iter().map(|wanted| named("must_find", wanted, true)))
+        .chain(rules.must_not_find.iter().map(|wanted| named("must_not_find", wanted, false)))
         .collect()
 }
 
@@ -140,15 +138,17 @@ fn precision(cases: &[CaseOutcome]) -> Measured {
     share(tp, open, tp + fp + open, basis, "no review publishes a finding")
 }
 
-fn recall(KnownBugs { listed, self_reported }: KnownBugs) -> Measured {
+fn recall(KnownBugs { listed, self_reported, may_be_split }: KnownBugs) -> Measured {
     let if_none = if self_reported.all == 0 {
         "there is no labelled bug; pass --labels"
     } else {
         "a table has no row for a bug that was missed, so its own labels cannot show one; \
          pass --labels with all known bugs, or --baseline"
     };
+    let remedy =
+        if may_be_split { "; if the tables are one run, join them in one file" } else { "" };
     let figure = |Bugs { all, found, unknown }| {
-        let basis = format!("{found} of {all} labelled bugs, {unknown} unknown");
+        let basis = format!("{found} of {all} labelled bugs, {unknown} unknown{remedy}");
         share(found, unknown, all, basis, if_none)
     };
     let of_listed = figure(listed)?;
@@ -245,6 +245,8 @@ fn finding(
     must_find: bool,
     corpus: &Corpus,
     cases: &[CaseOutcome],
+    with_baseline: &Joined,
+    labels: &Labels,
 ) -> Check {
     let name = format!("{rule} {} in {}", wanted.finding, wanted.case);
     let reviewed = || cases.iter().filter(|case| case.entry.kind != Kind::Loop);
@@ -260,21 +262,37 @@ fn finding(
         is_at || found.key == wanted.finding || found.bugs.contains(&wanted.finding)
     };
     let runs = reviewed().filter(is_named).collect_vec();
+    let is_known = is_known_finding(wanted, with_baseline, labels);
+    // A table has no row for a case in which nothing was found.
+    let found_nothing = is_known && corpus.is_tables_only();
     let (verdict, detail) = match runs.iter().find(|case| !case.entry.status.can_pass()) {
-        _ if runs.is_empty() => (Verdict::NotEvaluated, "the inputs have no such case".to_owned()),
+        _ if runs.is_empty() && !found_nothing => {
+            (Verdict::NotEvaluated, "the inputs have no such case".to_owned())
+        }
         Some(case) => (Verdict::NotEvaluated, format!("the case is {}", case.entry.status)),
-        None if !can_be_told(wanted, corpus) => (
+        None if !is_known && !can_be_told(wanted, corpus) => (
             Verdict::NotEvaluated,
             "it is no hash or path:line, and the labels have no such bug for this case".to_owned(),
         ),
         None => {
-            let passes = runs.iter().all(|case| case.shown.iter().any(is_wanted) == must_find);
+            let is_as_wanted = |case: &&CaseOutcome| case.shown.iter().any(is_wanted) == must_find;
+            let passes = if runs.is_empty() { !must_find } else { runs.iter().all(is_as_wanted) };
             let detail =
                 if passes == must_find { "it is published" } else { "it is not published" };
             (Verdict::of(passes), detail.to_owned())
         }
     };
     Check::rule(name, verdict, detail)
+}
+
+/// Whether a label sheet or the baseline has a finding of this id, so that it is no typing error.
+fn is_known_finding(wanted: &Wanted, with_baseline: &Joined, labels: &Labels) -> bool {
+    let key = ShownFinding::key_of_name(&wanted.finding);
+    let paired = with_baseline.pairs.iter().map(|[before, _]| before);
+    let mut accepted = paired.chain(&with_baseline.only_before).map(|case| &case.entry);
+    labels.findings(&wanted.case).is_some_and(|judged| judged.contains_key(&wanted.finding))
+        || accepted
+            .any(|entry| Case::name_of(&entry.id) == wanted.case && entry.findings.contains(&key))
 }
 
 /// Whether it could be seen if this finding were published.

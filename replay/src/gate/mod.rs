@@ -1,5 +1,6 @@
 //! Whether a change regressed anything: the result of `retrial gate`.
 
+mod absent;
 mod expectations;
 mod limits;
 mod non_inferiority;
@@ -13,6 +14,7 @@ use std::collections::HashMap;
 use retrial_corpus::{
     baseline::{Baseline, Kind},
     gaston::seed::Expectation,
+    labels::Labels,
 };
 use retrial_harness::policy::Settings;
 use schemars::JsonSchema;
@@ -40,8 +42,10 @@ pub struct Requirements<'a> {
     pub rules: Option<&'a Rules>,
     /// A calibration seed's expectations.
     pub seed: &'a [Expectation],
-    /// The fingerprint of the labels that the run is scored with.
-    pub labels: &'a LabelsFingerprint,
+    /// The labels that the run is scored with.
+    pub labels: &'a Labels,
+    /// Their fingerprint.
+    pub fingerprint: &'a LabelsFingerprint<'a>,
     /// The confidence level of non-inferiority.
     pub level: Level,
 }
@@ -132,20 +136,20 @@ impl Check {
 impl Gate {
     /// Holds `corpus` under `overrides` to `requirements`.
     pub fn new(corpus: &Corpus, overrides: &Settings, requirements: Requirements) -> Self {
-        let Requirements { baseline, rules, seed, labels, level } = requirements;
+        let Requirements { baseline, rules, seed, labels, fingerprint, level } = requirements;
         let now = CaseOutcome::all(corpus, overrides);
         let accepted = baseline.iter().flat_map(|baseline| &baseline.entries);
         let accepted: Vec<CaseOutcome> = accepted.cloned().map(Into::into).collect();
         // Rules are statistics, for which no take may be picked by its outcome.
-        let surplus = if rules.is_some() { Surplus::Last } else { Surplus::LeastAlike };
+        let surplus = if rules.is_some() { Surplus::Last } else { Surplus::Unchanged };
         let joined = Joined::new(&accepted, &now, surplus);
 
         let (mut checks, mut unmet) = expectations::of_transcripts(corpus, overrides);
         checks.extend(expectations::of_seed(seed, corpus, overrides));
         if let Some(rules) = rules {
-            checks.extend(limits::check(rules, corpus, overrides, &now, &joined));
+            checks.extend(limits::check(rules, corpus, overrides, &now, &joined, labels));
             let margin = rules.margin.map(|margin| margin.0);
-            let same_labels = baseline.is_none_or(|baseline| labels.matches(&baseline.labels));
+            let same_labels = baseline.is_none_or(|baseline| fingerprint.matches(baseline));
             let guard =
                 |&figure| non_inferiority::check(figure, margin, &joined, same_labels, level);
             checks.extend(rules.guarded().iter().map(guard));
@@ -178,7 +182,7 @@ impl Gate {
         let new = joined.only_after.iter().map(|case| {
             Check::case(case, if baseline.is_some() { Verdict::New } else { standing(case) })
         });
-        let missing = joined.only_before.iter().map(|case| Check::case(case, Verdict::Missing));
+        let missing = absent::check(&joined.only_before, corpus, rules);
         let mut cases: Vec<_> = compared.chain(new).chain(missing).collect();
         for check in cases.iter_mut().filter(|check| check.kind == Some(Kind::Transcript)) {
             if let Some(failures) = unmet.remove(&check.name) {

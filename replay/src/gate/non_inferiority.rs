@@ -24,7 +24,8 @@ pub(super) fn check(
         Guarded::Precision => Measure::Precision,
     };
     if !same_labels {
-        let why = "the baseline was scored with other labels; write it again from the accepted run, with these";
+        let why = "the baseline was scored with other labels, or without those that spell an id otherwise; \
+                   write it again from the accepted run, with these";
         return Check::rule(name, Verdict::NotEvaluated, why);
     }
     let pairs = at_worst(joined, figure);
@@ -49,9 +50,12 @@ pub(super) fn check(
 
     let loss = -difference.change();
     let Difference { before, after, groups, .. } = difference;
+    let worst = match loss + reach {
+        most if most < 0.0 => format!("the gain is at least {:.3}", -most),
+        most => format!("the loss is at most {:.3}", most.abs()),
+    };
     let figures = format!(
-        "{before:.3} to {after:.3} on {groups} pull requests; the loss is at most {:.3} and the margin is {margin}",
-        loss + reach
+        "{before:.3} to {after:.3} on {groups} pull requests; {worst} and the margin is {margin}"
     );
     if loss + reach <= margin {
         Check::rule(name, Verdict::Pass, figures)

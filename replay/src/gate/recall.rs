@@ -24,6 +24,8 @@ pub(super) struct KnownBugs {
     pub(super) listed: Bugs,
     /// Those known only from a table's own rows. A bug that the reviewer missed has no row.
     pub(super) self_reported: Bugs,
+    /// Whether some are unknown because several tables may be parts of one run.
+    pub(super) may_be_split: bool,
 }
 
 impl KnownBugs {
@@ -32,12 +34,18 @@ impl KnownBugs {
         let mut known = Self::default();
         let accepted = joined.pairs.iter().map(|[before, _]| *before);
         let most_by_name = accepted.map(|case| (key(case), case.bugs())).into_grouping_map().max();
+        let found_in_parts = found_in_parts(corpus, joined);
+        let found_by_all = |case: &CaseOutcome| found_in_parts.get(&key(case)).copied();
         for [before, after] in &joined.pairs {
-            known.add(after, before.bugs());
+            known.add(after, before.bugs(), found_by_all(after));
         }
         for further_take_or_new in &joined.only_after {
             let accepted = most_by_name.get(&key(further_take_or_new)).copied();
-            known.add(further_take_or_new, accepted.unwrap_or(0));
+            known.add(
+                further_take_or_new,
+                accepted.unwrap_or(0),
+                found_by_all(further_take_or_new),
+            );
         }
 
         let all = bugs_of_absent_cases(corpus, &joined.only_before);
@@ -47,7 +55,8 @@ impl KnownBugs {
     }
 
     /// Adds a case of the run, in which the baseline knows of `accepted` bugs.
-    fn add(&mut self, case: &CaseOutcome, accepted: u64) {
+    /// If it may be a part of a review, `found_by_all` counts what all of the parts found.
+    fn add(&mut self, case: &CaseOutcome, accepted: u64, found_by_all: Option<u64>) {
         let Some(score) = case.entry.score else { return };
         let all = case.bugs().max(accepted);
         let unknown = if case.entry.status.is_unknown() {
@@ -56,7 +65,11 @@ impl KnownBugs {
             // An unlabelled finding may be a bug that only the baseline knows of, in other words.
             (u64::from(score.maybe_found) + all - case.bugs()).min(score.unlabelled.into())
         };
-        let bugs = Bugs { all, found: score.found.into(), unknown };
+        let found = u64::from(score.found);
+        let missed = all.saturating_sub(found + unknown);
+        let in_other_parts = found_by_all.map_or(0, |by_all| missed.min(by_all - found));
+        self.may_be_split |= in_other_parts > 0;
+        let bugs = Bugs { all, found, unknown: unknown + in_other_parts };
         if case.has_only_own_labels && accepted == 0 {
             self.self_reported += bugs;
         } else {
@@ -67,6 +80,20 @@ impl KnownBugs {
 
 fn key(case: &CaseOutcome) -> (Kind, &str) {
     (case.entry.kind, Case::name_of(&case.entry.id))
+}
+
+/// The bugs found in each case that is in several tables which share no row. Those may be one run
+/// that was split, or several runs that each missed what the others found.
+fn found_in_parts<'a>(corpus: &Corpus, joined: &Joined<'a>) -> HashMap<(Kind, &'a str), u64> {
+    let mut takes = corpus.tables.iter().into_group_map_by(|table| table.case.name.as_str());
+    takes.retain(|_, tables| {
+        let rows = tables.iter().flat_map(|table| &table.case.findings);
+        tables.len() > 1 && rows.map(|row| &row.id).all_unique()
+    });
+    let run = joined.pairs.iter().map(|[_, after]| *after).chain(joined.only_after.iter().copied());
+    let parts = run.filter(|case| takes.contains_key(key(case).1));
+    let found = parts.filter_map(|case| Some((key(case), u64::from(case.entry.score?.found))));
+    found.into_grouping_map().sum()
 }
 
 /// The bugs of the cases that the labels or the baseline have, and the run has not.

@@ -30,7 +30,7 @@ impl Update {
     ) -> Self {
         let old: Vec<CaseOutcome> = old.into_iter().map(Into::into).collect();
         let now = CaseOutcome::all(corpus, overrides);
-        let joined = Joined::new(&old, &now, Surplus::LeastAlike);
+        let joined = Joined::new(&old, &now, Surplus::Unchanged);
         let without_result = joined.pairs.iter().filter(|[before, after]| {
             before.entry.status.can_pass() && !after.entry.status.can_pass()
         });

@@ -1,0 +1,47 @@
+//! Judges the cases that the baseline has and the run has not.
+
+use std::{collections::HashSet, ffi::OsStr, path::Path};
+
+use retrial_corpus::{Case, baseline::Kind, ids};
+
+use super::{Check, Guarded, Rules, Verdict};
+use crate::{cases::Corpus, outcome::CaseOutcome};
+
+/// Each is missing, unless it is clear that nothing is lost unseen.
+pub(super) fn check(absent: &[&CaseOutcome], corpus: &Corpus, rules: Option<&Rules>) -> Vec<Check> {
+    if absent.is_empty() {
+        return Vec::new();
+    }
+    let ignored = corpus.inventory.ignored.iter();
+    let ignored: HashSet<_> = ignored.filter_map(|file| Path::new(file).file_stem()).collect();
+    let with_rows: HashSet<_> = corpus.tables.iter().map(|it| ids::loose(&it.case.name)).collect();
+    let check = |case: &&CaseOutcome| {
+        let entry = &case.entry;
+        let name = Case::name_of(&entry.id);
+        let file_name = OsStr::new(name.rsplit('/').next().unwrap_or(name));
+        let is_passed_over = entry.kind == Kind::Loop && ignored.contains(file_name);
+        let has_no_row = entry.kind == Kind::Review
+            && corpus.is_tables_only()
+            && !with_rows.contains(&ids::loose(name));
+        let explained =
+            |verdict, why: &str| Check { detail: why.into(), ..Check::case(case, verdict) };
+        if is_passed_over && !entry.status.can_pass() {
+            explained(Verdict::Unjudged, "it never had a result, and its file is now ignored")
+        } else if has_no_row && rules.is_some_and(|rules| would_see_any_loss(rules, case)) {
+            explained(Verdict::Pass, "it has no row, so nothing was found")
+        } else {
+            Check::case(case, Verdict::Missing)
+        }
+    };
+    absent.iter().map(check).collect()
+}
+
+/// Whether every bug that the `accepted` review may have published counts against a run without it.
+fn would_see_any_loss(rules: &Rules, accepted: &CaseOutcome) -> bool {
+    let guards_recall = rules.min_recall.is_some() || rules.guarded().contains(&Guarded::Recall);
+    let entry = &accepted.entry;
+    entry.status.can_pass()
+        && entry
+            .score
+            .is_some_and(|score| score.unlabelled == 0 && (score.tp == 0 || guards_recall))
+}

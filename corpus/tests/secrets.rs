@@ -13,6 +13,7 @@ fn noise(length: usize) -> String {
 fn tokens() -> Vec<(String, Kind)> {
     let openai = format!("{}_-T3BlbkFJ{}", noise(72), noise(74));
     let tokens = [
+        ("ya29.c.", noise(90), Kind::GoogleKey),
         ("sk-or-v1-", "0f3a".repeat(16), Kind::OpenrouterKey),
         ("sk-or-v1-", "x".repeat(32), Kind::OpenrouterKey),
         ("sk-ant-api03-", format!("{}-_{}AA", noise(40), noise(51)), Kind::AnthropicKey),

@@ -27,9 +27,9 @@ pub struct Findings {
     /// The whole summary, however long it is and whatever its JSON type.
     #[serde(skip)]
     pub whole_summary: String,
-    /// Whether the model set `couldNotReview` to anything but a plain no.
+    /// Whether the model set `couldNotReview` to anything but a plain no, if it set it.
     #[serde(skip)]
-    pub could_not_review: bool,
+    pub could_not_review: Option<bool>,
 }
 
 /// A verification answer.
@@ -70,7 +70,7 @@ pub fn parse_findings(answer: &str) -> Result<Findings, ParseError> {
         summary: object.get("summary").and_then(|summary| required(summary, 4000)).map(Into::into),
         dropped: entries.len() - findings.len(),
         whole_summary: object.get("summary").map(texts_in).unwrap_or_default(),
-        could_not_review: object.get("couldNotReview").is_some_and(|value| !says_no(value)),
+        could_not_review: object.get("couldNotReview").map(|value| !says_no(value)),
         findings,
     })
 }

@@ -79,7 +79,7 @@ fn excuses_no_findings(sentence: &[u8]) -> bool {
         compile(&[
             r"\b(?:not|never) (?:\w+ly )?(?:be )?(?:<INSPECT>|<INSPECTED>|returned|arrived|see|get|reach|let|allow|work|exist|present|available|installed|there|mounted|found)\b",
             r"\b(?:no|without|pending|lack(?:ed|ing)?(?: of)?) (?:\w+ )?(?:access|permission|diff|patch|tools?|shell|output)\b",
-            r"\b(?:is|are|was|were) (?:missing|empty|blank|absent|down|offline)\b|\b(?:sandbox|timeout|(?:tool\w*|environment) (?:error|failure|restriction|limit))",
+            r"\b(?:is|are|was|were) (?:missing|empty|blank|absent|down|offline)\b|\b(?:sandbox|(?:due to|because of|owing to) (?:an? )?timeout|(?:tool\w*|environment) (?:error|failure|restriction|limit))",
         ])
     });
     let marked = NO_FINDINGS.replace_all(sentence, b"@");
@@ -132,7 +132,7 @@ pub fn sentences(text: &str) -> Vec<String> {
 pub fn stated_part(sentence: &[u8]) -> &[u8] {
     static CONDITION: LazyLock<Regex> = LazyLock::new(|| {
         compile(&[
-            r"\b(?:when|whenever|if|unless|whether|where|in case|previously|used to|such as)\b|\bcases:",
+            r"\b(?:when|whenever|if|unless|whether|where|in case|case (?:that|of)|previously|used to|such as)\b|\bcases:",
         ])
     });
     CONDITION.find(sentence).map_or(sentence, |condition| &sentence[..condition.start()])

@@ -73,6 +73,7 @@ fn a_model_that_could_not_review_gives_no_clean_review_and_its_summary_is_shown(
     for answer in [
         json!({"summary": "I could not review this change", "findings": []}),
         json!({"summary": "The diff is empty, so there is nothing to review.", "findings": []}),
+        json!({"summary": "Fetching failed, so this list is empty.", "findings": []}),
         json!({"summary": "This is beyond me.", "findings": [], "couldNotReview": true}),
         json!({"summary": "This is beyond me.", "findings": [], "couldNotReview": "too long"}),
     ] {

@@ -62,7 +62,7 @@ pub(super) static CLAUSE_BREAK: LazyLock<Regex> = LazyLock::new(|| {
 /// What a reviewer may leave untried and still have reviewed the change.
 pub(super) static CHECKS: LazyLock<Regex> = LazyLock::new(|| {
     compile(&[
-        r"test|\b(?:suites?|build|lint\w*|type-? ?check\w*|compil\w+|ci|npm|pnpm|yarn|cargo|tsc|jest|gradle|docker)\b",
+        r"(?:\b(?:py|unit|re|un|vi|doc|nex|c)?|_)test|\b(?:suites?|build|lint\w*|type-? ?check\w*|compil\w+|ci|npm|pnpm|yarn|cargo|tsc|jest|gradle|docker)\b",
         r"\b(?:network|internet|upstream|external|third-party|live|production|runtime|browser|documentation|logs|dependencies|toolchain|database|validation)\b",
     ])
 });
@@ -98,7 +98,7 @@ pub(super) static OWN_FAILURE: LazyLock<Regex> = LazyLock::new(|| {
         r"\bi <ADVERB><UNABLE> (?:determine|tell|say|judge|confirm|establish) (?:whether|if|that) <THE><CHANGE> (?:is|are) correct",
         r"\bi (?:(?:do|did) not have|ha(?:ve|d) no|lack(?:ed)?|was denied|was not given) (?:\w+ )?(?:access|permission) to (?:<INSPECT> )?<THE>(?:<CHANGE>|<CODE>)",
         r"\bi (?:could |was |have )?only (?:able to )?(?:<INSPECT>|<INSPECTED>|saw|see|skimmed|covered|got through) (?:the first|part|some|half|a (?:part|portion|few|subset)|\d+ of)\b",
-        r"\bi (?:ran out of|was (?:interrupted|cut off|stopped)|can not (?:help|assist)|gave up|stopped (?:there|here|early)|(?:skipped|abandoned|aborted) (?:the|this) review|did not have (?:enough|the) (?:\w+ ){1,2}to (?:<INSPECT>|finish))\b",
+        r"\bi (?:ran out of|was (?:interrupted|cut off|stopped)|can not (?:help|assist|comply|do (?:that|this))|am sorry|apologi[sz]e|(?:refuse to|will not) review|gave up|stopped (?:there|here|early)|(?:skipped|abandoned|aborted) (?:the|this) review|did not have (?:enough|the) (?:\w+ ){1,2}to (?:<INSPECT>|finish))\b",
         r"\bbefore (?:i|the review) (?:could |was |had )?(?:<INSPECT>|see|finish|complete)",
         r"\b(?:i was (?:blocked|prevented)|(?:prevent|block|stopp|kep)(?:ed|t|s|ing) me) from \w+ing <THE>(?:<CHANGE>|<CODE>|anything|it)\b",
         r"\bi (?:was only (?:shown|given)|had nothing to)\b|\b(?:0|zero) files (?:were )?<INSPECTED>|\b<INSPECTED> (?:0|zero) files\b",
@@ -123,6 +123,8 @@ pub(super) static NOT_READ: LazyLock<Regex> = LazyLock::new(|| {
         r"^\W*<THE>(?:<CHANGE>|<CODE>)(?: <CODE>)? (?:<WAS>|went) <ADVERB>(?:un(?:available|readable|reviewed|read|inspected)|inaccessible|out of reach|not (?:available|accessible|readable|visible))\b",
         r"^\W*<THE>(?:diff|patch|commit|pull request|pr|input) (?:<WAS> (?:truncated|cut off|missing$|too (?:large|big|long))|can not be <INSPECTED>|does not exist|failed to load|exceed(?:s|ed)\b)",
         r"^\W*(?:nothing|none of <THE>\w+|no (?:<CHANGE>|<CODE>)) (?:was|were|could be|has been) <ADVERB>(?:<INSPECTED>|provided|supplied|available)\b",
+        r"^\W*no (?:diff|patch) (?:was|is|has been) (?:included|given|attached|shown|received|sent)\b",
+        r"^\W*(?:the )?(?:other|remaining|rest of the) (?:<CHANGE>|<CODE>) (?:was|were) (?:skipped|left out|not covered)$",
         r"\b(?:prevented|blocked) (?:(?:any|all|\w+ly) )?(?:reading|inspecting|reviewing|viewing|accessing|(?:inspection|review) of|access to) <THE>(?:<CHANGE>|<CODE>)\b",
         r"^\W*<THE>(?:patch(?:'s)? )?correctness(?: of <THE><CHANGE>)? (?:(?:could|can) not be|is un|was not|remains un)",
         r"^\W*(?:without|with no|no|lacking) access to <THE>(?:<CHANGE>|<CODE>)\b",
@@ -158,6 +160,8 @@ pub(super) static NO_REVIEW: LazyLock<Regex> = LazyLock::new(|| {
         r"^\W*no (?:\w+ )?(?:review|inspection|assessment|comparison)(?:$| of\b| (?:was|could be|has been|took) (?:performed|done|made|run|possible|completed|conducted|carried|place))",
         r"^\W*no (?:\w+ ){0,2}(?:findings|verdict) (?:could|can) be (?:produced|established|determined|given|made)\b",
         r"^\W*(?:this|<THE>(?:verdict|result)) (?:is|should) (?:not (?:be \w+ )?(?:an? )?(?:\w+ )?(?:review|approval|assessment|endorsement)|(?:only )?a placeholder|inconclusive)\b",
+        r"^\W*(?:(?:i|we) )?<ADVERB><UNABLE> <ADVERB>review\b|^\W*(?:not reviewed|unreviewed)$",
+        r"\b(?:insufficient|not (?:have )?enough|too little|no) (?:\w+ )?(?:context|information) (?:\w+ ){0,2}to (?:<INSPECT>|judge|complete (?:the|a) review)\b",
         r"^\W*(?:please )?(?:provide|share|paste|attach) <THE>(?:<CHANGE>|<CODE>)\b",
     ])
 });
@@ -176,7 +180,7 @@ pub(super) static TOOL_FAILURE: LazyLock<Regex> = LazyLock::new(|| {
 /// What a provider or a shell prints in place of a review.
 pub(super) static SERVICE_ERROR: LazyLock<Regex> = LazyLock::new(|| {
     compile(&[
-        r"^\W*(?:(?:stream |api )?error(?: \d+)?|fatal|traceback|killed|terminated|timeout|interrupted|aborted|too many requests|permission denied|command not found|not logged in|something went wrong|an error occurred)$",
+        r"^\W*(?:(?:stream |api )?error(?: \d+)?|fatal|traceback|killed|terminated|timeout|interrupted|aborted|too many requests|(?:\d+ )?(?:internal server error|bad gateway|service unavailable)|permission denied|command not found|not logged in|something went wrong|an error occurred)$",
         r"^\W*(?:(?:the )?(?:request|stream|connection) (?:timed out(?:$| after)|disconnected)|unexpected status \d|not a git repository|(?:rate|usage) limit (?:reached|exceeded)(?:$| for)|(?:the )?(?:quota|context (?:length|window|limit)) (?:was )?(?:exceeded|reached)$)",
         r"^\W*(?:you have|your \w+(?: has)?) (?:hit|reached|exceeded) (?:your|its|the) (?:\w+ ){0,2}(?:limits?|quota|cap)\b",
         r"^\W*your (?:\w+ ){1,2}(?:exceeds|(?:has )?expired|could not be refreshed)\b",

@@ -13,7 +13,7 @@ use crate::{
         ChangedFile, Loss, Protocol, Review,
         prompts::{self, Brief},
     },
-    summary::reports_failure,
+    summary::{hints_at_failure, reports_failure},
     verification::{
         Unchecked, UnreadCause, UnreadFile, UnverifiedCause, UnverifiedFinding, shortlist,
         worst_of_each,
@@ -169,9 +169,17 @@ impl Review<'_> {
     }
 
     fn declines(&self, answer: &Findings) -> bool {
+        if answer.could_not_review == Some(true) {
+            return true;
+        }
         // Reading the summary is slow, and only the strict rules would use the result.
-        let reads_summary = self.policy.verification.strict;
-        answer.could_not_review || reads_summary && reports_failure(&answer.whole_summary)
+        if !self.policy.verification.strict {
+            return false;
+        }
+        // A hint is enough where nothing else shows that a review took place.
+        let shows_no_review = answer.could_not_review.is_none() && answer.findings.is_empty();
+        let summary = &answer.whole_summary;
+        reports_failure(summary) || shows_no_review && hints_at_failure(summary)
     }
 
     fn note_findings_off_the_diff(

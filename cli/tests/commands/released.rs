@@ -111,3 +111,21 @@ fn packing_the_files_of_0_1_0_again_keeps_their_rules() {
         assert!(!gate["cases"].as_array().unwrap().iter().any(is_new), "{input}");
     }
 }
+
+#[test]
+fn every_format_at_version_2_opens() {
+    let folder = Folder::with_fixtures("version-2");
+    let expected = json!({
+        "reviews": [{
+            "fates": [{"severity": "blocker", "publication": "published"}],
+            "merge_verdict": {"conclusion": "failure"},
+            "ignored_files": ["logo.png"],
+            "unchecked": {"unread_files": [{"path": "lib.so"}], "unverified_findings": [{"line": 77}]},
+            "notes": ["discovery:2 put minor findings on lines that the change does not touch: 1"],
+        }],
+        "transcripts": [{"cost_usd": 0.0011}, {"cost_usd": 0.0011}, {"cost_usd": 0.0011}],
+    });
+    for input in ["recording.jsonl.zst", "corpus.pack", "cases.jsonl.zst"] {
+        assert_kept(&folder.json(&format!("replay {input}")), &expected, input);
+    }
+}

@@ -28,12 +28,17 @@ impl Folder {
         folder
     }
 
+    /// A copy of one folder of `tests/fixtures`.
+    pub fn with_fixtures(name: &str) -> Self {
+        let folder = Self::new();
+        let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures");
+        copy_folder(&fixtures.join(name), folder.0.path());
+        folder
+    }
+
     /// A folder that holds a copy of what 0.1.0 stored.
     pub fn with_files_of_0_1_0() -> Self {
-        let folder = Self::new();
-        let fixtures = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/0.1.0");
-        copy_folder(Path::new(fixtures), folder.0.path());
-        folder
+        Self::with_fixtures("0.1.0")
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

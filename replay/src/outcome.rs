@@ -186,7 +186,7 @@ impl CaseOutcome {
         let mut outcome = Self::new(Kind::Review, &table.id, Status::Completed, shown.collect());
         let tally = table.case.tally(policy, Basis::All);
         outcome.entry.score = Some(Score {
-            maybe_found: table.case.maybe_reworded(tally.unlabelled) as u32,
+            maybe_found: table.case.maybe_reworded(tally) as u32,
             ..score(tally, table.case.bugs())
         });
         Self { has_only_own_labels: !table.case.has_listed_bugs, ..outcome }

@@ -188,10 +188,13 @@ fn a_case_without_rows_is_missing_only_if_no_rule_would_see_its_loss() {
 }
 
 #[test]
-fn a_true_row_under_a_new_id_is_no_further_bug() {
+fn a_true_row_under_a_new_id_may_or_may_not_be_a_bug_that_the_sheet_lists() {
     let folder = with_tables("min_recall = 0.75");
     folder.write("new.csv", folder.read("whole.csv").replace(",a,", ",y,").replace(",b,", ",z,"));
-    assert_starts(rule(&folder, "new.csv --labels labels.csv"), "pass: 1 (80 of 80 ");
+    assert_starts(
+        rule(&folder, "new.csv --labels labels.csv"),
+        "not_evaluated: between 0.5 and 1 ",
+    );
 }
 
 #[test]

@@ -18,6 +18,8 @@ pub struct TableCase {
     sampled: Vec<usize>,
     /// The bugs that the labels know of and that no true row stands for.
     bugs_without_row: u32,
+    /// How many of those could be true rows under ids that the label sheet lacks.
+    maybe_renamed: u32,
     /// Whether labels from outside the table know of a bug in this case.
     pub has_listed_bugs: bool,
 }
@@ -33,6 +35,7 @@ impl TableCase {
         let judged_true =
             judged.into_iter().flatten().filter(|(_, label)| label.real == Some(true));
         let judged_true = judged_true.count();
+        let mut true_in_both = 0;
         for (index, finding) in findings.iter_mut().enumerate() {
             if let Some(label) = judged.and_then(|judged| judged.get(&finding.id)) {
                 match (finding.label, label.real) {
@@ -45,17 +48,19 @@ impl TableCase {
                     (None, Some(_)) => (finding.label, finding.by) = (label.real, label.by),
                     _ => {}
                 }
+                true_in_both += u64::from(label.real == Some(true));
                 sampled.extend(label.sampled.then_some(index));
             }
             finding.label = finding.label.or(complete.then_some(false));
         }
         let known = labels.bugs(&name).map_or(0, |known| known.bugs.len());
         let with_row = true_rows(&findings) as u64;
-        // A true row under a new id may be one of the sheet's bugs in other words.
-        let bugs = Self::bugs_among(known as u64, with_row.max(judged_true as u64));
+        let only_in_sheet = (judged_true as u64).saturating_sub(true_in_both);
+        let maybe_renamed = only_in_sheet.min(with_row - true_in_both) as u32;
+        let bugs = Self::bugs_among(known as u64, with_row + only_in_sheet);
         let bugs_without_row = (bugs - with_row) as u32;
         let has_listed_bugs = judged_true + known > 0;
-        Ok(Self { name, findings, sampled, bugs_without_row, has_listed_bugs })
+        Ok(Self { name, findings, sampled, bugs_without_row, maybe_renamed, has_listed_bugs })
     }
 
     /// The bugs of a case that has `known` bugs and `true_findings`. A row has no path or line to
@@ -104,9 +109,10 @@ impl TableCase {
         true_rows(&self.findings) as u64 + u64::from(self.bugs_without_row)
     }
 
-    /// How many of the bugs that have no row could be among `unlabelled` rows, under other ids.
-    pub fn maybe_reworded(&self, unlabelled: u64) -> u64 {
-        unlabelled.min(self.bugs_without_row.into())
+    /// How many of the bugs that have no row could be among the `published` ones, under other ids.
+    pub fn maybe_reworded(&self, published: Tally) -> u64 {
+        let renamed = published.tp.min(self.maybe_renamed.into());
+        (published.unlabelled + renamed).min(self.bugs_without_row.into())
     }
 }
 

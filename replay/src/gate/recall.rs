@@ -63,7 +63,8 @@ impl KnownBugs {
             all
         } else {
             // An unlabelled finding may be a bug that only the baseline knows of, in other words.
-            (u64::from(score.maybe_found) + all - case.bugs()).min(score.unlabelled.into())
+            let spare = score.unlabelled.saturating_sub(score.maybe_found);
+            u64::from(score.maybe_found) + (all - case.bugs()).min(spare.into())
         };
         let found = u64::from(score.found);
         let missed = all.saturating_sub(found + unknown);

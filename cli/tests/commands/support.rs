@@ -18,7 +18,7 @@ pub struct Ran {
 
 impl Folder {
     pub fn new() -> Self {
-        Self(tempfile::tempdir().unwrap())
+        Self(folder_without_digits())
     }
 
     /// A folder whose `corpus` has this many synthetic cases of each kind.
@@ -94,6 +94,15 @@ impl Folder {
     pub fn refusal(&self, arguments: &str) -> String {
         self.exits(2, arguments).stderr
     }
+}
+
+/// A random name with a digit, such as `.tmp9r7abc`, could be read as the folder of one round.
+fn folder_without_digits() -> tempfile::TempDir {
+    let has_digit = |name: &str| name.contains(|c: char| c.is_ascii_digit());
+    let mut folders = std::iter::repeat_with(|| tempfile::tempdir().unwrap());
+    folders
+        .find(|folder| !has_digit(&folder.path().file_name().unwrap().to_string_lossy()))
+        .unwrap()
 }
 
 fn copy_folder(from: &Path, to: &Path) {

@@ -29,13 +29,22 @@ pub fn read(content: impl Into<Vec<u8>>) -> (Vec<Case>, Inventory) {
 
 /// A temporary folder with these files.
 pub fn folder<C: AsRef<[u8]>>(files: &[(&str, C)]) -> tempfile::TempDir {
-    let folder = tempfile::tempdir().unwrap();
+    let folder = folder_without_digits();
     for (name, content) in files {
         let path = folder.path().join(name);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(path, content).unwrap();
     }
     folder
+}
+
+/// A random name with a digit, such as `.tmp9r7abc`, could be read as the folder of one round.
+fn folder_without_digits() -> tempfile::TempDir {
+    let has_digit = |name: &str| name.contains(|c: char| c.is_ascii_digit());
+    let mut folders = std::iter::repeat_with(|| tempfile::tempdir().unwrap());
+    folders
+        .find(|folder| !has_digit(&folder.path().file_name().unwrap().to_string_lossy()))
+        .unwrap()
 }
 
 pub fn utf16(text: &str) -> Vec<u8> {

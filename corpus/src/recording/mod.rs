@@ -204,8 +204,9 @@ impl End {
     /// Whether two runs stopped, found and published the same.
     pub fn agrees_with(&self, other: &Self) -> bool {
         // Version 1 holds no more of discovery than this.
-        let found = |end: &Self| end.discovery.clone().map(|all| (all.candidates, all.coverage));
-        self.stop == other.stop && self.outcome == other.outcome && found(self) == found(other)
+        let [ours, theirs] = [self, other]
+            .map(|end| end.discovery.as_ref().map(|all| (&all.candidates, &all.coverage)));
+        self.stop == other.stop && self.outcome == other.outcome && ours == theirs
     }
 
     /// The last line of a review that ended so.

@@ -1,6 +1,6 @@
 //! What one provider attempt cost.
 
-use super::{Billed, Completion, Response, completion::UpstreamCost};
+use super::{Billed, Completion, Response, completion::UpstreamCost, retry::Observation};
 use crate::policy::Policy;
 
 /// How a policy turns what a provider reports into tokens and dollars.
@@ -23,12 +23,7 @@ impl Billing {
 
     /// What the attempt that ended in `response` used.
     pub fn bill(&self, response: &Response) -> Billed {
-        match response {
-            Response::Http { status, body } => {
-                self.of(Some(*status), Completion::read(body).as_ref())
-            }
-            Response::Broken(_) | Response::TimedOut => self.of(None, None),
-        }
+        Observation::of(response).billed(*self)
     }
 
     /// The same from a response that has been read. Without an answer there is no status.

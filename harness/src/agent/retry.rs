@@ -56,7 +56,7 @@ impl Observation {
         }
     }
 
-    fn billed(&self, billing: Billing) -> Billed {
+    pub(super) fn billed(&self, billing: Billing) -> Billed {
         match self {
             Self::Answer(status, body) => billing.of(Some(*status), body.as_deref()),
             Self::NoAnswer(_) => billing.of(None, None),

@@ -17,7 +17,6 @@ use crate::{
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord)]
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[expect(missing_docs, reason = "the display names are the documentation")]
 pub enum Format {
     #[strum(to_string = "Gaston run artifact")]
     GastonArtifact,

@@ -88,7 +88,6 @@ pub enum Side {
 #[derive(PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-#[expect(missing_docs, reason = "the names are the meaning")]
 pub enum Severity {
     Blocker,
     High,

@@ -43,7 +43,6 @@ pub struct Verdicts {
 
 /// Why an answer could not be used. The message goes back to the model.
 #[derive(Debug, thiserror::Error)]
-#[expect(missing_docs, reason = "the messages are the documentation")]
 pub enum ParseError {
     #[error("the answer holds no JSON object")]
     NoObject,

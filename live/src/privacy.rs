@@ -12,7 +12,6 @@ use crate::git::{EntryKind, Git, GitError};
 
 /// The search could not be made.
 #[derive(Debug, thiserror::Error)]
-#[expect(missing_docs, reason = "the sources are documented")]
 pub enum PrivacyError {
     #[error(transparent)]
     Git(#[from] GitError),

@@ -23,7 +23,6 @@ const CONTEXT: usize = 3 * pem::LONGEST_BODY;
 /// A kind of credential.
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
-#[expect(missing_docs, reason = "the display names are the documentation")]
 pub enum Kind {
     #[strum(to_string = "OpenRouter key")]
     OpenrouterKey,

@@ -1,5 +1,4 @@
 //! What each loop command answers. The fields are those that Boatstack prints, and a few more.
-#![expect(missing_docs, reason = "the fields are documented with their commands, in docs/loop.md")]
 
 use serde::Serialize;
 use serde_json::Value;

@@ -30,7 +30,6 @@ pub struct Candidate {
 
 /// A reviewer's view of the change as a whole.
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Serialize, Deserialize)]
-#[expect(missing_docs, reason = "the names are the meaning")]
 pub enum Verdict {
     #[serde(rename = "patch is correct")]
     #[strum(to_string = "patch is correct")]
@@ -75,7 +74,6 @@ pub struct CodeLocation {
 /// Lines counted from 1, both ends included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-#[expect(missing_docs, reason = "the names are the meaning")]
 pub struct LineRange {
     pub start: u64,
     pub end: u64,
@@ -84,7 +82,6 @@ pub struct LineRange {
 /// The check that a review failed, in the order they run.
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq)]
 #[strum(serialize_all = "snake_case")]
-#[expect(missing_docs, reason = "each flaw carries its explanation")]
 pub enum FlawCode {
     NotJson,
     Schema,

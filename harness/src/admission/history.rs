@@ -34,7 +34,6 @@ pub struct State {
 
 /// A transition that has started and not ended.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[expect(missing_docs, reason = "the names are the meaning")]
 pub struct Recovery {
     pub prescription_id: String,
     pub transition_id: Transition,

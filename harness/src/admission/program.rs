@@ -100,7 +100,6 @@ impl From<Decision> for Transition {
 
 /// Everything about a policy that can change a loop's outcome.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[expect(missing_docs, reason = "the settings are documented on `ConvergencePolicy`")]
 pub struct Contract {
     pub prompt_path: String,
     pub prompt_sha256: String,
@@ -121,7 +120,6 @@ pub struct Contract {
 
 /// The transitions and a contract, by fingerprint.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[expect(missing_docs, reason = "the names are the meaning")]
 pub struct Program {
     pub id: String,
     pub version: String,

@@ -16,7 +16,6 @@ pub const ATTESTATION_FOLDER: &str = ".github/reviews";
 /// The claim that a loop converged on a tree under a program. Anyone can compute both values.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-#[expect(missing_docs, reason = "the names are the meaning")]
 pub struct Attestation {
     pub reviewed_tree: String,
     pub program_fingerprint: String,
@@ -41,7 +40,6 @@ impl ReviewedBase {
 
 /// The record of one finished transition.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[expect(missing_docs, reason = "the names are the meaning")]
 pub struct KernelReceipt {
     pub schema_version: u32,
     pub id: String,
@@ -70,7 +68,6 @@ pub(super) struct Effect {
 
 /// The evidence for one converged generation.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[expect(missing_docs, reason = "the names are the meaning")]
 pub struct FullReceipt {
     pub schema_version: u32,
     pub instance: String,
@@ -104,7 +101,6 @@ struct Honesty {
 
 /// A way in which a full receipt contradicts itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[expect(missing_docs, reason = "the messages are the documentation")]
 pub enum ReceiptFlaw {
     #[error("its content does not match its fingerprint")]
     Content,

@@ -8,7 +8,6 @@ use super::{Flaw, Mode, ReceiptFlaw};
 /// A well-formed request that the loop's state does not allow. The variant's name is its code.
 #[derive(Clone, Debug, PartialEq, Eq, IntoStaticStr, thiserror::Error)]
 #[strum(serialize_all = "snake_case")]
-#[expect(missing_docs, reason = "the messages are the documentation")]
 pub enum Refusal {
     #[error(
         "the base's policy has changed since this loop began; archive it with \

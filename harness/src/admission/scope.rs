@@ -21,7 +21,6 @@ pub struct Scope {
 
 /// What a review, or the person who submits it, says of its scope.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[expect(missing_docs, reason = "the fields are those of a scope")]
 pub struct Claim {
     pub reviewed_tree: Option<String>,
     pub merge_base: Option<String>,

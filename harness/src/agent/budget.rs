@@ -16,7 +16,6 @@ const WRAP_UP_SHARE: f64 = 0.75;
 /// The setting that ended a phase. It displays as its policy key.
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[expect(missing_docs, reason = "the keys are the documentation")]
 pub enum Limit {
     #[strum(to_string = "budget.max_model_requests")]
     ModelRequests,

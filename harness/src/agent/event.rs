@@ -43,7 +43,6 @@ pub enum Handling {
 
 /// The rule that chooses the next request. It displays as its reason.
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq)]
-#[expect(missing_docs, reason = "the reasons are the documentation")]
 pub enum Rule {
     #[strum(to_string = "agent.require_initial_tool_call is set and no call has succeeded")]
     NeedsEvidence,
@@ -106,7 +105,6 @@ impl From<Limit> for Stop {
 /// How the provider or the model let a phase down.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema, thiserror::Error)]
 #[serde(rename_all = "snake_case")]
-#[expect(missing_docs, reason = "the messages are the documentation")]
 pub enum Failure {
     #[error("{0}, which is not retried")]
     Refused(Fault),
@@ -125,7 +123,6 @@ pub enum Failure {
 /// Why one attempt gave no reply.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema, thiserror::Error)]
 #[serde(rename_all = "snake_case")]
-#[expect(missing_docs, reason = "the messages are the documentation")]
 pub enum Fault {
     #[error("the connection failed ({0})")]
     Broken(String),

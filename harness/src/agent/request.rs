@@ -106,7 +106,6 @@ pub struct Provider {
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
-#[expect(missing_docs, reason = "the names are the meaning")]
 pub enum Effort {
     Low,
     Medium,

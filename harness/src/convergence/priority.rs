@@ -13,7 +13,6 @@ use crate::finding::Severity;
 #[derive(Clone, Copy, Debug, Display, EnumString, VariantArray)]
 #[derive(PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[strum(ascii_case_insensitive)]
-#[expect(missing_docs, reason = "the names are the meaning")]
 pub enum Priority {
     P0,
     P1,
@@ -79,7 +78,6 @@ impl fmt::Display for PrioritySet {
 #[derive(PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
-#[expect(missing_docs, reason = "the names are the meaning")]
 pub enum SeverityWord {
     Blocker,
     Critical,

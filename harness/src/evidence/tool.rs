@@ -13,7 +13,6 @@ use crate::{
 /// A tool that reads the change or the repository.
 #[derive(Clone, Copy, Debug, Display, EnumString, IntoStaticStr, VariantArray, PartialEq, Eq)]
 #[strum(serialize_all = "snake_case")]
-#[expect(missing_docs, reason = "`purpose` is the documentation")]
 pub enum Tool {
     ChangedFiles,
     DiffForFile,

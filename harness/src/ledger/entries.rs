@@ -45,7 +45,6 @@ pub struct Entry {
 
 /// What the ledger keeps of a finding.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[expect(missing_docs, reason = "the fields are those of a finding")]
 pub struct Published {
     pub path: String,
     pub line: u64,
@@ -57,7 +56,6 @@ pub struct Published {
 /// Whether a finding still counts. Only a person closes one: absence from a review does not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[expect(missing_docs, reason = "the names are the meaning")]
 pub enum Status {
     Open,
     Resolved,
@@ -66,7 +64,6 @@ pub enum Status {
 /// A review thread as the forge has it now.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "camelCase")]
-#[expect(missing_docs, reason = "the fields are those of an entry")]
 pub struct Thread {
     pub thread_id: String,
     pub fingerprint: Fingerprint,

@@ -13,7 +13,6 @@ use crate::{
 
 /// One setting of a [`Policy`], such as `convergence.stall_window`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[expect(missing_docs, reason = "each is documented on the field that it sets")]
 pub enum Key {
     MinConfidence,
     MaxFindings,

@@ -21,7 +21,6 @@ const MOST_USD_PER_MILLION_TOKENS: f64 = 1e6;
 
 /// A setting that names no key or has a value that its key cannot take.
 #[derive(Debug, thiserror::Error)]
-#[expect(missing_docs, reason = "the messages are the documentation")]
 pub enum SettingError {
     #[error("unknown policy key `{name}`; the nearest is `{nearest}`")]
     UnknownKey { name: String, nearest: Key },

@@ -56,7 +56,6 @@ pub struct ChangedFile {
 #[derive(Clone, Copy, Debug, Default, Display, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
-#[expect(missing_docs, reason = "the names are the meaning")]
 pub enum FileStatus {
     Added,
     #[default]
@@ -68,7 +67,6 @@ pub enum FileStatus {
 /// What git says a file is, beyond its content.
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[expect(missing_docs, reason = "the words are the meaning")]
 pub enum FileMode {
     #[strum(to_string = "a file that is not executable")]
     Plain,

@@ -12,7 +12,6 @@ use crate::{
 /// Something that the published findings would not show.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema, thiserror::Error)]
 #[serde(tag = "loss", rename_all = "snake_case")]
-#[expect(missing_docs, reason = "the messages are the documentation")]
 pub enum Loss {
     #[error("{phase} was dropped because {failure}")]
     DroppedLane { phase: PhaseName, failure: Failure },

@@ -34,7 +34,6 @@ pub struct UnreadFile {
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord)]
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[expect(missing_docs, reason = "the messages are the documentation")]
 pub enum UnreadCause {
     #[strum(
         to_string = "Binary or too large to show (list a file under review.ignore if it needs no review)"
@@ -74,7 +73,6 @@ pub struct UnverifiedFinding {
 /// Why no verifier saw a finding.
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[expect(missing_docs, reason = "the messages are the documentation")]
 pub enum UnverifiedCause {
     #[strum(to_string = "the change does not touch its line")]
     OffTheDiff,

@@ -19,7 +19,6 @@ pub use worktree::{Change, IndexEntry, Status};
 
 /// Git could not answer.
 #[derive(Debug, thiserror::Error)]
-#[expect(missing_docs, reason = "the messages are the documentation")]
 pub enum GitError {
     #[error("cannot run git: {0}; check that it is installed and on PATH")]
     Unavailable(#[from] io::Error),

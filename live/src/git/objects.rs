@@ -46,7 +46,6 @@ pub struct Object {
 
 /// What a path is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[expect(missing_docs, reason = "the names are the meaning")]
 pub enum EntryKind {
     File,
     Folder,

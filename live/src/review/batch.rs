@@ -17,7 +17,6 @@ pub struct Batch {
 
 /// Why a batch stops early. It displays with its remedy.
 #[derive(Clone, Debug, thiserror::Error)]
-#[expect(missing_docs, reason = "the messages are the documentation")]
 pub enum Halt {
     #[error("it has cost ${0:.4}, which reaches --max-total-cost-usd; raise that and add --resume")]
     TotalCost(f64),
@@ -29,7 +28,6 @@ pub enum Halt {
 
 /// Why the cost of a reply is not known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
-#[expect(missing_docs, reason = "the messages are the documentation")]
 pub enum UnknownCost {
     #[strum(to_string = "the provider reports no cost")]
     NoPrices,

@@ -20,7 +20,6 @@ pub struct Endpoint {
 
 /// A host with a dialect and a key variable of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[expect(missing_docs, reason = "the names are the meaning")]
 pub enum Gateway {
     OpenRouter,
     OpenAi,
@@ -28,7 +27,6 @@ pub enum Gateway {
 
 /// Why an endpoint cannot be used. No message repeats the URL, which might hold a secret.
 #[derive(Debug, PartialEq, thiserror::Error)]
-#[expect(missing_docs, reason = "the messages are the documentation")]
 pub enum EndpointError {
     #[error("--base-url must be an http or https URL, such as http://127.0.0.1:8080/v1")]
     NotHttp,

@@ -32,7 +32,6 @@ use crate::git::GitError;
 
 /// Why a review could not be run. What a provider does wrong is an outcome, not an error.
 #[derive(Debug, thiserror::Error)]
-#[expect(missing_docs, reason = "the messages are the documentation")]
 pub enum ReviewError {
     #[error(transparent)]
     Git(#[from] GitError),

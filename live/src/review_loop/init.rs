@@ -23,7 +23,6 @@ const SKILLS: [(&str, &str); 3] = [
 /// A coding agent that reads `SKILL.md` files.
 #[derive(Clone, Copy, Debug, EnumString, VariantNames, PartialEq, Eq)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
-#[expect(missing_docs, reason = "the names are the meaning")]
 pub enum Agent {
     Claude,
     Codex,

@@ -84,7 +84,6 @@ pub struct SkippedCase {
 }
 
 /// One case of any kind.
-#[expect(missing_docs, reason = "each is documented on its type")]
 pub enum Subject {
     Review(Named<ReviewCase>),
     Transcript(Named<Box<Transcript>>),
@@ -97,7 +96,6 @@ pub enum Subject {
 
 /// Every case of the inputs, by kind and in the order of their ids.
 #[derive(Default)]
-#[expect(missing_docs, reason = "each is documented on its type")]
 pub struct Corpus {
     pub reviews: Vec<Named<ReviewCase>>,
     pub transcripts: Vec<Named<Box<Transcript>>>,

@@ -34,7 +34,6 @@ pub struct Side {
 
 /// Two sides that cannot be compared.
 #[derive(Debug, thiserror::Error)]
-#[expect(missing_docs, reason = "the messages are the documentation")]
 pub enum DiffError {
     #[error("the two sides have no case in common; for a benchmark, name two tools with --tools")]
     NothingShared,

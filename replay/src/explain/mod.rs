@@ -120,7 +120,6 @@ pub struct Decided {
 
 /// A case of any kind that can be explained.
 #[derive(Clone, Copy)]
-#[expect(missing_docs, reason = "each is documented on its type")]
 pub enum Explainable<'a> {
     Review(&'a Named<ReviewCase>),
     Transcript(&'a Named<Box<Transcript>>),

@@ -46,7 +46,6 @@ pub struct PhaseResult {
 /// Why a recording gives no review.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema, thiserror::Error)]
 #[serde(tag = "outcome", rename_all = "snake_case")]
-#[expect(missing_docs, reason = "the messages are the documentation")]
 pub enum NoReview {
     #[error("the review failed in {phase}: {failure}")]
     Failed { phase: PhaseName, failure: Failure },

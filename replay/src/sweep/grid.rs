@@ -12,7 +12,6 @@ pub const MAX_POLICIES: u64 = 250_000;
 
 /// A grid that cannot be swept.
 #[derive(Debug, thiserror::Error)]
-#[expect(missing_docs, reason = "the messages are the documentation")]
 pub enum GridError {
     #[error("expected KEY=a,b,c or KEY=FROM..TO[:STEP]")]
     Shape,

@@ -77,7 +77,6 @@ pub enum Cause {
 /// Where a replay needs something that was not recorded. Requests and calls count from 1.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema, thiserror::Error)]
 #[serde(tag = "rule", rename_all = "snake_case")]
-#[expect(missing_docs, reason = "the messages are the documentation")]
 pub enum Divergence {
     #[error("request {request} ({kind}) has no recorded response")]
     NoResponse { request: usize, kind: RequestKind },

@@ -21,7 +21,6 @@ pub const LARGEST_FILE: usize = 400_000;
 
 /// One of the two commits of a change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[expect(missing_docs, reason = "the names are the meaning")]
 pub enum Commit {
     Base,
     Head,

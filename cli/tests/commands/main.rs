@@ -4,6 +4,7 @@
 mod calibrate;
 mod compare;
 mod docs;
+mod formats;
 mod gate;
 mod heads;
 mod label;
@@ -15,3 +16,4 @@ mod released;
 mod replay;
 mod reports;
 mod support;
+mod threads;

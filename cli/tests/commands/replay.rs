@@ -177,18 +177,3 @@ fn a_diff_checks_the_anchors_that_an_artifact_assumes() {
         "invalid_changed_line"
     );
 }
-
-#[test]
-fn output_does_not_depend_on_the_number_of_threads() {
-    let folder = Folder::with_corpus(120);
-    for command in [
-        "replay",
-        "calibrate",
-        "sweep --grid budget.max_model_requests=2,3",
-        "diff --to verification.max_findings=1",
-    ] {
-        let [one, two] =
-            [1, 2].map(|jobs| folder.ok(&format!("{command} corpus --format json --jobs {jobs}")));
-        assert!(one == two, "{command}");
-    }
-}

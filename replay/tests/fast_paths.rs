@@ -13,18 +13,25 @@ use retrial_replay::{
     calibrate::{Calibration, Options, Stage},
     cases::{Corpus, LoadOptions, LoopCase, Named},
     run::Replay,
-    sweep::{Grid, Sweep},
+    sweep::{Grid, Sweep, SweepRow},
     synth::Simulator,
 };
+use serde_json::Value;
+
+const RECORDING: &str = include_str!("fixtures/recordings/version-1.jsonl");
 
 fn synthetic(seed: u64, cases: u32) -> Corpus {
     let inputs = Inputs::from_memory(Simulator { seed, cases }.corpus()).unwrap();
     Corpus::load(&inputs, &LoadOptions::default(), &Settings::default(), &|_| {})
 }
 
-fn assert_sweep_equals_replay(corpus: &Corpus, axes: &[&str]) {
+fn sweep(corpus: &Corpus, axes: &[&str]) -> Vec<SweepRow> {
     let grid = Grid::new(axes.iter().map(|axis| axis.parse().unwrap()).collect()).unwrap();
-    for row in Sweep::new(corpus, &Settings::default(), &grid, &|_| {}).policies {
+    Sweep::new(corpus, &Settings::default(), &grid, &|_| {}).policies
+}
+
+fn assert_sweep_equals_replay(corpus: &Corpus, axes: &[&str]) {
+    for row in sweep(corpus, axes) {
         let plain = Replay::new(corpus, &row.settings).totals;
         assert_eq!(row.loops.unwrap_or_default(), plain.loops, "{:?}", row.settings);
         assert_eq!(row.reviews.map(|r| r.totals).unwrap_or_default(), plain.reviews);
@@ -37,9 +44,72 @@ fn round() -> impl Strategy<Value = Round> {
         20 => prop::array::uniform4(0..3u32).prop_map(Round::from),
         6 => Just(Round::from([0, 0, 1, 0])),
         2 => Just(Round::from_iter([SeverityWord::High])),
+        2 => prop::array::uniform4(0..2u32).prop_map(|counts| Round::from(counts).unsettled()),
         1 => Just(Round::from_iter([SeverityWord::Unrated])),
         1 => prop_oneof![Just(Round::Accepted), Just(Round::Rejected), Just(Round::Unreadable)],
     ]
+}
+
+/// One run of the recorded review, as a head of some pull request.
+#[derive(Clone, Debug)]
+struct Run {
+    pull_request: u8,
+    head: u8,
+    started_at: u8,
+    /// The verifier's, in tenths.
+    confidence: u8,
+    /// Whether it was recorded under a policy that makes its finding block a loop.
+    blocks: bool,
+    /// Whether the recording stops halfway, so that it gives no review.
+    is_cut: bool,
+}
+
+prop_compose! {
+    fn run()(
+        pull_request in 0..2u8,
+        head in 0..3u8,
+        started_at in 0..9u8,
+        confidence in 6..10u8,
+        blocks: bool,
+        is_cut in prop::bool::weighted(0.15),
+    ) -> Run {
+        Run { pull_request, head, started_at, confidence, blocks, is_cut }
+    }
+}
+
+impl Run {
+    /// The fixture finds one bug, which the verifier confirms only after a rescue.
+    fn recording(&self, case: &str) -> String {
+        let (header, events) = RECORDING.split_once('\n').unwrap();
+        let mut header: Value = header.parse().unwrap();
+        header["case"] = case.into();
+        header["pull_request"] = format!("pr-{}", self.pull_request).into();
+        header["head"] = self.head.to_string().into();
+        header["started_at"] = self.started_at.into();
+        header["policy"]["severity"]["high"] = if self.blocks { "P1" } else { "P2" }.into();
+
+        let mut events: Vec<_> = events.lines().map(String::from).collect();
+        let rescue = events.iter().rposition(|event| event.starts_with(r#"{"attempt""#)).unwrap();
+        let confidence = |tenths: u8| format!(r#"confidence\\\": 0.{tenths}"#);
+        assert!(events[rescue].contains(&confidence(9)));
+        events[rescue] = events[rescue].replace(&confidence(9), &confidence(self.confidence));
+        if self.is_cut {
+            events.truncate(events.len() / 2);
+        }
+        format!("{header}\n{}\n", events.join("\n"))
+    }
+}
+
+/// A recording is replayed as it is loaded, so each policy needs a corpus of its own.
+fn recorded(runs: &[Run], settings: &Settings) -> Corpus {
+    let files = runs.iter().enumerate().map(|(number, run)| {
+        let case = format!("run-{number}");
+        (format!("{case}.jsonl"), run.recording(&case).into())
+    });
+    let inputs = Inputs::from_memory(files).unwrap();
+    let corpus = Corpus::load(&inputs, &LoadOptions::default(), settings, &|_| {});
+    assert_eq!(corpus.recordings.len(), runs.len());
+    corpus
 }
 
 proptest! {
@@ -69,6 +139,35 @@ proptest! {
             "verification.max_findings=1,8",
             "budget.max_model_requests=2,15",
         ]);
+    }
+
+    /// A sweep counts a whole review as one transcript, where replay counts each of its phases.
+    #[test]
+    fn a_sweep_of_recordings_equals_plain_replay(runs in prop::collection::vec(run(), 1..5)) {
+        let corpus = recorded(&runs, &Settings::default());
+        for row in sweep(&corpus, &[
+            "verification.min_confidence=0.65,0.85",
+            "review.rescue=true,false",
+            "verification.strict=false,true",
+        ]) {
+            let plain = Replay::new(&recorded(&runs, &row.settings), &row.settings);
+            prop_assert_eq!(row.loops.unwrap(), plain.totals.loops, "{:?}", row.settings);
+            prop_assert_eq!(row.reviews.unwrap().totals, plain.totals.reviews, "{:?}", row.settings);
+            let whole_reviews = row.transcripts.unwrap();
+            prop_assert_eq!(whole_reviews.completed, plain.rows.reviews.len() as u64);
+            prop_assert_eq!(whole_reviews.model_requests, plain.totals.transcripts.model_requests);
+        }
+    }
+
+    #[test]
+    fn the_curve_of_recordings_equals_plain_replay(runs in prop::collection::vec(run(), 1..5)) {
+        let corpus = recorded(&runs, &Settings::default());
+        let curve = Calibration::new(&corpus, &Settings::default(), Options::default()).confidence.curve;
+        for point in curve.iter().step_by(10) {
+            let settings = Settings(vec![Setting::new(Key::MinConfidence, point.threshold.get()).unwrap()]);
+            let plain = Replay::new(&recorded(&runs, &settings), &settings);
+            prop_assert_eq!(point.totals, plain.totals.reviews, "at {}", point.threshold);
+        }
     }
 
     #[test]

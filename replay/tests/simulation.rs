@@ -85,7 +85,7 @@ fn the_recommended_threshold_rarely_misses_its_target_and_usually_exists() {
 fn noise_gets_no_recommendation_and_a_poor_reviewer_is_told_so() {
     let noise = trials(2, |rng| advice(rng, 40, |_| 0.93));
     assert!(rate(&noise, |advice| matches!(advice, ThresholdAdvice::Recommended { .. })) <= 0.05);
-    assert!(rate(&noise, |advice| *advice == ThresholdAdvice::NoSignal) > 0.9);
+    assert!(rate(&noise, |advice| matches!(advice, ThresholdAdvice::NoSignal { .. })) > 0.9);
     let poor =
         advice(&mut ChaCha8Rng::seed_from_u64(3), 100, |percent| f64::from(percent - 45) / 90.0);
     assert!(matches!(poor, ThresholdAdvice::OutOfReach { .. }), "{poor:?}");

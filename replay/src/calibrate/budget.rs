@@ -86,6 +86,7 @@ pub struct CostPerFinding {
 /// The tightest limits that change no recorded outcome.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Tightest {
+    pub status: BudgetStatus,
     /// The limits that could be lower than they are.
     pub settings: Settings,
     /// The limits that were not fitted, because some case did not report all that it used.
@@ -94,6 +95,35 @@ pub struct Tightest {
     pub cases: u64,
     /// Cases left out because they already diverge.
     pub diverged: u64,
+    /// For each limit, the highest chance that it stops a new case like these.
+    pub stop_rate_bound: f64,
+}
+
+/// How the tightest budget compares with the one in force.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum BudgetStatus {
+    /// Some limit could be lower.
+    Lower,
+    /// No limit could be lower.
+    InForce,
+    /// No limit that was fitted could be lower, and some were not fitted.
+    Unknown,
+}
+
+impl Tightest {
+    fn new(settings: Settings, unknown: Vec<Key>, cases: u64, diverged: u64) -> Self {
+        let status = if !settings.0.is_empty() {
+            BudgetStatus::Lower
+        } else if unknown.is_empty() {
+            BudgetStatus::InForce
+        } else {
+            BudgetStatus::Unknown
+        };
+        // A new case is as likely as each fitted one to be the most demanding of them all.
+        let stop_rate_bound = 1.0 / (cases + 1) as f64;
+        Self { status, settings, unknown, cases, diverged, stop_rate_bound }
+    }
 }
 
 impl BudgetReport {
@@ -123,11 +153,10 @@ impl BudgetReport {
             reviews: Spending::new(&reviews),
             transcripts: Spending::new(&phases),
             cost_per_true_finding: cost_per_true_finding(corpus, policy, level),
-            tightest: (!answerable.is_empty()).then(|| Tightest {
-                settings: tightest(&answerable, overrides, policy, &unknown, holds),
-                unknown,
-                cases: answerable.len() as u64,
-                diverged: (runs.len() - answerable.len()) as u64,
+            tightest: (!answerable.is_empty()).then(|| {
+                let settings = tightest(&answerable, overrides, policy, &unknown, holds);
+                let diverged = runs.len() - answerable.len();
+                Tightest::new(settings, unknown, answerable.len() as u64, diverged as u64)
             }),
         };
         (report.reviews.is_some() || report.transcripts.is_some()).then_some(report)

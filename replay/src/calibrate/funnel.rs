@@ -79,6 +79,8 @@ pub struct Funnel {
     pub insufficient: Vec<Undecided>,
     /// The stage that loses most.
     pub worst: Option<Stage>,
+    /// The highest recall that fixing that stage could give.
+    pub recall_if_fixed: Option<f64>,
 }
 
 impl Funnel {
@@ -127,6 +129,8 @@ impl Funnel {
         let losses = stages.iter().filter(|s| {
             (Stage::ReviewFailed..Stage::Published).contains(&s.stage) && s.bugs.count > 0
         });
+        let worst = losses.rev().max_by_key(|stage| stage.bugs.count);
+        let recall = stages[Stage::Published as usize].bugs.rate;
         let insufficient =
             causes.into_iter().map(|((reason, gap), bugs)| Undecided { reason, gap, bugs });
         let mut labels = corpus.reviews.iter().filter_map(|review| review.case.labels.as_ref());
@@ -136,7 +140,8 @@ impl Funnel {
             insufficient: insufficient
                 .sorted_by_key(|cause| std::cmp::Reverse(cause.bugs))
                 .collect(),
-            worst: losses.rev().max_by_key(|stage| stage.bugs.count).map(|stage| stage.stage),
+            worst: worst.map(|worst| worst.stage),
+            recall_if_fixed: worst.and_then(|worst| Some(recall? + worst.bugs.rate?)),
             stages,
         })
     }

@@ -12,12 +12,13 @@ use serde::Serialize;
 
 use self::publication::CrossValidation;
 pub use self::{
-    budget::{BudgetReport, CostPerFinding, Distribution, Spending, Tightest},
-    confidence::{ConfidenceReport, CurvePoint, Standing, ThresholdAdvice},
+    budget::{BudgetReport, BudgetStatus, CostPerFinding, Distribution, Spending, Tightest},
+    confidence::{ConfidenceReport, CurvePoint, NoSignalCause, Standing, ThresholdAdvice},
     funnel::{Funnel, Stage, StageCount, Undecided},
     loops::{
         Alternative, Bounds, BoundsAdvice, ConvergedBy, ConvergenceReport, Effect, Endings,
-        GridCell, Rarity, RoundCap, SourceEffect, WeightAxis, WeightClass, WeightsReport,
+        FEWEST_REACHING, GridCell, LEAST_SAVING, MissingEvidence, Rarity, RoundCap, RoundCounts,
+        SourceEffect, WeightAxis, WeightClass, WeightsAdvice, WeightsReport,
     },
     publication::HeldOut,
 };

@@ -15,6 +15,7 @@ use strum::VariantArray;
 use super::Options;
 use crate::{
     cases::{Basis, PullRequests, Tally},
+    findings_change::FindingsChange,
     stats::{Clustered, Share, fewest_groups, shuffled, sign_flip},
 };
 
@@ -33,6 +34,8 @@ pub struct HeldOut {
     pub before: Tally,
     /// What is published when each pull request gets the choice made without it.
     pub after: Tally,
+    /// The difference between those two.
+    pub findings: FindingsChange,
     /// The precision of that, with unlabelled findings taken as false.
     pub precision: Share,
     /// The two-sided p-value of the change in true less false findings.
@@ -142,13 +145,16 @@ impl<'a> CrossValidation<'a> {
         let precision: Clustered =
             after.iter().map(|tally| (tally.tp, tally.published())).collect();
         let choice = Settings(choose(None));
+        let before = self.before.iter().copied().sum();
+        let after = after.into_iter().sum();
         HeldOut {
             recommended: !choice.0.is_empty()
                 && test.greater <= level.alpha() / 2.0
                 && precision.certifies(target_precision, level),
             choice,
-            before: self.before.iter().copied().sum(),
-            after: after.into_iter().sum(),
+            before,
+            after,
+            findings: FindingsChange::net(before, after),
             precision: precision.share(level),
             p_value: test.two_sided,
         }

@@ -109,7 +109,9 @@ pub struct Comparison {
     /// Its two values, and the independent groups that they come from.
     #[serde(flatten)]
     pub difference: Difference,
-    /// The interval of after less before.
+    /// After less before.
+    pub change: f64,
+    /// The interval of that change.
     pub interval: Option<Interval>,
     /// The smallest true change that this corpus would detect four times in five.
     pub detectable: Option<f64>,
@@ -147,6 +149,7 @@ pub(super) fn compare(pairs: &[[&CaseOutcome; 2]], level: Level) -> Vec<Comparis
         Some(Comparison {
             measure,
             difference,
+            change: difference.change(),
             interval: difference.interval(level),
             detectable: difference.detectable(level),
             test: is_testable.then(|| sign_flip(&changes.collect_vec())),

@@ -18,6 +18,7 @@ use self::without_rows::WithoutRows;
 use crate::{
     cases::Corpus,
     context::Context,
+    findings_change::FindingsChange,
     outcome::{CaseOutcome, ShownFinding},
     stats::Level,
 };
@@ -106,10 +107,29 @@ pub struct Diff {
     pub bugs_not_compared: u64,
     /// Whether any test shows a difference.
     pub different: bool,
+    pub conclusion: DiffConclusion,
+    /// The findings that only one side publishes, over all changed cases.
+    pub findings: FindingsChange,
     /// Each figure on both sides.
     pub comparisons: Vec<Comparison>,
     /// The cases whose outcome differs.
     pub changed: Vec<Change>,
+}
+
+/// Whether two sides differ.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum DiffConclusion {
+    /// A test shows a difference.
+    Different,
+    /// Some outcomes differ, but no test rules out chance.
+    CouldBeChance,
+    /// No known outcome differs, but some cases are on one side only.
+    SameWhereShared,
+    /// No known outcome differs, but some outcomes are unknown.
+    SameWhereKnown,
+    /// Both sides have the same cases, and no outcome differs.
+    Same,
 }
 
 /// A way in which two sides are not runs of the same thing.
@@ -196,6 +216,7 @@ impl Diff {
         let unpaired = (!only_before.is_empty() || !only_after.is_empty()).then(|| {
             Mismatch::Cases { only_before: ids(&only_before), only_after: ids(&only_after) }
         });
+        let has_unpaired = unpaired.is_some();
         let differing = |part: fn(&RunIdentity) -> &Option<String>| {
             let [a, b] = [&before, &after].map(|side| {
                 side.context
@@ -241,15 +262,36 @@ impl Diff {
                 || a.entry.findings.is_empty()
                     && a.entry.score.map(|s| (s.tp, s.fp)) != b.entry.score.map(|s| (s.tp, s.fp))
         };
+        let changed = pairs.iter().filter(differs).map(|[a, b]| Change::new(a, b)).collect_vec();
+        let labels_of = |findings: fn(&Change) -> &Vec<ShownFinding>| {
+            changed.iter().flat_map(findings).map(|found| found.real).collect()
+        };
+        let different = comparisons.iter().any(|comparison| comparison.significant);
+        let conclusion = if different {
+            DiffConclusion::Different
+        } else if !changed.is_empty() {
+            DiffConclusion::CouldBeChance
+        } else if has_unpaired {
+            DiffConclusion::SameWhereShared
+        } else if !unknown.is_empty() {
+            DiffConclusion::SameWhereKnown
+        } else {
+            DiffConclusion::Same
+        };
         Ok(Self {
             mismatches: mismatches.into_iter().flatten().collect(),
             level,
             paired: pairs.len() as u64,
             unknown: unknown.iter().map(|[before, _]| before.entry.id.clone()).collect(),
             bugs_not_compared,
-            different: comparisons.iter().any(|comparison| comparison.significant),
+            different,
+            conclusion,
+            findings: FindingsChange {
+                gained: labels_of(|change| &change.gained),
+                lost: labels_of(|change| &change.lost),
+            },
             comparisons,
-            changed: pairs.iter().filter(differs).map(|[a, b]| Change::new(a, b)).collect(),
+            changed,
             names: [before.name, after.name],
             before: before.context,
             after: after.context,

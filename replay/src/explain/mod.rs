@@ -5,7 +5,7 @@ mod flips;
 use itertools::izip;
 use retrial_corpus::{Case, gaston::transcripts::Transcript};
 use retrial_harness::{
-    convergence::{Decision, Ending, Measure, Progress, Round},
+    convergence::{Decision, Ending, Progress, Round},
     finding::{CandidateId, Confidence},
     policy::{ConvergencePolicy, Settings},
 };
@@ -92,6 +92,7 @@ pub struct TableStep {
     pub threshold: Confidence,
     /// Whether it is real.
     pub label: Option<bool>,
+    pub published: bool,
 }
 
 /// One round of a loop.
@@ -103,6 +104,8 @@ pub struct RoundStep {
     pub measure: Option<u64>,
     /// What the rule made of it. Null once the loop has ended or a measure was unknown.
     pub decided: Option<Decided>,
+    /// False if the loop is sure to have ended before it.
+    pub may_be_reached: bool,
 }
 
 /// The rule's view of one submission.
@@ -112,6 +115,8 @@ pub struct Decided {
     pub to_beat: Option<u64>,
     /// Submissions in the run without progress, its first included.
     pub run: u32,
+    /// The length at which such a run escalates the loop.
+    pub window: u32,
     /// Clean submissions in a row.
     pub clean_streak: u32,
     /// How it ends the loop, if it does.
@@ -237,33 +242,43 @@ fn table_steps(table: &Named<TableCase>, overrides: &Settings) -> Steps {
         confidence: row.confidence,
         threshold: TableCase::own_threshold(row, &policy).unwrap_or(policy.min_confidence),
         label: row.label,
+        published: TableCase::publishes(row, &policy),
     });
     Steps::Table { findings: findings.collect() }
 }
 
 fn loop_steps(recorded: &Named<LoopCase>, overrides: &Settings) -> Steps {
-    let (case, policy) = (&recorded.case, recorded.policy(overrides));
-    let mut going = Some(Progress::default());
-    let rounds = izip!(&case.rounds, case.measures(&policy.convergence, &policy.severity)).map(
-        |(round, measure): (_, Measure)| {
-            let decided = going.take().zip(measure.exact()).map(|(mut progress, measure)| {
-                let to_beat = progress.to_beat();
-                let decision = progress.submit(measure, &policy.convergence);
-                going = (decision == Decision::Record).then_some(progress);
-                let ending = Ending::of(decision, progress.submissions());
-                Decided {
-                    to_beat,
-                    run: progress.run(),
-                    clean_streak: progress.clean_streak(),
-                    ending,
-                }
-            });
-            RoundStep { recorded: round.clone(), measure: measure.exact(), decided }
-        },
-    );
-    Steps::Loop {
-        rounds: rounds.collect(),
-        row: LoopRow::new(recorded, &policy),
-        policy: policy.convergence,
+    let case = &recorded.case;
+    let policy = recorded.policy(overrides);
+    let row = LoopRow::new(recorded, &policy);
+    let measures = || case.measures(&policy.convergence, &policy.severity).map(|m| m.exact());
+    let decisions = decisions(measures().map_while(|measure| measure), &policy.convergence);
+    let rounds = izip!(0.., &case.rounds, measures()).map(|(index, round, measure)| RoundStep {
+        recorded: round.clone(),
+        measure,
+        decided: decisions.get(index).copied(),
+        may_be_reached: (index as u64) < row.totals.rounds,
+    });
+    Steps::Loop { rounds: rounds.collect(), row, policy: policy.convergence }
+}
+
+/// What the rule makes of each of `measures`, up to the one that ends the loop.
+fn decisions(measures: impl Iterator<Item = u64>, policy: &ConvergencePolicy) -> Vec<Decided> {
+    let mut progress = Progress::default();
+    let mut decisions = Vec::new();
+    for measure in measures {
+        let to_beat = progress.to_beat();
+        let decision = progress.submit(measure, policy);
+        decisions.push(Decided {
+            to_beat,
+            run: progress.run(),
+            window: policy.stall_window.max(2),
+            clean_streak: progress.clean_streak(),
+            ending: Ending::of(decision, progress.submissions()),
+        });
+        if decision != Decision::Record {
+            break;
+        }
     }
+    decisions
 }

@@ -7,9 +7,10 @@ use retrial_harness::{
     verification::{MergeVerdict, NeutralCause},
 };
 use retrial_replay::{
-    cases::{LoopTotals, MergeVerdicts, Tally, TranscriptTotals},
+    cases::{LoopTotals, MergeVerdicts, TranscriptTotals},
     details::Details,
     diff::Change,
+    findings_change::{FindingsChange, LabelCounts},
     outcome::{CaseOutcome, ShownFinding},
     run::ToolRow,
     stats::Share,
@@ -29,34 +30,30 @@ pub(super) fn label(real: Option<bool>) -> &'static str {
     }
 }
 
-pub(super) fn findings(tally: Tally) -> String {
-    words::tally([(tally.tp, "true"), (tally.fp, "false"), (tally.unlabelled, "unlabelled")])
+fn by_label(counts: LabelCounts) -> [(u64, &'static str); 3] {
+    [(counts.tp, "true"), (counts.fp, "false"), (counts.unlabelled, "unlabelled")]
+}
+
+/// `3 true, 9 false`.
+pub(super) fn findings(counts: impl Into<LabelCounts>) -> String {
+    words::tally(by_label(counts.into()))
 }
 
 /// `drops 3 true and 9 false findings`, and likewise for what is added.
-pub(super) fn findings_change(before: Tally, after: Tally) -> String {
-    let part = |verb: &str, from: Tally, to: Tally| {
-        let counts = [
-            (to.tp, from.tp, "true"),
-            (to.fp, from.fp, "false"),
-            (to.unlabelled, from.unlabelled, "unlabelled"),
-        ];
-        let more = counts
-            .into_iter()
-            .filter(|(to, from, _)| to > from)
-            .map(|(to, from, word)| (to - from, word))
-            .collect_vec();
-        let noun = if more.last()?.0 == 1 && more.len() == 1 { "finding" } else { "findings" };
-        Some(format!(
-            "{verb} {} {noun}",
-            words::and(more.iter().map(|(count, word)| format!("{count} {word}")))
-        ))
+pub(super) fn findings_change(change: FindingsChange) -> String {
+    let clause = |verb: &str, counts: LabelCounts| {
+        let present = by_label(counts).into_iter().filter(|&(count, _)| count > 0).collect_vec();
+        let noun = match present[..] {
+            [] => return None,
+            [(1, _)] => "finding",
+            _ => "findings",
+        };
+        let amounts = words::and(present.iter().map(|(count, label)| format!("{count} {label}")));
+        Some(format!("{verb} {amounts} {noun}"))
     };
-    let parts = [part("adds", before, after), part("drops", after, before)]
-        .into_iter()
-        .flatten()
-        .join(" and ");
-    if parts.is_empty() { "changes no count of findings".into() } else { parts }
+    let clauses = [clause("adds", change.gained), clause("drops", change.lost)];
+    let text = clauses.into_iter().flatten().join(" and ");
+    if text.is_empty() { "changes no count of findings".into() } else { text }
 }
 
 pub(super) fn verdicts(all: MergeVerdicts) -> String {

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 use retrial_replay::{
     details::Details,
-    diff::{Change, Comparison, Diff, Measure, Mismatch},
-    outcome::ShownFinding,
+    diff::{Comparison, Diff, DiffConclusion, Measure, Mismatch},
+    findings_change::{FindingsChange, LabelCounts},
 };
 
 use super::{cases, context};
@@ -70,43 +70,13 @@ fn summary(diff: &Diff) -> Section {
         if diff.before.inputs.errors.is_empty() { &diff.after } else { &diff.before },
         &mut section,
     );
-    let shown = diff.comparisons.iter().filter(|comparison| comparison.significant).map(|c| {
-        let [before, after] =
-            [c.difference.before, c.difference.after].map(|value| amount(c.measure, value));
-        format!("{} goes from {before} to {after}", name(c.measure))
-    });
-    let has_unpaired = diff.mismatches.iter().any(|one| matches!(one, Mismatch::Cases { .. }));
-    let (verdict, tone, because) = match () {
-        _ if diff.different => ("yes", Tone::Act, format!("Beyond chance: {}.", words::and(shown))),
-        _ if diff.changed.is_empty() && has_unpaired => ("not shown", Tone::Unknown, "No known outcome differs in the cases that both sides have, but some cases are on one side only.".into()),
-        _ if diff.changed.is_empty() && diff.unknown.is_empty() => ("no outcome differs", Tone::Keep, String::new()),
-        _ if diff.changed.is_empty() => ("not shown", Tone::Unknown, format!("No known outcome differs, but {} are unknown.", diff.unknown.len())),
-        _ => ("not shown", Tone::Unknown, "What differs could be chance, which does not make the sides equal. The last column below says how large a difference this corpus could detect.".into()),
+    let cases_changed = Answer {
+        subject: "Cases changed".into(),
+        verdict: format!("{} of {}", diff.changed.len(), diff.paired),
+        tone: Tone::Unknown,
+        because: gained_and_lost(diff.findings),
     };
-    let by_label = |findings: fn(&Change) -> &Vec<ShownFinding>| {
-        let counts = diff.changed.iter().flat_map(findings).counts_by(|found| found.real);
-        let parts = words::tally(
-            [Some(true), Some(false), None]
-                .map(|real| (counts.get(&real).map_or(0, |&n| n as u64), cases::label(real))),
-        );
-        if parts.is_empty() { "none".to_owned() } else { parts }
-    };
-    let has_findings =
-        diff.changed.iter().any(|change| !change.gained.is_empty() || !change.lost.is_empty());
-    let findings = format!(
-        "Findings gained: {}. Findings lost: {}.",
-        by_label(|c| &c.gained),
-        by_label(|c| &c.lost)
-    );
-    section.blocks.push(Block::Answers(vec![
-        Answer { subject: "Do they differ?".into(), verdict: verdict.into(), tone, because },
-        Answer {
-            subject: "Cases changed".into(),
-            verdict: format!("{} of {}", diff.changed.len(), diff.paired),
-            tone: Tone::Unknown,
-            because: if has_findings { findings } else { String::new() },
-        },
-    ]));
+    section.blocks.push(Block::Answers(vec![conclusion(diff), cases_changed]));
     let unknown = (!diff.unknown.is_empty()).then(|| {
         format!(
             "The figures leave out {} that one side cannot answer: {}.",
@@ -122,6 +92,42 @@ fn summary(diff: &Diff) -> Section {
     });
     section.list(diff.mismatches.iter().flat_map(mismatch).chain(unknown).chain(bugs_left_out));
     section
+}
+
+fn conclusion(diff: &Diff) -> Answer {
+    let not_shown = |because: &str| ("not shown", Tone::Unknown, because.to_owned());
+    let (verdict, tone, because) = match diff.conclusion {
+        DiffConclusion::Different => {
+            let shown = diff.comparisons.iter().filter(|c| c.significant).map(|c| {
+                let before = amount(c.measure, c.difference.before);
+                let after = amount(c.measure, c.difference.after);
+                format!("{} goes from {before} to {after}", name(c.measure))
+            });
+            ("yes", Tone::Act, format!("Beyond chance: {}.", words::and(shown)))
+        }
+        DiffConclusion::CouldBeChance => not_shown(
+            "What differs could be chance, which does not make the sides equal. The last column \
+             below says how large a difference this corpus could detect.",
+        ),
+        DiffConclusion::SameWhereShared => not_shown(
+            "No known outcome differs in the cases that both sides have, but some cases are on \
+             one side only.",
+        ),
+        DiffConclusion::SameWhereKnown => {
+            not_shown(&format!("No known outcome differs, but {} are unknown.", diff.unknown.len()))
+        }
+        DiffConclusion::Same => ("no outcome differs", Tone::Keep, String::new()),
+    };
+    Answer { subject: "Do they differ?".into(), verdict: verdict.into(), tone, because }
+}
+
+fn gained_and_lost(FindingsChange { gained, lost }: FindingsChange) -> String {
+    let none = LabelCounts::default();
+    if gained == none && lost == none {
+        return String::new();
+    }
+    let listed = |counts| if counts == none { "none".to_owned() } else { cases::findings(counts) };
+    format!("Findings gained: {}. Findings lost: {}.", listed(gained), listed(lost))
 }
 
 fn mismatch(mismatch: &Mismatch) -> Vec<String> {
@@ -174,7 +180,7 @@ fn figures(diff: &Diff) -> Section {
             difference.groups.to_string(),
             amount(measure, difference.before),
             amount(measure, difference.after),
-            signed(measure, difference.change()),
+            signed(measure, c.change),
             or_undefined(c.interval, |i| {
                 format!("{} to {}", signed(measure, i.low), signed(measure, i.high))
             }),

@@ -55,15 +55,14 @@ pub(super) fn section(Explanation { outcome, steps, flips }: &Explanation) -> Se
         Steps::Loop { row, policy, rounds } => {
             section.table(
                 ["round", "findings", "measure", "rule"],
-                (1..).zip(rounds).map(|(number, step)| round(number, step, row, policy)),
+                (1..).zip(rounds).map(|(number, step)| round(number, step, policy)),
             );
             loop_end(row, &mut section);
         }
         Steps::Table { findings } => section.table(
             ["finding", "confidence", "threshold", "label", "result"],
             findings.iter().map(|row| {
-                let result =
-                    if row.confidence >= row.threshold { "published" } else { "below_confidence" };
+                let result = if row.published { "published" } else { "below_confidence" };
                 [
                     row.id.clone(),
                     row.confidence.to_string(),
@@ -193,7 +192,7 @@ fn transcript_end(row: &TranscriptRow, section: &mut Section) {
     section.list(result.findings.iter().map(|key| format!("Finds {key}")));
 }
 
-fn round(number: u32, step: &RoundStep, row: &LoopRow, policy: &ConvergencePolicy) -> [String; 4] {
+fn round(number: u32, step: &RoundStep, policy: &ConvergencePolicy) -> [String; 4] {
     let findings = match &step.recorded {
         Round::Findings { priorities, words } | Round::Unsettled { priorities, words } => {
             let graded = Priority::ALL.iter().map(ToString::to_string).zip(priorities);
@@ -215,8 +214,8 @@ fn round(number: u32, step: &RoundStep, row: &LoopRow, policy: &ConvergencePolic
     };
     let rule = match step.decided {
         Some(decided) => decision(decided, policy),
-        None if u64::from(number) > row.totals.rounds => "not reached".into(),
-        None => "depends on a measure that was not recorded".into(),
+        None if step.may_be_reached => "depends on a measure that was not recorded".into(),
+        None => "not reached".into(),
     };
     [
         number.to_string(),
@@ -227,10 +226,10 @@ fn round(number: u32, step: &RoundStep, row: &LoopRow, policy: &ConvergencePolic
 }
 
 fn decision(
-    Decided { to_beat, run, clean_streak, ending }: Decided,
+    Decided { to_beat, run, window, clean_streak, ending }: Decided,
     policy: &ConvergencePolicy,
 ) -> String {
-    let (window, to_beat) = (policy.stall_window.max(2), to_beat.unwrap_or(0));
+    let to_beat = to_beat.unwrap_or(0);
     let reference = if policy.stall_rule == StallRule::Best { "the best" } else { "the last" };
     match ending.map(|ending| (ending.outcome, ending.reason)) {
         Some((LoopOutcome::Converged, _)) => "converge: nothing blocks".into(),

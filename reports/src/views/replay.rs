@@ -1,12 +1,10 @@
 //! What happens to each case.
 
 use itertools::Itertools;
-use retrial_harness::{
-    convergence::LoopOutcome,
-    verification::{MergeVerdict, PublicationState},
-};
+use retrial_harness::{convergence::LoopOutcome, verification::PublicationState};
 use retrial_replay::{
     details::Details,
+    overview::Overview,
     run::{LoopRow, Replay, ReviewRow, Rows, TranscriptRow},
     transcript::{Cause, Divergence},
 };
@@ -23,10 +21,11 @@ const LISTED: usize = 100;
 
 pub(crate) fn document(replay: &Replay, details: Option<&Details>) -> Document {
     let rows = &replay.rows;
+    let overview = Overview::of(rows);
     let sections = [
-        summary(replay),
-        reviews(&rows.reviews),
-        transcripts(&rows.transcripts),
+        summary(replay, overview),
+        reviews(&rows.reviews, overview),
+        transcripts(&rows.transcripts, overview),
         loops(&rows.loops),
         cases::tools(&replay.tools),
         context::skipped(&rows.skipped),
@@ -37,14 +36,13 @@ pub(crate) fn document(replay: &Replay, details: Option<&Details>) -> Document {
     context::document("Replay", &replay.context, sections)
 }
 
-fn summary(replay: &Replay) -> Section {
+fn summary(replay: &Replay, overview: Overview) -> Section {
     let Rows { reviews, transcripts, loops, skipped, tables, .. } = &replay.rows;
     let (totals, mut lines) = (replay.totals, Vec::new());
     let published = totals.reviews.findings;
     if !reviews.is_empty() {
-        let changed = reviews.iter().filter(|row| row.changed.is_some()).count();
-        let compared =
-            reviews.iter().filter(|row| row.previously_published.is_some()).count().max(changed);
+        let changed = overview.changed_reviews;
+        let compared = overview.compared_reviews;
         let change = if compared > 0 {
             format!(" {changed} of {compared} differ from their recorded outcome.")
         } else {
@@ -57,7 +55,7 @@ fn summary(replay: &Replay) -> Section {
         ));
     }
     if !tables.is_empty() {
-        let findings = count(tables.iter().map(|row| row.findings).sum::<usize>(), "finding");
+        let findings = count(overview.table_findings, "finding");
         lines.push(format!(
             "{} with {findings} from tables, to which only thresholds apply.",
             count(tables.len(), "case")
@@ -72,12 +70,8 @@ fn summary(replay: &Replay) -> Section {
         lines.push(format!("{} published{labelled}.", count(published.published(), "finding")));
     }
     if !transcripts.is_empty() {
-        let (all, changed) = (
-            totals.transcripts,
-            transcripts.iter().filter(|row| row.changed_from.is_some()).count(),
-        );
-        let at_least =
-            if transcripts.iter().all(|row| row.result.cost_complete) { "" } else { "at least " };
+        let all = totals.transcripts;
+        let at_least = if overview.cost_is_lower_bound { "at least " } else { "" };
         let spent = format!(
             "{} and {at_least}{}",
             count(all.model_requests, "request"),
@@ -88,18 +82,16 @@ fn summary(replay: &Replay) -> Section {
         lines.push(format!(
             "{}: {outcomes}, for {spent}{unknown}.{}",
             count(transcripts.len(), "transcript"),
-            changes(changed)
+            changes(overview.changed_transcripts)
         ));
     }
     if !loops.is_empty() {
-        let changed = loops.iter().filter(|row| row.changed_from.is_some()).count();
-        let at_most =
-            if loops.iter().any(|row| !row.possible.is_empty()) { "at most " } else { "" };
+        let at_most = if overview.rounds_are_upper_bound { "at most " } else { "" };
         let (outcomes, rounds) = (cases::loops(totals.loops), count(totals.loops.rounds, "round"));
         lines.push(format!(
             "{}: {outcomes}, in {at_most}{rounds}.{}",
             count(loops.len(), "loop"),
-            changes(changed)
+            changes(overview.changed_loops)
         ));
     }
     lines.extend(
@@ -142,7 +134,7 @@ fn list<R, const N: usize>(
     }
 }
 
-fn reviews(rows: &[ReviewRow]) -> Section {
+fn reviews(rows: &[ReviewRow], overview: Overview) -> Section {
     let mut section = Section::new("Reviews");
     let withheld = |row: &ReviewRow| {
         row.fates.iter().filter(|f| f.publication.state() == PublicationState::Withheld).count()
@@ -158,9 +150,7 @@ fn reviews(rows: &[ReviewRow]) -> Section {
             .collect()
     });
 
-    let is_neutral =
-        |row: &&ReviewRow| matches!(row.merge_verdict, Some(MergeVerdict::Neutral { .. }));
-    let hiding = rows.iter().filter(is_neutral).filter(|row| !row.published.is_empty()).count();
+    let hiding = overview.neutral_with_findings;
     let colliding = rows
         .iter()
         .filter(|row| !row.fingerprint_collisions.is_empty())
@@ -175,7 +165,7 @@ fn reviews(rows: &[ReviewRow]) -> Section {
     section
 }
 
-fn transcripts(rows: &[TranscriptRow]) -> Section {
+fn transcripts(rows: &[TranscriptRow], overview: Overview) -> Section {
     let mut section = Section::new("Transcripts");
     let columns = ["case", "outcome", "findings", "requests", "tool calls", "cost", "remark"];
     list(
@@ -199,7 +189,7 @@ fn transcripts(rows: &[TranscriptRow]) -> Section {
                 .collect()
         },
     );
-    if rows.iter().any(|row| !row.result.cost_complete) {
+    if overview.cost_is_lower_bound {
         section
             .say("A cost with + is a lower bound: a response reported none, or the case diverged.");
     }

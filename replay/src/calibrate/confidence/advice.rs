@@ -7,11 +7,14 @@ use serde::Serialize;
 use super::curve::Sums;
 use crate::{
     calibrate::Options,
+    findings_change::FindingsChange,
     stats::{Interval, fewest_groups},
 };
 
 /// An AUROC whose whole interval is under this is of no practical use.
 const USEFUL_AUC: f64 = 0.7;
+/// Labels come before a stricter threshold if more than one in this many findings lacks one.
+const FINDINGS_PER_MISSING_LABEL: u64 = 20;
 
 /// What the evidence says about `verification.min_confidence`.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
@@ -27,9 +30,16 @@ pub enum ThresholdAdvice {
         threshold: Confidence,
         /// The loosest one that is shown to meet the target.
         loosest_certified: Confidence,
+        /// What it publishes, against the threshold in force.
+        findings: FindingsChange,
+        /// How many more merge verdicts it leaves neutral. Negative if it leaves fewer.
+        more_neutral_verdicts: i64,
+        /// Whether it is stricter, and labelling what the threshold in force publishes could show
+        /// that no change is needed.
+        label_more_first: bool,
     },
     /// Confidence is not shown to rank real findings above false ones.
-    NoSignal,
+    NoSignal { cause: NoSignalCause },
     /// Even a strict threshold misses the target.
     OutOfReach {
         /// The strictest threshold that still publishes a quarter of the findings.
@@ -47,6 +57,45 @@ pub enum ThresholdAdvice {
         /// findings could, or if precision is too close to the target to say.
         more_pull_requests: Option<u64>,
     },
+}
+
+/// Why confidence gives no signal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum NoSignalCause {
+    /// Every finding has a label, and the interval of AUROC reaches 0.5.
+    PoorRanking,
+    /// The interval reaches 0.5 when unlabelled findings are taken as false.
+    UnlabelledFindings,
+    /// Every finding is labelled true, so a threshold has nothing to remove.
+    NoFalseFindings,
+}
+
+/// How well confidence ranks findings, with the unlabelled taken as false as the test of precision
+/// takes them.
+#[derive(Clone, Copy)]
+pub(super) struct Ranking {
+    pub(super) roc_auc_interval: Option<Interval>,
+    pub(super) has_unlabelled: bool,
+}
+
+impl Ranking {
+    fn beats_chance(self) -> bool {
+        self.roc_auc_interval.is_some_and(|auc| auc.low > 0.5)
+    }
+
+    fn is_useless(self) -> bool {
+        !self.beats_chance() && self.roc_auc_interval.is_some_and(|auc| auc.high < USEFUL_AUC)
+    }
+
+    fn no_signal(self) -> ThresholdAdvice {
+        let cause = match self.roc_auc_interval {
+            _ if self.has_unlabelled => NoSignalCause::UnlabelledFindings,
+            Some(_) => NoSignalCause::PoorRanking,
+            None => NoSignalCause::NoFalseFindings,
+        };
+        ThresholdAdvice::NoSignal { cause }
+    }
 }
 
 /// Whether a threshold meets the target.
@@ -74,12 +123,11 @@ impl Standing {
     }
 }
 
-/// `sequence` has the thresholds to test, in order. `ranking` is the interval of AUROC
-/// with unlabelled findings taken as false, as the test of precision takes them.
+/// `sequence` has the thresholds to test, in order.
 pub(super) fn advise(
     sequence: &[(Confidence, Sums)],
     current: (Confidence, Sums),
-    ranking: Option<Interval>,
+    ranking: Ranking,
     options: &Options,
 ) -> ThresholdAdvice {
     let Options { target_precision: target, level, false_cost, .. } = *options;
@@ -98,16 +146,14 @@ pub(super) fn advise(
         worth(&current.1) > worth(&best.1) && current.1.lower.certifies(target, level)
     };
     let best = best.map(|best| if is_better(best) { &current } else { best });
-    let ranks = ranking.is_some_and(|auc| auc.low > 0.5);
     let is_settled = loosest.totals.findings.unlabelled == 0
         && loosest.lower.groups() >= fewest_groups(target, level);
-    let is_useless = ranking.is_some_and(|auc| auc.high < USEFUL_AUC);
     match best.zip(certified.last()) {
-        Some((&(threshold, _), &(loosest_certified, _))) if ranks => {
-            ThresholdAdvice::Recommended { threshold, loosest_certified }
+        Some((best, &(loosest_certified, _))) if ranking.beats_chance() => {
+            recommend(best, &current, loosest_certified, options)
         }
-        Some(_) => ThresholdAdvice::NoSignal,
-        None if !ranks && is_settled && is_useless => ThresholdAdvice::NoSignal,
+        Some(_) => ranking.no_signal(),
+        None if is_settled && ranking.is_useless() => ranking.no_signal(),
         None if Standing::of(&start, options) == Standing::Fails => {
             let low = start.lower.interval(level).map_or(0.0, |interval| interval.low);
             ThresholdAdvice::OutOfReach { at, exploratory_target: (low * 100.0).floor() / 100.0 }
@@ -120,5 +166,25 @@ pub(super) fn advise(
             let more_pull_requests = needed.map(|groups| groups - start.lower.groups());
             ThresholdAdvice::NotEnoughEvidence { at, unlabelled, more_pull_requests }
         }
+    }
+}
+
+fn recommend(
+    (threshold, advised): &(Confidence, Sums),
+    (current, in_force): &(Confidence, Sums),
+    loosest_certified: Confidence,
+    options: &Options,
+) -> ThresholdAdvice {
+    let published = in_force.totals.findings;
+    let neutral = |sums: &Sums| sums.totals.verdicts.neutral as i64;
+    // A threshold that fails only for want of labels is no reason to give up real findings.
+    let may_only_lack_labels = Standing::of(in_force, options) == Standing::Unknown
+        && published.unlabelled * FINDINGS_PER_MISSING_LABEL > published.published();
+    ThresholdAdvice::Recommended {
+        threshold: *threshold,
+        loosest_certified,
+        findings: FindingsChange::net(published, advised.totals.findings),
+        more_neutral_verdicts: neutral(advised) - neutral(in_force),
+        label_more_first: threshold > current && may_only_lack_labels,
     }
 }

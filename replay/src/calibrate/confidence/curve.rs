@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::{
     cases::{Basis, Named, PullRequests, Rated, ReviewTotals, TableCase, Tally},
-    stats::{Clustered, Interval, Level},
+    stats::{Clustered, Interval, Level, divide},
 };
 
 /// One threshold's totals, and the sums that its intervals need.
@@ -46,6 +46,10 @@ pub struct CurvePoint {
     /// The share of all labelled bugs that is published, if the labels know of bugs that no
     /// threshold would publish. Null for a random sample.
     pub recall_of_all_bugs: Option<f64>,
+    /// The share of reviews whose merge verdict is neutral.
+    pub neutral_rate: Option<f64>,
+    /// The share of reviews whose merge verdict is failure.
+    pub failure_rate: Option<f64>,
 }
 
 impl Sums {
@@ -61,6 +65,7 @@ impl Sums {
 
     pub(super) fn point(&self, threshold: Confidence, target: f64, level: Level) -> CurvePoint {
         let ends = self.lower.interval_for(target, level).zip(self.upper.interval(level));
+        let verdicts = self.totals.verdicts;
         CurvePoint {
             threshold,
             published: self.lower.trials(),
@@ -73,6 +78,8 @@ impl Sums {
             recall: self.recall.rate(),
             recall_interval: self.recall.interval(level),
             recall_of_all_bugs: None,
+            neutral_rate: divide(verdicts.neutral, verdicts.reviews()),
+            failure_rate: divide(verdicts.failure, verdicts.reviews()),
         }
     }
 }

@@ -11,8 +11,9 @@ use retrial_harness::{finding::Confidence, policy::VerificationPolicy};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use self::advice::Ranking;
 pub use self::{
-    advice::{Standing, ThresholdAdvice},
+    advice::{NoSignalCause, Standing, ThresholdAdvice},
     curve::CurvePoint,
 };
 use super::Options;
@@ -27,6 +28,8 @@ const OBSERVED_ROWS: usize = 1000;
 /// How good the reviewer's confidences are, and which threshold they support.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct ConfidenceReport {
+    /// Findings that some threshold would publish, with a label or without.
+    pub findings: u64,
     /// Labelled findings that some threshold would publish.
     pub n: u64,
     /// The pull requests that they are on.
@@ -116,9 +119,10 @@ impl ConfidenceReport {
             (0, _) => ThresholdAdvice::NoFindings,
             (_, 0) => ThresholdAdvice::NoLabels,
             _ => {
-                let ranking = pessimistic
+                let roc_auc_interval = pessimistic
                     .as_ref()
                     .map_or(quality.roc_auc_interval, |all| all.roc_auc_interval(options.level));
+                let ranking = Ranking { roc_auc_interval, has_unlabelled: !unlabelled.is_empty() };
                 advice::advise(
                     &tested,
                     (policy.min_confidence, at(policy.min_confidence)),
@@ -129,6 +133,7 @@ impl ConfidenceReport {
         };
         let points = thresholds.iter().zip(&sums).rev().filter(|_| everything.count() > 0);
         Self {
+            findings: everything.count(),
             n: scores.count(),
             cases,
             positives: scores.positives(),

@@ -4,13 +4,16 @@ use retrial_harness::policy::ConvergencePolicy;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::history::{Effect, History};
+use super::{
+    history::{Effect, History},
+    rounds::RoundCounts,
+};
 use crate::{calibrate::Options, stats::binomial_at_most};
 
 /// A setting changes only if this many loops get as far as its new value.
-const FEWEST_REACHING: u64 = 10;
+pub const FEWEST_REACHING: u64 = 10;
 /// A tighter policy must save this share of rounds.
-const LEAST_SAVING: f64 = 0.05;
+pub const LEAST_SAVING: f64 = 0.05;
 /// How many steps of the window to try for a looser policy.
 const FURTHEST_LOOSENING: u32 = 64;
 
@@ -30,7 +33,39 @@ pub enum BoundsAdvice {
     NotEnoughEvidence {
         /// The fewest more loops at risk that could certify the policy, if it cut none of them.
         more_loops: u64,
+        cause: MissingEvidence,
     },
+}
+
+/// The first thing that keeps the loops from settling a window and a bound.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum MissingEvidence {
+    /// Most rounds have only a verdict, which does not say whether a loop improved.
+    VerdictOnlyRounds,
+    /// Unrated findings or uncounted rounds leave the outcome of some loops open.
+    UndeterminedLoops,
+    /// No loop blocks at first, so none could be cut short.
+    NoLoopAtRisk,
+    /// Some recordings end where the policy stops them.
+    StoppedRecordings,
+    TooFewLoops,
+}
+
+impl MissingEvidence {
+    fn of(current: Effect, recorded: RoundCounts, at_risk: u64) -> Self {
+        if recorded.mostly_verdict_only {
+            Self::VerdictOnlyRounds
+        } else if current.totals.undetermined > 0 {
+            Self::UndeterminedLoops
+        } else if at_risk == 0 {
+            Self::NoLoopAtRisk
+        } else if current.maybe_cut > 0 {
+            Self::StoppedRecordings
+        } else {
+            Self::TooFewLoops
+        }
+    }
 }
 
 /// A window and a bound to use.
@@ -44,24 +79,34 @@ pub struct Bounds {
     pub provisional: bool,
     /// The rounds that it is sure to save on them. Negative if it spends more.
     pub rounds_saved: i64,
+    /// The recorded P0 and P1 findings that it misses beyond those that the policy in force does.
+    pub more_serious_missed: u64,
     /// What it does to the recorded loops.
     pub effect: Effect,
 }
 
-pub(super) fn advise(history: &History, options: &Options) -> (BoundsAdvice, Option<Bounds>) {
+/// `in_force` is the effect of the policy in force.
+pub(super) fn advise(
+    history: &History,
+    in_force: Effect,
+    recorded: RoundCounts,
+    options: &Options,
+) -> (BoundsAdvice, Option<Bounds>) {
     if history.loops.is_empty() {
         return (BoundsAdvice::NoLoops, None);
     }
     let test = Test { history, options, at_risk: history.at_risk() };
     let current = history.policy;
     let bounds = |policy: ConvergencePolicy, provisional| {
-        let (stall_window, max_rounds) = (policy.stall_window, policy.max_rounds);
+        let effect = history.effect(&policy);
+        let missed = effect.totals.serious_missed;
         Some(Bounds {
-            stall_window,
-            max_rounds,
+            stall_window: policy.stall_window,
+            max_rounds: policy.max_rounds,
             provisional,
             rounds_saved: history.rounds_saved(&policy),
-            effect: history.effect(&policy),
+            more_serious_missed: missed.saturating_sub(in_force.totals.serious_missed),
+            effect,
         })
     };
     if test.certifies(&current) {
@@ -74,7 +119,10 @@ pub(super) fn advise(history: &History, options: &Options) -> (BoundsAdvice, Opt
     }
     match test.loosened() {
         Some(looser) => (BoundsAdvice::Loosen, bounds(looser, true)),
-        None => (BoundsAdvice::NotEnoughEvidence { more_loops: test.more_loops() }, None),
+        None => {
+            let cause = MissingEvidence::of(in_force, recorded, test.at_risk);
+            (BoundsAdvice::NotEnoughEvidence { more_loops: test.more_loops(), cause }, None)
+        }
     }
 }
 

@@ -12,7 +12,9 @@ use super::history::History;
 pub struct Endings {
     /// Loops that reach convergence.
     pub converged: u64,
-    /// Loops merged before that.
+    /// All the others, which the next three counts tell apart.
+    pub unconverged: u64,
+    /// Loops merged before they converge.
     pub merged: u64,
     /// Loops that were still running, or that the recording policy stopped.
     pub unfinished: u64,
@@ -20,6 +22,8 @@ pub struct Endings {
     pub unexplained: u64,
     /// Rounds in the longest loop.
     pub longest: u32,
+    /// Whether that is more than the round bound in force.
+    pub longest_exceeds_bound: bool,
     /// The latest round at which a loop converges.
     pub slowest_convergence: Option<u32>,
     /// Loops converged by each round at which either bound moves.
@@ -30,7 +34,7 @@ pub struct Endings {
 ///
 /// People merge because of how a review is going, so loops that end early cannot be assumed to be
 /// like the others, as a Kaplan-Meier estimate would assume.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct ConvergedBy {
     /// The round.
     pub round: u32,
@@ -38,6 +42,10 @@ pub struct ConvergedBy {
     pub at_least: u64,
     /// If each converges as soon as it could.
     pub at_most: u64,
+    /// `at_least` as a share of all loops.
+    pub rate_at_least: f64,
+    /// `at_most` as a share of all loops.
+    pub rate_at_most: f64,
 }
 
 impl Endings {
@@ -65,10 +73,22 @@ impl Endings {
                 LoopEnd::Unknown | LoopEnd::Converged => &mut endings.unexplained,
             } += 1;
         }
-        let (mut at_least, mut at_most) = (0, 0);
+        endings.unconverged = history.loops.len() as u64 - endings.converged;
+        endings.longest_exceeds_bound = endings.longest > history.policy.max_rounds;
+
+        let rate = |loops: u64| loops as f64 / history.loops.len() as f64;
+        let mut at_least = 0;
+        let mut at_most = 0;
         for (round, [certain, possible]) in by_round {
-            (at_least, at_most) = (at_least + certain, at_most + possible);
-            endings.converged_by.push(ConvergedBy { round, at_least, at_most });
+            at_least += certain;
+            at_most += possible;
+            endings.converged_by.push(ConvergedBy {
+                round,
+                at_least,
+                at_most,
+                rate_at_least: rate(at_least),
+                rate_at_most: rate(at_most),
+            });
         }
         endings
     }

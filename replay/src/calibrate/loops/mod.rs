@@ -4,13 +4,14 @@ mod bounds;
 pub(crate) mod classes;
 mod endings;
 mod history;
+mod rounds;
 mod weights;
 
 use indexmap::IndexMap;
 use itertools::{Itertools, iproduct};
 use rayon::prelude::*;
 use retrial_harness::{
-    convergence::{Priority, Round},
+    convergence::Priority,
     policy::{ConvergencePolicy, Policy, Settings, StallRule},
 };
 use schemars::JsonSchema;
@@ -19,10 +20,11 @@ use strum::VariantArray;
 
 use self::history::History;
 pub use self::{
-    bounds::{Bounds, BoundsAdvice},
+    bounds::{Bounds, BoundsAdvice, FEWEST_REACHING, LEAST_SAVING, MissingEvidence},
     endings::{ConvergedBy, Endings},
     history::Effect,
-    weights::{Rarity, WeightAxis, WeightClass, WeightsReport},
+    rounds::RoundCounts,
+    weights::{Rarity, WeightAxis, WeightClass, WeightsAdvice, WeightsReport},
 };
 use super::Options;
 use crate::{
@@ -40,16 +42,13 @@ pub struct ConvergenceReport {
     pub loops: u64,
     /// Those that block at first. No other can be cut short.
     pub at_risk: u64,
-    /// Recorded rounds.
-    pub rounds: u64,
-    /// Those that have only a verdict. A rejection counts as blocking by an unknown amount.
-    pub verdict_only_rounds: u64,
-    /// Those that could not be read.
-    pub unreadable_rounds: u64,
-    /// Findings that have no priority.
-    pub unrated_findings: u64,
+    #[serde(flatten)]
+    pub recorded: RoundCounts,
     /// What the policy in force does.
     pub current: Effect,
+    /// Whether it leaves over half of the loops undetermined. `alternatives` and `round_caps` then
+    /// only repeat the worst case.
+    pub mostly_undetermined: bool,
     /// The loops at risk that it may cut short.
     pub cut_rate: Share,
     /// Of the loops that it closes before their recording ends, those with a later P0 or P1.
@@ -121,32 +120,17 @@ impl ConvergenceReport {
     pub fn new(loops: &[&Named<LoopCase>], policy: &Policy, options: &Options) -> Self {
         let history = History::new(loops, policy);
         let current = history.effect(&history.policy);
-        let (advice, recommended) = bounds::advise(&history, options);
-        let mut weights = WeightsReport::new(&history, options);
-        // The window and bound were certified under the old weights, and must stay so.
-        weights.recommended = weights.recommended.filter(|&weights| {
-            let advised = with_bounds(history.policy, recommended);
-            history.effect(&ConvergencePolicy { weights, ..advised }).cuts()
-                <= history.effect(&advised).cuts()
-        });
-
-        let rounds = || loops.iter().flat_map(|recorded| &recorded.case.rounds);
-        let count =
-            |keep: &dyn Fn(&Round) -> bool| rounds().filter(|round| keep(round)).count() as u64;
-        let unrated = rounds()
-            .filter_map(|round| round.counts(&policy.severity))
-            .map(|c| u64::from(c.unrated));
+        let recorded = RoundCounts::new(loops, policy);
+        let (advice, recommended) = bounds::advise(&history, current, recorded, options);
+        let weights =
+            WeightsReport::new(&history, with_bounds(history.policy, recommended), options);
         let judged = current.closed_early - current.maybe_falsely_converged;
         Self {
             loops: loops.len() as u64,
             at_risk: history.at_risk(),
-            rounds: count(&|_| true),
-            verdict_only_rounds: count(&|round| matches!(round, Round::Accepted | Round::Rejected)),
-            unreadable_rounds: count(&|round| {
-                round.is_unreadable(&policy.convergence, &policy.severity)
-            }),
-            unrated_findings: unrated.sum(),
+            recorded,
             current,
+            mostly_undetermined: current.totals.undetermined * 2 > loops.len() as u64,
             cut_rate: Share::new(current.cuts(), history.at_risk(), options.level),
             false_convergence: Share::new(current.falsely_converged, judged, options.level),
             recommended,

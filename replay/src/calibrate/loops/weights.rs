@@ -34,6 +34,23 @@ pub struct WeightsReport {
     pub axes: Vec<WeightAxis>,
     /// Other weights, if they won on loops that played no part in choosing them.
     pub recommended: Option<[u32; 4]>,
+    pub advice: WeightsAdvice,
+}
+
+/// What the evidence says about the weights.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(tag = "status", rename_all = "snake_case")]
+pub enum WeightsAdvice {
+    /// Only one priority blocks, so the weights decide nothing.
+    Irrelevant,
+    /// Over half of the loops lack finding counts.
+    TooFewCounted { uncounted_loops: u64 },
+    /// Other weights do better.
+    Change { weights: [u32; 4] },
+    /// Other weights would end some loops otherwise, and none are shown to do better.
+    Keep,
+    /// A priority is too rare, or all weights decide every loop alike.
+    NotEnoughEvidence,
 }
 
 /// How often a priority occurs.
@@ -96,7 +113,8 @@ impl Course<'_> {
 }
 
 impl WeightsReport {
-    pub(super) fn new(history: &History, options: &Options) -> Self {
+    /// `advised` is the policy in force with the recommended window and bound.
+    pub(super) fn new(history: &History, advised: ConvergencePolicy, options: &Options) -> Self {
         let policy = history.policy;
         let loops = history.loops.iter().filter_map(|marked| {
             Some((
@@ -131,12 +149,27 @@ impl WeightsReport {
         let is_rare = |priority| too_rare.iter().any(|rarity| Some(rarity.priority) == priority);
         let usable =
             axes.iter().filter(|(axis, _)| !is_rare(Some(axis.priority)) && !is_rare(relative_to));
-        Self {
-            loops: loops.len() as u64,
-            recommended: recommend(usable, loops.len(), options),
-            axes: axes.iter().map(|(axis, courses)| describe(axis, courses, relative_to)).collect(),
-            too_rare,
-        }
+        // The window and bound were certified under the old weights, and must stay so.
+        let recommended = recommend(usable, loops.len(), options).filter(|&weights| {
+            history.effect(&ConvergencePolicy { weights, ..advised }).cuts()
+                <= history.effect(&advised).cuts()
+        });
+        let axes =
+            axes.iter().map(|(axis, courses)| describe(axis, courses, relative_to)).collect_vec();
+
+        let uncounted_loops = history.loops.len() - loops.len();
+        let advice = if axes.is_empty() {
+            WeightsAdvice::Irrelevant
+        } else if uncounted_loops > loops.len() {
+            WeightsAdvice::TooFewCounted { uncounted_loops: uncounted_loops as u64 }
+        } else if let Some(weights) = recommended {
+            WeightsAdvice::Change { weights }
+        } else if too_rare.is_empty() && axes.iter().any(|axis| axis.classes.len() > 1) {
+            WeightsAdvice::Keep
+        } else {
+            WeightsAdvice::NotEnoughEvidence
+        };
+        Self { loops: loops.len() as u64, too_rare, axes, recommended, advice }
     }
 }
 

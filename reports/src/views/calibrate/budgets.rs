@@ -1,7 +1,7 @@
 //! What is spent.
 
 use itertools::Itertools;
-use retrial_replay::calibrate::{BudgetReport, Distribution, Spending};
+use retrial_replay::calibrate::{BudgetReport, BudgetStatus, Distribution, Spending, Tightest};
 
 use crate::{
     document::{Answer, Section, Tone},
@@ -12,25 +12,16 @@ const HEADING: &str = "Budgets";
 
 pub(super) fn answer(report: &BudgetReport) -> Option<Answer> {
     let tightest = report.tightest.as_ref()?;
-    let limits = tightest
-        .settings
-        .0
-        .iter()
-        .map(|setting| setting.to_string().replace("budget.", ""))
-        .join(", ");
-    let verdict = match (limits.is_empty(), tightest.unknown.is_empty()) {
-        (false, _) => "lower than the one in force",
-        (true, true) => "the one in force",
-        (true, false) => "unknown",
+    let (verdict, because) = match tightest.status {
+        BudgetStatus::Lower => {
+            let limits = tightest.settings.0.iter().join(", ").replace("budget.", "");
+            let runs = count(tightest.cases, "recorded run");
+            ("lower than the one in force", format!("No outcome of {runs} changes at {limits}."))
+        }
+        BudgetStatus::InForce => ("the one in force", String::new()),
+        BudgetStatus::Unknown => ("unknown", String::new()),
     };
-    let because =
-        format!("No outcome of {} changes at {limits}.", count(tightest.cases, "recorded run"));
-    Some(super::answer(
-        "Tightest budget",
-        verdict,
-        Tone::Unknown,
-        if limits.is_empty() { String::new() } else { because },
-    ))
+    Some(super::answer("Tightest budget", verdict, Tone::Unknown, because))
 }
 
 pub(super) fn section(report: Option<&BudgetReport>) -> Section {
@@ -59,26 +50,31 @@ pub(super) fn section(report: Option<&BudgetReport>) -> Section {
             cost.findings
         )
     });
-    let tightest = report.tightest.as_ref().filter(|tightest| !tightest.settings.0.is_empty()).map(|tightest| {
-        format!(
-            "The tightest budget is fitted to these cases, so it is not recommended as it stands: each limit would stop a new case up to \
-             {} of the time. A transcript file holds single phases, and a live budget must cover a whole review.",
-            percent(1.0 / (tightest.cases + 1) as f64)
-        )
-    });
-    let diverged = report.tightest.as_ref().filter(|tightest| tightest.diverged > 0);
-    let diverged = diverged.map(|tightest| {
-        format!("What {} would spend is unknown.", count(tightest.diverged, "diverged case"))
-    });
-    let unknown = report.tightest.as_ref().filter(|tightest| !tightest.unknown.is_empty());
-    let unknown = unknown.map(|tightest| {
-        format!(
+    section.list(cost.into_iter().chain(report.tightest.iter().flat_map(caveats)));
+    section
+}
+
+fn caveats(tightest: &Tightest) -> Vec<String> {
+    let mut caveats = Vec::new();
+    if tightest.status == BudgetStatus::Lower {
+        caveats.push(format!(
+            "The tightest budget is fitted to these cases, so it is not recommended as it stands: \
+             each limit would stop a new case up to {} of the time. A transcript file holds single \
+             phases, and a live budget must cover a whole review.",
+            percent(tightest.stop_rate_bound)
+        ));
+    }
+    if !tightest.unknown.is_empty() {
+        caveats.push(format!(
             "Some runs did not report all that they used, so nothing was fitted for {}.",
             or(&tightest.unknown)
-        )
-    });
-    section.list([cost, tightest, unknown, diverged].into_iter().flatten());
-    section
+        ));
+    }
+    if tightest.diverged > 0 {
+        let diverged = count(tightest.diverged, "diverged case");
+        caveats.push(format!("What {diverged} would spend is unknown."));
+    }
+    caveats
 }
 
 fn rows(kind: &str, spending: &Spending) -> Vec<Vec<String>> {

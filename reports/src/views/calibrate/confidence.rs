@@ -30,7 +30,7 @@ pub(super) fn thresholds(calibration: &Calibration, details: Option<&Details>) -
     section.charts(charts(calibration));
     table(report, &mut section);
     let remarks = [
-        (report.basis == Basis::Sample).then(|| format!("Findings are counted in a random sample of {} alone.", report.n + report.unlabelled)),
+        (report.basis == Basis::Sample).then(|| format!("Findings are counted in a random sample of {} alone.", report.findings)),
         (report.n > 0 && report.unlabelled > 0).then(|| "Precision takes unlabelled findings as false, and so does the low end of its interval. The high end takes them as true.".into()),
         (report.n > 0).then(|| format!("Recall is of the {} that some threshold would publish, not of all bugs.", count(report.positives, "true finding"))),
         report.all_bugs.filter(|_| report.n > 0).map(|bugs| format!("The labels know of {} in all. The column `of all bugs` is the share of those.", count(bugs, "bug"))),
@@ -136,11 +136,10 @@ fn charts(calibration: &Calibration) -> Vec<Chart> {
         ];
         chart("Precision and recall against threshold", "share of findings, with interval", series)
     });
-    let reviews = report.curve[0].totals.verdicts.reviews() as f64;
-    let verdicts = (reviews > 0.0).then(|| {
+    let verdicts = report.curve[0].neutral_rate.is_some().then(|| {
         let series = vec![
-            line("neutral", &|p| (Some(p.totals.verdicts.neutral as f64 / reviews), None)),
-            line("failure", &|p| (Some(p.totals.verdicts.failure as f64 / reviews), None)),
+            line("neutral", &|p| (p.neutral_rate, None)),
+            line("failure", &|p| (p.failure_rate, None)),
         ];
         chart("Merge verdicts against threshold", "share of reviews", series)
     });

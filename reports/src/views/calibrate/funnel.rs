@@ -29,12 +29,11 @@ fn name(stage: Stage) -> &'static str {
 
 pub(super) fn answer(funnel: &Funnel) -> Option<Answer> {
     let worst = funnel.worst?;
-    let (lost, published) = (funnel.at(worst), funnel.at(Stage::Published));
     let because = format!(
         "{} labelled bugs end there. Fixing it could raise recall from {} to at most {}.",
-        share(lost),
-        percent(published.rate?),
-        percent(published.rate? + lost.rate?)
+        share(funnel.at(worst)),
+        percent(funnel.at(Stage::Published).rate?),
+        percent(funnel.recall_if_fixed?)
     );
     Some(super::answer("Largest loss of real bugs", name(worst), Tone::Caution, because))
 }

@@ -1,7 +1,10 @@
 //! The answers for the convergence policy.
 
 use retrial_harness::policy::Key;
-use retrial_replay::calibrate::{Bounds, BoundsAdvice, Calibration, ConvergenceReport, Effect};
+use retrial_replay::calibrate::{
+    Bounds, BoundsAdvice, Calibration, ConvergenceReport, Effect, FEWEST_REACHING, LEAST_SAVING,
+    MissingEvidence,
+};
 
 use super::{NOT_ENOUGH, answer, weights};
 use crate::{
@@ -39,8 +42,8 @@ pub(super) fn answers(calibration: &Calibration) -> Vec<Answer> {
         });
 
     let reason = match (report.advice, report.recommended) {
-        (BoundsAdvice::NotEnoughEvidence { more_loops }, _) => {
-            not_enough(report, more_loops, &tolerance)
+        (BoundsAdvice::NotEnoughEvidence { more_loops, cause }, _) => {
+            not_enough(report, cause, more_loops, &tolerance)
         }
         (advice, Some(bounds)) => advised(report, advice, bounds, &tolerance),
         _ => String::new(),
@@ -56,16 +59,12 @@ pub(super) fn answers(calibration: &Calibration) -> Vec<Answer> {
     } else {
         window.because = reason;
         bound.because = if matches!(bound.tone, Tone::Keep | Tone::Unknown) {
-            about_the_bound(report, policy.max_rounds)
+            about_the_bound(report)
         } else {
             String::new()
         };
     }
-    [window, bound]
-        .into_iter()
-        .chain(weights::answer(report, &policy))
-        .chain([false_convergence(report)])
-        .collect()
+    vec![window, bound, weights::answer(report, &policy), false_convergence(report)]
 }
 
 fn cuts(effect: Effect) -> String {
@@ -91,58 +90,61 @@ fn advised(
     bounds: Bounds,
     tolerance: &str,
 ) -> String {
-    let (before, after) = (report.current.totals, bounds.effect.totals);
-    let (rounds, missed) = (
-        bounds.rounds_saved.unsigned_abs(),
-        after.serious_missed.saturating_sub(before.serious_missed),
-    );
+    let rounds = bounds.rounds_saved.unsigned_abs();
     let (now, then) = (as_it_is(report), cuts(bounds.effect));
     match advice {
         BoundsAdvice::Tighten => format!(
-            "{now} This {then}, still shown to be under {tolerance}, and saves {rounds} of {} rounds. The rounds it skips hold {missed} recorded P0 and P1 findings.",
-            before.rounds
+            "{now} This {then}, still shown to be under {tolerance}, and saves {rounds} of {} rounds. The rounds it skips hold {} recorded P0 and P1 findings.",
+            report.current.totals.rounds, bounds.more_serious_missed
         ),
         BoundsAdvice::Loosen => format!(
             "{now} This {then}, for {}. Provisional: it is fitted to these loops, not shown to stay under {tolerance}.",
             count(rounds, "more round")
         ),
         _ => format!(
-            "{now} That is shown to be under {tolerance}, and no tighter policy is shown to be too, with 10 loops reaching its limit and 5% of rounds saved."
+            "{now} That is shown to be under {tolerance}, and no tighter policy is shown to be too, with {FEWEST_REACHING} loops reaching its limit and {}% of rounds saved.",
+            number(LEAST_SAVING * 100.0, 2)
         ),
     }
 }
 
-fn not_enough(report: &ConvergenceReport, more_loops: u64, tolerance: &str) -> String {
+fn not_enough(
+    report: &ConvergenceReport,
+    cause: MissingEvidence,
+    more_loops: u64,
+    tolerance: &str,
+) -> String {
+    let recorded = report.recorded;
     let undetermined = report.current.totals.undetermined;
     let collect = format!(
         "It would take at least {} that block at first, none of them cut, to show it under {tolerance}.",
         count(more_loops, "more loop")
     );
-    match () {
-        _ if report.verdict_only_rounds * 2 > report.rounds => format!(
+    match cause {
+        MissingEvidence::VerdictOnlyRounds => format!(
             "These inputs cannot settle a stall window: {} of {} rounds have only a verdict, which does not say whether the loop improved, \
              so {undetermined} of {} loops are undetermined. {RECORD_PRIORITIES}",
-            report.verdict_only_rounds, report.rounds, report.loops
+            recorded.verdict_only_rounds, recorded.rounds, report.loops
         ),
-        _ if undetermined > 0 => format!(
+        MissingEvidence::UndeterminedLoops => format!(
             "{} {undetermined} of {} loops are undetermined, by {} and {}. Set severity.unrated, or repair those rounds. {collect}",
             as_it_is(report),
             report.loops,
-            count(report.unrated_findings, "unrated finding"),
-            count(report.unreadable_rounds + report.verdict_only_rounds, "uncounted round")
+            count(recorded.unrated_findings, "unrated finding"),
+            count(recorded.uncounted_rounds, "uncounted round")
         ),
-        _ if report.at_risk == 0 => {
+        MissingEvidence::NoLoopAtRisk => {
             format!("No loop blocks in its first round, so none could be cut short. {collect}")
         }
-        _ if report.current.maybe_cut > 0 => format!(
+        MissingEvidence::StoppedRecordings => format!(
             "{} Their recordings end where it stops them; record some under a looser policy to see how they go on.",
             as_it_is(report)
         ),
-        _ => format!("{} {collect}", as_it_is(report)),
+        MissingEvidence::TooFewLoops => format!("{} {collect}", as_it_is(report)),
     }
 }
 
-fn about_the_bound(report: &ConvergenceReport, bound: u32) -> String {
+fn about_the_bound(report: &ConvergenceReport) -> String {
     let endings = &report.endings;
     let slowest = endings.slowest_convergence.map_or("None converges".to_owned(), |round| {
         format!(
@@ -151,14 +153,17 @@ fn about_the_bound(report: &ConvergenceReport, bound: u32) -> String {
             count(round, "round")
         )
     });
-    let open = report.loops - endings.converged;
-    match endings.longest <= bound {
-        true if open > 0 => format!(
-            "No loop reaches it: the longest has {}. {slowest}, and the other {open} end unconverged, so how many rounds they needed is unknown.",
+    let open = endings.unconverged;
+    if endings.longest_exceeds_bound {
+        format!("{slowest}, and {open} end unconverged.")
+    } else if open > 0 {
+        format!(
+            "No loop reaches it: the longest has {}. {slowest}, and the other {open} end \
+             unconverged, so how many rounds they needed is unknown.",
             count(endings.longest, "round")
-        ),
-        true => format!("No loop reaches it. {slowest}."),
-        false => format!("{slowest}, and {open} end unconverged."),
+        )
+    } else {
+        format!("No loop reaches it. {slowest}.")
     }
 }
 

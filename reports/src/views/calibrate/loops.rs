@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use retrial_replay::{
-    calibrate::{Calibration, ConvergenceReport, Effect, GridCell},
+    calibrate::{Calibration, ConvergedBy, ConvergenceReport, Effect, GridCell},
     details::{Details, Trajectory},
     run::LoopEnding,
 };
@@ -34,7 +34,7 @@ pub(super) fn bounds(calibration: &Calibration, details: Option<&Details>) -> Se
     let at_most = if now.undetermined > 0 { "at most " } else { "" };
     section.say(format!(
         "Under the current policy: {outcomes}, in {at_most}{} of {} recorded rounds.",
-        now.rounds, report.rounds
+        now.rounds, report.recorded.rounds
     ));
 
     let marked = [
@@ -70,7 +70,7 @@ pub(super) fn bounds(calibration: &Calibration, details: Option<&Details>) -> Se
         heat_map(cut_title, |cell| cell.effect.cuts() as i64),
     ]);
 
-    let is_counted = report.verdict_only_rounds * 2 <= report.rounds;
+    let is_counted = !report.recorded.mostly_verdict_only;
     let unseen = |effect: Effect| {
         if is_counted { effect.totals.serious_missed.to_string() } else { "?".into() }
     };
@@ -102,7 +102,7 @@ pub(super) fn bounds(calibration: &Calibration, details: Option<&Details>) -> Se
         "Each cell has rounds saved / loops cut short / recorded P0 and P1 findings left unseen; * is current and ! advised. A loop is cut \
          short if it is escalated before a recorded round that converged or reached a new best. A range counts loops that may be, and only savings that are sure count.",
     );
-    if report.verdict_only_rounds > 0 {
+    if report.recorded.verdict_only_rounds > 0 {
         section.say(format!("{BARE_VERDICTS} Its findings are not counted as unseen."));
     }
     match details.map(|details| &details.trajectories[..]) {
@@ -157,8 +157,7 @@ fn effect(name: String, effect: Effect) -> Vec<String> {
 
 pub(super) fn other_settings(report: &ConvergenceReport) -> Section {
     let mut section = Section::new("Other loop settings");
-    // With most measures unknown, every row would only repeat the worst case.
-    if report.loops == 0 || report.current.totals.undetermined * 2 > report.loops {
+    if report.loops == 0 || report.mostly_undetermined {
         return section;
     }
     let changes = report.alternatives.iter().map(|other| {
@@ -198,8 +197,7 @@ pub(super) fn endings(report: &ConvergenceReport) -> Section {
         "With no window or bound, of {}: {}. The lower bound has unconverged loops never converge, and the upper has them converge as soon as they could.",
         count(report.loops, "loop"), words::tally(ends)
     ));
-    let share = |loops: u64| loops as f64 / report.loops as f64;
-    let line = |name, count: fn(&retrial_replay::calibrate::ConvergedBy) -> u64| {
+    let line = |name, rate: fn(&ConvergedBy) -> f64| {
         Series::new(
             name,
             Style::Path,
@@ -207,11 +205,12 @@ pub(super) fn endings(report: &ConvergenceReport) -> Section {
                 .converged_by
                 .iter()
                 .take(200)
-                .map(|by| Point::from((f64::from(by.round), share(count(by))))),
+                .map(|by| Point::from((f64::from(by.round), rate(by)))),
         )
     };
     let last = endings.converged_by.iter().take(200).next_back().map_or(2, |by| by.round.max(2));
-    let series = vec![line("at least", |by| by.at_least), line("at most", |by| by.at_most)];
+    let series =
+        vec![line("at least", |by| by.rate_at_least), line("at most", |by| by.rate_at_most)];
     let plot = Plot {
         x: Scale::Whole(1.0, last.into()),
         y: Scale::Percent,
@@ -230,8 +229,8 @@ pub(super) fn endings(report: &ConvergenceReport) -> Section {
         let by = endings.converged_by.iter().rfind(|by| by.round <= round);
         [
             round.to_string(),
-            percent(share(by.map_or(0, |by| by.at_least))),
-            percent(share(by.map_or(0, |by| by.at_most))),
+            percent(by.map_or(0.0, |by| by.rate_at_least)),
+            percent(by.map_or(0.0, |by| by.rate_at_most)),
         ]
     });
     section.table(

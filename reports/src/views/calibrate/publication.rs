@@ -22,7 +22,7 @@ fn choice(fit: &HeldOut) -> String {
 }
 
 fn effect(fit: &HeldOut) -> String {
-    cases::findings_change(fit.before, fit.after)
+    cases::findings_change(fit.findings)
 }
 
 pub(super) fn answers(calibration: &Calibration) -> Vec<Answer> {

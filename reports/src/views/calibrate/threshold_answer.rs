@@ -1,10 +1,13 @@
 //! The answer for `verification.min_confidence`.
 
 use retrial_harness::policy::Key;
-use retrial_replay::calibrate::{
-    Calibration, ConfidenceReport, CurvePoint, Standing, ThresholdAdvice,
+use retrial_replay::{
+    calibrate::{
+        Calibration, ConfidenceReport, CurvePoint, NoSignalCause, Standing, ThresholdAdvice,
+    },
+    cases::Basis,
+    findings_change::FindingsChange,
 };
-use retrial_replay::cases::Basis;
 
 use super::NOT_ENOUGH;
 use crate::{
@@ -39,31 +42,33 @@ pub(super) fn answer(calibration: &Calibration) -> Option<Answer> {
         ThresholdAdvice::Recommended { threshold, .. } if threshold == current => {
             (format!("keep {current}"), Tone::Keep, as_it_is)
         }
-        ThresholdAdvice::Recommended { threshold, .. } => {
-            let then = report.at(threshold)?;
+        ThresholdAdvice::Recommended {
+            threshold,
+            findings,
+            more_neutral_verdicts,
+            label_more_first,
+            ..
+        } => {
             let because = format!(
                 "{threshold} meets the {target} target: {}. {} {as_it_is}",
-                precision(then),
-                effect(now, then)
+                precision(report.at(threshold)?),
+                effect(findings, more_neutral_verdicts)
             );
-            // A threshold that fails only for want of labels is no reason to give up real findings.
-            let open = now.totals.findings.unlabelled;
-            match threshold > current
-                && report.current_standing == Standing::Unknown
-                && open * 20 > now.published
-            {
-                true => (
+            if label_more_first {
+                let open = now.totals.findings.unlabelled;
+                (
                     format!("{current} -> {threshold}, or label more first"),
                     Tone::Caution,
                     format!("{because} Labelling those {open} could show that it needs no change."),
-                ),
-                false => (format!("{current} -> {threshold}"), Tone::Act, because),
+                )
+            } else {
+                (format!("{current} -> {threshold}"), Tone::Act, because)
             }
         }
-        ThresholdAdvice::NoSignal => (
+        ThresholdAdvice::NoSignal { cause } => (
             format!("{current}, no signal"),
             Tone::Unknown,
-            format!("{} {as_it_is}", no_signal(report)),
+            format!("{} {as_it_is}", no_signal(cause, report)?),
         ),
         ThresholdAdvice::OutOfReach { at, exploratory_target } => {
             let because = format!(
@@ -98,7 +103,7 @@ pub(super) fn answer(calibration: &Calibration) -> Option<Answer> {
         }
     };
     let sample = match report.basis {
-        Basis::Sample => format!(" These counts are of a random sample of {}.", report.n + report.unlabelled),
+        Basis::Sample => format!(" These counts are of a random sample of {}.", report.findings),
         Basis::All if report.sample_is_foreign => " The sample in the labels was drawn from other findings, or with another --seed, so it counts as plain labels.".into(),
         Basis::All => String::new(),
     };
@@ -122,9 +127,9 @@ fn precision(point: &CurvePoint) -> String {
     }
 }
 
-fn effect(now: &CurvePoint, then: &CurvePoint) -> String {
-    let findings = cases::findings_change(now.totals.findings, then.totals.findings);
-    match then.totals.verdicts.neutral as i64 - now.totals.verdicts.neutral as i64 {
+fn effect(findings: FindingsChange, more_neutral_verdicts: i64) -> String {
+    let findings = cases::findings_change(findings);
+    match more_neutral_verdicts {
         0 => format!("It {findings}."),
         more @ 1.. => {
             format!("It {findings}, and turns {} neutral.", count(more, "more merge verdict"))
@@ -135,13 +140,23 @@ fn effect(now: &CurvePoint, then: &CurvePoint) -> String {
     }
 }
 
-fn no_signal(report: &ConfidenceReport) -> String {
-    match report.roc_auc.zip(report.roc_auc_interval) {
-        Some((auc, interval)) if report.unlabelled == 0 => format!(
-            "Confidence is not shown to rank true findings above false ones (AUROC {auc:.2}; {:.2} to {:.2}), so no threshold is advised.",
-            interval.low, interval.high
-        ),
-        None if report.unlabelled == 0 => "No finding is labelled false, so there is nothing for a threshold to remove.".into(),
-        _ => "Confidence is not shown to rank true findings above false and unlabelled ones, so no threshold is advised. `retrial label` lists the unlabelled.".into(),
-    }
+fn no_signal(cause: NoSignalCause, report: &ConfidenceReport) -> Option<String> {
+    Some(match cause {
+        NoSignalCause::PoorRanking => {
+            let (auc, interval) = report.roc_auc.zip(report.roc_auc_interval)?;
+            format!(
+                "Confidence is not shown to rank true findings above false ones \
+                 (AUROC {auc:.2}; {:.2} to {:.2}), so no threshold is advised.",
+                interval.low, interval.high
+            )
+        }
+        NoSignalCause::NoFalseFindings => {
+            "No finding is labelled false, so there is nothing for a threshold to remove.".into()
+        }
+        NoSignalCause::UnlabelledFindings => {
+            "Confidence is not shown to rank true findings above false and unlabelled ones, so no \
+             threshold is advised. `retrial label` lists the unlabelled."
+                .into()
+        }
+    })
 }

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use retrial_harness::policy::{ConvergencePolicy, Key};
-use retrial_replay::calibrate::{ConvergenceReport, WeightAxis};
+use retrial_replay::calibrate::{ConvergenceReport, WeightAxis, WeightsAdvice, WeightsReport};
 
 use super::{NOT_ENOUGH, loop_answers::RECORD_PRIORITIES};
 use crate::{
@@ -43,66 +43,59 @@ fn current(axis: &WeightAxis) -> usize {
     axis.classes.iter().position(|class| class.current).unwrap_or(0)
 }
 
-pub(super) fn answer(report: &ConvergenceReport, policy: &ConvergencePolicy) -> Option<Answer> {
-    let (weights, now) = (&report.weights, policy.weights.iter().join(","));
-    let not_enough = |because: String| {
+pub(super) fn answer(report: &ConvergenceReport, policy: &ConvergencePolicy) -> Answer {
+    let now = policy.weights.iter().join(",");
+    let keep = |because| super::answer(Key::Weights, format!("keep {now}"), Tone::Keep, because);
+    let not_enough = |because| {
         super::answer(Key::Weights, format!("{now}, {NOT_ENOUGH}"), Tone::Unknown, because)
     };
-    if weights.axes.is_empty() {
-        return Some(super::answer(
+    match report.weights.advice {
+        WeightsAdvice::Irrelevant => {
+            keep("With one blocking priority, the weights decide nothing.".to_owned())
+        }
+        WeightsAdvice::TooFewCounted { uncounted_loops } => {
+            let remedy = if report.recorded.verdict_only_rounds > 0 {
+                RECORD_PRIORITIES
+            } else {
+                "Set severity.unrated, or repair unreadable rounds."
+            };
+            not_enough(format!(
+                "These inputs cannot settle weights: {uncounted_loops} of {} loops lack finding \
+                 counts. {remedy}",
+                report.loops
+            ))
+        }
+        WeightsAdvice::Change { weights } => super::answer(
             Key::Weights,
-            format!("keep {now}"),
-            Tone::Keep,
-            "With one blocking priority, the weights decide nothing.",
-        ));
+            format!("{now} -> {}", weights.iter().join(",")),
+            Tone::Act,
+            "Chosen on half the loops, these also lose fewer convergences, or else spend fewer \
+             rounds, on the other half.",
+        ),
+        WeightsAdvice::Keep => {
+            keep(format!("{} No other class is shown to do better.", alike(&report.weights)))
+        }
+        WeightsAdvice::NotEnoughEvidence => {
+            not_enough(format!("{} {}", alike(&report.weights), too_rare(&report.weights)))
+        }
     }
-    if weights.loops * 2 < report.loops {
-        let remedy = if report.verdict_only_rounds > 0 {
-            RECORD_PRIORITIES
-        } else {
-            "Set severity.unrated, or repair unreadable rounds."
-        };
-        return Some(not_enough(format!(
-            "These inputs cannot settle weights: {} of {} loops lack finding counts. {remedy}",
-            report.loops - weights.loops,
-            report.loops
-        )));
-    }
+}
+
+fn alike(weights: &WeightsReport) -> String {
     let classes = weights.axes.iter().map(|axis| {
         format!("{} {}", subject(axis), extent(axis, current(axis))).trim_end().to_owned()
     });
     let others_fixed = if weights.axes.len() > 1 { ", with the other weights fixed" } else { "" };
-    let alike = format!("Any {} decides every loop alike{others_fixed}.", words::or(classes));
-    let rare = weights.too_rare.iter().map(|rare| {
-        format!(
-            "{} is too rare to calibrate: {} in {}.",
-            rare.priority,
-            count(rare.findings, "finding"),
-            count(weights.loops, "loop")
-        )
+    format!("Any {} decides every loop alike{others_fixed}.", words::or(classes))
+}
+
+fn too_rare(weights: &WeightsReport) -> String {
+    let loops = count(weights.loops, "loop");
+    let mut sentences = weights.too_rare.iter().map(|rare| {
+        let findings = count(rare.findings, "finding");
+        format!("{} is too rare to calibrate: {findings} in {loops}.", rare.priority)
     });
-    Some(match weights.recommended {
-        Some(new) => {
-            let because = "Chosen on half the loops, these also lose fewer convergences, or else spend fewer rounds, on the other half.";
-            super::answer(
-                Key::Weights,
-                format!("{now} -> {}", new.iter().join(",")),
-                Tone::Act,
-                because,
-            )
-        }
-        None if weights.too_rare.is_empty()
-            && weights.axes.iter().any(|axis| axis.classes.len() > 1) =>
-        {
-            super::answer(
-                Key::Weights,
-                format!("keep {now}"),
-                Tone::Keep,
-                format!("{alike} No other class is shown to do better."),
-            )
-        }
-        None => not_enough(format!("{alike} {}", rare.format(" "))),
-    })
+    sentences.join(" ")
 }
 
 pub(super) fn section(report: &ConvergenceReport) -> Section {

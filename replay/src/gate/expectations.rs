@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use itertools::Itertools;
-use retrial_corpus::gaston::seed::Expectation;
+use rayon::prelude::*;
+use retrial_corpus::{baseline::Kind, gaston::seed::Expectation};
 use retrial_harness::policy::Settings;
 
 use super::{Check, Verdict};
@@ -12,30 +13,43 @@ use crate::{
     run::TranscriptRow,
 };
 
-/// The `gates` of each transcript file, and what each case misses of its `expected`.
-pub(super) fn of_transcripts(
-    corpus: &Corpus,
-    overrides: &Settings,
-) -> (Vec<Check>, HashMap<String, Vec<String>>) {
-    use rayon::prelude::*;
-    let rows: Vec<_> =
-        corpus.transcripts.par_iter().map(|case| TranscriptRow::new(case, overrides)).collect();
-    let (mut checks, mut failures) = (Vec::new(), HashMap::new());
-    for (origin, evaluation) in TranscriptRow::evaluate(&rows) {
-        let missed = evaluation.cases.into_iter().filter(|case| !case.passed);
-        failures.extend(missed.map(|case| (case.name, case.failures)));
-        if origin.gates.is_some() {
-            let is_met = evaluation.gate_failures.is_empty();
-            let detail =
-                if is_met { "all are met".to_owned() } else { evaluation.gate_failures.join("; ") };
-            checks.push(Check::rule(
-                format!("gates of {}", origin.path),
-                Verdict::of(is_met),
-                detail,
-            ));
+/// How the transcripts do against what their files expect.
+#[derive(Default)]
+pub(super) struct TranscriptExpectations {
+    /// A check for each file that has `gates`.
+    pub(super) file_gates: Vec<Check>,
+    /// What each case misses of its `expected`, by id.
+    unmet: HashMap<String, Vec<String>>,
+}
+
+impl TranscriptExpectations {
+    pub(super) fn check(corpus: &Corpus, overrides: &Settings) -> Self {
+        let rows: Vec<_> =
+            corpus.transcripts.par_iter().map(|case| TranscriptRow::new(case, overrides)).collect();
+        let mut checked = Self::default();
+        for (origin, evaluation) in TranscriptRow::evaluate(&rows) {
+            let missed = evaluation.cases.into_iter().filter(|case| !case.passed);
+            checked.unmet.extend(missed.map(|case| (case.name, case.failures)));
+            if origin.gates.is_some() {
+                let name = format!("gates of {}", origin.path);
+                checked.file_gates.push(match &evaluation.gate_failures[..] {
+                    [] => Check::rule(name, Verdict::Pass, "all are met"),
+                    failures => Check::rule(name, Verdict::Fail, failures.join("; ")),
+                });
+            }
+        }
+        checked
+    }
+
+    /// Fails each transcript that misses an expectation, whatever the baseline says of it.
+    pub(super) fn fail_unmet(&mut self, cases: &mut [Check]) {
+        for check in cases.iter_mut().filter(|check| check.kind == Some(Kind::Transcript)) {
+            if let Some(failures) = self.unmet.remove(&check.name) {
+                check.verdict = Verdict::Fail;
+                check.detail = failures.join("; ");
+            }
         }
     }
-    (checks, failures)
 }
 
 /// Replays each review of each expected case, and compares the candidate's states.

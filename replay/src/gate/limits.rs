@@ -1,28 +1,20 @@
-//! Checks a run against the floors, ceilings and named findings of `[gate]`.
+//! Checks a run against the floors and ceilings of `[gate]`.
 //!
 //! A figure with unknown parts is a range. It passes only if all of that range would.
 
 use itertools::Itertools;
 use retrial_corpus::{
-    Case, LoopEnd, Usage,
+    LoopEnd, Usage,
     baseline::{Kind, Score},
-    ids::Ids,
-    labels::Labels,
 };
 use retrial_harness::{convergence::LoopOutcome, policy::Settings};
 
 use super::{
-    Check, Rules, Verdict,
+    Check, Fraction, Rules, Verdict,
     recall::{Bugs, KnownBugs},
-    rules::Wanted,
+    run::GatedRun,
 };
-use crate::{
-    cases::Corpus,
-    diff::Joined,
-    outcome::{CaseOutcome, ShownFinding},
-    run::LoopEnding,
-    stats::quantile,
-};
+use crate::{cases::Corpus, outcome::CaseOutcome, run::LoopEnding, stats::quantile};
 
 /// What is known of a figure.
 struct Figure {
@@ -35,22 +27,13 @@ struct Figure {
 /// A figure, or why there is none.
 type Measured = Result<Figure, &'static str>;
 
-pub(super) fn check(
-    rules: &Rules,
-    corpus: &Corpus,
-    overrides: &Settings,
-    cases: &[CaseOutcome],
-    with_baseline: &Joined,
-    labels: &Labels,
-) -> Vec<Check> {
-    let floor = |name, limit: Option<super::Fraction>, figure: &dyn Fn() -> Measured| {
+pub(super) fn check(rules: &Rules, run: &GatedRun) -> Vec<Check> {
+    let &GatedRun { corpus, overrides, outcomes: cases, ref with_baseline } = run;
+    let floor = |name, limit: Option<Fraction>, figure: &dyn Fn() -> Measured| {
         limit.map(|limit| judge(name, figure(), "at least", limit.0, |value| value >= limit.0))
     };
     let ceiling = |name, limit: Option<f64>, figure: &dyn Fn() -> Measured| {
         limit.map(|limit| judge(name, figure(), "at most", limit, |value| value <= limit))
-    };
-    let named = |rule, wanted, must_find| {
-        finding(rule, wanted, must_find, corpus, cases, with_baseline, labels)
     };
     let whole = |limit: Option<u64>| limit.map(|limit| limit as f64);
     let limits = [
@@ -70,14 +53,11 @@ pub(super) fn check(
             false_convergence(corpus, overrides)
         }),
     ];
-    (limits.into_iter().flatten())
-        .chain(rules.must_find.iter().map(|wanted| named("must_find", wanted, true)))
-        .chain(rules.must_not_find.iter().map(|wanted| named("must_not_find", wanted, false)))
-        .collect()
+    limits.into_iter().flatten().collect()
 }
 
 /// Other rules look only at the cases that have a result, so most cases must have one.
-pub(super) fn results(rules: &Rules, cases: &[CaseOutcome]) -> Check {
+pub(super) fn unjudged_rate(rules: &Rules, cases: &[CaseOutcome]) -> Check {
     let limit = rules.max_unjudged_rate.map_or(0.05, |limit| limit.0);
     let (without, all) = (
         cases.iter().filter(|case| !case.entry.status.can_pass()).count() as u64,
@@ -237,80 +217,4 @@ fn false_convergence(corpus: &Corpus, overrides: &Settings) -> Measured {
         basis,
         "no loop has a recorded round after it converges, so the rate is unknown",
     )
-}
-
-fn finding(
-    rule: &str,
-    wanted: &Wanted,
-    must_find: bool,
-    corpus: &Corpus,
-    cases: &[CaseOutcome],
-    with_baseline: &Joined,
-    labels: &Labels,
-) -> Check {
-    let name = format!("{rule} {} in {}", wanted.finding, wanted.case);
-    let reviewed = || cases.iter().filter(|case| case.entry.kind != Kind::Loop);
-    let names: Ids = reviewed().map(|case| Case::name_of(&case.entry.id).to_owned()).collect();
-    let case = names.find(&wanted.case).unwrap_or(&wanted.case).to_owned();
-    let wanted = &Wanted { case, finding: wanted.finding.clone() };
-    let is_named = |case: &&CaseOutcome| Case::name_of(&case.entry.id) == wanted.case;
-    let is_wanted = |found: &ShownFinding| {
-        let is_at = found
-            .text
-            .strip_prefix(&wanted.finding)
-            .is_some_and(|rest| rest.is_empty() || rest.starts_with(':'));
-        is_at || found.key == wanted.finding || found.bugs.contains(&wanted.finding)
-    };
-    let runs = reviewed().filter(is_named).collect_vec();
-    let is_known = is_known_finding(wanted, with_baseline, labels);
-    // A table has no row for a case in which nothing was found.
-    let found_nothing = is_known && corpus.is_tables_only();
-    let (verdict, detail) = match runs.iter().find(|case| !case.entry.status.can_pass()) {
-        _ if runs.is_empty() && !found_nothing => {
-            (Verdict::NotEvaluated, "the inputs have no such case".to_owned())
-        }
-        Some(case) => (Verdict::NotEvaluated, format!("the case is {}", case.entry.status)),
-        None if !is_known && !can_be_told(wanted, corpus) => (
-            Verdict::NotEvaluated,
-            "it is no hash or path:line, and the labels have no such bug for this case".to_owned(),
-        ),
-        None => {
-            let is_as_wanted = |case: &&CaseOutcome| case.shown.iter().any(is_wanted) == must_find;
-            let passes = if runs.is_empty() { !must_find } else { runs.iter().all(is_as_wanted) };
-            let detail =
-                if passes == must_find { "it is published" } else { "it is not published" };
-            (Verdict::of(passes), detail.to_owned())
-        }
-    };
-    Check::rule(name, verdict, detail)
-}
-
-/// Whether a label sheet or the baseline has a finding of this id, so that it is no typing error.
-fn is_known_finding(wanted: &Wanted, with_baseline: &Joined, labels: &Labels) -> bool {
-    let key = ShownFinding::key_of_name(&wanted.finding);
-    let paired = with_baseline.pairs.iter().map(|[before, _]| before);
-    let mut accepted = paired.chain(&with_baseline.only_before).map(|case| &case.entry);
-    labels.findings(&wanted.case).is_some_and(|judged| judged.contains_key(&wanted.finding))
-        || accepted
-            .any(|entry| Case::name_of(&entry.id) == wanted.case && entry.findings.contains(&key))
-}
-
-/// Whether it could be seen if this finding were published.
-fn can_be_told(Wanted { case, finding }: &Wanted, corpus: &Corpus) -> bool {
-    let is_hash = finding.strip_prefix("f-").is_some_and(|hex| hex.len() == 12);
-    let has_line = finding.split(':').skip(1).any(|part| part.parse::<u64>().is_ok());
-    let labels = corpus
-        .reviews
-        .iter()
-        .filter(|review| review.case.name == *case)
-        .filter_map(|review| review.case.labels.as_ref());
-    let mut rows = corpus
-        .tables
-        .iter()
-        .filter(|table| table.case.name == *case)
-        .flat_map(|table| &table.case.findings);
-    is_hash
-        || has_line
-        || labels.flat_map(|labels| labels.known_bugs.iter().flatten()).contains(finding)
-        || rows.any(|row| row.id == *finding)
 }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use retrial_replay::{
     details::Details,
-    gate::{Check, Gate, UnknownRounds, Verdict},
+    gate::{Check, CheckTotals, Gate, UnknownRounds, Verdict},
 };
 
 use super::{cases, context};
@@ -34,39 +34,36 @@ fn name_unknown_rounds(unknown: &UnknownRounds) -> String {
     format!("loop {}: {}", unknown.id, unknown.reasons.join("; "))
 }
 
-/// `accept` is the command that would rewrite the baseline.
-pub(crate) fn document(gate: &Gate, accept: Option<&str>, details: Option<&Details>) -> Document {
-    let counts = |checks: &[Check]| {
-        use Verdict::*;
-        let count =
-            |of| (checks.iter().filter(|check| check.verdict == of).count() as u64, verdict(of));
-        words::tally([Pass, Fail, Inconclusive, NotEvaluated, Missing, New, Unjudged].map(count))
-    };
-    let parts = [("Cases", &gate.cases), ("Rules", &gate.rules)]
-        .into_iter()
-        .filter(|(_, checks)| !checks.is_empty());
+fn totals(totals: CheckTotals) -> String {
+    words::tally([
+        (totals.pass, verdict(Verdict::Pass)),
+        (totals.fail, verdict(Verdict::Fail)),
+        (totals.inconclusive, verdict(Verdict::Inconclusive)),
+        (totals.not_evaluated, verdict(Verdict::NotEvaluated)),
+        (totals.missing, verdict(Verdict::Missing)),
+        (totals.new, verdict(Verdict::New)),
+        (totals.unjudged, verdict(Verdict::Unjudged)),
+    ])
+}
+
+fn summary(gate: &Gate, accept: Option<&str>) -> Section {
+    let counts = [("Cases", totals(gate.case_totals)), ("Rules", totals(gate.rule_totals))];
+    let counts = counts.into_iter().filter(|(_, counts)| !counts.is_empty());
     let (word, tone) = if gate.passed { ("passed", Tone::Keep) } else { ("FAILED", Tone::Caution) };
     let mut summary = Section::new("");
     summary.blocks.push(Block::Answers(vec![Answer {
         subject: "Gate".into(),
         verdict: word.into(),
         tone,
-        because: parts.map(|(what, checks)| format!("{what}: {}.", counts(checks))).join(" "),
+        because: counts.map(|(what, counts)| format!("{what}: {counts}.")).join(" "),
     }]));
-    let unknown: usize = gate.unknown_rounds.iter().map(|of_loop| of_loop.rounds.len()).sum();
-    if unknown > 0 {
+    if gate.unknown_round_count > 0 {
         summary.say(format!(
             "The gate cannot vouch for {} of unknown result, named below.",
-            words::count(unknown, "round")
+            words::count(gate.unknown_round_count, "round")
         ));
     }
-    let mut unknown_rounds = Section::new("Rounds of unknown result");
-    unknown_rounds.list(gate.unknown_rounds.iter().map(name_unknown_rounds));
-    let is_stale = gate
-        .cases
-        .iter()
-        .any(|c| c.change.is_some() || matches!(c.verdict, Verdict::Missing | Verdict::New));
-    if let Some(command) = accept.filter(|_| is_stale) {
+    if let Some(command) = accept.filter(|_| gate.baseline_is_stale) {
         let policy = if gate.policy_changed {
             "The baseline was written under another policy. "
         } else {
@@ -75,7 +72,11 @@ pub(crate) fn document(gate: &Gate, accept: Option<&str>, details: Option<&Detai
         summary.say(format!("{policy}To accept the cases as they are now:"));
         summary.code(command);
     }
+    summary
+}
 
+/// `accept` is the command that would rewrite the baseline.
+pub(crate) fn document(gate: &Gate, accept: Option<&str>, details: Option<&Details>) -> Document {
     let mut rules = Section::new("Rules");
     let worst_first = gate.rules.iter().sorted_by_key(|check| !check.verdict.blocks());
     rules.list(
@@ -99,8 +100,10 @@ pub(crate) fn document(gate: &Gate, accept: Option<&str>, details: Option<&Detai
         );
         section
     };
+    let mut unknown_rounds = Section::new("Rounds of unknown result");
+    unknown_rounds.list(gate.unknown_rounds.iter().map(name_unknown_rounds));
     let sections = [
-        summary,
+        summary(gate, accept),
         rules,
         failed,
         listing("Missing cases", Verdict::Missing),

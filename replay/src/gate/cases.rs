@@ -1,0 +1,48 @@
+//! Judges each case of the run and of the baseline.
+
+use std::collections::HashMap;
+
+use retrial_corpus::baseline::Kind;
+
+use super::{Check, Requirements, Verdict, absent, run::GatedRun};
+use crate::{cases::ReviewCase, diff::Change, outcome::CaseOutcome};
+
+/// The cases that both have, then those that only the run has, then those that it lacks.
+pub(super) fn check(run: &GatedRun, requirements: &Requirements) -> Vec<Check> {
+    let joined = &run.with_baseline;
+    let reviews: HashMap<_, _> = (run.corpus.reviews.iter())
+        .map(|review| ((Kind::Review, review.id.as_str()), &review.case))
+        .collect();
+
+    let mut checks = Vec::new();
+    for [accepted, now] in &joined.pairs {
+        // Rules are for fresh runs, whose cases differ from the baseline by chance alone.
+        if requirements.rules.is_some() || accepted.entry.agrees_with(&now.entry) {
+            checks.push(passed_if_it_has_a_result(now));
+        } else {
+            checks.push(changed(accepted, now, reviews.get(&now.entry.key()).copied()));
+        }
+    }
+    for case in &joined.only_after {
+        checks.push(match requirements.baseline {
+            Some(_) => Check::case(case, Verdict::New),
+            None => passed_if_it_has_a_result(case),
+        });
+    }
+    checks.extend(absent::check(&joined.only_before, run.corpus, requirements.rules));
+    checks
+}
+
+fn passed_if_it_has_a_result(case: &CaseOutcome) -> Check {
+    let verdict = if case.entry.status.can_pass() { Verdict::Pass } else { Verdict::Unjudged };
+    Check::case(case, verdict)
+}
+
+/// A baseline has only the hashes of findings, so their words come from `review`.
+fn changed(accepted: &CaseOutcome, now: &CaseOutcome, review: Option<&ReviewCase>) -> Check {
+    let mut before = accepted.clone();
+    if let Some(review) = review {
+        before.name_findings(review);
+    }
+    Check { change: Some(Box::new(Change::new(&before, now))), ..Check::case(now, Verdict::Fail) }
+}

@@ -1,0 +1,87 @@
+//! Checks the findings that `[gate]` says must or must not be published.
+
+use itertools::Itertools;
+use retrial_corpus::{Case, baseline::Kind, ids::Ids, labels::Labels};
+
+use super::{Check, Rules, Verdict, Wanted, run::GatedRun};
+use crate::{
+    cases::Corpus,
+    diff::Joined,
+    outcome::{CaseOutcome, ShownFinding},
+};
+
+pub(super) fn check(rules: &Rules, run: &GatedRun, labels: &Labels) -> Vec<Check> {
+    let required = rules.must_find.iter().map(|wanted| check_one(wanted, true, run, labels));
+    let forbidden = rules.must_not_find.iter().map(|wanted| check_one(wanted, false, run, labels));
+    required.chain(forbidden).collect()
+}
+
+fn check_one(wanted: &Wanted, must_find: bool, run: &GatedRun, labels: &Labels) -> Check {
+    let GatedRun { corpus, outcomes, with_baseline, .. } = run;
+    let rule = if must_find { "must_find" } else { "must_not_find" };
+    let name = format!("{rule} {} in {}", wanted.finding, wanted.case);
+    let reviewed = || outcomes.iter().filter(|case| case.entry.kind != Kind::Loop);
+    let names: Ids = reviewed().map(|case| Case::name_of(&case.entry.id).to_owned()).collect();
+    let case = names.find(&wanted.case).unwrap_or(&wanted.case).to_owned();
+    let wanted = &Wanted { case, finding: wanted.finding.clone() };
+    let is_named = |case: &&CaseOutcome| Case::name_of(&case.entry.id) == wanted.case;
+    let is_wanted = |found: &ShownFinding| {
+        let is_at = found
+            .text
+            .strip_prefix(&wanted.finding)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with(':'));
+        is_at || found.key == wanted.finding || found.bugs.contains(&wanted.finding)
+    };
+    let runs = reviewed().filter(is_named).collect_vec();
+    let is_known = is_known_finding(wanted, with_baseline, labels);
+    // A table has no row for a case in which nothing was found.
+    let found_nothing = is_known && corpus.is_tables_only();
+    let (verdict, detail) = match runs.iter().find(|case| !case.entry.status.can_pass()) {
+        _ if runs.is_empty() && !found_nothing => {
+            (Verdict::NotEvaluated, "the inputs have no such case".to_owned())
+        }
+        Some(case) => (Verdict::NotEvaluated, format!("the case is {}", case.entry.status)),
+        None if !is_known && !can_be_told(wanted, corpus) => (
+            Verdict::NotEvaluated,
+            "it is no hash or path:line, and the labels have no such bug for this case".to_owned(),
+        ),
+        None => {
+            let is_as_wanted = |case: &&CaseOutcome| case.shown.iter().any(is_wanted) == must_find;
+            let passes = if runs.is_empty() { !must_find } else { runs.iter().all(is_as_wanted) };
+            let detail =
+                if passes == must_find { "it is published" } else { "it is not published" };
+            (Verdict::of(passes), detail.to_owned())
+        }
+    };
+    Check::rule(name, verdict, detail)
+}
+
+/// Whether a label sheet or the baseline has a finding of this id, so that it is no typing error.
+fn is_known_finding(wanted: &Wanted, with_baseline: &Joined, labels: &Labels) -> bool {
+    let key = ShownFinding::key_of_name(&wanted.finding);
+    let paired = with_baseline.pairs.iter().map(|[before, _]| before);
+    let mut accepted = paired.chain(&with_baseline.only_before).map(|case| &case.entry);
+    labels.findings(&wanted.case).is_some_and(|judged| judged.contains_key(&wanted.finding))
+        || accepted
+            .any(|entry| Case::name_of(&entry.id) == wanted.case && entry.findings.contains(&key))
+}
+
+/// Whether it could be seen if this finding were published.
+fn can_be_told(Wanted { case, finding }: &Wanted, corpus: &Corpus) -> bool {
+    let is_hash = finding.strip_prefix("f-").is_some_and(|hex| hex.len() == 12);
+    let has_line = finding.split(':').skip(1).any(|part| part.parse::<u64>().is_ok());
+    let labels = corpus
+        .reviews
+        .iter()
+        .filter(|review| review.case.name == *case)
+        .filter_map(|review| review.case.labels.as_ref());
+    let mut rows = corpus
+        .tables
+        .iter()
+        .filter(|table| table.case.name == *case)
+        .flat_map(|table| &table.case.findings);
+    is_hash
+        || has_line
+        || labels.flat_map(|labels| labels.known_bugs.iter().flatten()).contains(finding)
+        || rows.any(|row| row.id == *finding)
+}

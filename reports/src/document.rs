@@ -21,8 +21,18 @@ pub struct Document {
 pub struct Section {
     /// The heading. It may be empty for the opening part.
     pub heading: String,
-    /// The content.
+    pub role: SectionRole,
     pub blocks: Vec<Block>,
+}
+
+/// What a section is to its reader, so that a format that folds sections knows which to leave open.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum SectionRole {
+    /// The grounds for an answer, which may need a click.
+    #[default]
+    Grounds,
+    /// Checks that can fail a command. A failure must not need a click.
+    Checks,
 }
 
 /// One piece of content.
@@ -133,7 +143,7 @@ impl Document {
 impl Section {
     /// A section with no data, and the input that would fill it.
     pub fn wanting(heading: impl Into<String>, input: impl Into<String>) -> Self {
-        Self { heading: heading.into(), blocks: vec![Block::Wanting(input.into())] }
+        Self { blocks: vec![Block::Wanting(input.into())], ..Self::new(heading) }
     }
 
     /// The blocks that plain text and Markdown can show.
@@ -151,7 +161,11 @@ impl Section {
 
     /// An empty section.
     pub fn new(heading: impl Into<String>) -> Self {
-        Self { heading: heading.into(), blocks: Vec::new() }
+        Self { heading: heading.into(), ..Self::default() }
+    }
+
+    pub fn with_role(self, role: SectionRole) -> Self {
+        Self { role, ..self }
     }
 
     /// Adds a paragraph.

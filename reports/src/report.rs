@@ -89,9 +89,7 @@ impl<'a> Report<'a> {
         };
         // Empty tables are written too, so that none is left over from an earlier run.
         files.extend(tables.into_iter().map(|table| {
-            let signature =
-                if table.name == "sweep" { ",pareto".to_owned() } else { table.columns.join(",") };
-            ReportFile::new(format!("{}.csv", table.name), signature, move |out| {
+            ReportFile::new(format!("{}.csv", table.name), table.signature.clone(), move |out| {
                 render::csv::write(out, &table, synthetic)
             })
         }));

@@ -7,7 +7,7 @@ use retrial_replay::sweep::Sweep;
 use serde_json::Value;
 
 use super::text::inert;
-use crate::tables::{self, Tidy};
+use crate::tables::{self, CsvTable};
 
 /// Writes a row for each policy of a sweep.
 pub fn write_sweep(out: &mut dyn Write, sweep: &Sweep) -> io::Result<()> {
@@ -15,7 +15,7 @@ pub fn write_sweep(out: &mut dyn Write, sweep: &Sweep) -> io::Result<()> {
 }
 
 /// Synthetic data gets a column that says so, since rows are copied without their file.
-pub(crate) fn write(out: &mut dyn Write, table: &Tidy, synthetic: bool) -> io::Result<()> {
+pub(crate) fn write(out: &mut dyn Write, table: &CsvTable, synthetic: bool) -> io::Result<()> {
     // In memory first, since the csv crate would hide a closed pipe in an error of its own.
     let mut csv = csv::Writer::from_writer(Vec::new());
     csv.write_record(

@@ -7,7 +7,7 @@ use textwrap::core::display_width;
 
 use super::text::inert;
 use crate::{
-    document::{Answer, Block, Document, Table},
+    document::{Answer, Block, Document, SectionRole, Table},
     words::clipped,
 };
 
@@ -26,13 +26,10 @@ pub(crate) fn write(out: &mut dyn Write, document: &Document) -> io::Result<()> 
     for section in document.sections.iter().filter(|section| section.printable().next().is_some()) {
         let is_folded = !section.heading.is_empty();
         if is_folded {
-            // A failure must not need a click. The grounds for an answer may.
-            let open =
-                if ["Rules", "Failed cases", "Missing cases"].contains(&section.heading.as_str()) {
-                    " open"
-                } else {
-                    ""
-                };
+            let open = match section.role {
+                SectionRole::Checks => " open",
+                SectionRole::Grounds => "",
+            };
             let heading = maud::html! { (section.heading) }.into_string();
             text += &format!("\n<details{open}><summary>{heading}</summary>\n");
         }

@@ -1,77 +1,99 @@
-//! The table of a sweep.
+//! The table of a sweep. Its columns are the keys of the grid, a group for each kind of case that
+//! the inputs have, and `pareto`.
 
 use std::ops::Range;
 
-use itertools::Itertools;
-use retrial_replay::sweep::{Sweep, SweepRow};
+use retrial_harness::policy::Setting;
+use retrial_replay::{
+    cases::TranscriptTotals,
+    sweep::{Sweep, SweepRow},
+};
+use schemars::JsonSchema;
+use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{LOOP_TOTALS, REVIEW_TOTALS, Tidy, loop_totals, tidy};
+use super::{
+    CsvTable, Row,
+    common::{LoopColumns, ReviewColumns},
+};
 
-const TRANSCRIPT_TOTALS: &str =
-    "completed failed budget_exhausted diverged model_requests cost_usd";
+const PARETO: &str = "pareto";
 
-/// The names of the columns for each kind of case that `sweep` has.
-fn sweep_kinds(sweep: &Sweep) -> impl Iterator<Item = &'static str> {
-    let row = &sweep.policies[0];
-    [
-        row.reviews.map(|_| REVIEW_TOTALS),
-        row.transcripts.map(|_| TRANSCRIPT_TOTALS),
-        row.loops.map(|_| LOOP_TOTALS),
-    ]
-    .into_iter()
-    .flatten()
+#[derive(Serialize, JsonSchema)]
+struct TranscriptColumns {
+    completed: u64,
+    failed: u64,
+    budget_exhausted: u64,
+    diverged: u64,
+    model_requests: u64,
+    cost_usd: f64,
 }
 
-/// The positions of those columns in [`sweep`].
+impl TranscriptColumns {
+    fn new(totals: TranscriptTotals) -> Self {
+        Self {
+            completed: totals.completed,
+            failed: totals.failed,
+            budget_exhausted: totals.budget_exhausted,
+            diverged: totals.diverged,
+            model_requests: totals.model_requests,
+            cost_usd: totals.cost_usd,
+        }
+    }
+}
+
+pub(crate) fn sweep<'a>(sweep: &Sweep, rows: impl Iterator<Item = &'a SweepRow>) -> CsvTable {
+    let mut columns: Vec<_> = sweep.keys.iter().map(ToString::to_string).collect();
+    columns.extend(column_groups(sweep).flatten());
+    columns.push(PARETO.to_owned());
+    let rows = rows.map(|row| cells(row, columns.len())).collect();
+    CsvTable { name: "sweep", signature: format!(",{PARETO}"), columns, rows }
+}
+
+/// The positions in [`sweep`] of the columns for each kind of case.
 pub(crate) fn sweep_column_groups(sweep: &Sweep) -> Vec<Range<usize>> {
-    let groups = sweep_kinds(sweep).scan(sweep.keys.len(), |next, names| {
-        let end = *next + names.split(' ').count();
-        Some(std::mem::replace(next, end)..end)
-    });
-    groups.collect()
+    let mut ranges = Vec::new();
+    let mut start = sweep.keys.len();
+    for group in column_groups(sweep) {
+        ranges.push(start..start + group.len());
+        start += group.len();
+    }
+    ranges
 }
 
-pub(crate) fn sweep<'a>(sweep: &Sweep, rows: impl Iterator<Item = &'a SweepRow>) -> Tidy {
-    let columns =
-        format!("{} {} pareto", sweep.keys.iter().format(" "), sweep_kinds(sweep).format(" "));
-    tidy(
-        "sweep",
-        &columns,
-        rows.map(|row| {
-            let settings = row.settings.0.iter().map(|setting| match setting.value() {
-                Value::Null | Value::Array(_) => {
-                    json!(setting.to_string().split_once('=').map(|(_, value)| value))
-                }
-                value => value.clone(),
-            });
-            let reviews = row.reviews.map(|r| {
-                let (found, verdicts) = (r.totals.findings, r.totals.verdicts);
-                cells![
-                    r.published,
-                    found.tp,
-                    found.fp,
-                    found.unlabelled,
-                    r.precision,
-                    r.recall,
-                    verdicts.success,
-                    verdicts.neutral,
-                    verdicts.failure
-                ]
-            });
-            let transcripts = row.transcripts.map(|t| {
-                cells![
-                    t.completed,
-                    t.failed,
-                    t.budget_exhausted,
-                    t.diverged,
-                    t.model_requests,
-                    t.cost_usd
-                ]
-            });
-            let totals =
-                [reviews, transcripts, row.loops.map(loop_totals)].into_iter().flatten().flatten();
-            settings.chain(totals).chain([row.pareto.into()]).collect()
-        }),
-    )
+fn column_groups(sweep: &Sweep) -> impl Iterator<Item = Vec<String>> {
+    let row = &sweep.policies[0];
+    let groups = [
+        row.reviews.map(|_| ReviewColumns::columns()),
+        row.transcripts.map(|_| TranscriptColumns::columns()),
+        row.loops.map(|_| LoopColumns::columns()),
+    ];
+    groups.into_iter().flatten()
+}
+
+fn cells(row: &SweepRow, columns: usize) -> Vec<Value> {
+    let mut cells = Vec::with_capacity(columns);
+    cells.extend(row.settings.0.iter().map(setting_cell));
+    if let Some(reviews) = row.reviews {
+        ReviewColumns::new(reviews.totals, reviews.precision, reviews.recall)
+            .append_cells(&mut cells);
+    }
+    if let Some(transcripts) = row.transcripts {
+        TranscriptColumns::new(transcripts).append_cells(&mut cells);
+    }
+    if let Some(loops) = row.loops {
+        LoopColumns::new(loops).append_cells(&mut cells);
+    }
+    cells.push(row.pareto.into());
+    cells
+}
+
+/// A list or an unset value is spelt as `--set` takes it.
+fn setting_cell(setting: &Setting) -> Value {
+    match setting.value() {
+        Value::Null | Value::Array(_) => {
+            json!(setting.to_string().split_once('=').map(|(_, value)| value))
+        }
+        value => value.clone(),
+    }
 }

@@ -9,7 +9,7 @@ use retrial_replay::{
 use super::{cases, context};
 use crate::{
     Document,
-    document::{Answer, Block, Section, Tone},
+    document::{Answer, Block, Section, SectionRole, Tone},
     words,
 };
 
@@ -77,7 +77,7 @@ fn summary(gate: &Gate, accept: Option<&str>) -> Section {
 
 /// `accept` is the command that would rewrite the baseline.
 pub(crate) fn document(gate: &Gate, accept: Option<&str>, details: Option<&Details>) -> Document {
-    let mut rules = Section::new("Rules");
+    let mut rules = Section::new("Rules").with_role(SectionRole::Checks);
     let worst_first = gate.rules.iter().sorted_by_key(|check| !check.verdict.blocks());
     rules.list(
         worst_first
@@ -85,7 +85,7 @@ pub(crate) fn document(gate: &Gate, accept: Option<&str>, details: Option<&Detai
     );
 
     let named = |check: &Check| format!("{} {}", check.kind.iter().format(""), check.name);
-    let mut failed = Section::new("Failed cases");
+    let mut failed = Section::new("Failed cases").with_role(SectionRole::Checks);
     for check in gate.cases.iter().filter(|check| check.verdict == Verdict::Fail) {
         failed.say(format!("{}: {}", named(check), check.detail));
         failed.blocks.extend(check.change.is_some().then(|| Block::Diff(change(check))));
@@ -106,7 +106,7 @@ pub(crate) fn document(gate: &Gate, accept: Option<&str>, details: Option<&Detai
         summary(gate, accept),
         rules,
         failed,
-        listing("Missing cases", Verdict::Missing),
+        listing("Missing cases", Verdict::Missing).with_role(SectionRole::Checks),
         listing("New cases", Verdict::New),
         listing("Cases with no result, which count as no pass", Verdict::Unjudged),
         unknown_rounds,

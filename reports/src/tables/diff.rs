@@ -1,0 +1,108 @@
+//! The tables of a diff.
+
+use retrial_corpus::baseline::{Kind, Status};
+use retrial_replay::diff::{Change, Comparison, Diff, Measure};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{
+    CsvTable,
+    common::{high, low},
+};
+
+pub(crate) fn diff(diff: &Diff) -> Vec<CsvTable> {
+    vec![
+        differences(&diff.comparisons),
+        changed_cases(&diff.changed),
+        changed_findings(&diff.changed),
+    ]
+}
+
+#[derive(Serialize, JsonSchema)]
+struct DifferenceRow {
+    measure: Measure,
+    groups: u64,
+    before: f64,
+    after: f64,
+    change: f64,
+    change_low: Option<f64>,
+    change_high: Option<f64>,
+    p: Option<f64>,
+    adjusted_p: Option<f64>,
+    significant: bool,
+    detectable: Option<f64>,
+}
+
+fn differences(comparisons: &[Comparison]) -> CsvTable {
+    let rows = comparisons.iter().map(|comparison| DifferenceRow {
+        measure: comparison.measure,
+        groups: comparison.difference.groups,
+        before: comparison.difference.before,
+        after: comparison.difference.after,
+        change: comparison.change,
+        change_low: low(comparison.interval),
+        change_high: high(comparison.interval),
+        p: comparison.test.map(|test| test.two_sided),
+        adjusted_p: comparison.adjusted_p,
+        significant: comparison.significant,
+        detectable: comparison.detectable,
+    });
+    CsvTable::new("differences", rows)
+}
+
+#[derive(Serialize, JsonSchema)]
+struct ChangedCaseRow<'a> {
+    kind: Kind,
+    case: &'a str,
+    status_before: Status,
+    status_after: Status,
+    round_before: Option<u32>,
+    round_after: Option<u32>,
+    gained: usize,
+    lost: usize,
+}
+
+fn changed_cases(changes: &[Change]) -> CsvTable {
+    let rows = changes.iter().map(|Change { before, after, gained, lost }| ChangedCaseRow {
+        kind: after.entry.kind,
+        case: &after.entry.id,
+        status_before: before.entry.status,
+        status_after: after.entry.status,
+        round_before: before.entry.round,
+        round_after: after.entry.round,
+        gained: gained.len(),
+        lost: lost.len(),
+    });
+    CsvTable::new("changed_cases", rows)
+}
+
+#[derive(Serialize, JsonSchema)]
+struct ChangedFindingRow<'a> {
+    case: &'a str,
+    change: Direction,
+    hash: &'a str,
+    is_real: Option<bool>,
+    text: &'a str,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Direction {
+    Gained,
+    Lost,
+}
+
+fn changed_findings(changes: &[Change]) -> CsvTable {
+    let rows = changes.iter().flat_map(|case| {
+        let gained = case.gained.iter().map(|found| (Direction::Gained, found));
+        let lost = case.lost.iter().map(|found| (Direction::Lost, found));
+        gained.chain(lost).map(|(change, found)| ChangedFindingRow {
+            case: &case.after.entry.id,
+            change,
+            hash: &found.key,
+            is_real: found.real,
+            text: &found.text,
+        })
+    });
+    CsvTable::new("changed_findings", rows)
+}

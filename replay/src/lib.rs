@@ -3,6 +3,7 @@
 //! [`cases`] loads a corpus, and each command's result is built by the module of its name
 //! ([`run`] for `replay`). Nothing here prints or parses a file.
 
+mod budget_limits;
 pub mod calibrate;
 pub mod cases;
 pub mod check;
@@ -22,3 +23,4 @@ pub mod stats;
 pub mod sweep;
 pub mod synth;
 pub mod transcript;
+mod weight_classes;

@@ -6,26 +6,19 @@ use rayon::prelude::*;
 use retrial_corpus::Usage;
 use retrial_harness::{
     number::round,
-    policy::{Key, Policy, Setting, Settings},
+    policy::{Key, Policy, Settings},
 };
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{
+    budget_limits::{LIMITS, limit_at, steps_in},
     cases::{Basis, Corpus},
     explain::Explainable,
     outcome::CaseOutcome,
     search,
     stats::{Interval, Level, Ratio, quantile, ratio_interval},
 };
-
-/// The limits that are tightened, each with the number of search steps in one of its units.
-pub(crate) const LIMITS: [(Key, f64); 4] = [
-    (Key::MaxModelRequests, 1.0),
-    (Key::MaxInputTokens, 0.001),
-    (Key::MaxOutputTokens, 0.001),
-    (Key::MaxCostUsd, 1000.0),
-];
 
 /// What is spent.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -228,16 +221,6 @@ fn is_reported(limit: Key, usage: &Usage) -> bool {
         Key::MaxCostUsd => usage.cost_usd.is_some(),
         _ => usage.model_requests.is_some(),
     }
-}
-
-/// The setting of `key` that is `steps` search steps from zero.
-pub(crate) fn limit_at((key, per_unit): (Key, f64), steps: u64) -> Option<Setting> {
-    Setting::new(key, round(steps as f64 / per_unit, 3)).ok()
-}
-
-/// The limit in force, in search steps and rounded up.
-pub(crate) fn steps_in((key, per_unit): (Key, f64), policy: &Policy) -> u64 {
-    round(key.value_in(policy).as_f64().unwrap_or(0.0) * per_unit, 6).ceil() as u64
 }
 
 /// Every check on a limit is a threshold, so each limit must be as high as its most demanding

@@ -1,9 +1,9 @@
 //! Which policy the evidence supports: the result of `retrial calibrate`.
 
-pub(crate) mod budget;
+mod budget;
 mod confidence;
 mod funnel;
-pub(crate) mod loops;
+mod loops;
 mod publication;
 
 use retrial_harness::policy::{Key, Policy, Settings};

@@ -14,13 +14,11 @@ use strum::VariantArray;
 
 use super::Explainable;
 use crate::{
-    calibrate::{
-        budget::{LIMITS, limit_at, steps_in},
-        loops::classes::{Axis, Edge},
-    },
+    budget_limits::{LIMITS, limit_at, steps_in},
     cases::LoopCase,
     outcome::{CaseOutcome, ShownFinding},
     search,
+    weight_classes::{Axis, Edge},
 };
 
 /// One setting, and how the case ends with it.

@@ -1,7 +1,6 @@
 //! Calibrates the convergence policy.
 
 mod bounds;
-pub(crate) mod classes;
 mod endings;
 mod history;
 mod rounds;

@@ -11,13 +11,11 @@ use retrial_harness::{
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{
-    classes::{Axis, Edge},
-    history::History,
-};
+use super::history::History;
 use crate::{
     calibrate::Options,
     stats::{shuffled, sign_flip},
+    weight_classes::{Axis, Edge},
 };
 
 /// A priority that fewer loops have cannot be calibrated.

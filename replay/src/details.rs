@@ -45,11 +45,9 @@ pub struct Details {
 /// One finding at every threshold.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct ThresholdedFinding {
-    /// Its case.
     pub case: String,
     /// Its title, or its name in a table.
     pub title: String,
-    /// Its confidence.
     pub confidence: Confidence,
     /// How bad it is.
     pub severity: Option<Severity>,
@@ -62,7 +60,6 @@ pub struct ThresholdedFinding {
 /// One loop's course.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Trajectory {
-    /// The case.
     pub id: String,
     /// Each round's blocking measure under the policy in force, where it is known.
     pub measures: Vec<Option<u64>>,
@@ -80,7 +77,8 @@ impl Details {
         notable: impl IntoIterator<Item = &'a str>,
     ) -> Self {
         let notable: HashSet<_> = notable.into_iter().collect();
-        let (mut chosen, mut cases_left_out) = (Vec::new(), 0);
+        let mut chosen = Vec::new();
+        let mut cases_left_out = 0;
         for (_, of_kind) in
             &Explainable::all(corpus).chunk_by(|(_, case)| std::mem::discriminant(case))
         {
@@ -113,12 +111,15 @@ impl Details {
 
         let cases =
             corpus.reviews.iter().map(Rated::Review).chain(corpus.tables.iter().map(Rated::Table));
-        let (mut listed, mut room, mut findings_left_out) = (Vec::new(), FINDINGS, 0);
+        let mut listed = Vec::new();
+        let mut room = FINDINGS;
+        let mut findings_left_out = 0;
         for case in cases {
             let count = positions(case).count();
             let taken = count.min(room);
             listed.extend((taken > 0).then_some((case, taken)));
-            (room, findings_left_out) = (room - taken, findings_left_out + count - taken);
+            room -= taken;
+            findings_left_out += count - taken;
         }
         let findings = listed.into_par_iter().flat_map_iter(|(case, taken)| {
             thresholded(case, taken, &thresholds, &policy.verification)

@@ -178,7 +178,8 @@ fn review_context(
     id: CandidateId,
     prose: [String; 3],
 ) -> (FindingLabel, Vec<String>) {
-    let (case, truth) = (&review.case, review.case.truth(id).cloned().unwrap_or_default());
+    let case = &review.case;
+    let truth = review.case.truth(id).cloned().unwrap_or_default();
 
     let found = case.verified.candidate(id);
     let facts = [

@@ -117,7 +117,8 @@ proptest! {
 
     #[test]
     fn a_sweep_of_loops_equals_plain_replay(loops in prop::collection::vec(prop::collection::vec(round(), 0..10), 1..25)) {
-        let (mut corpus, origin) = (Corpus::default(), Arc::new(Origin::new("synthetic", Format::ReviewRounds)));
+        let mut corpus = Corpus::default();
+        let origin = Arc::new(Origin::new("synthetic", Format::ReviewRounds));
         for (number, rounds) in loops.into_iter().enumerate() {
             let case = LoopCase(Loop { rounds, ..Loop::default() });
             corpus.loops.push(Named { id: number.to_string(), origin: origin.clone(), case });
@@ -173,7 +174,8 @@ proptest! {
     #[test]
     fn the_curve_and_the_funnel_equal_plain_replay(seed: u64, cap in 1..5u32) {
         let mut corpus = synthetic(seed, 20);
-        (corpus.transcripts, corpus.loops) = (Vec::new(), Vec::new());
+        corpus.transcripts.clear();
+        corpus.loops.clear();
         let mut settings = parse_setting("verification.min_confidence_by_severity.low=0.9").unwrap();
         settings.0.push(Setting::new(Key::MaxFindings, cap).unwrap());
         let calibration = Calibration::new(&corpus, &settings, Options::default());

@@ -114,7 +114,8 @@ fn equal_reviewers_are_rarely_called_different_and_unequal_ones_usually_are() {
         });
         rate(&results, |&different| different)
     };
-    let (false_alarms, power) = (different(4, 0.7), different(5, 0.35));
+    let false_alarms = different(4, 0.7);
+    let power = different(5, 0.35);
     println!("{false_alarms} false alarms, {power} power");
     assert!(false_alarms <= 0.05 && power > 0.8);
 }
@@ -143,8 +144,8 @@ fn loop_case(counts: &[u32]) -> LoopCase {
 
 #[test]
 fn the_recommended_bounds_rarely_exceed_their_tolerance() {
-    let (policy, origin) =
-        (Policy::default(), Arc::new(Origin::new("synthetic", Format::ReviewRounds)));
+    let policy = Policy::default();
+    let origin = Arc::new(Origin::new("synthetic", Format::ReviewRounds));
     let rng = &mut ChaCha8Rng::seed_from_u64(6);
     let population: Vec<_> = (0..20_000).map(|_| simulated_loop(rng)).collect();
     let true_rate = |&(stall_window, max_rounds): &(u32, u32)| {
@@ -200,7 +201,8 @@ fn other_weights_are_recommended_only_when_they_also_win_on_held_out_loops() {
         )
         .weights
     };
-    let (few, many) = (weights(10), weights(30));
+    let few = weights(10);
+    let many = weights(30);
     let classes: Vec<_> =
         many.axes[0].classes.iter().map(|c| (c.from, c.includes_from, c.current, c.lost)).collect();
     assert_eq!(classes, [(0.0, false, false, 0), (2.0, true, true, 30)]);

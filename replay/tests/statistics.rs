@@ -77,7 +77,8 @@ fn calibration_metrics() {
             assert_near(fitted, &want["isotonic"]["y"][index], 1e-9, name);
         }
         if input["bins"] == 10 {
-            let (bins, want) = (scores.reliability(Level::default()), &want["uniform"]);
+            let bins = scores.reliability(Level::default());
+            let want = &want["uniform"];
             assert_near(Bin::expected_error(&bins), &want["ece"], 1e-9, name);
             assert_eq!(
                 bins.iter().map(|bin| bin.count).collect_vec(),
@@ -138,7 +139,8 @@ fn the_normal_approximation_agrees_where_it_takes_over() {
     let differences = |scale: i64| {
         (0..400).map(|i| scale * (i * 7 % 11 - 5 + i64::from(i % 4 == 0))).collect_vec()
     };
-    let (exact, approximate) = (sign_flip(&differences(1)), sign_flip(&differences(1000)));
+    let exact = sign_flip(&differences(1));
+    let approximate = sign_flip(&differences(1000));
     assert!(exact.exact && !approximate.exact);
     assert!((exact.two_sided - approximate.two_sided).abs() < 0.005);
 }
@@ -146,8 +148,10 @@ fn the_normal_approximation_agrees_where_it_takes_over() {
 #[test]
 fn the_fixed_sequence() {
     each_vector("risk-control", |name, input, want| {
-        let (target, level) = (read(&input["target"]), Level::new(read(&input["level"])).unwrap());
-        let (findings, thresholds) = (findings(input), read::<Vec<f64>>(&input["thresholds"]));
+        let target = read(&input["target"]);
+        let level = Level::new(read(&input["level"])).unwrap();
+        let findings = findings(input);
+        let thresholds = read::<Vec<f64>>(&input["thresholds"]);
         let sums = thresholds.iter().map(|&t| precision(&findings, t)).collect_vec();
         for (index, sums) in sums.iter().enumerate() {
             let failures = sums.trials() - sums.successes();
@@ -180,7 +184,8 @@ fn a_perfect_record_is_never_worse_than_one_with_a_failure() {
 #[test]
 fn the_closed_form_is_no_narrower_than_the_bootstrap_and_meets_it_on_large_data() {
     each_vector("cluster-bootstrap", |name, input, want| {
-        let (findings, threshold) = (findings(input), read::<f64>(&input["threshold"]));
+        let findings = findings(input);
+        let threshold = read::<f64>(&input["threshold"]);
         let published = |f: &Scored| u64::from(f.confidence.get() >= threshold);
         let tp = |f: &Scored| published(f) * u64::from(f.real);
         let metrics = [

@@ -5,10 +5,8 @@
 
 use crate::chart::Chart;
 
-/// A whole report.
 #[derive(Clone, Debug, Default)]
 pub struct Document {
-    /// What the report is.
     pub title: String,
     /// Whether any of its data comes from a simulator.
     pub synthetic: bool,
@@ -16,7 +14,6 @@ pub struct Document {
     pub sections: Vec<Section>,
 }
 
-/// One part of a report.
 #[derive(Clone, Debug, Default)]
 pub struct Section {
     /// The heading. It may be empty for the opening part.
@@ -35,14 +32,11 @@ pub enum SectionRole {
     Checks,
 }
 
-/// One piece of content.
 #[derive(Clone, Debug)]
 pub enum Block {
     /// Prose, which a renderer may wrap.
     Paragraph(String),
-    /// A list of short items.
     Bullets(Vec<String>),
-    /// Rows and columns.
     Table(Table),
     /// Lines to copy as they are, such as a command or a policy.
     Code(String),
@@ -52,22 +46,20 @@ pub enum Block {
     Diff(Vec<String>),
     /// Charts that belong side by side. Only a page shows them.
     Charts(Vec<Chart>),
-    /// What input would fill an empty section. Only a page shows it.
-    Wanting(String),
+    /// What is not shown, and how to get it. Only a page shows it.
+    Omission(String),
     /// Rows that a slider switches on and off. Only a page shows it.
     Slider(Slider),
     /// Cases that open to their explanations. Only a page shows them.
     Cases(Vec<CaseEntry>),
 }
 
-/// One decision.
 #[derive(Clone, Debug)]
 pub struct Answer {
     /// The setting or question.
     pub subject: String,
     /// The answer in a few words.
     pub verdict: String,
-    /// How to take it.
     pub tone: Tone,
     /// The reason and the expected effect.
     pub because: String,
@@ -95,18 +87,14 @@ pub struct Slider {
     pub stops: Vec<(String, String)>,
     /// The position that a page opens at, and keeps without JavaScript.
     pub start: usize,
-    /// The rows.
     pub table: Table,
     /// For each row, a `1` or `0` for each position.
     pub states: Vec<String>,
 }
 
-/// One case in a list of cases.
 #[derive(Clone, Debug)]
 pub struct CaseEntry {
-    /// Its id.
     pub id: String,
-    /// Its kind.
     pub kind: String,
     /// Its outcome, in one word.
     pub status: String,
@@ -119,14 +107,12 @@ pub struct CaseEntry {
 impl Block {
     /// Whether only an HTML page can show it.
     pub fn needs_page(&self) -> bool {
-        matches!(self, Self::Charts(_) | Self::Wanting(_) | Self::Slider(_) | Self::Cases(_))
+        matches!(self, Self::Charts(_) | Self::Omission(_) | Self::Slider(_) | Self::Cases(_))
     }
 }
 
-/// Rows and columns.
 #[derive(Clone, Debug, Default)]
 pub struct Table {
-    /// The column headings.
     pub columns: Vec<String>,
     /// The cells, by row.
     pub rows: Vec<Vec<String>>,
@@ -142,8 +128,8 @@ impl Document {
 
 impl Section {
     /// A section with no data, and the input that would fill it.
-    pub fn wanting(heading: impl Into<String>, input: impl Into<String>) -> Self {
-        Self { blocks: vec![Block::Wanting(input.into())], ..Self::new(heading) }
+    pub fn without_data(heading: impl Into<String>, input: impl Into<String>) -> Self {
+        Self { blocks: vec![Block::Omission(input.into())], ..Self::new(heading) }
     }
 
     /// The blocks that plain text and Markdown can show.
@@ -151,7 +137,6 @@ impl Section {
         self.blocks.iter().filter(|block| !block.needs_page())
     }
 
-    /// Adds charts.
     pub fn charts(&mut self, charts: impl IntoIterator<Item = Chart>) {
         let charts: Vec<_> = charts.into_iter().collect();
         if !charts.is_empty() {
@@ -159,7 +144,6 @@ impl Section {
         }
     }
 
-    /// An empty section.
     pub fn new(heading: impl Into<String>) -> Self {
         Self { heading: heading.into(), ..Self::default() }
     }
@@ -168,7 +152,6 @@ impl Section {
         Self { role, ..self }
     }
 
-    /// Adds a paragraph.
     pub fn say(&mut self, text: impl Into<String>) {
         self.blocks.push(Block::Paragraph(text.into()));
     }

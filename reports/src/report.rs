@@ -16,7 +16,6 @@ use crate::{Document, render, tables, views};
 /// The result of a command that has reports. This is the shape of `report.json`.
 #[derive(Clone, Copy, Serialize, JsonSchema)]
 pub struct Report<'a> {
-    /// The result.
     #[serde(flatten)]
     pub subject: Subject<'a>,
     /// Single cases behind it. Only `--out` adds them.
@@ -38,7 +37,6 @@ pub enum Subject<'a> {
     Diff(&'a Diff),
     /// `retrial gate`.
     Gate {
-        /// The result.
         #[serde(flatten)]
         gate: &'a Gate,
         /// The command that accepts the cases as they are.
@@ -47,7 +45,6 @@ pub enum Subject<'a> {
 }
 
 impl<'a> Report<'a> {
-    /// The result in words.
     pub fn document(&self) -> Document {
         match self.subject {
             Subject::Replay(replay) => views::replay::document(replay, self.details),
@@ -63,7 +60,8 @@ impl<'a> Report<'a> {
     /// The files that `--out` writes.
     pub fn files(self) -> Vec<ReportFile<'a>> {
         let document = Rc::new(self.document());
-        let (page, synthetic) = (Rc::clone(&document), document.synthetic);
+        let page = Rc::clone(&document);
+        let synthetic = document.synthetic;
         let mut files = vec![
             ReportFile::new("report.html", render::html::SIGNATURE, move |out| {
                 render::html::write(out, &page)
@@ -97,17 +95,15 @@ impl<'a> Report<'a> {
     }
 }
 
-/// One file of a report.
 pub struct ReportFile<'a> {
-    /// Its name.
     pub name: String,
     /// Text near the start of every such file, which tells an earlier report from a user's own file.
     pub signature: String,
     /// Writes its content.
-    pub fill: Fill<'a>,
+    pub fill: WriteContent<'a>,
 }
 
-type Fill<'a> = Box<dyn Fn(&mut dyn Write) -> io::Result<()> + 'a>;
+type WriteContent<'a> = Box<dyn Fn(&mut dyn Write) -> io::Result<()> + 'a>;
 
 impl<'a> ReportFile<'a> {
     fn new(

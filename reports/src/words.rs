@@ -54,7 +54,6 @@ pub fn number(value: f64, decimals: u8) -> String {
     (retrial_harness::number::round(value, decimals) + 0.0).to_string()
 }
 
-/// A p-value.
 pub fn p_value(p: f64) -> String {
     if p < 0.001 { "<0.001".into() } else { format!("{p:.3}") }
 }

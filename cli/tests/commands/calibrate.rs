@@ -26,7 +26,8 @@ fn every_synthetic_format_says_that_it_is_synthetic() {
 
 #[test]
 fn unlabelled_findings_give_bounds_unless_the_labels_are_complete() {
-    let (folder, names) = (Folder::new(), || (0..30).map(|number| format!("pr-{number}")));
+    let folder = Folder::new();
+    let names = || (0..30).map(|number| format!("pr-{number}"));
     let reviews: Vec<_> =
         names().map(|name| review(&name, &[("real", 0.95), ("open", 0.85)])).collect();
     folder.write("run.json", json!(reviews)).write("bugs.json", bugs(names()));
@@ -122,7 +123,8 @@ fn loops_that_end_where_the_policy_stopped_them_support_no_tighter_one() {
 
 #[test]
 fn the_file_to_write_is_the_policy_that_is_judged() {
-    let (folder, policy) = (Folder::new(), "[convergence]\nstall_window = 8 # agreed\n");
+    let folder = Folder::new();
+    let policy = "[convergence]\nstall_window = 8 # agreed\n";
     folder
         .write("in.json", loops(&[&[1, 1, 1, 0]]))
         .write("team.toml", policy)

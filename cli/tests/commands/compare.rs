@@ -28,7 +28,8 @@ fn sweep_and_diff_read_well() {
 
 #[test]
 fn two_runs_are_paired_and_their_mismatches_named() {
-    let (folder, names) = (Folder::new(), || (0..12).map(|number| format!("pr-{number}")));
+    let folder = Folder::new();
+    let names = || (0..12).map(|number| format!("pr-{number}"));
     let run = |fingerprint, confidence, cases| {
         let results: Vec<_> =
             names().take(cases).map(|name| review(&name, &[("real", confidence)])).collect();

@@ -232,7 +232,8 @@ fn a_calibration_seed_is_replayed() {
 
 #[test]
 fn rules_do_not_pass_a_run_in_which_many_reviews_failed() {
-    let (folder, mut reviews) = (accepted(), good());
+    let folder = accepted();
+    let mut reviews = good();
     reviews[..4].iter_mut().for_each(|review| review["status"] = "failed".into());
     folder.write("run.json", json!(reviews)).write("retrial.toml", "[gate]\nmin_precision = 0.9");
     assert!(folder.exits(1, GATE).stdout.contains("failed max_unjudged_rate"));

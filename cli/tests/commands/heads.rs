@@ -8,13 +8,15 @@ use crate::support::Folder;
 fn heads() -> Folder {
     let fixture =
         concat!(env!("CARGO_MANIFEST_DIR"), "/../replay/tests/fixtures/recordings/version-1.jsonl");
-    let (folder, recording) = (Folder::new(), std::fs::read_to_string(fixture).unwrap());
+    let folder = Folder::new();
+    let recording = std::fs::read_to_string(fixture).unwrap();
     let (header, rest) = recording.split_once('\n').unwrap();
     // The files sort the other way round than their times.
     for (file, case, started_at) in [("b.jsonl", "first", 1), ("a.jsonl", "second", 2)] {
         let mut header: Value = header.parse().unwrap();
-        (header["case"], header["head"], header["started_at"]) =
-            (case.into(), case.into(), started_at.into());
+        header["case"] = case.into();
+        header["head"] = case.into();
+        header["started_at"] = started_at.into();
         folder.write(file, format!("{header}\n{rest}"));
     }
     folder
@@ -66,7 +68,8 @@ fn one_sweep_shows_what_the_threshold_does_to_rounds() {
 
 #[test]
 fn a_diverged_review_shows_its_request_and_passes_no_gate() {
-    let (folder, other) = (heads(), "--set agent.max_exploration_turns=1");
+    let folder = heads();
+    let other = "--set agent.max_exploration_turns=1";
     assert!(folder.ok(&format!("explain first . {other}")).contains("\n  +[finalize"));
     folder.ok("gate . --baseline base --update");
     folder.exits(1, &format!("gate . --baseline base {other}"));

@@ -5,7 +5,8 @@ use serde_json::json;
 use crate::support::{Folder, review};
 
 fn folder(cases: u32) -> Folder {
-    let (folder, findings) = (Folder::new(), [("=real", 0.95), ("noise", 0.6)]);
+    let folder = Folder::new();
+    let findings = [("=real", 0.95), ("noise", 0.6)];
     let reviews: Vec<_> =
         (0..cases).map(|number| review(&format!("pr-{number}"), &findings)).collect();
     folder.write("run.json", json!(reviews));

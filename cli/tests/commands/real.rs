@@ -13,8 +13,9 @@ fn real(name: &str) -> String {
 #[ignore = "reads ../shared"]
 fn loops_with_priorities_support_a_provisional_window_of_4() {
     let report = Folder::new().json(&format!("calibrate {}", real("loops/review_rounds.json")))["convergence"].clone();
-    let (now, advice, wrong) =
-        (&report["current"], &report["recommended"], &report["false_convergence"]);
+    let now = &report["current"];
+    let advice = &report["recommended"];
+    let wrong = &report["false_convergence"];
     assert_eq!(
         json!([now["converged"], now["escalated"], now["open"], now["rounds"], report["at_risk"]]),
         json!([57, 2, 2, 84, 17])
@@ -56,7 +57,8 @@ fn verdicts_alone_settle_nothing() {
 #[test]
 #[ignore = "reads ../shared"]
 fn real_confidences_get_a_threshold_and_shuffled_labels_get_none() {
-    let (folder, path) = (Folder::new(), real("confidence/martian-judge-agreement.csv"));
+    let folder = Folder::new();
+    let path = real("confidence/martian-judge-agreement.csv");
     assert_eq!(folder.json(&format!("calibrate {path}"))["confidence"]["recommended"], 0.85);
     let rows: Vec<_> =
         csv::Reader::from_path(path).unwrap().records().map(Result::unwrap).collect();
@@ -81,7 +83,8 @@ fn real_confidences_get_a_threshold_and_shuffled_labels_get_none() {
 #[test]
 #[ignore = "reads ../shared"]
 fn the_benchmark_table_is_the_published_one() {
-    let (folder, path) = (Folder::new(), real("martian/evaluations.json"));
+    let folder = Folder::new();
+    let path = real("martian/evaluations.json");
     let report = folder.json(&format!("calibrate {path}"));
     let rows = report["tools"].as_array().unwrap().iter().map(|t| {
         let [precision, recall, f1] =

@@ -123,7 +123,8 @@ fn later_sources_of_policy_win() {
 
 #[test]
 fn a_malformed_case_is_named_and_hides_no_other() {
-    let (folder, mut bad) = (Folder::new(), review("bad", &[("x", 0.9)]));
+    let folder = Folder::new();
+    let mut bad = review("bad", &[("x", 0.9)]);
     bad["discovery"]["findings"][0]["line"] = "ten".into();
     folder.write("run.json", json!({"results": [review("a", &[]), bad, review("b", &[])]}));
     let ran = folder.exits(2, "replay run.json --format json");
@@ -154,7 +155,8 @@ fn inputs_without_a_case_are_refused() {
 
 #[test]
 fn an_unknown_measure_leaves_the_outcomes_that_remain_possible() {
-    let (folder, rejected) = (Folder::new(), json!({"verdict": "patch is incorrect"}));
+    let folder = Folder::new();
+    let rejected = json!({"verdict": "patch is incorrect"});
     let rounds = json!([rejected, rejected, rejected, {"verdict": "patch is correct"}]);
     let row = &folder
         .write("in.json", json!({"pull_requests": [{"pr": 1, "rounds": rounds}]}))

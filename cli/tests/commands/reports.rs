@@ -85,14 +85,16 @@ fn a_strangers_text_stays_text_in_every_format() {
 
 #[test]
 fn a_large_report_stays_within_its_limits_and_says_what_it_left_out() {
-    let (folder, title) = (Folder::new(), "<&>\"".repeat(50));
+    let folder = Folder::new();
+    let title = "<&>\"".repeat(50);
     let reviews: Vec<_> = (0..1500)
         .map(|number| review(&format!("pr-{number}"), &[(title.as_str(), 0.9); 6]))
         .collect();
     folder
         .write("run.json", json!(reviews))
         .ok("diff run.json --to verification.min_confidence=0.95 --out out");
-    let (html, markdown) = (folder.read("out/report.html"), folder.read("out/report.md"));
+    let html = folder.read("out/report.html");
+    let markdown = folder.read("out/report.md");
     assert!(html.len() < 5_000_000 && html.contains("This page leaves out"));
     assert!(markdown.len() < 65_536 && markdown.contains("The rest of this part"));
 }
@@ -106,7 +108,8 @@ fn completions_and_the_manual_cover_the_commands() {
 
 #[test]
 fn a_report_replaces_an_earlier_report_and_no_other_file() {
-    let (folder, table) = (Folder::new(), "case,finding,confidence,label\na,1,0.9,true\n");
+    let folder = Folder::new();
+    let table = "case,finding,confidence,label\na,1,0.9,true\n";
     folder.write("reviews.csv", table).refusal("replay reviews.csv --out .");
     assert!(folder.read("reviews.csv") == table && !folder.path("report.html").exists());
     for command in [

@@ -20,7 +20,6 @@ use crate::{
     stats::{Interval, Level, Ratio, quantile, ratio_interval},
 };
 
-/// What is spent.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct BudgetReport {
     /// By whole reviews, from their recorded usage.
@@ -30,21 +29,17 @@ pub struct BudgetReport {
     /// What a published true finding costs.
     pub cost_per_true_finding: Option<CostPerFinding>,
     /// The tightest limits under which every transcript and recording ends as it does now.
-    pub tightest: Option<Tightest>,
+    pub tightest: Option<TightestBudget>,
 }
 
 /// What some cases spent. A figure is null if no case has it.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Spending {
-    /// Cases.
     pub cases: u64,
     /// Provider attempts.
     pub model_requests: Option<Distribution>,
-    /// Tool calls.
     pub tool_calls: Option<Distribution>,
-    /// Input tokens.
     pub input_tokens: Option<Distribution>,
-    /// Output tokens.
     pub output_tokens: Option<Distribution>,
     /// Cost in US dollars.
     pub cost_usd: Option<Distribution>,
@@ -53,15 +48,11 @@ pub struct Spending {
 /// One amount over the cases where it is known.
 #[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
 pub struct Distribution {
-    /// Those cases.
+    /// The cases where it is known.
     pub known: u64,
-    /// The median.
     pub median: f64,
-    /// The 95th percentile.
     pub p95: f64,
-    /// The largest.
     pub max: f64,
-    /// The sum.
     pub total: f64,
 }
 
@@ -78,7 +69,7 @@ pub struct CostPerFinding {
 
 /// The tightest limits that change no recorded outcome.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct Tightest {
+pub struct TightestBudget {
     pub status: BudgetStatus,
     /// The limits that could be lower than they are.
     pub settings: Settings,
@@ -104,7 +95,7 @@ pub enum BudgetStatus {
     Unknown,
 }
 
-impl Tightest {
+impl TightestBudget {
     fn new(settings: Settings, unknown: Vec<Key>, cases: u64, diverged: u64) -> Self {
         let status = if !settings.0.is_empty() {
             BudgetStatus::Lower
@@ -149,7 +140,7 @@ impl BudgetReport {
             tightest: (!answerable.is_empty()).then(|| {
                 let settings = tightest(&answerable, overrides, policy, &unknown, holds);
                 let diverged = runs.len() - answerable.len();
-                Tightest::new(settings, unknown, answerable.len() as u64, diverged as u64)
+                TightestBudget::new(settings, unknown, answerable.len() as u64, diverged as u64)
             }),
         };
         (report.reviews.is_some() || report.transcripts.is_some()).then_some(report)
@@ -201,7 +192,8 @@ fn cost_per_true_finding(corpus: &Corpus, policy: &Policy, level: Level) -> Opti
     for (cluster, usage, tp) in reviews.chain(failed) {
         if let Some(cost) = usage.cost_usd {
             let group = groups.entry(cluster).or_default();
-            (group.top, group.bottom) = (group.top + cost, group.bottom + tp as f64);
+            group.top += cost;
+            group.bottom += tp as f64;
         }
     }
     let groups = groups.into_values().collect_vec();

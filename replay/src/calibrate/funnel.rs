@@ -49,7 +49,6 @@ pub enum Stage {
 /// The bugs that end at one stage.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct StageCount {
-    /// The stage.
     pub stage: Stage,
     /// Its bugs, as a share of all. That is also the most recall that fixing it could gain.
     pub bugs: Share,
@@ -57,12 +56,11 @@ pub struct StageCount {
 
 /// Undecided bugs with one cause.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct Undecided {
+pub struct UndecidedBugs {
     /// The evidence rule.
     pub reason: VerificationReason,
     /// The kind of fact that the verifier lacked.
     pub gap: Option<GapKind>,
-    /// How many.
     pub bugs: u64,
 }
 
@@ -76,7 +74,7 @@ pub struct Funnel {
     /// Every stage, in pipeline order.
     pub stages: Vec<StageCount>,
     /// The bugs left undecided, by cause and largest first.
-    pub insufficient: Vec<Undecided>,
+    pub insufficient: Vec<UndecidedBugs>,
     /// The stage that loses most.
     pub worst: Option<Stage>,
     /// The highest recall that fixing that stage could give.
@@ -106,7 +104,8 @@ impl Funnel {
             }
         }
         for case in &corpus.skipped {
-            let (skipped, Some(labels)) = (&case.case.skipped, &case.case.labels) else { continue };
+            let Some(labels) = &case.case.labels else { continue };
+            let skipped = &case.case.skipped;
             let stage = if skipped.failed { Stage::ReviewFailed } else { Stage::NotReplayed };
             let cluster = skipped.pull_request.as_deref().unwrap_or(Case::name_of(&case.id));
             by_pull_request.entry(cluster).or_default()[stage as usize] +=
@@ -132,7 +131,7 @@ impl Funnel {
         let worst = losses.rev().max_by_key(|stage| stage.bugs.count);
         let recall = stages[Stage::Published as usize].bugs.rate;
         let insufficient =
-            causes.into_iter().map(|((reason, gap), bugs)| Undecided { reason, gap, bugs });
+            causes.into_iter().map(|((reason, gap), bugs)| UndecidedBugs { reason, gap, bugs });
         let mut labels = corpus.reviews.iter().filter_map(|review| review.case.labels.as_ref());
         Some(Self {
             bugs: Some(stages[0].bugs.of).filter(|&bugs| bugs > 0)?,

@@ -12,13 +12,14 @@ use serde::Serialize;
 
 use self::publication::CrossValidation;
 pub use self::{
-    budget::{BudgetReport, BudgetStatus, CostPerFinding, Distribution, Spending, Tightest},
-    confidence::{ConfidenceReport, CurvePoint, NoSignalCause, Standing, ThresholdAdvice},
-    funnel::{Funnel, Stage, StageCount, Undecided},
+    budget::{BudgetReport, BudgetStatus, CostPerFinding, Distribution, Spending, TightestBudget},
+    confidence::{ConfidenceReport, CurvePoint, NoSignalCause, TargetStanding, ThresholdAdvice},
+    funnel::{Funnel, Stage, StageCount, UndecidedBugs},
     loops::{
-        Alternative, Bounds, BoundsAdvice, ConvergedBy, ConvergenceReport, Effect, Endings,
-        FEWEST_REACHING, GridCell, LEAST_SAVING, MissingEvidence, Rarity, RoundCap, RoundCounts,
-        SourceEffect, WeightAxis, WeightClass, WeightsAdvice, WeightsReport,
+        Alternative, BoundsAdvice, ConvergedBy, ConvergenceReport, FEWEST_REACHING, GridCell,
+        LEAST_SAVING, LoopEffect, MissingEvidence, PriorityFrequency, RecommendedBounds,
+        RecordingEndings, RoundCap, RoundCounts, SourceEffect, WeightAxis, WeightClass,
+        WeightsAdvice, WeightsReport,
     },
     publication::HeldOut,
 };
@@ -62,19 +63,15 @@ pub struct Calibration {
     /// The inputs and the policy in force.
     #[serde(flatten)]
     pub context: Context,
-    /// What was asked.
     pub options: Options,
     /// The settings to change. Every other stays as it is.
     pub recommended: Settings,
-    /// The confidence threshold.
     pub confidence: ConfidenceReport,
     /// The rest of publication.
     pub publication: PublicationReport,
     /// Where labelled bugs are lost.
     pub funnel: Option<Funnel>,
-    /// The convergence policy.
     pub convergence: ConvergenceReport,
-    /// What is spent.
     pub budgets: Option<BudgetReport>,
     /// The tools of a benchmark. Its confidences are its judge's, so nothing is calibrated on it.
     #[serde(skip_serializing_if = "Vec::is_empty")]

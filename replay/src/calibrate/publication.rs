@@ -115,7 +115,8 @@ impl<'a> CrossValidation<'a> {
                     .sum()
             };
             let current = step(self.policy.threshold(severity, false));
-            let (all, before) = (from(0), from(current));
+            let all = from(0);
+            let before = from(current);
             let steps = (50..100_usize).sorted_by_key(|step| step.abs_diff(current));
             let best = best(steps.map(|step| (step, self.gain(before, from(step)))));
             let best = best.filter(|_| all.tp + all.fp >= FEWEST_PER_SEVERITY)?;
@@ -168,7 +169,8 @@ impl<'a> CrossValidation<'a> {
     fn gain(&self, before: Tally, after: Tally) -> f64 {
         let change = |count: fn(Tally) -> u64| count(after) as f64 - count(before) as f64;
         let unlabelled = change(|tally| tally.unlabelled);
-        let (gained, lost) = (unlabelled.max(0.0), unlabelled.min(0.0));
+        let gained = unlabelled.max(0.0);
+        let lost = unlabelled.min(0.0);
         change(|tally| tally.tp) + lost
             - self.options.false_cost * (change(|tally| tally.fp) + gained)
     }

@@ -29,7 +29,7 @@ pub(crate) enum Surplus {
 }
 
 /// The names that a case is looked up by in one round of pairing.
-type Names = fn(&CaseOutcome) -> Vec<String>;
+type NamesOfCase = fn(&CaseOutcome) -> Vec<String>;
 
 fn name(case: &CaseOutcome) -> &str {
     Case::name_of(&case.entry.id)
@@ -41,10 +41,10 @@ impl<'a> Joined<'a> {
         after: &'a [CaseOutcome],
         surplus: Surplus,
     ) -> Self {
-        let own: Names = |case| vec![name(case).to_owned()];
-        let loose: Names = |case| vec![ids::loose(name(case))];
-        let aliases: Names = |case| case.aliases.among_other_inputs.clone();
-        let in_top: Names = |case| Vec::from_iter(case.aliases.without_top_folder.clone());
+        let own: NamesOfCase = |case| vec![name(case).to_owned()];
+        let loose: NamesOfCase = |case| vec![ids::loose(name(case))];
+        let aliases: NamesOfCase = |case| case.aliases.among_other_inputs.clone();
+        let in_top: NamesOfCase = |case| Vec::from_iter(case.aliases.without_top_folder.clone());
 
         let mut pairing = Pairing::new(before, after);
         if surplus == Surplus::Last {
@@ -109,7 +109,7 @@ impl<'a> Pairing<'a> {
 
     /// Gives the place of an `unchanged` case to one that is left over, could as well be its
     /// partner's, and differs. Otherwise a copy of the old files would hide a regression.
-    fn prefer_changed_rivals(&mut self, names: [Names; 2], unchanged: Vec<usize>) {
+    fn prefer_changed_rivals(&mut self, names: [NamesOfCase; 2], unchanged: Vec<usize>) {
         let [before, after] = self.sides;
         let left_over = (0..after.len()).filter(|&at| self.is_free[1][at]);
         let rivals = left_over.flat_map(|at| {
@@ -138,7 +138,7 @@ impl<'a> Pairing<'a> {
     /// Returns the positions of those after.
     fn pair<L: Eq + Hash>(
         &mut self,
-        names: [Names; 2],
+        names: [NamesOfCase; 2],
         likeness: impl Fn(&'a CaseOutcome) -> L,
     ) -> Vec<usize> {
         let mut paired = Vec::new();

@@ -1,7 +1,7 @@
 //! What changes between two policies, runs or tools: the result of `retrial diff`.
 
 mod join;
-mod measures;
+mod metrics;
 mod without_rows;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -13,7 +13,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 pub(crate) use self::join::{Joined, Surplus};
-pub use self::measures::{Comparison, Measure};
+pub use self::metrics::{Metric, MetricComparison};
 use self::without_rows::WithoutRows;
 use crate::{
     cases::Corpus,
@@ -111,9 +111,9 @@ pub struct Diff {
     /// The findings that only one side publishes, over all changed cases.
     pub findings: FindingsChange,
     /// Each figure on both sides.
-    pub comparisons: Vec<Comparison>,
+    pub comparisons: Vec<MetricComparison>,
     /// The cases whose outcome differs.
-    pub changed: Vec<Change>,
+    pub changed: Vec<CaseChange>,
 }
 
 /// Whether two sides differ.
@@ -176,7 +176,7 @@ pub enum Mismatch {
 
 /// A case whose outcome differs.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct Change {
+pub struct CaseChange {
     /// The first side's outcome.
     pub before: CaseOutcome,
     /// The second side's.
@@ -187,7 +187,7 @@ pub struct Change {
     pub lost: Vec<ShownFinding>,
 }
 
-impl Change {
+impl CaseChange {
     /// The change from one outcome of a case to another.
     pub fn new(before: &CaseOutcome, after: &CaseOutcome) -> Self {
         Self {
@@ -200,7 +200,6 @@ impl Change {
 }
 
 impl Diff {
-    /// Compares two sides.
     pub fn new(before: Side, after: Side, level: Level) -> Result<Self, DiffError> {
         let mut joined = Joined::new(&before.outcomes, &after.outcomes, Surplus::Last);
         if joined.pairs.is_empty() {
@@ -250,7 +249,7 @@ impl Diff {
         let (unknown, mut known): (Vec<[&CaseOutcome; 2]>, Vec<_>) =
             pairs.iter().partition(|pair| pair.iter().any(|case| case.entry.status.is_unknown()));
         known.extend(without_rows.on_neither.iter().map(|missed| [missed, missed]));
-        let comparisons = measures::compare(&known, level);
+        let comparisons = metrics::compare(&known, level);
         let on_neither = before.absent_like(&after).map(|(_, bugs)| bugs);
         let bugs_not_compared = (only_before.iter().chain(&only_after).map(|case| case.bugs()))
             .chain(unknown.iter().map(|[before, after]| before.bugs().max(after.bugs())))
@@ -262,8 +261,9 @@ impl Diff {
                 || a.entry.findings.is_empty()
                     && a.entry.score.map(|s| (s.tp, s.fp)) != b.entry.score.map(|s| (s.tp, s.fp))
         };
-        let changed = pairs.iter().filter(differs).map(|[a, b]| Change::new(a, b)).collect_vec();
-        let labels_of = |findings: fn(&Change) -> &Vec<ShownFinding>| {
+        let changed =
+            pairs.iter().filter(differs).map(|[a, b]| CaseChange::new(a, b)).collect_vec();
+        let labels_of = |findings: fn(&CaseChange) -> &Vec<ShownFinding>| {
             changed.iter().flat_map(findings).map(|found| found.real).collect()
         };
         let different = comparisons.iter().any(|comparison| comparison.significant);

@@ -18,15 +18,13 @@ use crate::{
     cases::LoopCase,
     outcome::{CaseOutcome, ShownFinding},
     search,
-    weight_classes::{Axis, Edge},
+    weight_classes::{RangeStart, VariedWeight},
 };
 
 /// One setting, and how the case ends with it.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Flip {
-    /// The change.
     pub setting: Setting,
-    /// The outcome.
     pub outcome: Entry,
     /// Findings that it then publishes.
     pub gained: Vec<ShownFinding>,
@@ -35,7 +33,7 @@ pub struct Flip {
 }
 
 /// Tries settings on one case, and keeps those that change its outcome.
-struct Search<'a> {
+struct FlipSearch<'a> {
     case: Explainable<'a>,
     overrides: &'a Settings,
     policy: Policy,
@@ -53,7 +51,7 @@ pub(super) fn of(case: Explainable, overrides: &Settings) -> Vec<Flip> {
         Explainable::Skipped(_) => return Vec::new(),
     };
     let mut search =
-        Search { case, overrides, policy, now: case.outcome(overrides), flips: Vec::new() };
+        FlipSearch { case, overrides, policy, now: case.outcome(overrides), flips: Vec::new() };
     match case {
         Explainable::Review(review) => {
             let confirmed = review.case.verified.candidates.iter().filter(|c| c.is_confirmed());
@@ -81,7 +79,7 @@ pub(super) fn of(case: Explainable, overrides: &Settings) -> Vec<Flip> {
     search.flips
 }
 
-impl Search<'_> {
+impl FlipSearch<'_> {
     /// The outcome with `setting`, if that is another.
     fn attempt(&self, setting: Option<Setting>) -> Option<(Setting, CaseOutcome)> {
         let setting = setting?;
@@ -164,7 +162,8 @@ impl Search<'_> {
     }
 
     fn convergence(&mut self, case: &LoopCase) {
-        let (policy, beyond) = (self.policy.convergence, case.rounds.len() as u64 + 1);
+        let policy = self.policy.convergence;
+        let beyond = case.rounds.len() as u64 + 1;
         self.whole_number(Key::StallWindow, 2, beyond);
         self.whole_number(Key::MaxRounds, 1, beyond);
         self.whole_number(Key::CleanRounds, 1, beyond);
@@ -179,9 +178,9 @@ impl Search<'_> {
 
         let Some(rounds) = case.exact_counts(&self.policy.severity) else { return };
         let mut weightings = Vec::new();
-        for axis in policy.blocking.iter().map(|priority| Axis { policy, priority }) {
+        for axis in policy.blocking.iter().map(|priority| VariedWeight { policy, priority }) {
             let starts =
-                axis.endings(&rounds).into_iter().map(|(edge, _)| edge).chain([Edge::LAST]);
+                axis.endings(&rounds).into_iter().map(|(edge, _)| edge).chain([RangeStart::LAST]);
             weightings.extend(
                 starts.tuple_windows().filter_map(|(start, end)| axis.weights_within(start, end)),
             );

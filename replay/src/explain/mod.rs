@@ -27,7 +27,7 @@ pub struct Explanation {
     /// How it ends.
     pub outcome: CaseOutcome,
     /// How it gets there.
-    pub steps: Steps,
+    pub steps: CaseSteps,
     /// For each setting that can, the smallest change that makes it end otherwise.
     pub flips: Vec<Flip>,
 }
@@ -35,7 +35,7 @@ pub struct Explanation {
 /// The steps of a case.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(tag = "of", rename_all = "snake_case")]
-pub enum Steps {
+pub enum CaseSteps {
     /// A review.
     Review {
         /// Each candidate's rules, and the merge verdict.
@@ -51,7 +51,6 @@ pub enum Steps {
     },
     /// An agent phase.
     Transcript {
-        /// Its result.
         row: TranscriptRow,
         /// Each request and tool call.
         steps: Vec<Step>,
@@ -65,9 +64,7 @@ pub enum Steps {
     },
     /// A loop.
     Loop {
-        /// Its result.
         row: LoopRow,
-        /// The policy.
         policy: ConvergencePolicy,
         /// Each recorded round.
         rounds: Vec<RoundStep>,
@@ -84,9 +81,7 @@ pub enum Steps {
 /// One finding of a table against its threshold.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct TableStep {
-    /// Its name.
     pub id: String,
-    /// Its confidence.
     pub confidence: Confidence,
     /// The threshold that it had to meet.
     pub threshold: Confidence,
@@ -103,14 +98,14 @@ pub struct RoundStep {
     /// Its blocking measure, if that is known.
     pub measure: Option<u64>,
     /// What the rule made of it. Null once the loop has ended or a measure was unknown.
-    pub decided: Option<Decided>,
+    pub decided: Option<RoundDecision>,
     /// False if the loop is sure to have ended before it.
     pub may_be_reached: bool,
 }
 
 /// The rule's view of one submission.
 #[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
-pub struct Decided {
+pub struct RoundDecision {
     /// The measure that it had to be under to count as progress.
     pub to_beat: Option<u64>,
     /// Submissions in the run without progress, its first included.
@@ -148,7 +143,7 @@ impl<'a> Explainable<'a> {
     pub fn explain(self, overrides: &Settings) -> Explanation {
         let steps = match self {
             Self::Review(review) => review_steps(review, overrides),
-            Self::Transcript(case) => Steps::Transcript {
+            Self::Transcript(case) => CaseSteps::Transcript {
                 row: TranscriptRow::new(case, overrides),
                 steps: transcript::steps(
                     &case.case,
@@ -156,14 +151,14 @@ impl<'a> Explainable<'a> {
                     &case.policy(overrides),
                 ),
             },
-            Self::Recording(case) => Steps::Recording {
+            Self::Recording(case) => CaseSteps::Recording {
                 steps: recording::steps(&case.case.recording, &case.policy(overrides)),
                 requests: (case.replay(overrides).review.err())
                     .and_then(|why| why.requests().map(|(a, b)| (a.into(), b.into()))),
             },
             Self::Loop(recorded) => loop_steps(recorded, overrides),
             Self::Table(table) => table_steps(table, overrides),
-            Self::Skipped(_) => Steps::Skipped,
+            Self::Skipped(_) => CaseSteps::Skipped,
         };
         Explanation { outcome: self.outcome(overrides), steps, flips: flips::of(self, overrides) }
     }
@@ -221,12 +216,13 @@ impl Explanation {
     }
 }
 
-fn review_steps(review: &Named<ReviewCase>, overrides: &Settings) -> Steps {
-    let (case, policy) = (&review.case, review.policy(overrides).verification);
+fn review_steps(review: &Named<ReviewCase>, overrides: &Settings) -> CaseSteps {
+    let case = &review.case;
+    let policy = review.policy(overrides).verification;
     let incomplete = case.verified.has_incomplete_evidence(&policy);
     let candidates = &case.verified.candidates;
     let label = |index| case.judge_alone(CandidateId::at(index));
-    Steps::Review {
+    CaseSteps::Review {
         row: ReviewRow::new(review, &policy),
         thresholds: candidates.iter().map(|c| policy.threshold(c.severity, incomplete)).collect(),
         labels: (0..candidates.len()).map(label).collect(),
@@ -235,7 +231,7 @@ fn review_steps(review: &Named<ReviewCase>, overrides: &Settings) -> Steps {
     }
 }
 
-fn table_steps(table: &Named<TableCase>, overrides: &Settings) -> Steps {
+fn table_steps(table: &Named<TableCase>, overrides: &Settings) -> CaseSteps {
     let policy = table.policy(overrides).verification;
     let findings = table.case.rows(Basis::All).map(|row| TableStep {
         id: row.id.clone(),
@@ -244,10 +240,10 @@ fn table_steps(table: &Named<TableCase>, overrides: &Settings) -> Steps {
         label: row.label,
         published: TableCase::publishes(row, &policy),
     });
-    Steps::Table { findings: findings.collect() }
+    CaseSteps::Table { findings: findings.collect() }
 }
 
-fn loop_steps(recorded: &Named<LoopCase>, overrides: &Settings) -> Steps {
+fn loop_steps(recorded: &Named<LoopCase>, overrides: &Settings) -> CaseSteps {
     let case = &recorded.case;
     let policy = recorded.policy(overrides);
     let row = LoopRow::new(recorded, &policy);
@@ -259,17 +255,20 @@ fn loop_steps(recorded: &Named<LoopCase>, overrides: &Settings) -> Steps {
         decided: decisions.get(index).copied(),
         may_be_reached: (index as u64) < row.totals.rounds,
     });
-    Steps::Loop { rounds: rounds.collect(), row, policy: policy.convergence }
+    CaseSteps::Loop { rounds: rounds.collect(), row, policy: policy.convergence }
 }
 
 /// What the rule makes of each of `measures`, up to the one that ends the loop.
-fn decisions(measures: impl Iterator<Item = u64>, policy: &ConvergencePolicy) -> Vec<Decided> {
+fn decisions(
+    measures: impl Iterator<Item = u64>,
+    policy: &ConvergencePolicy,
+) -> Vec<RoundDecision> {
     let mut progress = Progress::default();
     let mut decisions = Vec::new();
     for measure in measures {
         let to_beat = progress.to_beat();
         let decision = progress.submit(measure, policy);
-        decisions.push(Decided {
+        decisions.push(RoundDecision {
             to_beat,
             run: progress.run(),
             window: policy.stall_window.max(2),

@@ -4,11 +4,15 @@ use std::{collections::HashSet, ffi::OsStr, path::Path};
 
 use retrial_corpus::{Case, baseline::Kind, ids};
 
-use super::{Check, Guarded, Rules, Verdict};
+use super::{CheckResult, GateCheck, Guarded, Rules};
 use crate::{cases::Corpus, outcome::CaseOutcome};
 
 /// Each is missing, unless it is clear that nothing is lost unseen.
-pub(super) fn check(absent: &[&CaseOutcome], corpus: &Corpus, rules: Option<&Rules>) -> Vec<Check> {
+pub(super) fn check(
+    absent: &[&CaseOutcome],
+    corpus: &Corpus,
+    rules: Option<&Rules>,
+) -> Vec<GateCheck> {
     if absent.is_empty() {
         return Vec::new();
     }
@@ -24,13 +28,13 @@ pub(super) fn check(absent: &[&CaseOutcome], corpus: &Corpus, rules: Option<&Rul
             && corpus.is_tables_only()
             && !with_rows.contains(&ids::loose(name));
         let explained =
-            |verdict, why: &str| Check { detail: why.into(), ..Check::case(case, verdict) };
+            |verdict, why: &str| GateCheck { detail: why.into(), ..GateCheck::case(case, verdict) };
         if is_passed_over && !entry.status.can_pass() {
-            explained(Verdict::Unjudged, "it never had a result, and its file is now ignored")
+            explained(CheckResult::Unjudged, "it never had a result, and its file is now ignored")
         } else if has_no_row && rules.is_some_and(|rules| would_see_any_loss(rules, case)) {
-            explained(Verdict::Pass, "it has no row, so nothing was found")
+            explained(CheckResult::Pass, "it has no row, so nothing was found")
         } else {
-            Check::case(case, Verdict::Missing)
+            GateCheck::case(case, CheckResult::Missing)
         }
     };
     absent.iter().map(check).collect()

@@ -4,11 +4,11 @@ use std::collections::HashMap;
 
 use retrial_corpus::baseline::Kind;
 
-use super::{Check, Requirements, Verdict, absent, run::GatedRun};
-use crate::{cases::ReviewCase, diff::Change, outcome::CaseOutcome};
+use super::{CheckResult, GateCheck, Requirements, absent, run::GatedRun};
+use crate::{cases::ReviewCase, diff::CaseChange, outcome::CaseOutcome};
 
 /// The cases that both have, then those that only the run has, then those that it lacks.
-pub(super) fn check(run: &GatedRun, requirements: &Requirements) -> Vec<Check> {
+pub(super) fn check(run: &GatedRun, requirements: &Requirements) -> Vec<GateCheck> {
     let joined = &run.with_baseline;
     let reviews: HashMap<_, _> = (run.corpus.reviews.iter())
         .map(|review| ((Kind::Review, review.id.as_str()), &review.case))
@@ -25,7 +25,7 @@ pub(super) fn check(run: &GatedRun, requirements: &Requirements) -> Vec<Check> {
     }
     for case in &joined.only_after {
         checks.push(match requirements.baseline {
-            Some(_) => Check::case(case, Verdict::New),
+            Some(_) => GateCheck::case(case, CheckResult::New),
             None => passed_if_it_has_a_result(case),
         });
     }
@@ -33,16 +33,20 @@ pub(super) fn check(run: &GatedRun, requirements: &Requirements) -> Vec<Check> {
     checks
 }
 
-fn passed_if_it_has_a_result(case: &CaseOutcome) -> Check {
-    let verdict = if case.entry.status.can_pass() { Verdict::Pass } else { Verdict::Unjudged };
-    Check::case(case, verdict)
+fn passed_if_it_has_a_result(case: &CaseOutcome) -> GateCheck {
+    let verdict =
+        if case.entry.status.can_pass() { CheckResult::Pass } else { CheckResult::Unjudged };
+    GateCheck::case(case, verdict)
 }
 
 /// A baseline has only the hashes of findings, so their words come from `review`.
-fn changed(accepted: &CaseOutcome, now: &CaseOutcome, review: Option<&ReviewCase>) -> Check {
+fn changed(accepted: &CaseOutcome, now: &CaseOutcome, review: Option<&ReviewCase>) -> GateCheck {
     let mut before = accepted.clone();
     if let Some(review) = review {
         before.name_findings(review);
     }
-    Check { change: Some(Box::new(Change::new(&before, now))), ..Check::case(now, Verdict::Fail) }
+    GateCheck {
+        change: Some(Box::new(CaseChange::new(&before, now))),
+        ..GateCheck::case(now, CheckResult::Fail)
+    }
 }

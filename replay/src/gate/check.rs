@@ -4,40 +4,39 @@ use retrial_corpus::baseline::Kind;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{diff::Change, outcome::CaseOutcome};
+use crate::{diff::CaseChange, outcome::CaseOutcome};
 
 /// One case or rule.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct Check {
+pub struct GateCheck {
     /// The case's id, or the rule's name.
     pub name: String,
     /// The case's kind.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub kind: Option<Kind>,
-    /// How it turned out.
-    pub verdict: Verdict,
+    pub verdict: CheckResult,
     /// Why.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub detail: String,
     /// How the case differs from the baseline.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub change: Option<Box<Change>>,
+    pub change: Option<Box<CaseChange>>,
 }
 
-impl Check {
+impl GateCheck {
     pub(super) fn rule(
         name: impl Into<String>,
-        verdict: Verdict,
+        verdict: CheckResult,
         detail: impl Into<String>,
     ) -> Self {
         Self { name: name.into(), kind: None, verdict, detail: detail.into(), change: None }
     }
 
     /// Unless the case passes, the detail is its status and the cause of that.
-    pub(super) fn case(case: &CaseOutcome, verdict: Verdict) -> Self {
+    pub(super) fn case(case: &CaseOutcome, verdict: CheckResult) -> Self {
         let status = case.entry.status;
         let detail = match &case.cause {
-            _ if verdict == Verdict::Pass => String::new(),
+            _ if verdict == CheckResult::Pass => String::new(),
             Some(cause) => format!("{status}: {cause}"),
             None => status.to_string(),
         };
@@ -47,14 +46,14 @@ impl Check {
 
     /// Whether accepting the run would change this case's line in the baseline.
     pub(super) fn differs_from_baseline(&self) -> bool {
-        self.change.is_some() || matches!(self.verdict, Verdict::Missing | Verdict::New)
+        self.change.is_some() || matches!(self.verdict, CheckResult::Missing | CheckResult::New)
     }
 }
 
 /// How a check turned out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Verdict {
+pub enum CheckResult {
     /// It passes.
     Pass,
     /// It fails.
@@ -71,7 +70,7 @@ pub enum Verdict {
     Unjudged,
 }
 
-impl Verdict {
+impl CheckResult {
     pub(super) fn of(passes: bool) -> Self {
         if passes { Self::Pass } else { Self::Fail }
     }
@@ -95,16 +94,16 @@ pub struct CheckTotals {
 }
 
 impl CheckTotals {
-    pub(super) fn of(checks: &[Check]) -> Self {
+    pub(super) fn of(checks: &[GateCheck]) -> Self {
         let count = |verdict| checks.iter().filter(|check| check.verdict == verdict).count() as u64;
         Self {
-            pass: count(Verdict::Pass),
-            fail: count(Verdict::Fail),
-            inconclusive: count(Verdict::Inconclusive),
-            not_evaluated: count(Verdict::NotEvaluated),
-            missing: count(Verdict::Missing),
-            new: count(Verdict::New),
-            unjudged: count(Verdict::Unjudged),
+            pass: count(CheckResult::Pass),
+            fail: count(CheckResult::Fail),
+            inconclusive: count(CheckResult::Inconclusive),
+            not_evaluated: count(CheckResult::NotEvaluated),
+            missing: count(CheckResult::Missing),
+            new: count(CheckResult::New),
+            unjudged: count(CheckResult::Unjudged),
         }
     }
 }

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use retrial_corpus::{baseline::Kind, gaston::seed::Expectation};
 use retrial_harness::policy::Settings;
 
-use super::{Check, Verdict};
+use super::{CheckResult, GateCheck};
 use crate::{
     cases::{Corpus, Named, ReviewCase},
     run::TranscriptRow,
@@ -17,7 +17,7 @@ use crate::{
 #[derive(Default)]
 pub(super) struct TranscriptExpectations {
     /// A check for each file that has `gates`.
-    pub(super) file_gates: Vec<Check>,
+    pub(super) file_gates: Vec<GateCheck>,
     /// What each case misses of its `expected`, by id.
     unmet: HashMap<String, Vec<String>>,
 }
@@ -33,8 +33,8 @@ impl TranscriptExpectations {
             if origin.gates.is_some() {
                 let name = format!("gates of {}", origin.path);
                 checked.file_gates.push(match &evaluation.gate_failures[..] {
-                    [] => Check::rule(name, Verdict::Pass, "all are met"),
-                    failures => Check::rule(name, Verdict::Fail, failures.join("; ")),
+                    [] => GateCheck::rule(name, CheckResult::Pass, "all are met"),
+                    failures => GateCheck::rule(name, CheckResult::Fail, failures.join("; ")),
                 });
             }
         }
@@ -42,10 +42,10 @@ impl TranscriptExpectations {
     }
 
     /// Fails each transcript that misses an expectation, whatever the baseline says of it.
-    pub(super) fn fail_unmet(&mut self, cases: &mut [Check]) {
+    pub(super) fn fail_unmet(&mut self, cases: &mut [GateCheck]) {
         for check in cases.iter_mut().filter(|check| check.kind == Some(Kind::Transcript)) {
             if let Some(failures) = self.unmet.remove(&check.name) {
-                check.verdict = Verdict::Fail;
+                check.verdict = CheckResult::Fail;
                 check.detail = failures.join("; ");
             }
         }
@@ -53,7 +53,11 @@ impl TranscriptExpectations {
 }
 
 /// Replays each review of each expected case, and compares the candidate's states.
-pub(super) fn of_seed(seed: &[Expectation], corpus: &Corpus, overrides: &Settings) -> Vec<Check> {
+pub(super) fn of_seed(
+    seed: &[Expectation],
+    corpus: &Corpus,
+    overrides: &Settings,
+) -> Vec<GateCheck> {
     let reviews = corpus.reviews.iter().into_group_map_by(|review| &review.case.name);
     let check = |expected: &Expectation, review: &Named<ReviewCase>| {
         let verified = &review.case.verified;
@@ -75,21 +79,25 @@ pub(super) fn of_seed(seed: &[Expectation], corpus: &Corpus, overrides: &Setting
             "{} and {}; expected {} and {}",
             got.0, got.1, expected.verification, expected.publication
         );
-        Ok((Verdict::of(got == (expected.verification, expected.publication)), detail))
+        Ok((CheckResult::of(got == (expected.verification, expected.publication)), detail))
     };
     let checks = seed.iter().map(|expected| {
         let takes = reviews.get(&expected.case).into_iter().flatten();
         // A take that has the candidate says more than one that has not, and a failure says most.
         let most_telling =
             takes.map(|review| check(expected, review)).min_by_key(|checked| match checked {
-                Ok((Verdict::Fail, _)) => 0,
+                Ok((CheckResult::Fail, _)) => 0,
                 Ok(_) => 1,
                 Err(_) => 2,
             });
         let (verdict, detail) = most_telling
             .unwrap_or(Err("the inputs have no completed review of this case"))
-            .unwrap_or_else(|why| (Verdict::NotEvaluated, why.to_owned()));
-        Check::rule(format!("expect {} in {}", expected.candidate, expected.case), verdict, detail)
+            .unwrap_or_else(|why| (CheckResult::NotEvaluated, why.to_owned()));
+        GateCheck::rule(
+            format!("expect {} in {}", expected.candidate, expected.case),
+            verdict,
+            detail,
+        )
     });
     checks.collect()
 }

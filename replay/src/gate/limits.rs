@@ -10,14 +10,14 @@ use retrial_corpus::{
 use retrial_harness::{convergence::LoopOutcome, policy::Settings};
 
 use super::{
-    Check, Fraction, Rules, Verdict,
-    recall::{Bugs, KnownBugs},
+    CheckResult, Fraction, GateCheck, Rules,
+    recall::{BugCounts, RecallCounts},
     run::GatedRun,
 };
 use crate::{cases::Corpus, outcome::CaseOutcome, run::LoopEnding, stats::quantile};
 
 /// What is known of a figure.
-struct Figure {
+struct FigureRange {
     low: f64,
     high: f64,
     /// The counts behind it, in words.
@@ -25,20 +25,22 @@ struct Figure {
 }
 
 /// A figure, or why there is none.
-type Measured = Result<Figure, &'static str>;
+type FigureOrReason = Result<FigureRange, &'static str>;
 
-pub(super) fn check(rules: &Rules, run: &GatedRun) -> Vec<Check> {
+pub(super) fn check(rules: &Rules, run: &GatedRun) -> Vec<GateCheck> {
     let &GatedRun { corpus, overrides, outcomes: cases, ref with_baseline } = run;
-    let floor = |name, limit: Option<Fraction>, figure: &dyn Fn() -> Measured| {
+    let floor = |name, limit: Option<Fraction>, figure: &dyn Fn() -> FigureOrReason| {
         limit.map(|limit| judge(name, figure(), "at least", limit.0, |value| value >= limit.0))
     };
-    let ceiling = |name, limit: Option<f64>, figure: &dyn Fn() -> Measured| {
+    let ceiling = |name, limit: Option<f64>, figure: &dyn Fn() -> FigureOrReason| {
         limit.map(|limit| judge(name, figure(), "at most", limit, |value| value <= limit))
     };
     let whole = |limit: Option<u64>| limit.map(|limit| limit as f64);
     let limits = [
         floor("min_precision", rules.min_precision, &|| precision(cases)),
-        floor("min_recall", rules.min_recall, &|| recall(KnownBugs::count(corpus, with_baseline))),
+        floor("min_recall", rules.min_recall, &|| {
+            recall(RecallCounts::count(corpus, with_baseline))
+        }),
         ceiling("max_p95_model_requests", whole(rules.max_p95_model_requests), &|| {
             p95(cases, |u| whole(u.model_requests))
         }),
@@ -57,12 +59,10 @@ pub(super) fn check(rules: &Rules, run: &GatedRun) -> Vec<Check> {
 }
 
 /// Other rules look only at the cases that have a result, so most cases must have one.
-pub(super) fn unjudged_rate(rules: &Rules, cases: &[CaseOutcome]) -> Check {
+pub(super) fn unjudged_rate(rules: &Rules, cases: &[CaseOutcome]) -> GateCheck {
     let limit = rules.max_unjudged_rate.map_or(0.05, |limit| limit.0);
-    let (without, all) = (
-        cases.iter().filter(|case| !case.entry.status.can_pass()).count() as u64,
-        cases.len() as u64,
-    );
+    let without = cases.iter().filter(|case| !case.entry.status.can_pass()).count() as u64;
+    let all = cases.len() as u64;
     let figure = share(
         without,
         0,
@@ -75,19 +75,19 @@ pub(super) fn unjudged_rate(rules: &Rules, cases: &[CaseOutcome]) -> Check {
 
 fn judge(
     name: &str,
-    figure: Measured,
+    figure: FigureOrReason,
     relation: &str,
     limit: f64,
     holds: impl Fn(f64) -> bool,
-) -> Check {
-    let Figure { low, high, basis } = match figure {
+) -> GateCheck {
+    let FigureRange { low, high, basis } = match figure {
         Ok(figure) => figure,
-        Err(why) => return Check::rule(name, Verdict::NotEvaluated, why),
+        Err(why) => return GateCheck::rule(name, CheckResult::NotEvaluated, why),
     };
     let verdict = match (holds(low), holds(high)) {
-        (true, true) => Verdict::Pass,
-        (false, false) => Verdict::Fail,
-        _ => Verdict::NotEvaluated,
+        (true, true) => CheckResult::Pass,
+        (false, false) => CheckResult::Fail,
+        _ => CheckResult::NotEvaluated,
     };
     let shown = |value: f64| retrial_harness::number::round(value, 4);
     let value = match high {
@@ -95,19 +95,25 @@ fn judge(
         f64::INFINITY => format!("{} or more", shown(low)),
         _ => format!("between {} and {}", shown(low), shown(high)),
     };
-    Check::rule(name, verdict, format!("{value} ({basis}); it must be {relation} {limit}"))
+    GateCheck::rule(name, verdict, format!("{value} ({basis}); it must be {relation} {limit}"))
 }
 
-fn share(known: u64, unknown: u64, of: u64, basis: String, if_none: &'static str) -> Measured {
+fn share(
+    known: u64,
+    unknown: u64,
+    of: u64,
+    basis: String,
+    if_none: &'static str,
+) -> FigureOrReason {
     let part = |count| crate::stats::divide(count, of).ok_or(if_none);
-    Ok(Figure { low: part(known)?, high: part(known + unknown)?, basis })
+    Ok(FigureRange { low: part(known)?, high: part(known + unknown)?, basis })
 }
 
 fn total(cases: &[CaseOutcome], count: impl Fn(Score) -> u32) -> u64 {
     cases.iter().filter_map(|case| case.entry.score).map(|score| u64::from(count(score))).sum()
 }
 
-fn precision(cases: &[CaseOutcome]) -> Measured {
+fn precision(cases: &[CaseOutcome]) -> FigureOrReason {
     let tp = total(cases, |score| score.tp);
     let fp = total(cases, |score| score.fp);
     let open = total(cases, |score| score.unlabelled);
@@ -118,7 +124,7 @@ fn precision(cases: &[CaseOutcome]) -> Measured {
     share(tp, open, tp + fp + open, basis, "no review publishes a finding")
 }
 
-fn recall(KnownBugs { listed, self_reported, may_be_split }: KnownBugs) -> Measured {
+fn recall(RecallCounts { listed, self_reported, may_be_split }: RecallCounts) -> FigureOrReason {
     let if_none = if self_reported.all == 0 {
         "there is no labelled bug; pass --labels"
     } else {
@@ -127,7 +133,7 @@ fn recall(KnownBugs { listed, self_reported, may_be_split }: KnownBugs) -> Measu
     };
     let remedy =
         if may_be_split { "; if the tables are one run, join them in one file" } else { "" };
-    let figure = |Bugs { all, found, unknown }| {
+    let figure = |BugCounts { all, found, unknown }| {
         let basis = format!("{found} of {all} labelled bugs, {unknown} unknown{remedy}");
         share(found, unknown, all, basis, if_none)
     };
@@ -137,7 +143,7 @@ fn recall(KnownBugs { listed, self_reported, may_be_split }: KnownBugs) -> Measu
     }
     // Cases that cannot show a miss must not lift the figure, but what they do lose is lost.
     let of_all = figure(listed + self_reported)?;
-    Ok(Figure {
+    Ok(FigureRange {
         low: of_listed.low.min(of_all.low),
         high: of_listed.high.max(of_all.high),
         basis: format!(
@@ -148,7 +154,7 @@ fn recall(KnownBugs { listed, self_reported, may_be_split }: KnownBugs) -> Measu
 }
 
 /// A whole review and a single phase are different things, so each must be within the limit.
-fn p95(cases: &[CaseOutcome], amount: impl Fn(&Usage) -> Option<f64>) -> Measured {
+fn p95(cases: &[CaseOutcome], amount: impl Fn(&Usage) -> Option<f64>) -> FigureOrReason {
     let figures = [Kind::Review, Kind::Transcript].into_iter().filter_map(|kind| {
         let amounts = cases
             .iter()
@@ -167,9 +173,9 @@ fn p95(cases: &[CaseOutcome], amount: impl Fn(&Usage) -> Option<f64>) -> Measure
         };
         let basis =
             format!("known for {} of {} {kind}s", amounts.iter().flatten().count(), amounts.len());
-        Some(Figure { low: tail(0.0)?, high: tail(f64::INFINITY)?, basis })
+        Some(FigureRange { low: tail(0.0)?, high: tail(f64::INFINITY)?, basis })
     });
-    let worse = |a: Figure, b: Figure| Figure {
+    let worse = |a: FigureRange, b: FigureRange| FigureRange {
         low: a.low.max(b.low),
         high: a.high.max(b.high),
         basis: format!("{}, {}", a.basis, b.basis),
@@ -178,8 +184,10 @@ fn p95(cases: &[CaseOutcome], amount: impl Fn(&Usage) -> Option<f64>) -> Measure
 }
 
 /// An open loop could yet escalate, unless its change was merged.
-fn escalation(corpus: &Corpus, overrides: &Settings) -> Measured {
-    let (mut escalated, mut unknown, loops) = (0, 0, corpus.loops.len() as u64);
+fn escalation(corpus: &Corpus, overrides: &Settings) -> FigureOrReason {
+    let mut escalated = 0;
+    let mut unknown = 0;
+    let loops = corpus.loops.len() as u64;
     for recorded in &corpus.loops {
         match LoopEnding::of(&recorded.case, &recorded.policy(overrides)).outcome {
             LoopOutcome::Escalated => escalated += 1,
@@ -197,7 +205,7 @@ fn escalation(corpus: &Corpus, overrides: &Settings) -> Measured {
     )
 }
 
-fn false_convergence(corpus: &Corpus, overrides: &Settings) -> Measured {
+fn false_convergence(corpus: &Corpus, overrides: &Settings) -> FigureOrReason {
     let closed = corpus.loops.iter().filter_map(|recorded| {
         let policy = recorded.policy(overrides);
         recorded.case.closed_too_soon(

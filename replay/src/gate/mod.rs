@@ -18,7 +18,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use self::{
-    check::{Check, CheckTotals, Verdict},
+    check::{CheckResult, CheckTotals, GateCheck},
     rules::{Fraction, Guarded, Rules, Wanted},
     run::Requirements,
     unknown_rounds::UnknownRounds,
@@ -49,9 +49,9 @@ pub struct Gate {
     /// The rounds of unknown result in all loops.
     pub unknown_round_count: usize,
     /// One check for each rule.
-    pub rules: Vec<Check>,
+    pub rules: Vec<GateCheck>,
     /// One check for each case.
-    pub cases: Vec<Check>,
+    pub cases: Vec<GateCheck>,
     /// The loops with rounds of unknown result, whatever the verdict on each.
     pub unknown_rounds: Vec<UnknownRounds>,
 }
@@ -82,7 +82,7 @@ impl Gate {
         Self {
             passed: !rules.iter().chain(&cases).any(|check| check.verdict.blocks()),
             policy_changed: baseline_policy.is_some_and(|then| *then != context.policy_fingerprint),
-            baseline_is_stale: cases.iter().any(Check::differs_from_baseline),
+            baseline_is_stale: cases.iter().any(GateCheck::differs_from_baseline),
             rule_totals: CheckTotals::of(&rules),
             case_totals: CheckTotals::of(&cases),
             unknown_round_count: unknown_rounds.iter().map(|of_loop| of_loop.rounds.len()).sum(),
@@ -100,7 +100,7 @@ fn accepted_outcomes(requirements: &Requirements) -> Vec<CaseOutcome> {
 }
 
 /// A check for each rule in the `[gate]` table of the policy file.
-fn check_gate_table(run: &GatedRun, requirements: &Requirements) -> Vec<Check> {
+fn check_gate_table(run: &GatedRun, requirements: &Requirements) -> Vec<GateCheck> {
     let Requirements { baseline, rules, labels, fingerprint, level, .. } = *requirements;
     let Some(rules) = rules else { return Vec::new() };
     let mut checks = limits::check(rules, run);
@@ -116,19 +116,23 @@ fn check_gate_table(run: &GatedRun, requirements: &Requirements) -> Vec<Check> {
 }
 
 /// A part of the inputs that could not be read may hold the regression.
-fn malformed_inputs(context: &Context) -> Option<Check> {
+fn malformed_inputs(context: &Context) -> Option<GateCheck> {
     let error = context.inputs.errors.first()?;
-    Some(Check::rule("the inputs are well-formed", Verdict::Fail, error.to_string()))
+    Some(GateCheck::rule("the inputs are well-formed", CheckResult::Fail, error.to_string()))
 }
 
 /// A gate must not pass merely because it had nothing to judge.
-fn nothing_checked(rules: &[Check], cases: &[Check], outcomes: &[CaseOutcome]) -> Option<Check> {
-    let decides = |check: &Check| check.verdict == Verdict::Pass || check.verdict.blocks();
+fn nothing_checked(
+    rules: &[GateCheck],
+    cases: &[GateCheck],
+    outcomes: &[CaseOutcome],
+) -> Option<GateCheck> {
+    let decides = |check: &GateCheck| check.verdict == CheckResult::Pass || check.verdict.blocks();
     let some_check_decides = rules.iter().chain(cases).any(decides);
     let some_case_has_a_result = outcomes.iter().any(|case| case.entry.status.can_pass());
     if some_check_decides && some_case_has_a_result {
         return None;
     }
     let why = "every case is new, failed, diverged, undetermined or skipped";
-    Some(Check::rule("something is checked", Verdict::NotEvaluated, why))
+    Some(GateCheck::rule("something is checked", CheckResult::NotEvaluated, why))
 }

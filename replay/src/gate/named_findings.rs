@@ -3,20 +3,20 @@
 use itertools::Itertools;
 use retrial_corpus::{Case, baseline::Kind, ids::Ids, labels::Labels};
 
-use super::{Check, Rules, Verdict, Wanted, run::GatedRun};
+use super::{CheckResult, GateCheck, Rules, Wanted, run::GatedRun};
 use crate::{
     cases::Corpus,
     diff::Joined,
     outcome::{CaseOutcome, ShownFinding},
 };
 
-pub(super) fn check(rules: &Rules, run: &GatedRun, labels: &Labels) -> Vec<Check> {
+pub(super) fn check(rules: &Rules, run: &GatedRun, labels: &Labels) -> Vec<GateCheck> {
     let required = rules.must_find.iter().map(|wanted| check_one(wanted, true, run, labels));
     let forbidden = rules.must_not_find.iter().map(|wanted| check_one(wanted, false, run, labels));
     required.chain(forbidden).collect()
 }
 
-fn check_one(wanted: &Wanted, must_find: bool, run: &GatedRun, labels: &Labels) -> Check {
+fn check_one(wanted: &Wanted, must_find: bool, run: &GatedRun, labels: &Labels) -> GateCheck {
     let GatedRun { corpus, outcomes, with_baseline, .. } = run;
     let rule = if must_find { "must_find" } else { "must_not_find" };
     let name = format!("{rule} {} in {}", wanted.finding, wanted.case);
@@ -38,11 +38,11 @@ fn check_one(wanted: &Wanted, must_find: bool, run: &GatedRun, labels: &Labels) 
     let found_nothing = is_known && corpus.is_tables_only();
     let (verdict, detail) = match runs.iter().find(|case| !case.entry.status.can_pass()) {
         _ if runs.is_empty() && !found_nothing => {
-            (Verdict::NotEvaluated, "the inputs have no such case".to_owned())
+            (CheckResult::NotEvaluated, "the inputs have no such case".to_owned())
         }
-        Some(case) => (Verdict::NotEvaluated, format!("the case is {}", case.entry.status)),
+        Some(case) => (CheckResult::NotEvaluated, format!("the case is {}", case.entry.status)),
         None if !is_known && !can_be_told(wanted, corpus) => (
-            Verdict::NotEvaluated,
+            CheckResult::NotEvaluated,
             "it is no hash or path:line, and the labels have no such bug for this case".to_owned(),
         ),
         None => {
@@ -50,10 +50,10 @@ fn check_one(wanted: &Wanted, must_find: bool, run: &GatedRun, labels: &Labels) 
             let passes = if runs.is_empty() { !must_find } else { runs.iter().all(is_as_wanted) };
             let detail =
                 if passes == must_find { "it is published" } else { "it is not published" };
-            (Verdict::of(passes), detail.to_owned())
+            (CheckResult::of(passes), detail.to_owned())
         }
     };
-    Check::rule(name, verdict, detail)
+    GateCheck::rule(name, verdict, detail)
 }
 
 /// Whether a label sheet or the baseline has a finding of this id, so that it is no typing error.

@@ -2,9 +2,9 @@
 //!
 //! "Not significantly worse" would pass any small corpus. Here the burden is on the run.
 
-use super::{Check, Guarded, Verdict};
+use super::{CheckResult, GateCheck, Guarded};
 use crate::{
-    diff::{Joined, Measure},
+    diff::{Joined, Metric},
     outcome::CaseOutcome,
     stats::{Difference, Level},
 };
@@ -17,24 +17,25 @@ pub(super) fn check(
     joined: &Joined,
     same_labels: bool,
     level: Level,
-) -> Check {
-    let (name, margin) = (format!("non_inferior {figure}"), margin.unwrap_or(DEFAULT_MARGIN));
+) -> GateCheck {
+    let name = format!("non_inferior {figure}");
+    let margin = margin.unwrap_or(DEFAULT_MARGIN);
     let measure = match figure {
-        Guarded::Recall => Measure::Recall,
-        Guarded::Precision => Measure::Precision,
+        Guarded::Recall => Metric::Recall,
+        Guarded::Precision => Metric::Precision,
     };
     if !same_labels {
         let why = "the baseline was scored with other labels, or without those that spell an id otherwise; \
                    write it again from the accepted run, with these";
-        return Check::rule(name, Verdict::NotEvaluated, why);
+        return GateCheck::rule(name, CheckResult::NotEvaluated, why);
     }
     let pairs = at_worst(joined, figure);
     if figure == Guarded::Precision
         && pairs.iter().any(|[_, run]| run.entry.score.is_some() && run.entry.status.is_unknown())
     {
-        return Check::rule(
+        return GateCheck::rule(
             name,
-            Verdict::NotEvaluated,
+            CheckResult::NotEvaluated,
             "what a skipped or diverged review would publish is unknown",
         );
     }
@@ -45,7 +46,7 @@ pub(super) fn check(
         .filter(|(d, _)| d.before > 0.0);
     let Some((difference, reach)) = measured else {
         let why = "it needs two or more labelled cases that are in both the baseline and the run; write the baseline with --labels";
-        return Check::rule(name, Verdict::NotEvaluated, why);
+        return GateCheck::rule(name, CheckResult::NotEvaluated, why);
     };
 
     let loss = -difference.change();
@@ -58,15 +59,15 @@ pub(super) fn check(
         "{before:.3} to {after:.3} on {groups} pull requests; {worst} and the margin is {margin}"
     );
     if loss + reach <= margin {
-        Check::rule(name, Verdict::Pass, figures)
+        GateCheck::rule(name, CheckResult::Pass, figures)
     } else if loss - reach > margin {
-        Check::rule(name, Verdict::Fail, figures)
+        GateCheck::rule(name, CheckResult::Fail, figures)
     } else {
         let remedy = match difference.groups_to_resolve((margin - loss).abs(), level) {
             Some(needed) => format!("about {needed} pull requests would decide it"),
             None => "the loss is too close to the margin for more cases to decide it".to_owned(),
         };
-        Check::rule(name, Verdict::Inconclusive, format!("{figures}; {remedy}"))
+        GateCheck::rule(name, CheckResult::Inconclusive, format!("{figures}; {remedy}"))
     }
 }
 
@@ -106,7 +107,8 @@ mod tests {
                 let bugs = 1 + number % 3;
                 let found = (0..bugs).filter(|_| rng.random_bool(recall)).count() as u32;
                 let score = Some(Score { tp: found, found, bugs, ..Score::default() });
-                let (kind, status) = (Kind::Review, Status::Completed);
+                let kind = Kind::Review;
+                let status = Status::Completed;
                 Entry {
                     kind,
                     id: number.to_string(),
@@ -121,9 +123,11 @@ mod tests {
             (0..50).map(case).collect()
         };
         let passes = (0..400).filter(|_| {
-            let (old, new) = (run(before), run(after));
+            let old = run(before);
+            let new = run(after);
             let joined = Joined::new(&old, &new, Surplus::Last);
-            check(Guarded::Recall, None, &joined, true, Level::default()).verdict == Verdict::Pass
+            check(Guarded::Recall, None, &joined, true, Level::default()).verdict
+                == CheckResult::Pass
         });
         passes.count() as f64 / 400.0
     }

@@ -10,7 +10,7 @@ use crate::{cases::Corpus, diff::Joined, outcome::CaseOutcome};
 
 /// Some known bugs.
 #[derive(Clone, Copy, Default, Add, AddAssign)]
-pub(super) struct Bugs {
+pub(super) struct BugCounts {
     pub(super) all: u64,
     pub(super) found: u64,
     /// Those that may or may not have been found.
@@ -19,16 +19,16 @@ pub(super) struct Bugs {
 
 /// The bugs that recall is a share of.
 #[derive(Default)]
-pub(super) struct KnownBugs {
+pub(super) struct RecallCounts {
     /// Those of cases where a miss would show, because labels or the baseline list their bugs.
-    pub(super) listed: Bugs,
+    pub(super) listed: BugCounts,
     /// Those known only from a table's own rows. A bug that the reviewer missed has no row.
-    pub(super) self_reported: Bugs,
+    pub(super) self_reported: BugCounts,
     /// Whether some are unknown because several tables may be parts of one run.
     pub(super) may_be_split: bool,
 }
 
-impl KnownBugs {
+impl RecallCounts {
     /// `joined` has the baseline before and the run after.
     pub(super) fn count(corpus: &Corpus, joined: &Joined) -> Self {
         let mut known = Self::default();
@@ -50,7 +50,7 @@ impl KnownBugs {
 
         let all = bugs_of_absent_cases(corpus, &joined.only_before);
         let unknown = if corpus.is_tables_only() { 0 } else { all };
-        known.listed += Bugs { all, found: 0, unknown };
+        known.listed += BugCounts { all, found: 0, unknown };
         known
     }
 
@@ -70,7 +70,7 @@ impl KnownBugs {
         let missed = all.saturating_sub(found + unknown);
         let in_other_parts = found_by_all.map_or(0, |by_all| missed.min(by_all - found));
         self.may_be_split |= in_other_parts > 0;
-        let bugs = Bugs { all, found, unknown: unknown + in_other_parts };
+        let bugs = BugCounts { all, found, unknown: unknown + in_other_parts };
         if case.has_only_own_labels && accepted == 0 {
             self.self_reported += bugs;
         } else {

@@ -27,7 +27,8 @@ pub struct Clustered {
 impl Clustered {
     /// One group. One without trials counts for nothing.
     pub fn group(successes: u64, trials: u64) -> Self {
-        let (k, m) = (successes as i64, trials as i64);
+        let k = successes as i64;
+        let m = trials as i64;
         Self {
             groups: i64::from(m > 0),
             successes: k,
@@ -43,12 +44,10 @@ impl Clustered {
         self.groups as u64
     }
 
-    /// Successes in all groups.
     pub fn successes(&self) -> u64 {
         self.successes as u64
     }
 
-    /// Trials in all groups.
     pub fn trials(&self) -> u64 {
         self.trials as u64
     }
@@ -61,12 +60,14 @@ impl Clustered {
     /// The number of independent trials that would give the same variance.
     pub fn effective_size(&self, level: Level) -> f64 {
         let Some(p) = self.rate().filter(|_| self.groups >= 2) else { return 0.0 };
-        let (n, k) = (i128::from(self.trials), i128::from(self.successes));
+        let n = i128::from(self.trials);
+        let k = i128::from(self.successes);
         // n^2 times the sum of (k_i - p m_i)^2, in integers so that zero is exactly zero.
         let spread = n * n * i128::from(self.successes_squared)
             - 2 * n * k * i128::from(self.products)
             + k * k * i128::from(self.trials_squared);
-        let (n, groups) = (self.trials as f64, self.groups as f64);
+        let n = self.trials as f64;
+        let groups = self.groups as f64;
         let size = if spread == 0 {
             n * n / self.trials_squared as f64
         } else {
@@ -120,7 +121,8 @@ impl Clustered {
 
     /// The counts with their rate and interval.
     pub fn share(&self, level: Level) -> Share {
-        let (count, of) = (self.successes(), self.trials());
+        let count = self.successes();
+        let of = self.trials();
         Share { count, of, rate: self.rate(), interval: self.interval(level) }
     }
 

@@ -12,7 +12,7 @@ pub struct IsotonicPoint {
     pub share_true: f64,
 }
 
-struct Block {
+struct Pool {
     first: f64,
     last: f64,
     real: u64,
@@ -21,19 +21,19 @@ struct Block {
 
 /// Pools adjacent violators. The input is `(confidence, real, count)` by rising confidence.
 pub fn isotonic(levels: impl IntoIterator<Item = (f64, u64, u64)>) -> Vec<IsotonicPoint> {
-    let mut blocks: Vec<Block> = Vec::new();
+    let mut pools: Vec<Pool> = Vec::new();
     for (confidence, real, count) in levels {
-        let mut block = Block { first: confidence, last: confidence, real, count };
-        while let Some(below) = blocks.pop_if(|b| b.real * block.count >= block.real * b.count) {
-            block.first = below.first;
-            block.real += below.real;
-            block.count += below.count;
+        let mut pool = Pool { first: confidence, last: confidence, real, count };
+        while let Some(below) = pools.pop_if(|b| b.real * pool.count >= pool.real * b.count) {
+            pool.first = below.first;
+            pool.real += below.real;
+            pool.count += below.count;
         }
-        blocks.push(block);
+        pools.push(pool);
     }
-    let corners = blocks.iter().flat_map(|block| {
-        let share_true = block.real as f64 / block.count as f64;
-        [block.first, block.last].map(|confidence| IsotonicPoint { confidence, share_true })
+    let corners = pools.iter().flat_map(|pool| {
+        let share_true = pool.real as f64 / pool.count as f64;
+        [pool.first, pool.last].map(|confidence| IsotonicPoint { confidence, share_true })
     });
     let mut corners: Vec<_> = corners.collect();
     corners.dedup();

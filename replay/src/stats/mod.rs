@@ -39,7 +39,6 @@ impl Level {
         (level > 0.5 && level <= 0.9999).then_some(Self(level))
     }
 
-    /// The number.
     pub fn get(self) -> f64 {
         self.0
     }
@@ -59,9 +58,7 @@ impl Default for Level {
 /// A two-sided interval.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Interval {
-    /// The lower end.
     pub low: f64,
-    /// The upper end.
     pub high: f64,
 }
 

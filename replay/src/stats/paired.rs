@@ -34,7 +34,8 @@ pub fn sign_flip(differences: &[i64]) -> PairedTest {
     let exact = is_uniform || total.saturating_mul(sizes.len() as u64 + 20) <= EXACT_WORK;
     // Gains and losses have the same distribution, so one lower tail serves both directions.
     let [less, greater] = if is_uniform {
-        let (size, count) = (sizes.first().unwrap_or(&1), sizes.len() as u64);
+        let size = sizes.first().unwrap_or(&1);
+        let count = sizes.len() as u64;
         [gains, total - gains].map(|sum| binomial_at_most(sum / size, count, 0.5))
     } else if exact {
         let chances = subset_sums(&sizes, total);
@@ -67,7 +68,8 @@ fn subset_sums(sizes: &[u64], total: u64) -> Vec<f64> {
 /// Holm's adjusted p-values, in input order.
 pub fn holm(p_values: &[f64]) -> Vec<f64> {
     let order = (0..p_values.len()).sorted_by(|&a, &b| p_values[a].total_cmp(&p_values[b]));
-    let (mut adjusted, mut highest) = (vec![0.0; p_values.len()], 0.0_f64);
+    let mut adjusted = vec![0.0; p_values.len()];
+    let mut highest = 0.0_f64;
     for (rank, index) in order.enumerate() {
         highest = highest.max(p_values[index] * (p_values.len() - rank) as f64).min(1.0);
         adjusted[index] = highest;

@@ -15,7 +15,6 @@ pub struct Share {
     pub of: u64,
     /// The share.
     pub rate: Option<f64>,
-    /// Its interval.
     pub interval: Option<Interval>,
 }
 

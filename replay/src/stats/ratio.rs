@@ -35,7 +35,8 @@ impl Difference {
     /// `None` if either ratio is undefined. A share lies between 0 and 1.
     pub fn new(pairs: &[[Ratio; 2]], is_share: bool) -> Option<Self> {
         let [before, after] = [0, 1].map(|side| Pooled::new(pairs.iter().map(|pair| pair[side])));
-        let (before, after) = (before?, after?);
+        let before = before?;
+        let after = after?;
         let counted = pairs.iter().filter(|pair| **pair != [Ratio::default(); 2]);
         let (groups, standard_error) =
             spread(counted.map(|[a, b]| after.influence(*b) - before.influence(*a)));
@@ -55,11 +56,11 @@ impl Difference {
         Some(margin.max(unseen))
     }
 
-    /// The interval of the change.
     pub fn interval(&self, level: Level) -> Option<Interval> {
         let margin = self.margin(level.alpha() / 2.0)?;
         let limit = if self.is_share { 1.0 } else { f64::INFINITY };
-        let (low, high) = (self.change() - margin, self.change() + margin);
+        let low = self.change() - margin;
+        let high = self.change() + margin;
         Some(Interval { low: low.max(-limit), high: high.min(limit) })
     }
 

@@ -11,7 +11,6 @@ use super::{
 
 const BINS: usize = 10;
 
-/// One labelled finding.
 #[derive(Clone, Copy, Debug)]
 pub struct Scored {
     /// Its pull request, numbered from 0.
@@ -47,14 +46,12 @@ pub struct Scores {
 }
 
 impl Scores {
-    /// Sorts the findings.
     pub fn new(mut findings: Vec<Scored>) -> Self {
         findings.par_sort_unstable_by_key(|finding| finding.confidence.get().to_bits());
         let groups = findings.iter().map(|f| f.group as usize + 1).max().unwrap_or(0);
         Self { positives: reals(&findings), groups, sorted: findings }
     }
 
-    /// Findings.
     pub fn count(&self) -> u64 {
         self.sorted.len() as u64
     }
@@ -84,9 +81,12 @@ impl Scores {
 
     /// Precision at each confidence, weighted by the recall it adds.
     pub fn average_precision(&self) -> Option<f64> {
-        let (mut tp, mut published, mut sum) = (0, 0, 0.0);
+        let mut tp = 0;
+        let mut published = 0;
+        let mut sum = 0.0;
         for (_, real, count) in self.levels().rev() {
-            (tp, published) = (tp + real, published + count);
+            tp += real;
+            published += count;
             sum += real as f64 * tp as f64 / published as f64;
         }
         (self.positives > 0).then(|| sum / self.positives as f64)
@@ -94,7 +94,8 @@ impl Scores {
 
     /// The chance that a real finding outranks a false one, a tie counting half.
     pub fn roc_auc(&self) -> Option<f64> {
-        let (mut false_below, mut twice_wins) = (0, 0);
+        let mut false_below = 0;
+        let mut twice_wins = 0;
         for (_, real, count) in self.levels() {
             twice_wins += real * (2 * false_below + count - real);
             false_below += count - real;
@@ -105,9 +106,11 @@ impl Scores {
     /// The interval of [`Self::roc_auc`], from DeLong's variance summed by pull request.
     pub fn roc_auc_interval(&self, level: Level) -> Option<Interval> {
         let auc = self.roc_auc()?;
-        let (positives, negatives) = (self.positives as f64, self.negatives() as f64);
+        let positives = self.positives as f64;
+        let negatives = self.negatives() as f64;
         let mut influence = vec![None::<f64>; self.groups];
-        let (mut false_below, mut real_above) = (0.0, positives);
+        let mut false_below = 0.0;
+        let mut real_above = positives;
         for tied in self.ties() {
             let real = reals(tied) as f64;
             let unreal = tied.len() as f64 - real;
@@ -142,7 +145,8 @@ impl Scores {
             let mut groups = vec![(0, 0); if inside.is_empty() { 0 } else { self.groups }];
             for finding in inside {
                 let (real, count) = &mut groups[finding.group as usize];
-                (*real, *count) = (*real + u64::from(finding.real), *count + 1);
+                *real += u64::from(finding.real);
+                *count += 1;
             }
             let sums: Clustered = groups.into_iter().collect();
             let total: f64 = inside.iter().map(|finding| finding.confidence.get()).sum();

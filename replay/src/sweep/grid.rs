@@ -7,10 +7,8 @@ use retrial_corpus::policy_file::parse_value;
 use retrial_harness::policy::{Key, Setting, SettingError};
 use serde_json::Value;
 
-/// The most policies in one sweep.
 pub const MAX_POLICIES: u64 = 250_000;
 
-/// A grid that cannot be swept.
 #[derive(Debug, thiserror::Error)]
 pub enum GridError {
     #[error("expected KEY=a,b,c or KEY=FROM..TO[:STEP]")]

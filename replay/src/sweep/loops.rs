@@ -19,7 +19,7 @@ use crate::cases::{LoopCase, LoopTotals};
 pub(super) fn totals(loops: &[&LoopCase], policies: &[Policy]) -> Vec<LoopTotals> {
     let mut totals = vec![LoopTotals::default(); policies.len()];
     for (severity, members) in group(0..policies.len(), |&index| &policies[index].severity) {
-        let prepared = Prepared::new(loops, severity);
+        let prepared = DistinctLoops::new(loops, severity);
         let shapes = group(members, |&index| unbounded(policies[index].convergence));
         let done =
             shapes.into_iter().collect_vec().into_par_iter().flat_map_iter(|(shape, members)| {
@@ -46,7 +46,7 @@ fn unbounded(policy: ConvergencePolicy) -> ConvergencePolicy {
 }
 
 /// Distinct loops, each with how often it occurs.
-struct Prepared<'a> {
+struct DistinctLoops<'a> {
     severity: &'a SeverityMap,
     exact: Vec<(Vec<[u32; 4]>, u64)>,
     /// Loops with an unknown measure, which only plain replay can judge.
@@ -65,12 +65,14 @@ struct Reached {
     open: u64,
 }
 
-impl<'a> Prepared<'a> {
+impl<'a> DistinctLoops<'a> {
     fn new(loops: &[&'a LoopCase], severity: &'a SeverityMap) -> Self {
-        let (mut exact, mut inexact) = (Vec::new(), Vec::new());
+        let mut exact = Vec::new();
+        let mut inexact = Vec::new();
         let mut untouched = LoopTotals::default();
         for same in group(loops.iter().copied(), |case| &case.0.rounds).into_values() {
-            let (case, copies) = (same[0], same.len() as u64);
+            let case = same[0];
+            let copies = same.len() as u64;
             let Some(rounds) = case.exact_counts(severity) else {
                 inexact.push((case, copies));
                 continue;
@@ -121,7 +123,9 @@ impl<'a> Prepared<'a> {
             upto().map(|round| bounds.partition_point(|&bound| bound < round)).collect_vec();
         let mut table = vec![Reached::default(); windows.len() * bounds.len()];
         'loops: for &(ref rounds, copies) in &self.exact {
-            let (mut progress, mut row, mut column) = (Progress::default(), 0, 0);
+            let mut progress = Progress::default();
+            let mut row = 0;
+            let mut column = 0;
             for &counts in rounds {
                 let cell = &mut table[row * bounds.len() + column];
                 cell.rounds += copies;

@@ -1,9 +1,9 @@
 //! The totals for every policy in a grid: the result of `retrial sweep`.
 
+mod case_group;
 mod grid;
 mod loops;
 mod pareto;
-mod part;
 mod recordings;
 
 use itertools::Itertools;
@@ -14,8 +14,8 @@ use retrial_harness::{
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use self::case_group::CaseGroup;
 pub use self::grid::{Axis, Grid, GridError, MAX_POLICIES};
-use self::part::Part;
 use crate::{
     cases::{Corpus, LoopTotals, ReviewTotals, TranscriptTotals},
     context::Context,
@@ -65,7 +65,6 @@ pub struct SweepRow {
 /// The totals over reviews, with their ratios.
 #[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
 pub struct ReviewSummary {
-    /// Findings published.
     pub published: u64,
     /// The findings by label, and the merge verdicts.
     #[serde(flatten)]
@@ -87,11 +86,11 @@ impl Sweep {
     ) -> Self {
         let points = grid.points();
         let mut totals = vec![Totals::default(); points.len()];
-        for (own, part) in Part::split(corpus) {
+        for (own, group) in CaseGroup::split(corpus) {
             let base = Policy::default().with(own).with(overrides);
             let policies =
                 points.iter().map(|point| base.clone().with(point.iter().copied())).collect_vec();
-            part.add_totals(&Policy::default().with(own), &policies, &mut totals, progress);
+            group.add_totals(&Policy::default().with(own), &policies, &mut totals, progress);
         }
 
         if !corpus.recordings.is_empty() {
@@ -110,9 +109,10 @@ impl Sweep {
             }
         };
         let front = pareto::front(&totals.iter().map(rank).collect_vec());
-        let has = Kinds::of(corpus);
+        let has = KindsPresent::of(corpus);
         let rows = itertools::izip!(points, totals, front).map(|(point, totals, pareto)| {
-            let (found, cost_usd) = (totals.reviews.findings, totals.transcripts.cost_usd);
+            let found = totals.reviews.findings;
+            let cost_usd = totals.transcripts.cost_usd;
             SweepRow {
                 settings: Settings(point.into_iter().cloned().collect()),
                 reviews: has.reviews.then(|| ReviewSummary {
@@ -147,13 +147,13 @@ impl Sweep {
 }
 
 /// The kinds of totals that a corpus has.
-struct Kinds {
+struct KindsPresent {
     reviews: bool,
     transcripts: bool,
     loops: bool,
 }
 
-impl Kinds {
+impl KindsPresent {
     fn of(corpus: &Corpus) -> Self {
         Self {
             reviews: corpus.reviews.len() + corpus.tables.len() + corpus.recordings.len() > 0,

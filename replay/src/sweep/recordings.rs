@@ -44,7 +44,8 @@ pub(super) fn add_totals(
         let yields =
             recordings.iter().zip(results).map(|(case, result)| case.to_case(result)).collect_vec();
         let own = members.par_iter().map(|&index| {
-            let (settings, mut yields) = (settings(index), yields.clone());
+            let settings = settings(index);
+            let mut yields = yields.clone();
             let loops = join(recordings, &mut yields, &settings).into_iter().map(|recorded| {
                 let policy = recorded.policy(&settings);
                 recorded.case.totals(

@@ -16,21 +16,21 @@ pub struct Verification<'a> {
     replayed_cases: usize,
     previously_published: Option<usize>,
     replayed_published: usize,
-    results: Vec<CaseResult<'a>>,
+    results: Vec<ReviewResult<'a>>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct CaseResult<'a> {
+struct ReviewResult<'a> {
     case: &'a str,
     previously_published: Option<usize>,
     replayed_published: usize,
-    fates: Vec<Fate>,
+    fates: Vec<CandidateResult>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Fate {
+struct CandidateResult {
     candidate_id: CandidateId,
     verification: VerificationReason,
     publication: PublicationReason,
@@ -39,12 +39,12 @@ struct Fate {
 impl<'a> Verification<'a> {
     /// `artifact` is the path as the user typed it.
     pub fn new(artifact: &'a str, reviews: &'a [ReviewRow]) -> Self {
-        let results = reviews.iter().filter(|row| row.in_gaston_replay).map(|row| CaseResult {
+        let results = reviews.iter().filter(|row| row.in_gaston_replay).map(|row| ReviewResult {
             case: Case::name_of(&row.id),
             previously_published: row.previously_published,
             replayed_published: row.published.len(),
             fates: (row.fates.iter())
-                .map(|fate| Fate {
+                .map(|fate| CandidateResult {
                     candidate_id: fate.candidate,
                     verification: fate.verification,
                     publication: fate.publication,

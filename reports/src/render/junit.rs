@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use itertools::Itertools;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
-use retrial_replay::gate::{Check, Gate, UnknownRounds, Verdict};
+use retrial_replay::gate::{CheckResult, Gate, GateCheck, UnknownRounds};
 
 use super::text::inert;
 use crate::views::gate::{change, verdict};
@@ -25,9 +25,9 @@ pub(crate) fn write(out: &mut dyn Write, gate: &Gate) -> io::Result<()> {
     report.serialize(out).map_err(io::Error::other)
 }
 
-fn test_case(check: &Check) -> TestCase {
+fn test_case(check: &GateCheck) -> TestCase {
     let mut status = match check.verdict {
-        Verdict::Pass => TestCaseStatus::success(),
+        CheckResult::Pass => TestCaseStatus::success(),
         other if other.blocks() => TestCaseStatus::non_success(NonSuccessKind::Failure),
         _ => TestCaseStatus::skipped(),
     };

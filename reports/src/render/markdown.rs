@@ -68,7 +68,7 @@ fn block(block: &Block) -> String {
                 .to_owned()
             })
         }
-        Block::Charts(_) | Block::Wanting(_) | Block::Slider(_) | Block::Cases(_) => String::new(),
+        Block::Charts(_) | Block::Omission(_) | Block::Slider(_) | Block::Cases(_) => String::new(),
     }
 }
 
@@ -107,7 +107,8 @@ fn escaped(text: &str) -> String {
     let text = inert(&clipped(text, MOST_CHARACTERS)).trim().to_owned();
     let mut out = String::with_capacity(text.len());
     for (at, c) in text.char_indices() {
-        let (before, after) = (&text[..at], &text[at + c.len_utf8()..]);
+        let before = &text[..at];
+        let after = &text[at + c.len_utf8()..];
         let follows = |word: &str| {
             before
                 .get(before.len().wrapping_sub(word.len())..)

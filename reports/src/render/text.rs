@@ -11,7 +11,6 @@ use crate::document::{Answer, Block, Document, Table};
 
 const WIDTH: usize = 100;
 
-/// Writes the document.
 pub fn write(out: &mut dyn Write, document: &Document) -> io::Result<()> {
     let synthetic = if document.synthetic { " (synthetic data)" } else { "" };
     writeln!(out, "{}{synthetic}", inert(&document.title))?;
@@ -63,7 +62,7 @@ fn write_block(out: &mut dyn Write, block: &Block) -> io::Result<()> {
         Block::Diff(lines) => {
             lines.iter().try_for_each(|line| write_line(out, &format!("  {}", inert(line))))
         }
-        Block::Charts(_) | Block::Wanting(_) | Block::Slider(_) | Block::Cases(_) => Ok(()),
+        Block::Charts(_) | Block::Omission(_) | Block::Slider(_) | Block::Cases(_) => Ok(()),
         Block::Code(text) => {
             text.lines().try_for_each(|line| write_line(out, &format!("    {}", inert(line))))
         }

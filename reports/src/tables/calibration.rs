@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use retrial_harness::{convergence::Priority, finding::Confidence, policy::Key};
 use retrial_replay::calibrate::{
-    Calibration, ConfidenceReport, ConvergenceReport, Effect, Funnel, Stage, WeightsReport,
+    Calibration, ConfidenceReport, ConvergenceReport, Funnel, LoopEffect, Stage, WeightsReport,
 };
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -122,7 +122,7 @@ struct EffectColumns {
 }
 
 impl EffectColumns {
-    fn new(effect: Effect) -> Self {
+    fn new(effect: LoopEffect) -> Self {
         Self {
             loops: LoopColumns::new(effect.totals),
             cut_short: effect.cut_short,

@@ -1,7 +1,7 @@
 //! The tables of a diff.
 
 use retrial_corpus::baseline::{Kind, Status};
-use retrial_replay::diff::{Change, Comparison, Diff, Measure};
+use retrial_replay::diff::{CaseChange, Diff, Metric, MetricComparison};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -20,7 +20,7 @@ pub(crate) fn diff(diff: &Diff) -> Vec<CsvTable> {
 
 #[derive(Serialize, JsonSchema)]
 struct DifferenceRow {
-    measure: Measure,
+    measure: Metric,
     groups: u64,
     before: f64,
     after: f64,
@@ -33,7 +33,7 @@ struct DifferenceRow {
     detectable: Option<f64>,
 }
 
-fn differences(comparisons: &[Comparison]) -> CsvTable {
+fn differences(comparisons: &[MetricComparison]) -> CsvTable {
     let rows = comparisons.iter().map(|comparison| DifferenceRow {
         measure: comparison.measure,
         groups: comparison.difference.groups,
@@ -62,8 +62,8 @@ struct ChangedCaseRow<'a> {
     lost: usize,
 }
 
-fn changed_cases(changes: &[Change]) -> CsvTable {
-    let rows = changes.iter().map(|Change { before, after, gained, lost }| ChangedCaseRow {
+fn changed_cases(changes: &[CaseChange]) -> CsvTable {
+    let rows = changes.iter().map(|CaseChange { before, after, gained, lost }| ChangedCaseRow {
         kind: after.entry.kind,
         case: &after.entry.id,
         status_before: before.entry.status,
@@ -92,7 +92,7 @@ enum Direction {
     Lost,
 }
 
-fn changed_findings(changes: &[Change]) -> CsvTable {
+fn changed_findings(changes: &[CaseChange]) -> CsvTable {
     let rows = changes.iter().flat_map(|case| {
         let gained = case.gained.iter().map(|found| (Direction::Gained, found));
         let lost = case.lost.iter().map(|found| (Direction::Lost, found));

@@ -1,6 +1,6 @@
 //! The table of a gate.
 
-use retrial_replay::gate::{Gate, Verdict};
+use retrial_replay::gate::{CheckResult, Gate};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -10,7 +10,7 @@ use super::CsvTable;
 struct CheckRow<'a> {
     kind: String,
     name: &'a str,
-    verdict: Verdict,
+    verdict: CheckResult,
     detail: &'a str,
 }
 

@@ -9,7 +9,7 @@ use retrial_harness::{
 use retrial_replay::{
     cases::{LoopTotals, MergeVerdicts, TranscriptTotals},
     details::Details,
-    diff::Change,
+    diff::CaseChange,
     findings_change::{FindingsChange, LabelCounts},
     outcome::{CaseOutcome, ShownFinding},
     run::ToolRow,
@@ -154,7 +154,7 @@ pub(super) fn finding(found: &ShownFinding) -> String {
 }
 
 /// The lines of a change. A baseline has only hashes, so both sides are compared by those.
-pub(crate) fn diff(Change { before, after, .. }: &Change) -> Vec<String> {
+pub(crate) fn diff(CaseChange { before, after, .. }: &CaseChange) -> Vec<String> {
     let known = after
         .shown
         .iter()
@@ -165,7 +165,8 @@ pub(crate) fn diff(Change { before, after, .. }: &Change) -> Vec<String> {
         let findings = case.shown.iter().map(|found| finding(known[&found.key])).sorted();
         [outcome(&case.entry)].into_iter().chain(case.cause.clone()).chain(findings).collect_vec()
     };
-    let (before, after) = (lines(before), lines(after));
+    let before = lines(before);
+    let after = lines(after);
     let changes = similar::capture_diff_slices(similar::Algorithm::Myers, &before, &after);
     let changes = changes.iter().flat_map(|op| op.iter_changes(&before, &after));
     changes.map(|change| format!("{} {}", change.tag(), change.value())).collect()
@@ -238,7 +239,7 @@ pub(super) fn table(details: Option<&Details>) -> Section {
     });
     if details.cases_left_out > 0 {
         let left_out = count(details.cases_left_out, "more case");
-        section.blocks.push(Block::Wanting(format!(
+        section.blocks.push(Block::Omission(format!(
             "This page leaves out {left_out}. `retrial explain CASE PATH` explains any of them."
         )));
     }

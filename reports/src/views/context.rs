@@ -23,7 +23,8 @@ pub(super) fn document(
 
 /// The inputs and policy. `more` adds facts that only some results have.
 pub(super) fn provenance(heading: &str, context: &Context, more: &[String]) -> Section {
-    let (inputs, mut section) = (&context.inputs, Section::new(heading));
+    let inputs = &context.inputs;
+    let mut section = Section::new(heading);
     let has_hashes = inputs.sources.iter().any(|source| source.sha256.is_some());
     if inputs.sources.len() <= LISTED || has_hashes {
         let rows = inputs.sources.iter().map(|source| {

@@ -23,8 +23,8 @@ pub fn document(check: &Check) -> Document {
 /// The report of `retrial corpus pack`.
 pub fn packed(packed: &Packed, path: &str) -> Document {
     let mut section = Section::new("");
-    let (cases, sources) =
-        (count(packed.cases, "case"), count(packed.inventory.sources.len(), "source"));
+    let cases = count(packed.cases, "case");
+    let sources = count(packed.inventory.sources.len(), "source");
     section
         .say(format!("Wrote {cases} from {sources} to {path} ({}).", count(packed.bytes, "byte")));
     Document { synthetic: packed.inventory.is_synthetic(), ..Document::new("Pack", [section]) }
@@ -144,10 +144,8 @@ fn needed(need: Need) -> &'static str {
 
 fn manifest(ManifestCheck { path, result }: &ManifestCheck) -> Section {
     let mut section = Section::new(format!("Manifest {path}"));
-    let (pulls, pushes) = (
-        count(result.pull_requests, "pull request"),
-        count(result.head_transitions, "head transition"),
-    );
+    let pulls = count(result.pull_requests, "pull request");
+    let pushes = count(result.head_transitions, "head transition");
     section.say(format!("{pulls}, {} with labels; {pushes}.", result.labeled_pull_requests));
     section.list(capped(result.failures.iter().cloned()));
     section

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use retrial_replay::{
     details::Details,
-    diff::{Comparison, Diff, DiffConclusion, Measure, Mismatch},
+    diff::{Diff, DiffConclusion, Metric, MetricComparison, Mismatch},
     findings_change::{FindingsChange, LabelCounts},
 };
 
@@ -35,24 +35,24 @@ pub(crate) fn document(diff: &Diff, details: Option<&Details>) -> Document {
     }
 }
 
-fn name(measure: Measure) -> &'static str {
+fn name(measure: Metric) -> &'static str {
     match measure {
-        Measure::Recall => "recall",
-        Measure::Precision => "precision",
-        Measure::F1 => "F1",
-        Measure::DoubtfulFindings => "findings not known true, per review",
-        Measure::FailedReviews => "failed reviews",
-        Measure::ReviewCost => "cost per review",
-        Measure::CompletedPhases => "completed transcripts",
-        Measure::PhaseRequests => "requests per transcript",
-        Measure::PhaseCost => "cost per transcript",
-        Measure::ConvergedLoops => "converged, of loops that end",
-        Measure::LoopRounds => "rounds per loop",
-        Measure::SeriousMissed => "P0 and P1 missed, per loop",
+        Metric::Recall => "recall",
+        Metric::Precision => "precision",
+        Metric::F1 => "F1",
+        Metric::DoubtfulFindings => "findings not known true, per review",
+        Metric::FailedReviews => "failed reviews",
+        Metric::ReviewCost => "cost per review",
+        Metric::CompletedPhases => "completed transcripts",
+        Metric::PhaseRequests => "requests per transcript",
+        Metric::PhaseCost => "cost per transcript",
+        Metric::ConvergedLoops => "converged, of loops that end",
+        Metric::LoopRounds => "rounds per loop",
+        Metric::SeriousMissed => "P0 and P1 missed, per loop",
     }
 }
 
-fn amount(measure: Measure, value: f64) -> String {
+fn amount(measure: Metric, value: f64) -> String {
     match measure {
         _ if measure.is_share() => percent(value),
         _ if measure.is_cost() => words::dollars(value),
@@ -60,7 +60,7 @@ fn amount(measure: Measure, value: f64) -> String {
     }
 }
 
-fn signed(measure: Measure, value: f64) -> String {
+fn signed(measure: Metric, value: f64) -> String {
     format!("{}{}", if value < 0.0 { "-" } else { "+" }, amount(measure, value.abs()))
 }
 
@@ -173,8 +173,9 @@ fn mismatch(mismatch: &Mismatch) -> Vec<String> {
 
 fn figures(diff: &Diff) -> Section {
     let mut section = Section::new("Paired differences");
-    let row = |c: &Comparison| {
-        let (measure, difference) = (c.measure, c.difference);
+    let row = |c: &MetricComparison| {
+        let measure = c.measure;
+        let difference = c.difference;
         [
             name(measure).to_owned(),
             difference.groups.to_string(),

@@ -9,7 +9,7 @@ use retrial_harness::{
 };
 use retrial_replay::{
     context::Context,
-    explain::{Decided, Explanation, Flip, RoundStep, Steps},
+    explain::{CaseSteps, Explanation, Flip, RoundDecision, RoundStep},
     run::{Fate, LoopRow, ReviewRow, TranscriptRow},
 };
 
@@ -35,7 +35,7 @@ pub(super) fn section(Explanation { outcome, steps, flips }: &Explanation) -> Se
         cases::outcome(&outcome.entry)
     ));
     match steps {
-        Steps::Review { row, thresholds, labels, max_findings, stray_verdicts } => {
+        CaseSteps::Review { row, thresholds, labels, max_findings, stray_verdicts } => {
             let candidates = izip!(&row.fates, thresholds, labels);
             let candidates = candidates
                 .map(|(fate, &threshold, &real)| candidate(fate, threshold, real, *max_findings))
@@ -43,23 +43,23 @@ pub(super) fn section(Explanation { outcome, steps, flips }: &Explanation) -> Se
             section.blocks.extend((!candidates.is_empty()).then_some(Block::Answers(candidates)));
             review_end(row, *stray_verdicts, &mut section);
         }
-        Steps::Transcript { row, steps } => {
+        CaseSteps::Transcript { row, steps } => {
             section.list(steps.iter().map(|step| format!("{}: {}", step.what, step.rule)));
             transcript_end(row, &mut section);
         }
-        Steps::Recording { steps, requests } => {
+        CaseSteps::Recording { steps, requests } => {
             section.heading = section.heading.replacen("review", "recording", 1);
             section.list(steps.iter().map(|step| format!("{}: {}", step.what, step.rule)));
             section.blocks.extend(requests.as_ref().map(cases::request_diff));
         }
-        Steps::Loop { row, policy, rounds } => {
+        CaseSteps::Loop { row, policy, rounds } => {
             section.table(
                 ["round", "findings", "measure", "rule"],
                 (1..).zip(rounds).map(|(number, step)| round(number, step, policy)),
             );
             loop_end(row, &mut section);
         }
-        Steps::Table { findings } => section.table(
+        CaseSteps::Table { findings } => section.table(
             ["finding", "confidence", "threshold", "label", "result"],
             findings.iter().map(|row| {
                 let result = if row.published { "published" } else { "below_confidence" };
@@ -72,7 +72,7 @@ pub(super) fn section(Explanation { outcome, steps, flips }: &Explanation) -> Se
                 ]
             }),
         ),
-        Steps::Skipped => {
+        CaseSteps::Skipped => {
             section.say(format!(
                 "It cannot be replayed: {}. No setting changes that.",
                 outcome.cause.as_deref().unwrap_or_default()
@@ -226,7 +226,7 @@ fn round(number: u32, step: &RoundStep, policy: &ConvergencePolicy) -> [String; 
 }
 
 fn decision(
-    Decided { to_beat, run, window, clean_streak, ending }: Decided,
+    RoundDecision { to_beat, run, window, clean_streak, ending }: RoundDecision,
     policy: &ConvergencePolicy,
 ) -> String {
     let to_beat = to_beat.unwrap_or(0);

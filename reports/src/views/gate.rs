@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use retrial_replay::{
     details::Details,
-    gate::{Check, CheckTotals, Gate, UnknownRounds, Verdict},
+    gate::{CheckResult, CheckTotals, Gate, GateCheck, UnknownRounds},
 };
 
 use super::{cases, context};
@@ -13,20 +13,20 @@ use crate::{
     words,
 };
 
-pub(crate) fn verdict(verdict: Verdict) -> &'static str {
+pub(crate) fn verdict(verdict: CheckResult) -> &'static str {
     match verdict {
-        Verdict::Pass => "passed",
-        Verdict::Fail => "failed",
-        Verdict::Inconclusive => "inconclusive",
-        Verdict::NotEvaluated => "not evaluated",
-        Verdict::Missing => "missing",
-        Verdict::New => "new",
-        Verdict::Unjudged => "not judged",
+        CheckResult::Pass => "passed",
+        CheckResult::Fail => "failed",
+        CheckResult::Inconclusive => "inconclusive",
+        CheckResult::NotEvaluated => "not evaluated",
+        CheckResult::Missing => "missing",
+        CheckResult::New => "new",
+        CheckResult::Unjudged => "not judged",
     }
 }
 
 /// The lines of a case's change from the baseline.
-pub(crate) fn change(check: &Check) -> Vec<String> {
+pub(crate) fn change(check: &GateCheck) -> Vec<String> {
     check.change.as_deref().map(cases::diff).unwrap_or_default()
 }
 
@@ -36,13 +36,13 @@ fn name_unknown_rounds(unknown: &UnknownRounds) -> String {
 
 fn totals(totals: CheckTotals) -> String {
     words::tally([
-        (totals.pass, verdict(Verdict::Pass)),
-        (totals.fail, verdict(Verdict::Fail)),
-        (totals.inconclusive, verdict(Verdict::Inconclusive)),
-        (totals.not_evaluated, verdict(Verdict::NotEvaluated)),
-        (totals.missing, verdict(Verdict::Missing)),
-        (totals.new, verdict(Verdict::New)),
-        (totals.unjudged, verdict(Verdict::Unjudged)),
+        (totals.pass, verdict(CheckResult::Pass)),
+        (totals.fail, verdict(CheckResult::Fail)),
+        (totals.inconclusive, verdict(CheckResult::Inconclusive)),
+        (totals.not_evaluated, verdict(CheckResult::NotEvaluated)),
+        (totals.missing, verdict(CheckResult::Missing)),
+        (totals.new, verdict(CheckResult::New)),
+        (totals.unjudged, verdict(CheckResult::Unjudged)),
     ])
 }
 
@@ -84,9 +84,9 @@ pub(crate) fn document(gate: &Gate, accept: Option<&str>, details: Option<&Detai
             .map(|check| format!("{} {}: {}", verdict(check.verdict), check.name, check.detail)),
     );
 
-    let named = |check: &Check| format!("{} {}", check.kind.iter().format(""), check.name);
+    let named = |check: &GateCheck| format!("{} {}", check.kind.iter().format(""), check.name);
     let mut failed = Section::new("Failed cases").with_role(SectionRole::Checks);
-    for check in gate.cases.iter().filter(|check| check.verdict == Verdict::Fail) {
+    for check in gate.cases.iter().filter(|check| check.verdict == CheckResult::Fail) {
         failed.say(format!("{}: {}", named(check), check.detail));
         failed.blocks.extend(check.change.is_some().then(|| Block::Diff(change(check))));
     }
@@ -106,9 +106,9 @@ pub(crate) fn document(gate: &Gate, accept: Option<&str>, details: Option<&Detai
         summary(gate, accept),
         rules,
         failed,
-        listing("Missing cases", Verdict::Missing).with_role(SectionRole::Checks),
-        listing("New cases", Verdict::New),
-        listing("Cases with no result, which count as no pass", Verdict::Unjudged),
+        listing("Missing cases", CheckResult::Missing).with_role(SectionRole::Checks),
+        listing("New cases", CheckResult::New),
+        listing("Cases with no result, which count as no pass", CheckResult::Unjudged),
         unknown_rounds,
         cases::table(details),
         context::provenance("Inputs", &gate.context, &[]),

@@ -38,7 +38,8 @@ pub(crate) fn document(replay: &Replay, details: Option<&Details>) -> Document {
 
 fn summary(replay: &Replay, overview: Overview) -> Section {
     let Rows { reviews, transcripts, loops, skipped, tables, .. } = &replay.rows;
-    let (totals, mut lines) = (replay.totals, Vec::new());
+    let totals = replay.totals;
+    let mut lines = Vec::new();
     let published = totals.reviews.findings;
     if !reviews.is_empty() {
         let changed = overview.changed_reviews;
@@ -87,7 +88,8 @@ fn summary(replay: &Replay, overview: Overview) -> Section {
     }
     if !loops.is_empty() {
         let at_most = if overview.rounds_are_upper_bound { "at most " } else { "" };
-        let (outcomes, rounds) = (cases::loops(totals.loops), count(totals.loops.rounds, "round"));
+        let outcomes = cases::loops(totals.loops);
+        let rounds = count(totals.loops.rounds, "round");
         lines.push(format!(
             "{}: {outcomes}, in {at_most}{rounds}.{}",
             count(loops.len(), "loop"),

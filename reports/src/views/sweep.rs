@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::{cases, context};
 use crate::{
     Document,
-    chart::{Chart, Plot, Scale, Series, Shape, Style},
+    chart::{Chart, ChartData, Plot, Scale, Series, SeriesStyle},
     document::Section,
     tables,
     words::{self, count, percent},
@@ -120,13 +120,14 @@ fn charts(sweep: &Sweep) -> Vec<Chart> {
                 .take(POINTS)
                 .collect_vec()
         };
-        let (front, rest) = (points(true), points(false));
+        let front = points(true);
+        let rest = points(false);
         let extent = |part: fn(&(u64, u64)) -> u64| {
             let (low, high) = front.iter().chain(&rest).map(part).minmax().into_option()?;
             (low < high).then_some(Scale::Whole(low as f64, high as f64))
         };
         let dots = |name, points: &[(u64, u64)]| {
-            Series::new(name, Style::Dots, points.iter().map(|&(x, y)| (x as f64, y as f64)))
+            Series::new(name, SeriesStyle::Dots, points.iter().map(|&(x, y)| (x as f64, y as f64)))
         };
         let series = vec![dots("other policies", &rest), dots("Pareto front", &front)];
         let plot = Plot {
@@ -136,7 +137,7 @@ fn charts(sweep: &Sweep) -> Vec<Chart> {
             marks: Vec::new(),
             small: false,
         };
-        Some(Chart::new(title, axes, Shape::Plot(plot)))
+        Some(Chart::new(title, axes, ChartData::Plot(plot)))
     };
     let charts = [
         chart(

@@ -4,7 +4,7 @@ use retrial_harness::finding::Confidence;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::curve::Sums;
+use super::curve::ThresholdSums;
 use crate::{
     calibrate::Options,
     findings_change::FindingsChange,
@@ -26,7 +26,6 @@ pub enum ThresholdAdvice {
     NoLabels,
     /// This threshold is the most useful of those shown to meet the target.
     Recommended {
-        /// The threshold.
         threshold: Confidence,
         /// The loosest one that is shown to meet the target.
         loosest_certified: Confidence,
@@ -101,7 +100,7 @@ impl Ranking {
 /// Whether a threshold meets the target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Standing {
+pub enum TargetStanding {
     /// Its precision is shown to be at least the target.
     Meets,
     /// Its precision is shown to be under it.
@@ -110,8 +109,8 @@ pub enum Standing {
     Unknown,
 }
 
-impl Standing {
-    pub(super) fn of(sums: &Sums, options: &Options) -> Self {
+impl TargetStanding {
+    pub(super) fn of(sums: &ThresholdSums, options: &Options) -> Self {
         let Options { target_precision: target, level, .. } = *options;
         if sums.lower.certifies(target, level) {
             Self::Meets
@@ -125,24 +124,25 @@ impl Standing {
 
 /// `sequence` has the thresholds to test, in order.
 pub(super) fn advise(
-    sequence: &[(Confidence, Sums)],
-    current: (Confidence, Sums),
+    sequence: &[(Confidence, ThresholdSums)],
+    current: (Confidence, ThresholdSums),
     ranking: Ranking,
     options: &Options,
 ) -> ThresholdAdvice {
     let Options { target_precision: target, level, false_cost, .. } = *options;
     let passed = sequence.iter().take_while(|(_, sums)| sums.lower.certifies(target, level));
     let certified = &sequence[..passed.count()];
-    let ((at, start), (_, loosest)) = (sequence[0], sequence[sequence.len() - 1]);
+    let (at, start) = sequence[0];
+    let (_, loosest) = sequence[sequence.len() - 1];
 
-    let worth = |sums: &Sums| {
+    let worth = |sums: &ThresholdSums| {
         let found = sums.totals.findings;
         found.tp as f64 - false_cost * found.doubtful() as f64
     };
     // `max_by` keeps the last of equals, so reversing sends ties to the strictest.
     let best = certified.iter().rev().max_by(|a, b| worth(&a.1).total_cmp(&worth(&b.1)));
     // The threshold in force has its own test, which spends the other half of the allowed error.
-    let is_better = |best: &(Confidence, Sums)| {
+    let is_better = |best: &(Confidence, ThresholdSums)| {
         worth(&current.1) > worth(&best.1) && current.1.lower.certifies(target, level)
     };
     let best = best.map(|best| if is_better(best) { &current } else { best });
@@ -154,7 +154,7 @@ pub(super) fn advise(
         }
         Some(_) => ranking.no_signal(),
         None if is_settled && ranking.is_useless() => ranking.no_signal(),
-        None if Standing::of(&start, options) == Standing::Fails => {
+        None if TargetStanding::of(&start, options) == TargetStanding::Fails => {
             let low = start.lower.interval(level).map_or(0.0, |interval| interval.low);
             ThresholdAdvice::OutOfReach { at, exploratory_target: (low * 100.0).floor() / 100.0 }
         }
@@ -170,15 +170,15 @@ pub(super) fn advise(
 }
 
 fn recommend(
-    (threshold, advised): &(Confidence, Sums),
-    (current, in_force): &(Confidence, Sums),
+    (threshold, advised): &(Confidence, ThresholdSums),
+    (current, in_force): &(Confidence, ThresholdSums),
     loosest_certified: Confidence,
     options: &Options,
 ) -> ThresholdAdvice {
     let published = in_force.totals.findings;
-    let neutral = |sums: &Sums| sums.totals.verdicts.neutral as i64;
+    let neutral = |sums: &ThresholdSums| sums.totals.verdicts.neutral as i64;
     // A threshold that fails only for want of labels is no reason to give up real findings.
-    let may_only_lack_labels = Standing::of(in_force, options) == Standing::Unknown
+    let may_only_lack_labels = TargetStanding::of(in_force, options) == TargetStanding::Unknown
         && published.unlabelled * FINDINGS_PER_MISSING_LABEL > published.published();
     ThresholdAdvice::Recommended {
         threshold: *threshold,

@@ -12,7 +12,7 @@ use crate::{
 
 /// One threshold's totals, and the sums that its intervals need.
 #[derive(Clone, Copy, Debug, Default, PartialEq, derive_more::AddAssign, derive_more::SubAssign)]
-pub(super) struct Sums {
+pub(super) struct ThresholdSums {
     pub(super) totals: ReviewTotals,
     /// Precision with unlabelled findings taken as false.
     pub(super) lower: Clustered,
@@ -26,9 +26,8 @@ pub(super) struct Sums {
 pub struct CurvePoint {
     /// The value of `verification.min_confidence`.
     pub threshold: Confidence,
-    /// Findings published.
     pub published: u64,
-    /// Pull requests that they are on.
+    /// Pull requests that have a published finding.
     pub pull_requests: u64,
     /// The findings by label, and the merge verdicts.
     #[serde(flatten)]
@@ -52,7 +51,7 @@ pub struct CurvePoint {
     pub failure_rate: Option<f64>,
 }
 
-impl Sums {
+impl ThresholdSums {
     fn of_pull_request(totals: ReviewTotals, positives: u64) -> Self {
         let found = totals.findings;
         Self {
@@ -85,7 +84,7 @@ impl Sums {
 }
 
 /// At a threshold's index, what a case stops adding and what it adds from there on.
-type Step = (usize, ReviewTotals, ReviewTotals);
+type TotalsChange = (usize, ReviewTotals, ReviewTotals);
 
 /// The sums at each of `thresholds`, which run from the strictest to the loosest.
 /// Every setting but `min_confidence` is as in `policy`.
@@ -94,10 +93,11 @@ pub(super) fn sums(
     thresholds: &[Confidence],
     policy: &VerificationPolicy,
     basis: Basis,
-) -> Vec<Sums> {
+) -> Vec<ThresholdSums> {
     // At each threshold: what enters the sums there, and what leaves them.
-    let empty = || vec![[Sums::default(); 2]; thresholds.len()];
-    let add = |(mut changes, mut steps): (Vec<[Sums; 2]>, Vec<Step>), cases: &[Rated]| {
+    let empty = || vec![[ThresholdSums::default(); 2]; thresholds.len()];
+    let add = |(mut changes, mut steps): (Vec<[ThresholdSums; 2]>, Vec<TotalsChange>),
+               cases: &[Rated]| {
         let mut positives = 0;
         for &case in cases {
             case.each_row(|row| {
@@ -107,7 +107,7 @@ pub(super) fn sums(
         }
         steps.sort_by_key(|&(index, ..)| index);
         let mut totals = ReviewTotals::default();
-        let mut sums = Sums::of_pull_request(totals, positives);
+        let mut sums = ThresholdSums::of_pull_request(totals, positives);
         changes[0][0] += sums;
         for together in steps.chunk_by(|a, b| a.0 == b.0) {
             for &(_, before, after) in together {
@@ -116,7 +116,7 @@ pub(super) fn sums(
             }
             let [entering, leaving] = &mut changes[together[0].0];
             *leaving += sums;
-            sums = Sums::of_pull_request(totals, positives);
+            sums = ThresholdSums::of_pull_request(totals, positives);
             *entering += sums;
         }
         steps.clear();
@@ -125,7 +125,7 @@ pub(super) fn sums(
     let parts = pull_requests.par_iter().with_min_len(2048).fold(|| (empty(), Vec::new()), add);
     let parts: Vec<_> = parts.map(|(changes, _)| changes).collect();
 
-    let mut sums = Sums::default();
+    let mut sums = ThresholdSums::default();
     let running = (0..thresholds.len()).map(|index| {
         for [entering, leaving] in parts.iter().map(|changes| changes[index]) {
             sums += entering;
@@ -141,7 +141,7 @@ fn add_steps(
     thresholds: &[Confidence],
     policy: &VerificationPolicy,
     basis: Basis,
-    steps: &mut Vec<Step>,
+    steps: &mut Vec<TotalsChange>,
 ) {
     let first_to_pass = |confidence| {
         let index = thresholds.partition_point(|&threshold| threshold > confidence);
@@ -156,7 +156,8 @@ fn add_steps(
                 confirmed.filter_map(|c| first_to_pass(c.confidence)).chain([0]).collect();
             indexes.sort_unstable();
             indexes.dedup();
-            let (mut policy, mut before) = (policy.clone(), ReviewTotals::default());
+            let mut policy = policy.clone();
+            let mut before = ReviewTotals::default();
             for index in indexes {
                 policy.min_confidence = thresholds[index];
                 let after = case.totals(&case.verified.publish(&policy), basis);

@@ -13,7 +13,7 @@ use serde::Serialize;
 
 use self::advice::Ranking;
 pub use self::{
-    advice::{NoSignalCause, Standing, ThresholdAdvice},
+    advice::{NoSignalCause, TargetStanding, ThresholdAdvice},
     curve::CurvePoint,
 };
 use super::Options;
@@ -67,7 +67,7 @@ pub struct ConfidenceReport {
     /// The threshold in force.
     pub current: Confidence,
     /// Whether it meets the target.
-    pub current_standing: Standing,
+    pub current_standing: TargetStanding,
     /// The threshold to use, if the evidence supports one.
     pub recommended: Option<Confidence>,
     /// Why, or why not.
@@ -86,10 +86,12 @@ impl ConfidenceReport {
         basis: Basis,
         options: &Options,
     ) -> Self {
-        let (mut labelled, mut unlabelled) = (Vec::new(), Vec::new());
+        let mut labelled = Vec::new();
+        let mut unlabelled = Vec::new();
         let mut labelled_by = BTreeMap::new();
         pull_requests.each_row(|number, _, row| {
-            let (group, confidence) = (number as u32, row.confidence);
+            let group = number as u32;
+            let confidence = row.confidence;
             let scored = Scored { group, confidence, real: row.real == Some(true) };
             match row.real {
                 _ if !basis.includes(row.sampled) => {}
@@ -110,7 +112,7 @@ impl ConfidenceReport {
         let thresholds = thresholds(&grid, everything, policy.min_confidence);
         let (sums, quality) = rayon::join(
             || curve::sums(pull_requests, &thresholds, policy, basis),
-            || Quality::new(&scores, !unlabelled.is_empty(), options),
+            || ConfidenceQuality::new(&scores, !unlabelled.is_empty(), options),
         );
         let at = |threshold: Confidence| sums[thresholds.partition_point(|&t| t > threshold)];
         let start = start_of_sequence(&grid.iter().map(|&t| at(t).lower.trials()).collect_vec());
@@ -154,7 +156,7 @@ impl ConfidenceReport {
                 .collect(),
             interval_method: "Clopper-Pearson on the effective sample size, clustered by pull request",
             current: policy.min_confidence,
-            current_standing: Standing::of(&at(policy.min_confidence), options),
+            current_standing: TargetStanding::of(&at(policy.min_confidence), options),
             recommended: match advice {
                 ThresholdAdvice::Recommended { threshold, .. } => Some(threshold),
                 _ => None,
@@ -184,7 +186,7 @@ impl ConfidenceReport {
 
 /// The measures of the confidences themselves.
 #[derive(Default)]
-struct Quality {
+struct ConfidenceQuality {
     brier: Option<f64>,
     average_precision: Option<f64>,
     roc_auc_interval: Option<Interval>,
@@ -192,7 +194,7 @@ struct Quality {
     isotonic: Vec<IsotonicPoint>,
 }
 
-impl Quality {
+impl ConfidenceQuality {
     fn new(scores: &Scores, some_unlabelled: bool, options: &Options) -> Self {
         // A list of known bugs labels only true findings, and would make any reviewer look perfect.
         if some_unlabelled && scores.negatives() == 0 {

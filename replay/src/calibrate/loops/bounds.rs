@@ -5,8 +5,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
-    history::{Effect, History},
     rounds::RoundCounts,
+    scoring::{LoopEffect, LoopScorer},
 };
 use crate::{calibrate::Options, stats::binomial_at_most};
 
@@ -53,7 +53,7 @@ pub enum MissingEvidence {
 }
 
 impl MissingEvidence {
-    fn of(current: Effect, recorded: RoundCounts, at_risk: u64) -> Self {
+    fn of(current: LoopEffect, recorded: RoundCounts, at_risk: u64) -> Self {
         if recorded.mostly_verdict_only {
             Self::VerdictOnlyRounds
         } else if current.totals.undetermined > 0 {
@@ -70,7 +70,7 @@ impl MissingEvidence {
 
 /// A window and a bound to use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-pub struct Bounds {
+pub struct RecommendedBounds {
     /// `convergence.stall_window`.
     pub stall_window: u32,
     /// `convergence.max_rounds`.
@@ -82,29 +82,29 @@ pub struct Bounds {
     /// The recorded P0 and P1 findings that it misses beyond those that the policy in force does.
     pub more_serious_missed: u64,
     /// What it does to the recorded loops.
-    pub effect: Effect,
+    pub effect: LoopEffect,
 }
 
 /// `in_force` is the effect of the policy in force.
 pub(super) fn advise(
-    history: &History,
-    in_force: Effect,
+    scorer: &LoopScorer,
+    in_force: LoopEffect,
     recorded: RoundCounts,
     options: &Options,
-) -> (BoundsAdvice, Option<Bounds>) {
-    if history.loops.is_empty() {
+) -> (BoundsAdvice, Option<RecommendedBounds>) {
+    if scorer.loops.is_empty() {
         return (BoundsAdvice::NoLoops, None);
     }
-    let test = Test { history, options, at_risk: history.at_risk() };
-    let current = history.policy;
+    let test = CutTest { scorer, options, at_risk: scorer.at_risk() };
+    let current = scorer.policy;
     let bounds = |policy: ConvergencePolicy, provisional| {
-        let effect = history.effect(&policy);
+        let effect = scorer.effect(&policy);
         let missed = effect.totals.serious_missed;
-        Some(Bounds {
+        Some(RecommendedBounds {
             stall_window: policy.stall_window,
             max_rounds: policy.max_rounds,
             provisional,
-            rounds_saved: history.rounds_saved(&policy),
+            rounds_saved: scorer.rounds_saved(&policy),
             more_serious_missed: missed.saturating_sub(in_force.totals.serious_missed),
             effect,
         })
@@ -112,7 +112,7 @@ pub(super) fn advise(
     if test.certifies(&current) {
         let tighter = test.tightened();
         let spent = test.effect(&current).totals.rounds as f64;
-        return match history.rounds_saved(&tighter) as f64 >= LEAST_SAVING * spent {
+        return match scorer.rounds_saved(&tighter) as f64 >= LEAST_SAVING * spent {
             true => (BoundsAdvice::Tighten, bounds(tighter, false)),
             false => (BoundsAdvice::Keep, bounds(current, false)),
         };
@@ -126,15 +126,15 @@ pub(super) fn advise(
     }
 }
 
-struct Test<'a> {
-    history: &'a History<'a>,
+struct CutTest<'a> {
+    scorer: &'a LoopScorer<'a>,
     options: &'a Options,
     at_risk: u64,
 }
 
-impl Test<'_> {
-    fn effect(&self, policy: &ConvergencePolicy) -> Effect {
-        self.history.effect_where(policy, |marked| marked.at_risk)
+impl CutTest<'_> {
+    fn effect(&self, policy: &ConvergencePolicy) -> LoopEffect {
+        self.scorer.effect_where(policy, |marked| marked.at_risk)
     }
 
     fn passes(&self, cuts: u64, loops: u64) -> bool {
@@ -146,17 +146,17 @@ impl Test<'_> {
     }
 
     fn tightened(&self) -> ConvergencePolicy {
-        let mut policy = self.history.policy;
+        let mut policy = self.scorer.policy;
         let with_window = |stall_window| ConvergencePolicy { stall_window, ..policy };
         let window = self.tightest(2, policy.stall_window, with_window);
-        if self.history.reaching(&with_window(window), |progress| progress.run() >= window)
+        if self.scorer.reaching(&with_window(window), |progress| progress.run() >= window)
             >= FEWEST_REACHING
         {
             policy.stall_window = window;
         }
         let with_bound = |max_rounds| ConvergencePolicy { max_rounds, ..policy };
         let bound = self.tightest(1, policy.max_rounds, with_bound);
-        if self.history.reaching(&with_bound(bound), |progress| progress.submissions() >= bound)
+        if self.scorer.reaching(&with_bound(bound), |progress| progress.submissions() >= bound)
             >= FEWEST_REACHING
         {
             policy.max_rounds = bound;
@@ -174,7 +174,7 @@ impl Test<'_> {
     /// The nearest looser policy that cuts fewer loops. Only recorded progress counts: a loop
     /// that the looser policy merely leaves open has not been shown to gain.
     fn loosened(&self) -> Option<ConvergencePolicy> {
-        let current = self.history.policy;
+        let current = self.scorer.policy;
         let cuts = self.effect(&current).cut_short;
         let loosen = |window: u64, bound: u64| ConvergencePolicy {
             stall_window: if window == 0 {
@@ -186,7 +186,7 @@ impl Test<'_> {
             ..current
         };
         let helps = |window, bound| self.effect(&loosen(window, bound)).cut_short < cuts;
-        let furthest = u64::from(self.history.longest());
+        let furthest = u64::from(self.scorer.longest());
         let windows =
             (0..=furthest.min(FURTHEST_LOOSENING.into())).filter(|&window| helps(window, furthest));
         let mut nearest: Option<(u64, u64)> = None;
@@ -201,7 +201,7 @@ impl Test<'_> {
     }
 
     fn more_loops(&self) -> u64 {
-        let cuts = self.effect(&self.history.policy).cuts();
+        let cuts = self.effect(&self.scorer.policy).cuts();
         crate::search::first(0..u64::from(u32::MAX), |more| self.passes(cuts, self.at_risk + more))
     }
 }

@@ -5,11 +5,10 @@ use retrial_harness::{convergence::LoopOutcome, policy::ConvergencePolicy};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::history::History;
+use super::scoring::LoopScorer;
 
-/// How the recordings end.
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
-pub struct Endings {
+pub struct RecordingEndings {
     /// Loops that reach convergence.
     pub converged: u64,
     /// All the others, which the next three counts tell apart.
@@ -36,7 +35,6 @@ pub struct Endings {
 /// like the others, as a Kaplan-Meier estimate would assume.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct ConvergedBy {
-    /// The round.
     pub round: u32,
     /// If no unconverged loop ever converges.
     pub at_least: u64,
@@ -48,14 +46,14 @@ pub struct ConvergedBy {
     pub rate_at_most: f64,
 }
 
-impl Endings {
-    pub(super) fn new(history: &History) -> Self {
+impl RecordingEndings {
+    pub(super) fn new(scorer: &LoopScorer) -> Self {
         let unbounded =
-            ConvergencePolicy { stall_window: u32::MAX, max_rounds: u32::MAX, ..history.policy };
-        let mut endings = Self { longest: history.longest(), ..Self::default() };
+            ConvergencePolicy { stall_window: u32::MAX, max_rounds: u32::MAX, ..scorer.policy };
+        let mut endings = Self { longest: scorer.longest(), ..Self::default() };
         let mut by_round = std::collections::BTreeMap::<u32, [u64; 2]>::new();
-        for case in history.loops.iter().map(|marked| &marked.recorded.case) {
-            let result = case.replay(&unbounded, history.severity);
+        for case in scorer.loops.iter().map(|marked| &marked.recorded.case) {
+            let result = case.replay(&unbounded, scorer.severity);
             let soonest = result
                 .endings()
                 .iter()
@@ -73,10 +71,10 @@ impl Endings {
                 LoopEnd::Unknown | LoopEnd::Converged => &mut endings.unexplained,
             } += 1;
         }
-        endings.unconverged = history.loops.len() as u64 - endings.converged;
-        endings.longest_exceeds_bound = endings.longest > history.policy.max_rounds;
+        endings.unconverged = scorer.loops.len() as u64 - endings.converged;
+        endings.longest_exceeds_bound = endings.longest > scorer.policy.max_rounds;
 
-        let rate = |loops: u64| loops as f64 / history.loops.len() as f64;
+        let rate = |loops: u64| loops as f64 / scorer.loops.len() as f64;
         let mut at_least = 0;
         let mut at_most = 0;
         for (round, [certain, possible]) in by_round {

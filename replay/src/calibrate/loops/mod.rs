@@ -2,8 +2,8 @@
 
 mod bounds;
 mod endings;
-mod history;
 mod rounds;
+mod scoring;
 mod weights;
 
 use indexmap::IndexMap;
@@ -17,13 +17,13 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use strum::VariantArray;
 
-use self::history::History;
+use self::scoring::LoopScorer;
 pub use self::{
-    bounds::{Bounds, BoundsAdvice, FEWEST_REACHING, LEAST_SAVING, MissingEvidence},
-    endings::{ConvergedBy, Endings},
-    history::Effect,
+    bounds::{BoundsAdvice, FEWEST_REACHING, LEAST_SAVING, MissingEvidence, RecommendedBounds},
+    endings::{ConvergedBy, RecordingEndings},
     rounds::RoundCounts,
-    weights::{Rarity, WeightAxis, WeightClass, WeightsAdvice, WeightsReport},
+    scoring::LoopEffect,
+    weights::{PriorityFrequency, WeightAxis, WeightClass, WeightsAdvice, WeightsReport},
 };
 use super::Options;
 use crate::{
@@ -37,14 +37,13 @@ const BOUNDS: [u32; 10] = [1, 2, 3, 4, 6, 8, 12, 16, 24, 48];
 /// What the recorded loops say about the convergence policy.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct ConvergenceReport {
-    /// Loops.
     pub loops: u64,
-    /// Those that block at first. No other can be cut short.
+    /// Loops that block at first. No other can be cut short.
     pub at_risk: u64,
     #[serde(flatten)]
     pub recorded: RoundCounts,
     /// What the policy in force does.
-    pub current: Effect,
+    pub current: LoopEffect,
     /// Whether it leaves over half of the loops undetermined. `alternatives` and `round_caps` then
     /// only repeat the worst case.
     pub mostly_undetermined: bool,
@@ -53,19 +52,17 @@ pub struct ConvergenceReport {
     /// Of the loops that it closes before their recording ends, those with a later P0 or P1.
     pub false_convergence: Share,
     /// The window and bound to use, if the evidence supports any.
-    pub recommended: Option<Bounds>,
+    pub recommended: Option<RecommendedBounds>,
     /// Why, or why not.
     pub advice: BoundsAdvice,
     /// Each window with each bound.
     pub grid: Vec<GridCell>,
-    /// What the weights decide.
     pub weights: WeightsReport,
     /// Each other setting, changed alone.
     pub alternatives: Vec<Alternative>,
     /// Policies with a round bound and no stall window.
     pub round_caps: Vec<RoundCap>,
-    /// How the recordings end.
-    pub endings: Endings,
+    pub endings: RecordingEndings,
     /// The policy in force on each source, if there are several.
     pub sources: Vec<SourceEffect>,
 }
@@ -79,19 +76,16 @@ pub struct GridCell {
     pub max_rounds: u32,
     /// The rounds that it is sure to save against the policy in force. Negative if it may spend more.
     pub rounds_saved: i64,
-    /// What it does.
     #[serde(flatten)]
-    pub effect: Effect,
+    pub effect: LoopEffect,
 }
 
 /// The policy in force with one setting changed.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Alternative {
-    /// The change.
     pub change: Settings,
-    /// What it does.
     #[serde(flatten)]
-    pub effect: Effect,
+    pub effect: LoopEffect,
 }
 
 /// A policy that stops only on convergence or at its bound.
@@ -99,9 +93,8 @@ pub struct Alternative {
 pub struct RoundCap {
     /// `convergence.max_rounds`.
     pub max_rounds: u32,
-    /// What it does.
     #[serde(flatten)]
-    pub effect: Effect,
+    pub effect: LoopEffect,
 }
 
 /// The loops of one source.
@@ -111,35 +104,33 @@ pub struct SourceEffect {
     pub source: String,
     /// What the policy in force does to them.
     #[serde(flatten)]
-    pub effect: Effect,
+    pub effect: LoopEffect,
 }
 
 impl ConvergenceReport {
-    /// Calibrates `policy.convergence` on `loops`.
     pub fn new(loops: &[&Named<LoopCase>], policy: &Policy, options: &Options) -> Self {
-        let history = History::new(loops, policy);
-        let current = history.effect(&history.policy);
+        let scorer = LoopScorer::new(loops, policy);
+        let current = scorer.effect(&scorer.policy);
         let recorded = RoundCounts::new(loops, policy);
-        let (advice, recommended) = bounds::advise(&history, current, recorded, options);
-        let weights =
-            WeightsReport::new(&history, with_bounds(history.policy, recommended), options);
+        let (advice, recommended) = bounds::advise(&scorer, current, recorded, options);
+        let weights = WeightsReport::new(&scorer, with_bounds(scorer.policy, recommended), options);
         let judged = current.closed_early - current.maybe_falsely_converged;
         Self {
             loops: loops.len() as u64,
-            at_risk: history.at_risk(),
+            at_risk: scorer.at_risk(),
             recorded,
             current,
             mostly_undetermined: current.totals.undetermined * 2 > loops.len() as u64,
-            cut_rate: Share::new(current.cuts(), history.at_risk(), options.level),
+            cut_rate: Share::new(current.cuts(), scorer.at_risk(), options.level),
             false_convergence: Share::new(current.falsely_converged, judged, options.level),
             recommended,
             advice,
-            grid: grid(&history, recommended),
+            grid: grid(&scorer, recommended),
             weights,
-            alternatives: alternatives(&history),
-            round_caps: round_caps(&history),
-            endings: Endings::new(&history),
-            sources: sources(&history),
+            alternatives: alternatives(&scorer),
+            round_caps: round_caps(&scorer),
+            endings: RecordingEndings::new(&scorer),
+            sources: sources(&scorer),
         }
     }
 
@@ -150,8 +141,8 @@ impl ConvergenceReport {
     }
 }
 
-fn with_bounds(policy: ConvergencePolicy, bounds: Option<Bounds>) -> ConvergencePolicy {
-    bounds.map_or(policy, |Bounds { stall_window, max_rounds, .. }| ConvergencePolicy {
+fn with_bounds(policy: ConvergencePolicy, bounds: Option<RecommendedBounds>) -> ConvergencePolicy {
+    bounds.map_or(policy, |RecommendedBounds { stall_window, max_rounds, .. }| ConvergencePolicy {
         stall_window,
         max_rounds,
         ..policy
@@ -163,21 +154,23 @@ fn values(usual: &[u32], longest: u32, also: [u32; 2]) -> Vec<u32> {
     usual.iter().copied().filter(|&value| value <= longest).chain(also).sorted().dedup().collect()
 }
 
-fn grid(history: &History, recommended: Option<Bounds>) -> Vec<GridCell> {
-    let (now, advised) = (history.policy, with_bounds(history.policy, recommended));
-    let windows = values(&WINDOWS, history.longest(), [now.stall_window, advised.stall_window]);
-    let bounds = values(&BOUNDS, history.longest(), [now.max_rounds, advised.max_rounds]);
-    let cells = iproduct!(windows, bounds).filter(|_| !history.loops.is_empty()).collect_vec();
+fn grid(scorer: &LoopScorer, recommended: Option<RecommendedBounds>) -> Vec<GridCell> {
+    let now = scorer.policy;
+    let advised = with_bounds(scorer.policy, recommended);
+    let windows = values(&WINDOWS, scorer.longest(), [now.stall_window, advised.stall_window]);
+    let bounds = values(&BOUNDS, scorer.longest(), [now.max_rounds, advised.max_rounds]);
+    let cells = iproduct!(windows, bounds).filter(|_| !scorer.loops.is_empty()).collect_vec();
     let cell = |(stall_window, max_rounds)| {
         let policy = ConvergencePolicy { stall_window, max_rounds, ..now };
-        let (effect, rounds_saved) = (history.effect(&policy), history.rounds_saved(&policy));
+        let effect = scorer.effect(&policy);
+        let rounds_saved = scorer.rounds_saved(&policy);
         GridCell { stall_window, max_rounds, rounds_saved, effect }
     };
     cells.into_par_iter().map(cell).collect()
 }
 
-fn alternatives(history: &History) -> Vec<Alternative> {
-    let now = history.policy;
+fn alternatives(scorer: &LoopScorer) -> Vec<Alternative> {
+    let now = scorer.policy;
     let boundaries =
         (1..=Priority::ALL.len()).map(|count| Priority::ALL[..count].iter().copied().collect());
     let policies = (boundaries.map(|blocking| ConvergencePolicy { blocking, ..now }))
@@ -186,34 +179,34 @@ fn alternatives(history: &History) -> Vec<Alternative> {
         )
         .chain((1..=3).map(|clean_rounds| ConvergencePolicy { clean_rounds, ..now }));
     let whole = |convergence| Policy { convergence, ..Policy::default() };
-    let changed = policies.filter(|policy| *policy != now && !history.loops.is_empty());
+    let changed = policies.filter(|policy| *policy != now && !scorer.loops.is_empty());
     let alternative = |policy| Alternative {
         change: Settings::between(&whole(now), &whole(policy)),
-        effect: history.effect(&policy),
+        effect: scorer.effect(&policy),
     };
     changed.map(alternative).collect()
 }
 
-fn round_caps(history: &History) -> Vec<RoundCap> {
+fn round_caps(scorer: &LoopScorer) -> Vec<RoundCap> {
     let cap = |max_rounds| {
-        let policy = ConvergencePolicy { max_rounds, stall_window: u32::MAX, ..history.policy };
-        RoundCap { max_rounds, effect: history.effect(&policy) }
+        let policy = ConvergencePolicy { max_rounds, stall_window: u32::MAX, ..scorer.policy };
+        RoundCap { max_rounds, effect: scorer.effect(&policy) }
     };
-    let useful = BOUNDS.into_iter().filter(|&bound| bound < history.longest());
+    let useful = BOUNDS.into_iter().filter(|&bound| bound < scorer.longest());
     useful.map(cap).dedup_by(|a, b| a.effect == b.effect).collect()
 }
 
-fn sources(history: &History) -> Vec<SourceEffect> {
-    let mut sources = IndexMap::<&str, Effect>::new();
-    for marked in &history.loops {
+fn sources(scorer: &LoopScorer) -> Vec<SourceEffect> {
+    let mut sources = IndexMap::<&str, LoopEffect>::new();
+    for marked in &scorer.loops {
         // A source is often a project followed by a path or remark.
         let project =
             marked.recorded.case.source.as_deref().and_then(|s| s.split_whitespace().next());
         let total = sources.entry(project.unwrap_or(&marked.recorded.origin.path)).or_default();
-        *total = *total + marked.effect(&history.policy, history.severity);
+        *total = *total + marked.effect(&scorer.policy, scorer.severity);
     }
     // Where every loop has its own file or folder, there are no sources to compare.
-    if sources.len() < 2 || sources.len() == history.loops.len() {
+    if sources.len() < 2 || sources.len() == scorer.loops.len() {
         return Vec::new();
     }
     sources

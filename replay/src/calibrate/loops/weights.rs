@@ -11,11 +11,11 @@ use retrial_harness::{
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::history::History;
+use super::scoring::LoopScorer;
 use crate::{
     calibrate::Options,
     stats::{shuffled, sign_flip},
-    weight_classes::{Axis, Edge},
+    weight_classes::{RangeStart, VariedWeight},
 };
 
 /// A priority that fewer loops have cannot be calibrated.
@@ -27,7 +27,7 @@ pub struct WeightsReport {
     /// Loops in which every finding has a priority. Only they are counted here.
     pub loops: u64,
     /// Blocking priorities that too few loops have.
-    pub too_rare: Vec<Rarity>,
+    pub too_rare: Vec<PriorityFrequency>,
     /// One entry for two blocking priorities, and one for each when there are more.
     pub axes: Vec<WeightAxis>,
     /// Other weights, if they won on loops that played no part in choosing them.
@@ -53,8 +53,7 @@ pub enum WeightsAdvice {
 
 /// How often a priority occurs.
 #[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
-pub struct Rarity {
-    /// The priority.
+pub struct PriorityFrequency {
     pub priority: Priority,
     /// Its findings.
     pub findings: u64,
@@ -93,32 +92,29 @@ pub struct WeightClass {
 /// What a class is ranked by: convergences lost, then rounds.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 #[derive(derive_more::AddAssign, derive_more::SubAssign)]
-struct Cost {
+struct LoopCost {
     lost: i64,
     rounds: i64,
 }
 
 /// One loop's cost along an axis.
-struct Course<'a> {
+struct LoopCosts<'a> {
     id: &'a str,
-    costs: Vec<(Edge, Cost)>,
+    costs: Vec<(RangeStart, LoopCost)>,
 }
 
-impl Course<'_> {
-    fn cost(&self, at: Edge) -> Cost {
+impl LoopCosts<'_> {
+    fn cost(&self, at: RangeStart) -> LoopCost {
         self.costs[self.costs.partition_point(|&(edge, _)| edge <= at) - 1].1
     }
 }
 
 impl WeightsReport {
     /// `advised` is the policy in force with the recommended window and bound.
-    pub(super) fn new(history: &History, advised: ConvergencePolicy, options: &Options) -> Self {
-        let policy = history.policy;
-        let loops = history.loops.iter().filter_map(|marked| {
-            Some((
-                marked.recorded.id.as_str(),
-                marked.recorded.case.exact_counts(history.severity)?,
-            ))
+    pub(super) fn new(scorer: &LoopScorer, advised: ConvergencePolicy, options: &Options) -> Self {
+        let policy = scorer.policy;
+        let loops = scorer.loops.iter().filter_map(|marked| {
+            Some((marked.recorded.id.as_str(), marked.recorded.case.exact_counts(scorer.severity)?))
         });
         let loops = loops.collect_vec();
         let rarities = policy.blocking.iter().map(|priority| {
@@ -127,7 +123,7 @@ impl WeightsReport {
             });
             let (findings, loops) =
                 counts.fold((0, 0), |(all, with), own| (all + own, with + u64::from(own > 0)));
-            Rarity { priority, findings, loops }
+            PriorityFrequency { priority, findings, loops }
         });
         let too_rare = rarities.filter(|rarity| rarity.loops < FEWEST_LOOPS).collect_vec();
 
@@ -137,10 +133,13 @@ impl WeightsReport {
             ref more => (more.to_vec(), None),
         };
         let axes = varied.into_iter().map(|priority| {
-            let axis = Axis { policy, priority };
+            let axis = VariedWeight { policy, priority };
             (
                 axis,
-                loops.par_iter().map(|(id, rounds)| course(&axis, id, rounds)).collect::<Vec<_>>(),
+                loops
+                    .par_iter()
+                    .map(|(id, rounds)| costs_of_loop(&axis, id, rounds))
+                    .collect::<Vec<_>>(),
             )
         });
         let axes = axes.collect_vec();
@@ -149,13 +148,15 @@ impl WeightsReport {
             axes.iter().filter(|(axis, _)| !is_rare(Some(axis.priority)) && !is_rare(relative_to));
         // The window and bound were certified under the old weights, and must stay so.
         let recommended = recommend(usable, loops.len(), options).filter(|&weights| {
-            history.effect(&ConvergencePolicy { weights, ..advised }).cuts()
-                <= history.effect(&advised).cuts()
+            scorer.effect(&ConvergencePolicy { weights, ..advised }).cuts()
+                <= scorer.effect(&advised).cuts()
         });
-        let axes =
-            axes.iter().map(|(axis, courses)| describe(axis, courses, relative_to)).collect_vec();
+        let axes = axes
+            .iter()
+            .map(|(axis, loop_costs)| describe(axis, loop_costs, relative_to))
+            .collect_vec();
 
-        let uncounted_loops = history.loops.len() - loops.len();
+        let uncounted_loops = scorer.loops.len() - loops.len();
         let advice = if axes.is_empty() {
             WeightsAdvice::Irrelevant
         } else if uncounted_loops > loops.len() {
@@ -171,14 +172,14 @@ impl WeightsReport {
     }
 }
 
-fn course<'a>(axis: &Axis, id: &'a str, rounds: &[[u32; 4]]) -> Course<'a> {
+fn costs_of_loop<'a>(axis: &VariedWeight, id: &'a str, rounds: &[[u32; 4]]) -> LoopCosts<'a> {
     let last_clean = rounds.iter().rposition(|&counts| axis.policy.blocking_measure(counts) == 0);
     let cost = |ending: Ending| {
         let converges_later = last_clean.is_some_and(|index| index >= ending.round as usize);
         let is_lost = ending.outcome == LoopOutcome::Escalated && converges_later;
-        Cost { lost: is_lost.into(), rounds: ending.round.into() }
+        LoopCost { lost: is_lost.into(), rounds: ending.round.into() }
     };
-    Course {
+    LoopCosts {
         id,
         costs: axis
             .endings(rounds)
@@ -189,18 +190,20 @@ fn course<'a>(axis: &Axis, id: &'a str, rounds: &[[u32; 4]]) -> Course<'a> {
 }
 
 /// The classes that `courses` make together: where each starts, its cost and what flips there.
-fn classes<'a>(courses: impl Iterator<Item = &'a Course<'a>>) -> Vec<(Edge, Cost, Vec<&'a str>)> {
-    let mut changes = BTreeMap::from([(Edge::FIRST, (Cost::default(), Vec::new()))]);
-    for course in courses {
-        let mut before = Cost::default();
-        for &(edge, cost) in &course.costs {
+fn classes<'a>(
+    loop_costs: impl Iterator<Item = &'a LoopCosts<'a>>,
+) -> Vec<(RangeStart, LoopCost, Vec<&'a str>)> {
+    let mut changes = BTreeMap::from([(RangeStart::FIRST, (LoopCost::default(), Vec::new()))]);
+    for one_loop in loop_costs {
+        let mut before = LoopCost::default();
+        for &(edge, cost) in &one_loop.costs {
             let (change, flips) = changes.entry(edge).or_default();
             *change += cost;
             *change -= std::mem::replace(&mut before, cost);
-            flips.extend((edge != Edge::FIRST).then_some(course.id));
+            flips.extend((edge != RangeStart::FIRST).then_some(one_loop.id));
         }
     }
-    let mut total = Cost::default();
+    let mut total = LoopCost::default();
     let running = changes.into_iter().map(|(edge, (change, flips))| {
         total += change;
         (edge, total, flips)
@@ -208,8 +211,12 @@ fn classes<'a>(courses: impl Iterator<Item = &'a Course<'a>>) -> Vec<(Edge, Cost
     running.collect()
 }
 
-fn describe(axis: &Axis, courses: &[Course], relative_to: Option<Priority>) -> WeightAxis {
-    let classes = classes(courses.iter());
+fn describe(
+    axis: &VariedWeight,
+    loop_costs: &[LoopCosts],
+    relative_to: Option<Priority>,
+) -> WeightAxis {
+    let classes = classes(loop_costs.iter());
     let current = classes.partition_point(|&(edge, ..)| edge <= axis.current()) - 1;
     let unit = relative_to.map_or(1, |other| axis.policy.weights[other.index()]);
     let classes = classes.into_iter().enumerate().map(|(index, (edge, cost, flips))| WeightClass {
@@ -225,28 +232,30 @@ fn describe(axis: &Axis, courses: &[Course], relative_to: Option<Priority>) -> W
 
 /// Chooses a class on half the loops, and keeps it only if it also wins on the other half.
 fn recommend<'a>(
-    axes: impl Iterator<Item = &'a (Axis, Vec<Course<'a>>)>,
+    axes: impl Iterator<Item = &'a (VariedWeight, Vec<LoopCosts<'a>>)>,
     loops: usize,
     options: &Options,
 ) -> Option<[u32; 4]> {
     let order = shuffled(loops, options.seed);
     let (training, testing) = order.split_at(loops / 2);
-    let candidates = axes.flat_map(|(axis, courses)| {
-        let classes = classes(training.iter().map(|&index| &courses[index]));
-        let ends = classes.iter().skip(1).map(|&(edge, ..)| edge).chain([Edge::LAST]).collect_vec();
+    let candidates = axes.flat_map(|(axis, loop_costs)| {
+        let classes = classes(training.iter().map(|&index| &loop_costs[index]));
+        let ends =
+            classes.iter().skip(1).map(|&(edge, ..)| edge).chain([RangeStart::LAST]).collect_vec();
         classes.into_iter().zip(ends).filter_map(move |((start, cost, _), end)| {
-            Some((cost, axis.weights_within(start, end)?, axis, courses))
+            Some((cost, axis.weights_within(start, end)?, axis, loop_costs))
         })
     });
     let distance = |weights: &[u32; 4], policy: &ConvergencePolicy| -> u64 {
         weights.iter().zip(policy.weights).map(|(new, old)| u64::from(new.abs_diff(old))).sum()
     };
-    let (_, weights, axis, courses) = candidates
+    let (_, weights, axis, loop_costs) = candidates
         .min_by_key(|(cost, weights, axis, _)| (*cost, distance(weights, &axis.policy)))?;
 
     let chosen = axis.position_of(weights);
     let changes = testing.iter().map(|&index| {
-        let (before, after) = (courses[index].cost(axis.current()), courses[index].cost(chosen));
+        let before = loop_costs[index].cost(axis.current());
+        let after = loop_costs[index].cost(chosen);
         (after.lost - before.lost, after.rounds - before.rounds)
     });
     let (lost, rounds): (Vec<_>, Vec<_>) = changes.unzip();

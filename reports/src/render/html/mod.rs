@@ -81,7 +81,8 @@ fn within<T>(
     noun: &str,
     render: impl Fn(&T) -> Markup,
 ) -> (Markup, Markup) {
-    let (mut markup, mut rest) = (String::new(), items.iter());
+    let mut markup = String::new();
+    let mut rest = items.iter();
     while markup.len() < bytes
         && let Some(item) = rest.next()
     {
@@ -100,7 +101,7 @@ fn section(index: usize, section: &Section) -> Markup {
 fn block(block: &Block, bytes: usize) -> Markup {
     match block {
         Block::Paragraph(words) => html! { p { (prose(words)) } },
-        Block::Wanting(words) => html! { p.wanting { (prose(words)) } },
+        Block::Omission(words) => html! { p.wanting { (prose(words)) } },
         Block::Code(code) => html! { pre { (code.lines().map(inert).join("\n")) } },
         Block::Bullets(items) => {
             let (items, rest) =

@@ -5,20 +5,19 @@ use maud::{Markup, html};
 
 use super::text;
 use crate::{
-    chart::{Bar, Chart, HeatMap, Plot, Scale, Series, Shape, Style},
+    chart::{Bar, Chart, ChartData, HeatMap, Plot, Scale, Series, SeriesStyle},
     words::number,
 };
 
-/// The drawing area inside a chart of some size.
 #[derive(Clone, Copy)]
-struct Frame {
+struct DrawingArea {
     width: f64,
     height: f64,
     left: f64,
     top: f64,
 }
 
-impl Frame {
+impl DrawingArea {
     fn right(self) -> f64 {
         self.width - 14.0
     }
@@ -34,32 +33,32 @@ fn at(coordinate: f64) -> String {
 }
 
 pub(super) fn figure(chart: &Chart) -> Markup {
-    let wide = Frame { width: 420.0, height: 290.0, left: 56.0, top: 26.0 };
-    let frame = match &chart.shape {
-        Shape::Plot(Plot { small: true, .. }) => {
-            Frame { width: 270.0, height: 180.0, top: 8.0, ..wide }
+    let wide = DrawingArea { width: 420.0, height: 290.0, left: 56.0, top: 26.0 };
+    let area = match &chart.data {
+        ChartData::Plot(Plot { small: true, .. }) => {
+            DrawingArea { width: 270.0, height: 180.0, top: 8.0, ..wide }
         }
-        Shape::Plot(_) => wide,
-        Shape::Bars(bars) => {
-            Frame { height: 26.0 * bars.len() as f64 + 44.0, left: 150.0, top: 6.0, ..wide }
+        ChartData::Plot(_) => wide,
+        ChartData::Bars(bars) => {
+            DrawingArea { height: 26.0 * bars.len() as f64 + 44.0, left: 150.0, top: 6.0, ..wide }
         }
-        Shape::HeatMap(map) => {
-            Frame { height: 32.0 * map.rows.len() as f64 + 64.0, left: 40.0, ..wide }
+        ChartData::HeatMap(map) => {
+            DrawingArea { height: 32.0 * map.rows.len() as f64 + 64.0, left: 40.0, ..wide }
         }
     };
-    let frame = Frame { height: frame.height.max(170.0), ..frame };
-    let middle = (frame.top + frame.bottom()) / 2.0;
+    let area = DrawingArea { height: area.height.max(170.0), ..area };
+    let middle = (area.top + area.bottom()) / 2.0;
     html! {
         figure {
             figcaption { (text(&chart.title)) }
-            svg role="img" viewBox={ "0 0 " (frame.width) " " (frame.height) } {
+            svg role="img" viewBox={ "0 0 " (area.width) " " (area.height) } {
                 title { (text(&chart.title)) }
-                @match &chart.shape {
-                    Shape::Plot(own) => (plot(own, frame)),
-                    Shape::Bars(own) => (bars(own, frame)),
-                    Shape::HeatMap(own) => (heat_map(own, frame)),
+                @match &chart.data {
+                    ChartData::Plot(own) => (plot(own, area)),
+                    ChartData::Bars(own) => (bars(own, area)),
+                    ChartData::HeatMap(own) => (heat_map(own, area)),
                 }
-                text x=(at((frame.left + frame.right()) / 2.0)) y=(frame.height - 5.0) text-anchor="middle" { (chart.x_label) }
+                text x=(at((area.left + area.right()) / 2.0)) y=(area.height - 5.0) text-anchor="middle" { (chart.x_label) }
                 text transform={ "translate(11 " (at(middle)) ") rotate(-90)" } text-anchor="middle" { (chart.y_label) }
             }
         }
@@ -68,13 +67,13 @@ pub(super) fn figure(chart: &Chart) -> Markup {
 
 /// Maps an axis's values to coordinates.
 #[derive(Clone, Copy)]
-struct Ruler {
+struct AxisMapping {
     scale: Scale,
     from: f64,
     to: f64,
 }
 
-impl Ruler {
+impl AxisMapping {
     fn extent(self) -> (f64, f64) {
         match self.scale {
             Scale::Percent => (0.0, 1.0),
@@ -108,40 +107,41 @@ impl Ruler {
 }
 
 fn class(index: usize, series: &Series) -> String {
-    if series.style == Style::Reference {
+    if series.style == SeriesStyle::Reference {
         "reference".into()
     } else {
         format!("series-{}", index % 2)
     }
 }
 
-fn plot(plot: &Plot, frame: Frame) -> Markup {
+fn plot(plot: &Plot, area: DrawingArea) -> Markup {
     // Marks are named in the legend, where they cannot cover the data or each other.
     let mark_rows = if plot.small { 2.0 } else { plot.marks.len().min(1) as f64 };
-    let x = Ruler { scale: plot.x, from: frame.left, to: frame.right() };
-    let y = Ruler { scale: plot.y, from: frame.bottom(), to: frame.top + 15.0 * mark_rows };
+    let x = AxisMapping { scale: plot.x, from: area.left, to: area.right() };
+    let y = AxisMapping { scale: plot.y, from: area.bottom(), to: area.top + 15.0 * mark_rows };
     let named = plot.series.iter().enumerate().filter(|(_, series)| !series.name.is_empty());
-    let legend = named.scan(frame.left, |next, (index, series)| {
+    let legend = named.scan(area.left, |next, (index, series)| {
         let width = 38.0 + 6.2 * series.name.len() as f64;
         Some((std::mem::replace(next, *next + width), index, series))
     });
     html! {
         @for (y, label) in y.ticks() {
-            line.grid x1=(frame.left) x2=(frame.right()) y1=(y) y2=(y) {}
-            text x=(frame.left - 6.0) y=(y) dy="4" text-anchor="end" { (label) }
+            line.grid x1=(area.left) x2=(area.right()) y1=(y) y2=(y) {}
+            text x=(area.left - 6.0) y=(y) dy="4" text-anchor="end" { (label) }
         }
-        @for (x, label) in x.ticks() { text x=(x) y=(frame.bottom() + 16.0) text-anchor="middle" { (label) } }
+        @for (x, label) in x.ticks() { text x=(x) y=(area.bottom() + 16.0) text-anchor="middle" { (label) } }
         @for (index, own) in plot.series.iter().enumerate() { g class=(class(index, own)) { (series(own, x, y)) } }
         @for (index, (value, label)) in plot.marks.iter().enumerate() {
-            @let (class, position) = (format!("mark mark-{index}"), at(x.place(*value)));
-            @let (left, row) = if plot.small { (frame.left, 8.0 + 14.0 * index as f64) } else { (frame.left + 112.0 * index as f64, 26.0) };
-            line class=(class) x1=(position) x2=(position) y1=(y.to) y2=(frame.bottom()) {}
+            @let class = format!("mark mark-{index}");
+            @let position = at(x.place(*value));
+            @let (left, row) = if plot.small { (area.left, 8.0 + 14.0 * index as f64) } else { (area.left + 112.0 * index as f64, 26.0) };
+            line class=(class) x1=(position) x2=(position) y1=(y.to) y2=(area.bottom()) {}
             line class=(class) x1=(left) x2=(left + 18.0) y1=(row) y2=(row) {}
             text x=(left + 22.0) y=(row + 4.0) { (label) }
         }
         @for (left, index, own) in legend {
             g class=(class(index, own)) {
-                @if own.style == Style::Dots { circle.fill cx=(at(left + 12.0)) cy="10" r="3.5" {} }
+                @if own.style == SeriesStyle::Dots { circle.fill cx=(at(left + 12.0)) cy="10" r="3.5" {} }
                 @else { line.line x1=(at(left)) x2=(at(left + 18.0)) y1="10" y2="10" {} }
                 text x=(at(left + 22.0)) y="14" { (own.name) }
             }
@@ -149,22 +149,23 @@ fn plot(plot: &Plot, frame: Frame) -> Markup {
     }
 }
 
-fn series(series: &Series, x: Ruler, y: Ruler) -> Markup {
+fn series(series: &Series, x: AxisMapping, y: AxisMapping) -> Markup {
     let pair = |(across, up): (f64, f64)| format!("{},{}", at(x.place(across)), at(y.place(up)));
     let ranged = || series.points.iter().filter_map(|point| Some((point.x, point.range?)));
     let band = ranged()
         .map(|(x, (_, high))| (x, high))
         .chain(ranged().rev().map(|(x, (low, _))| (x, low)));
     html! {
-        @if series.style == Style::Dots {
+        @if series.style == SeriesStyle::Dots {
             @for (across, (low, high)) in ranged() { polyline.line points={ (pair((across, low))) " " (pair((across, high))) } {} }
         } @else {
             @if ranged().next().is_some() { polygon.band points=(band.map(pair).join(" ")) {} }
             polyline.line points=(series.points.iter().map(|point| pair((point.x, point.y))).join(" ")) {}
         }
-        @for point in series.points.iter().filter(|_| matches!(series.style, Style::Dots | Style::Path)) {
-            @let (across, up) = (x.place(point.x), y.place(point.y));
-            circle.fill cx=(at(across)) cy=(at(up)) r=(if series.style == Style::Dots { "3.5" } else { "2.2" }) {}
+        @for point in series.points.iter().filter(|_| matches!(series.style, SeriesStyle::Dots | SeriesStyle::Path)) {
+            @let across = x.place(point.x);
+            @let up = y.place(point.y);
+            circle.fill cx=(at(across)) cy=(at(up)) r=(if series.style == SeriesStyle::Dots { "3.5" } else { "2.2" }) {}
             @if !point.note.is_empty() {
                 text.ink.halo x=(at(across - 6.0)) y=(at((up - 6.0).clamp(y.to + 12.0, y.from - 6.0))) text-anchor="end" { (point.note) }
             }
@@ -172,43 +173,44 @@ fn series(series: &Series, x: Ruler, y: Ruler) -> Markup {
     }
 }
 
-fn bars(bars: &[Bar], frame: Frame) -> Markup {
+fn bars(bars: &[Bar], area: DrawingArea) -> Markup {
     let longest = bars.iter().map(|bar| bar.value).fold(1.0, f64::max);
-    let x = Ruler { scale: Scale::Whole(0.0, longest), from: frame.left, to: frame.right() - 72.0 };
+    let x =
+        AxisMapping { scale: Scale::Whole(0.0, longest), from: area.left, to: area.right() - 72.0 };
     html! {
         @for (x, label) in x.ticks() {
-            line.grid x1=(x) x2=(x) y1=(frame.top) y2=(frame.bottom()) {}
-            text x=(x) y=(frame.bottom() + 16.0) text-anchor="middle" { (label) }
+            line.grid x1=(x) x2=(x) y1=(area.top) y2=(area.bottom()) {}
+            text x=(x) y=(area.bottom() + 16.0) text-anchor="middle" { (label) }
         }
         @for (index, bar) in bars.iter().enumerate() {
-            @let (top, end) = (frame.top + 26.0 * index as f64, x.place(bar.value));
+            @let top = area.top + 26.0 * index as f64;
+            @let end = x.place(bar.value);
             g class={ "series-" (u8::from(bar.stands_out)) } font-weight=[bar.stands_out.then_some("bold")] {
-                text.ink x=(frame.left - 6.0) y=(top + 17.0) text-anchor="end" { (bar.label) }
-                rect.fill x=(frame.left) y=(top + 4.0) width=(at(end - frame.left)) height="18" rx="2" {}
+                text.ink x=(area.left - 6.0) y=(top + 17.0) text-anchor="end" { (bar.label) }
+                rect.fill x=(area.left) y=(top + 4.0) width=(at(end - area.left)) height="18" rx="2" {}
                 text.ink.halo x=(at(end + 5.0)) y=(top + 17.0) { (bar.text) }
             }
         }
     }
 }
 
-fn heat_map(map: &HeatMap, frame: Frame) -> Markup {
-    let width = (frame.right() - frame.left) / map.columns.len() as f64;
-    let height = (frame.bottom() - frame.top) / map.rows.len() as f64;
+fn heat_map(map: &HeatMap, area: DrawingArea) -> Markup {
+    let width = (area.right() - area.left) / map.columns.len() as f64;
+    let height = (area.bottom() - area.top) / map.rows.len() as f64;
     let largest =
         map.cells.iter().map(|cell| cell.value.unsigned_abs()).max().unwrap_or(0).max(1) as f64;
-    let (left, top) = (
-        |column: usize| frame.left + width * column as f64,
-        |row: usize| frame.top + height * row as f64,
-    );
+    let left = |column: usize| area.left + width * column as f64;
+    let top = |row: usize| area.top + height * row as f64;
     html! {
         @for (column, label) in map.columns.iter().enumerate() {
-            text x=(at(left(column) + width / 2.0)) y=(frame.bottom() + 16.0) text-anchor="middle" { (label) }
+            text x=(at(left(column) + width / 2.0)) y=(area.bottom() + 16.0) text-anchor="middle" { (label) }
         }
         @for (row, label) in map.rows.iter().enumerate() {
-            text x=(frame.left - 6.0) y=(at(top(row) + height / 2.0 + 4.0)) text-anchor="end" { (label) }
+            text x=(area.left - 6.0) y=(at(top(row) + height / 2.0 + 4.0)) text-anchor="end" { (label) }
         }
         @for (index, cell) in map.cells.iter().enumerate() {
-            @let (x, y) = (left(index % map.columns.len()), top(index / map.columns.len()));
+            @let x = left(index % map.columns.len());
+            @let y = top(index / map.columns.len());
             @let shade = 0.05 + 0.45 * cell.value.unsigned_abs() as f64 / largest;
             g class={ "series-" (u8::from(cell.value < 0)) } {
                 rect.fill x=(at(x + 1.0)) y=(at(y + 1.0)) width=(at(width - 2.0)) height=(at(height - 2.0)) opacity=(number(shade, 2)) {}
@@ -219,7 +221,7 @@ fn heat_map(map: &HeatMap, frame: Frame) -> Markup {
             }
         }
         @for (mark, name) in ["current", "recommended"].into_iter().enumerate().filter(|(mark, _)| map.cells.iter().any(|c| c.mark == Some(*mark))) {
-            @let x = frame.left + 80.0 * mark as f64;
+            @let x = area.left + 80.0 * mark as f64;
             rect class={ "mark mark-" (mark) } x=(x + 1.0) y="5" width="16" height="11" {}
             text x=(x + 23.0) y="14" { (name) }
         }

@@ -1,7 +1,9 @@
 //! What is spent.
 
 use itertools::Itertools;
-use retrial_replay::calibrate::{BudgetReport, BudgetStatus, Distribution, Spending, Tightest};
+use retrial_replay::calibrate::{
+    BudgetReport, BudgetStatus, Distribution, Spending, TightestBudget,
+};
 
 use crate::{
     document::{Answer, Section, Tone},
@@ -26,7 +28,7 @@ pub(super) fn answer(report: &BudgetReport) -> Option<Answer> {
 
 pub(super) fn section(report: Option<&BudgetReport>) -> Section {
     let Some(report) = report else {
-        return Section::wanting(
+        return Section::without_data(
             HEADING,
             "This needs transcripts, recordings, or a run artifact with its recorded usage.",
         );
@@ -54,7 +56,7 @@ pub(super) fn section(report: Option<&BudgetReport>) -> Section {
     section
 }
 
-fn caveats(tightest: &Tightest) -> Vec<String> {
+fn caveats(tightest: &TightestBudget) -> Vec<String> {
     let mut caveats = Vec::new();
     if tightest.status == BudgetStatus::Lower {
         caveats.push(format!(

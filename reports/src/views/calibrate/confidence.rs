@@ -9,7 +9,7 @@ use retrial_replay::{
 };
 
 use crate::{
-    chart::{Chart, Plot, Point, Scale, Series, Shape, Style},
+    chart::{Chart, ChartData, Plot, Point, Scale, Series, SeriesStyle},
     document::{Block, Section, Slider, Table},
     views::cases,
     words::{self, count, or_undefined, percent, range},
@@ -21,7 +21,7 @@ const RELIABILITY: &str = "Reliability of confidences";
 pub(super) fn thresholds(calibration: &Calibration, details: Option<&Details>) -> Section {
     let report = &calibration.confidence;
     if report.curve.is_empty() {
-        return Section::wanting(
+        return Section::without_data(
             THRESHOLDS,
             "This needs findings with confidences: a Gaston run artifact, a recording, or a CSV with case, finding, confidence and label.",
         );
@@ -47,7 +47,7 @@ pub(super) fn thresholds(calibration: &Calibration, details: Option<&Details>) -
             "The list leaves out {}. The totals count them all.",
             count(details.findings_left_out, "more finding")
         );
-        section.blocks.extend((details.findings_left_out > 0).then_some(Block::Wanting(left_out)));
+        section.blocks.extend((details.findings_left_out > 0).then_some(Block::Omission(left_out)));
     }
     section
 }
@@ -66,9 +66,10 @@ fn table(report: &ConfidenceReport, section: &mut Section) {
         .curve
         .iter()
         .filter(|point| is_round(point) && point.threshold.get() < 1.0 || !mark(point).is_empty());
-    let (has_labels, has_verdicts) = (report.n > 0, report.curve[0].totals.verdicts.reviews() > 0);
-    type Column = (&'static str, bool, fn(&CurvePoint) -> String);
-    let columns: [Column; 12] = [
+    let has_labels = report.n > 0;
+    let has_verdicts = report.curve[0].totals.verdicts.reviews() > 0;
+    type CurveColumn = (&'static str, bool, fn(&CurvePoint) -> String);
+    let columns: [CurveColumn; 12] = [
         ("threshold", true, |point| point.threshold.to_string()),
         ("published", true, |point| point.published.to_string()),
         ("true", has_labels, |point| point.totals.findings.tp.to_string()),
@@ -108,11 +109,11 @@ fn charts(calibration: &Calibration) -> Vec<Chart> {
         .into_iter()
         .filter_map(|(at, name)| Some((at?.get(), format!("{name} {}", at?))))
         .collect_vec();
-    type Estimate = (Option<f64>, Option<Interval>);
-    let line = |name, value: &dyn Fn(&CurvePoint) -> Estimate| {
+    type ValueWithInterval = (Option<f64>, Option<Interval>);
+    let line = |name, value: &dyn Fn(&CurvePoint) -> ValueWithInterval| {
         Series::new(
             name,
-            Style::Line,
+            SeriesStyle::Line,
             report
                 .curve
                 .iter()
@@ -121,7 +122,7 @@ fn charts(calibration: &Calibration) -> Vec<Chart> {
     };
     let chart = |title, y_label, series| {
         let plot = Plot { x, y: Scale::Percent, series, marks: marks.clone(), small: false };
-        Chart::new(title, ["verification.min_confidence", y_label], Shape::Plot(plot))
+        Chart::new(title, ["verification.min_confidence", y_label], ChartData::Plot(plot))
     };
     let target = calibration.options.target_precision;
     let quality = (report.n > 0).then(|| {
@@ -130,7 +131,7 @@ fn charts(calibration: &Calibration) -> Vec<Chart> {
             line("recall", &|p| (p.recall, p.recall_interval)),
             Series::new(
                 "target",
-                Style::Reference,
+                SeriesStyle::Reference,
                 [(report.curve[0].threshold.get(), target), (1.0, target)],
             ),
         ];
@@ -187,7 +188,7 @@ fn slider(report: &ConfidenceReport, details: &Details) -> Slider {
 
 pub(super) fn reliability(report: &ConfidenceReport) -> Section {
     let Some((brier, ece)) = report.brier.zip(report.ece) else {
-        return Section::wanting(
+        return Section::without_data(
             RELIABILITY,
             "This needs findings labelled both true and false: fill in a sheet from `retrial label`, or pass --labels-complete.",
         );
@@ -221,13 +222,13 @@ pub(super) fn reliability(report: &ConfidenceReport) -> Section {
         ..point(bin.mean_confidence, bin.share_true, bin.interval)
     });
     let series = vec![
-        Series::new("bins", Style::Dots, bins),
+        Series::new("bins", SeriesStyle::Dots, bins),
         Series::new(
             "isotonic fit",
-            Style::Line,
+            SeriesStyle::Line,
             report.isotonic.iter().map(|corner| (corner.confidence, corner.share_true)),
         ),
-        Series::new("perfect", Style::Reference, [(low, low), (1.0, 1.0)]),
+        Series::new("perfect", SeriesStyle::Reference, [(low, low), (1.0, 1.0)]),
     ];
     let plot = Plot {
         x: Scale::Between(low, 1.0),
@@ -239,7 +240,7 @@ pub(super) fn reliability(report: &ConfidenceReport) -> Section {
     section.charts([Chart::new(
         "Reliability diagram",
         ["stated confidence", "share labelled true"],
-        Shape::Plot(plot),
+        ChartData::Plot(plot),
     )]);
     section.table(
         ["confidence", "findings", "stated", "true", "interval"],

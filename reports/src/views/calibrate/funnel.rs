@@ -4,7 +4,7 @@ use itertools::Itertools;
 use retrial_replay::calibrate::{Funnel, Stage};
 
 use crate::{
-    chart::{Bar, Chart, Shape},
+    chart::{Bar, Chart, ChartData},
     document::{Answer, Section, Tone},
     words::{count, or_undefined, percent, range, share},
 };
@@ -40,7 +40,7 @@ pub(super) fn answer(funnel: &Funnel) -> Option<Answer> {
 
 pub(super) fn section(funnel: Option<&Funnel>) -> Section {
     let Some(funnel) = funnel else {
-        return Section::wanting(
+        return Section::without_data(
             HEADING,
             "This needs reviews and their known bugs: a run artifact or recordings, with a label corpus.",
         );
@@ -61,7 +61,11 @@ pub(super) fn section(funnel: Option<&Funnel>) -> Section {
         stands_out: Some(at.stage) == funnel.worst,
     });
     let title = format!("Where {} end", count(funnel.bugs, "labelled bug"));
-    section.charts([Chart::new(title, ["labelled bugs", "stage"], Shape::Bars(bars.collect()))]);
+    section.charts([Chart::new(
+        title,
+        ["labelled bugs", "stage"],
+        ChartData::Bars(bars.collect()),
+    )]);
     section.table(
         ["stage", "bugs", "share", "interval"],
         stages.iter().map(|at| {

@@ -2,8 +2,8 @@
 
 use retrial_harness::policy::Key;
 use retrial_replay::calibrate::{
-    Bounds, BoundsAdvice, Calibration, ConvergenceReport, Effect, FEWEST_REACHING, LEAST_SAVING,
-    MissingEvidence,
+    BoundsAdvice, Calibration, ConvergenceReport, FEWEST_REACHING, LEAST_SAVING, LoopEffect,
+    MissingEvidence, RecommendedBounds,
 };
 
 use super::{NOT_ENOUGH, answer, weights};
@@ -16,7 +16,8 @@ pub(super) const RECORD_PRIORITIES: &str =
     "Record each round's findings as \"priorities\": [p0, p1, p2, p3].";
 
 pub(super) fn answers(calibration: &Calibration) -> Vec<Answer> {
-    let (report, policy) = (&calibration.convergence, calibration.policy.convergence);
+    let report = &calibration.convergence;
+    let policy = calibration.policy.convergence;
     if report.loops == 0 {
         return Vec::new();
     }
@@ -67,7 +68,7 @@ pub(super) fn answers(calibration: &Calibration) -> Vec<Answer> {
     vec![window, bound, weights::answer(report, &policy), false_convergence(report)]
 }
 
-fn cuts(effect: Effect) -> String {
+fn cuts(effect: LoopEffect) -> String {
     match effect.maybe_cut {
         0 if effect.cut_short == 0 => "cuts none short".into(),
         0 => format!("cuts {} short", effect.cut_short),
@@ -87,11 +88,12 @@ fn as_it_is(report: &ConvergenceReport) -> String {
 fn advised(
     report: &ConvergenceReport,
     advice: BoundsAdvice,
-    bounds: Bounds,
+    bounds: RecommendedBounds,
     tolerance: &str,
 ) -> String {
     let rounds = bounds.rounds_saved.unsigned_abs();
-    let (now, then) = (as_it_is(report), cuts(bounds.effect));
+    let now = as_it_is(report);
+    let then = cuts(bounds.effect);
     match advice {
         BoundsAdvice::Tighten => format!(
             "{now} This {then}, still shown to be under {tolerance}, and saves {rounds} of {} rounds. The rounds it skips hold {} recorded P0 and P1 findings.",
@@ -169,7 +171,8 @@ fn about_the_bound(report: &ConvergenceReport) -> String {
 
 fn false_convergence(report: &ConvergenceReport) -> Answer {
     const SUBJECT: &str = "False convergence";
-    let (rate, unknown) = (report.false_convergence, report.current.maybe_falsely_converged);
+    let rate = report.false_convergence;
+    let unknown = report.current.maybe_falsely_converged;
     if rate.of == 0 {
         let because = "No loop is known both to be closed by the policy and to go on afterwards. Run with clean_rounds = 2 for a while to measure it.";
         return answer(SUBJECT, "unknown", Tone::Unknown, because);

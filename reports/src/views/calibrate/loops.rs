@@ -2,13 +2,13 @@
 
 use itertools::Itertools;
 use retrial_replay::{
-    calibrate::{Calibration, ConvergedBy, ConvergenceReport, Effect, GridCell},
+    calibrate::{Calibration, ConvergedBy, ConvergenceReport, GridCell, LoopEffect},
     details::{Details, Trajectory},
     run::LoopEnding,
 };
 
 use crate::{
-    chart::{Cell, Chart, HeatMap, Plot, Point, Scale, Series, Shape, Style},
+    chart::{Chart, ChartData, HeatMap, HeatMapCell, Plot, Point, Scale, Series, SeriesStyle},
     document::{Block, Section},
     views::{cases, remarks::BARE_VERDICTS},
     words::{self, count, percent},
@@ -22,15 +22,17 @@ fn at_least(known: u64, maybe: u64) -> String {
 }
 
 pub(super) fn bounds(calibration: &Calibration, details: Option<&Details>) -> Section {
-    let (report, policy) = (&calibration.convergence, calibration.policy.convergence);
+    let report = &calibration.convergence;
+    let policy = calibration.policy.convergence;
     if report.loops == 0 {
-        return Section::wanting(
+        return Section::without_data(
             BOUNDS,
             "This needs review loops: a review_rounds.json, a Boatstack store, a folder of Codex reviews, a GitHub export or a CSV of rounds.",
         );
     }
     let mut section = Section::new(BOUNDS);
-    let (now, outcomes) = (report.current.totals, cases::loops(report.current.totals));
+    let now = report.current.totals;
+    let outcomes = cases::loops(report.current.totals);
     let at_most = if now.undetermined > 0 { "at most " } else { "" };
     section.say(format!(
         "Under the current policy: {outcomes}, in {at_most}{} of {} recorded rounds.",
@@ -47,14 +49,17 @@ pub(super) fn bounds(calibration: &Calibration, details: Option<&Details>) -> Se
     let windows = report.grid.iter().map(|cell| cell.stall_window).dedup().collect_vec();
     let bounds = report.grid.iter().map(|cell| cell.max_rounds).unique().collect_vec();
     let heat_map = |title, value: fn(&GridCell) -> i64| {
-        let cells =
-            report.grid.iter().map(|cell| Cell { value: value(cell), mark: mark(cell) }).collect();
+        let cells = report
+            .grid
+            .iter()
+            .map(|cell| HeatMapCell { value: value(cell), mark: mark(cell) })
+            .collect();
         let [columns, rows] =
             [&bounds, &windows].map(|values| values.iter().map(ToString::to_string).collect());
         Chart::new(
             title,
             ["convergence.max_rounds", "convergence.stall_window"],
-            Shape::HeatMap(HeatMap { columns, rows, cells }),
+            ChartData::HeatMap(HeatMap { columns, rows, cells }),
         )
     };
     let cut_title = if report.grid.iter().any(|cell| cell.effect.maybe_cut > 0) {
@@ -71,7 +76,7 @@ pub(super) fn bounds(calibration: &Calibration, details: Option<&Details>) -> Se
     ]);
 
     let is_counted = !report.recorded.mostly_verdict_only;
-    let unseen = |effect: Effect| {
+    let unseen = |effect: LoopEffect| {
         if is_counted { effect.totals.serious_missed.to_string() } else { "?".into() }
     };
     let rows = report
@@ -106,7 +111,7 @@ pub(super) fn bounds(calibration: &Calibration, details: Option<&Details>) -> Se
         section.say(format!("{BARE_VERDICTS} Its findings are not counted as unseen."));
     }
     match details.map(|details| &details.trajectories[..]) {
-        Some([]) => section.blocks.push(Block::Wanting(
+        Some([]) => section.blocks.push(Block::Omission(
             "Trajectories need loops whose rounds have finding counts.".into(),
         )),
         trajectories => section.charts(trajectories.into_iter().flatten().map(trajectory)),
@@ -129,17 +134,17 @@ fn trajectory(course: &Trajectory) -> Chart {
     let plot = Plot {
         x: Scale::Whole(1.0, course.measures.len() as f64),
         y: Scale::Whole(0.0, highest as f64),
-        series: vec![Series::new("", Style::Path, points.take(200))],
+        series: vec![Series::new("", SeriesStyle::Path, points.take(200))],
         marks: mark("current", course.current).into_iter().chain(recommended).collect(),
         small: true,
     };
-    Chart::new(format!("Loop {}", course.id), ["round", "blocking measure"], Shape::Plot(plot))
+    Chart::new(format!("Loop {}", course.id), ["round", "blocking measure"], ChartData::Plot(plot))
 }
 
 const EFFECT: [&str; 7] =
     ["converged", "escalated", "open", "rounds", "unseen", "cut", "closed too soon"];
 
-fn effect(name: String, effect: Effect) -> Vec<String> {
+fn effect(name: String, effect: LoopEffect) -> Vec<String> {
     let totals = effect.totals;
     let outcomes = [totals.converged, totals.escalated, totals.open].map(|count| count.to_string());
     let rest = [
@@ -183,7 +188,8 @@ pub(super) fn other_settings(report: &ConvergenceReport) -> Section {
 }
 
 pub(super) fn endings(report: &ConvergenceReport) -> Section {
-    let (endings, mut section) = (&report.endings, Section::new("Rounds to convergence"));
+    let endings = &report.endings;
+    let mut section = Section::new("Rounds to convergence");
     if report.loops == 0 {
         return section;
     }
@@ -200,7 +206,7 @@ pub(super) fn endings(report: &ConvergenceReport) -> Section {
     let line = |name, rate: fn(&ConvergedBy) -> f64| {
         Series::new(
             name,
-            Style::Path,
+            SeriesStyle::Path,
             endings
                 .converged_by
                 .iter()
@@ -221,7 +227,7 @@ pub(super) fn endings(report: &ConvergenceReport) -> Section {
     section.charts([Chart::new(
         "Loops converged by each round",
         ["round", "share of loops"],
-        Shape::Plot(plot),
+        ChartData::Plot(plot),
     )]);
     let usual =
         [1, 2, 3, 4, 6, 8, 12, 16, 24, 48].into_iter().filter(|&round| round <= endings.longest);

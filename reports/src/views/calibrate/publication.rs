@@ -26,7 +26,8 @@ fn effect(fit: &HeldOut) -> String {
 }
 
 pub(super) fn answers(calibration: &Calibration) -> Vec<Answer> {
-    let (report, policy) = (&calibration.publication, &calibration.policy.verification);
+    let report = &calibration.publication;
+    let policy = &calibration.policy.verification;
     let own = policy
         .min_confidence_by_severity
         .iter()
@@ -61,7 +62,8 @@ pub(super) fn answers(calibration: &Calibration) -> Vec<Answer> {
 }
 
 pub(super) fn section(calibration: &Calibration) -> Section {
-    let (report, mut section) = (&calibration.publication, Section::new("The rest of publication"));
+    let report = &calibration.publication;
+    let mut section = Section::new("The rest of publication");
     let fits =
         [("thresholds by severity", &report.by_severity), ("max_findings", &report.max_findings)];
     let fits = fits.into_iter().filter_map(|(name, fit)| Some((name, fit.as_ref()?))).collect_vec();

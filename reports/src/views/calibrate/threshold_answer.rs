@@ -3,7 +3,7 @@
 use retrial_harness::policy::Key;
 use retrial_replay::{
     calibrate::{
-        Calibration, ConfidenceReport, CurvePoint, NoSignalCause, Standing, ThresholdAdvice,
+        Calibration, ConfidenceReport, CurvePoint, NoSignalCause, TargetStanding, ThresholdAdvice,
     },
     cases::Basis,
     findings_change::FindingsChange,
@@ -18,12 +18,13 @@ use crate::{
 
 pub(super) fn answer(calibration: &Calibration) -> Option<Answer> {
     let report = &calibration.confidence;
-    let (current, now) = (report.current, report.at(report.current)?);
+    let current = report.current;
+    let now = report.at(report.current)?;
     let target = format!("{}%", number(calibration.options.target_precision * 100.0, 2));
     let standing = match report.current_standing {
-        Standing::Meets => format!("meets the {target} target"),
-        Standing::Fails => format!("fails the {target} target"),
-        Standing::Unknown => format!("is not shown to meet or fail the {target} target"),
+        TargetStanding::Meets => format!("meets the {target} target"),
+        TargetStanding::Fails => format!("fails the {target} target"),
+        TargetStanding::Unknown => format!("is not shown to meet or fail the {target} target"),
     };
     let as_it_is = format!("{current} {standing}: {}.", precision(now));
     let (verdict, tone, because) = match report.advice {
@@ -111,7 +112,8 @@ pub(super) fn answer(calibration: &Calibration) -> Option<Answer> {
 }
 
 fn precision(point: &CurvePoint) -> String {
-    let (found, interval) = (point.totals.findings, range(point.precision_interval));
+    let found = point.totals.findings;
+    let interval = range(point.precision_interval);
     match found.unlabelled {
         _ if point.published == 0 => "it publishes nothing".into(),
         0 => format!(

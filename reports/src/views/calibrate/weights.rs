@@ -22,7 +22,8 @@ fn subject(axis: &WeightAxis) -> String {
 
 /// `above 3`, `from 1 to below 2`, `exactly 2`, or nothing if the class holds every value.
 fn extent(axis: &WeightAxis, index: usize) -> String {
-    let (class, next) = (&axis.classes[index], axis.classes.get(index + 1));
+    let class = &axis.classes[index];
+    let next = axis.classes.get(index + 1);
     let start =
         format!("{} {}", if class.includes_from { "from" } else { "above" }, number(class.from, 3));
     let end = next.map(|next| {

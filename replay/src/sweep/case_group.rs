@@ -22,37 +22,37 @@ use crate::{
 
 /// The cases that were recorded under the same settings.
 #[derive(Default)]
-pub(super) struct Part<'a> {
+pub(super) struct CaseGroup<'a> {
     reviews: Vec<&'a ReviewCase>,
     tables: Vec<&'a TableCase>,
     transcripts: Vec<&'a Transcript>,
     loops: Vec<&'a LoopCase>,
 }
 
-impl<'a> Part<'a> {
+impl<'a> CaseGroup<'a> {
     pub(super) fn split(corpus: &'a Corpus) -> Vec<(&'a Settings, Self)> {
-        fn part<'p, 'a, T>(
-            parts: &'p mut Vec<(&'a Settings, Part<'a>)>,
+        fn group_of<'p, 'a, T>(
+            groups: &'p mut Vec<(&'a Settings, CaseGroup<'a>)>,
             case: &'a Named<T>,
-        ) -> &'p mut Part<'a> {
+        ) -> &'p mut CaseGroup<'a> {
             let own = &case.origin.settings;
             let index =
-                parts.iter().position(|(settings, _)| *settings == own).unwrap_or(parts.len());
-            if index == parts.len() {
-                parts.push((own, Part::default()));
+                groups.iter().position(|(settings, _)| *settings == own).unwrap_or(groups.len());
+            if index == groups.len() {
+                groups.push((own, CaseGroup::default()));
             }
-            &mut parts[index].1
+            &mut groups[index].1
         }
-        let mut parts = Vec::new();
+        let mut groups = Vec::new();
         let (reviews, loops) = corpus.as_read();
-        reviews.iter().for_each(|case| part(&mut parts, case).reviews.push(&case.case));
-        corpus.tables.iter().for_each(|case| part(&mut parts, case).tables.push(&case.case));
+        reviews.iter().for_each(|case| group_of(&mut groups, case).reviews.push(&case.case));
+        corpus.tables.iter().for_each(|case| group_of(&mut groups, case).tables.push(&case.case));
         corpus
             .transcripts
             .iter()
-            .for_each(|case| part(&mut parts, case).transcripts.push(&case.case));
-        loops.iter().for_each(|case| part(&mut parts, case).loops.push(&case.case));
-        parts
+            .for_each(|case| group_of(&mut groups, case).transcripts.push(&case.case));
+        loops.iter().for_each(|case| group_of(&mut groups, case).loops.push(&case.case));
+        groups
     }
 
     pub(super) fn add_totals(

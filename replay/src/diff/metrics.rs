@@ -15,7 +15,7 @@ use crate::{
 /// A figure over some cases.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, VariantArray, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Measure {
+pub enum Metric {
     /// Labelled bugs that are published.
     Recall,
     /// Published findings that are known to be real.
@@ -42,10 +42,10 @@ pub enum Measure {
     SeriousMissed,
 }
 
-impl Measure {
+impl Metric {
     /// Whether it lies between 0 and 1.
     pub fn is_share(self) -> bool {
-        use Measure::*;
+        use Metric::*;
         matches!(self, Recall | Precision | F1 | FailedReviews | CompletedPhases | ConvergedLoops)
     }
 
@@ -103,9 +103,8 @@ impl Measure {
 
 /// One figure on both sides.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct Comparison {
-    /// The figure.
-    pub measure: Measure,
+pub struct MetricComparison {
+    pub measure: Metric,
     /// Its two values, and the independent groups that they come from.
     #[serde(flatten)]
     pub difference: Difference,
@@ -125,14 +124,14 @@ pub struct Comparison {
 }
 
 /// Compares `pairs` on every figure that they have.
-pub(super) fn compare(pairs: &[[&CaseOutcome; 2]], level: Level) -> Vec<Comparison> {
+pub(super) fn compare(pairs: &[[&CaseOutcome; 2]], level: Level) -> Vec<MetricComparison> {
     let scores = || pairs.iter().flatten().filter_map(|case| case.entry.score);
     let has_labels = scores().any(|score| score.bugs > 0 || score.fp > 0);
-    let comparisons = Measure::VARIANTS.iter().filter_map(|&measure| {
+    let comparisons = Metric::VARIANTS.iter().filter_map(|&measure| {
         let groups = measure.groups(pairs);
         let is_idle = groups.iter().flatten().all(|part| part.top == 0.0);
         let is_shown = match measure {
-            Measure::Recall | Measure::Precision | Measure::F1 => has_labels,
+            Metric::Recall | Metric::Precision | Metric::F1 => has_labels,
             _ => !is_idle,
         };
         let difference = Difference::new(&groups, measure.is_share()).filter(|_| is_shown)?;
@@ -140,13 +139,13 @@ pub(super) fn compare(pairs: &[[&CaseOutcome; 2]], level: Level) -> Vec<Comparis
         let changes =
             groups.iter().map(|[before, after]| ((after.top - before.top) * unit).round() as i64);
         let is_testable = match measure {
-            Measure::Precision | Measure::F1 => false,
-            Measure::Recall | Measure::DoubtfulFindings => {
+            Metric::Precision | Metric::F1 => false,
+            Metric::Recall | Metric::DoubtfulFindings => {
                 scores().all(|score| score.maybe_found == 0)
             }
             _ => true,
         };
-        Some(Comparison {
+        Some(MetricComparison {
             measure,
             difference,
             change: difference.change(),
@@ -160,7 +159,8 @@ pub(super) fn compare(pairs: &[[&CaseOutcome; 2]], level: Level) -> Vec<Comparis
     let mut comparisons = comparisons.collect_vec();
     let adjusted = holm(&comparisons.iter().filter_map(|c| Some(c.test?.two_sided)).collect_vec());
     for (comparison, p) in comparisons.iter_mut().filter(|c| c.test.is_some()).zip(adjusted) {
-        (comparison.adjusted_p, comparison.significant) = (Some(p), p <= level.alpha());
+        comparison.adjusted_p = Some(p);
+        comparison.significant = p <= level.alpha();
     }
     comparisons
 }

@@ -14,7 +14,7 @@ use crate::cases::{LoopCase, LoopTotals, Named};
 
 /// What a policy does to some loops.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Add, Sum, Serialize, JsonSchema)]
-pub struct Effect {
+pub struct LoopEffect {
     /// Outcomes, rounds and findings missed.
     #[serde(flatten)]
     pub totals: LoopTotals,
@@ -31,7 +31,7 @@ pub struct Effect {
 }
 
 /// One loop. Progress is judged once, by the policy in force.
-pub(super) struct Marked<'a> {
+pub(super) struct MarkedLoop<'a> {
     pub(super) recorded: &'a Named<LoopCase>,
     /// Whether it may block before it could first converge. No other loop can be cut.
     pub(super) at_risk: bool,
@@ -46,37 +46,37 @@ pub(super) struct Marked<'a> {
 }
 
 /// The loops of a corpus, with the policy in force.
-pub(super) struct History<'a> {
-    pub(super) loops: Vec<Marked<'a>>,
+pub(super) struct LoopScorer<'a> {
+    pub(super) loops: Vec<MarkedLoop<'a>>,
     pub(super) policy: ConvergencePolicy,
     pub(super) severity: &'a SeverityMap,
 }
 
-impl<'a> History<'a> {
+impl<'a> LoopScorer<'a> {
     pub(super) fn new(loops: &[&'a Named<LoopCase>], policy: &'a Policy) -> Self {
-        let loops = loops.par_iter().map(|recorded| Marked::new(recorded, policy)).collect();
+        let loops = loops.par_iter().map(|recorded| MarkedLoop::new(recorded, policy)).collect();
         Self { loops, policy: policy.convergence, severity: &policy.severity }
     }
 
     /// The effect of `policy` on every loop.
-    pub(super) fn effect(&self, policy: &ConvergencePolicy) -> Effect {
+    pub(super) fn effect(&self, policy: &ConvergencePolicy) -> LoopEffect {
         self.effect_where(policy, |_| true)
     }
 
     pub(super) fn effect_where(
         &self,
         policy: &ConvergencePolicy,
-        keep: impl Fn(&Marked) -> bool + Sync,
-    ) -> Effect {
+        keep: impl Fn(&MarkedLoop) -> bool + Sync,
+    ) -> LoopEffect {
         let loops = self.loops.par_iter().with_min_len(512).filter(|marked| keep(marked));
         loops.map(|marked| marked.effect(policy, self.severity)).sum()
     }
 
     /// The rounds that `policy` is sure to save against the one in force. Negative if it may spend more.
     pub(super) fn rounds_saved(&self, policy: &ConvergencePolicy) -> i64 {
-        let saved = |marked: &Marked| {
-            let (before, after) =
-                (marked.rounds, rounds(&marked.recorded.case.replay(policy, self.severity)));
+        let saved = |marked: &MarkedLoop| {
+            let before = marked.rounds;
+            let after = rounds(&marked.recorded.case.replay(policy, self.severity));
             let at_worst = i64::from(before[0]) - i64::from(after[1]);
             if after[0] <= before[0] && after[1] <= before[1] { at_worst.max(0) } else { at_worst }
         };
@@ -98,7 +98,7 @@ impl<'a> History<'a> {
         policy: &ConvergencePolicy,
         is_there: impl Fn(&Progress) -> bool,
     ) -> u64 {
-        let reaches = |marked: &&Marked| {
+        let reaches = |marked: &&MarkedLoop| {
             let mut progress = Progress::default();
             for measure in
                 marked.recorded.case.measures(policy, self.severity).map_while(|m| m.exact())
@@ -114,13 +114,13 @@ impl<'a> History<'a> {
     }
 }
 
-impl<'a> Marked<'a> {
+impl<'a> MarkedLoop<'a> {
     fn new(recorded: &'a Named<LoopCase>, policy: &Policy) -> Self {
         let measures = || recorded.case.measures(&policy.convergence, &policy.severity);
         let needed = policy.convergence.clean_rounds as usize;
         let at_risk = measures().take(needed).any(|measure| measure != Measure::Exact(0));
-        let (case, result) =
-            (&recorded.case, recorded.case.replay(&policy.convergence, &policy.severity));
+        let case = &recorded.case;
+        let result = recorded.case.replay(&policy.convergence, &policy.severity);
         let rounds = rounds(&result);
         // A recording that stops just where the policy escalates was most likely stopped by it.
         let looks_stopped =
@@ -135,7 +135,8 @@ impl<'a> Marked<'a> {
             last_progress: 0,
             last_possible_progress: 0,
         };
-        let (mut best_low, mut best_high) = (u64::MAX, u64::MAX);
+        let mut best_low = u64::MAX;
+        let mut best_high = u64::MAX;
         for (round, measure) in (1..).zip(measures()) {
             let (low, high) = measure.bounds().into_inner();
             if high == 0 || high < best_low {
@@ -144,12 +145,13 @@ impl<'a> Marked<'a> {
             if low == 0 || low < best_high {
                 marked.last_possible_progress = round;
             }
-            (best_low, best_high) = (best_low.min(low), best_high.min(high));
+            best_low = best_low.min(low);
+            best_high = best_high.min(high);
         }
         marked
     }
 
-    pub(super) fn effect(&self, policy: &ConvergencePolicy, severity: &SeverityMap) -> Effect {
+    pub(super) fn effect(&self, policy: &ConvergencePolicy, severity: &SeverityMap) -> LoopEffect {
         let case = &self.recorded.case;
         let result = case.replay(policy, severity);
         let escalates_before =
@@ -158,7 +160,7 @@ impl<'a> Marked<'a> {
         let horizon = if self.is_unfinished { u32::MAX } else { self.last_possible_progress };
         let is_cut = result.endings().iter().all(escalates_before(self.last_progress));
         let too_soon = case.closed_too_soon(&result, severity);
-        Effect {
+        LoopEffect {
             totals: case.totals(&result, severity),
             cut_short: is_cut.into(),
             maybe_cut: (!is_cut && result.endings().iter().any(escalates_before(horizon))).into(),
@@ -173,7 +175,7 @@ fn rounds(result: &LoopResult) -> [u32; 2] {
     [result.endings().first().map_or(0, |ending| ending.round), result.rounds_spent()]
 }
 
-impl Effect {
+impl LoopEffect {
     /// The loops that it may cut short, at worst.
     pub fn cuts(&self) -> u64 {
         self.cut_short + self.maybe_cut

@@ -3,6 +3,7 @@
 
 mod calibrate;
 mod compare;
+mod conclusions;
 mod docs;
 mod formats;
 mod gate;

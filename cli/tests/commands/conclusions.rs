@@ -1,0 +1,80 @@
+//! What the text concludes, JSON says too.
+
+use serde_json::{Value, json};
+
+use crate::support::{Folder, loops, review};
+
+/// The JSON of `command` has `value` at `pointer`, and its text has `words`.
+#[track_caller]
+fn assert_both_say(folder: &Folder, command: &str, pointer: &str, value: Value, words: &str) {
+    assert_eq!(folder.json(command).pointer(pointer), Some(&value), "{command}");
+    let text = folder.ok(command).split_whitespace().collect::<Vec<_>>().join(" ");
+    assert!(text.contains(words), "{text}");
+}
+
+#[test]
+fn what_loops_lack_to_settle_a_window() {
+    let one_loop = |rounds: Value| json!({"pull_requests": [{"pr": 1, "rounds": rounds}]});
+    let rejected = json!({"verdict": "patch is incorrect"});
+    for (input, cause, words) in [
+        (one_loop(json!([rejected, rejected])), "verdict_only_rounds", "have only a verdict"),
+        (one_loop(json!([{}])), "undetermined_loops", "1 of 1 loops are undetermined"),
+        (loops(&[&[0]]), "no_loop_at_risk", "No loop blocks in its first round"),
+        (loops(&[&[1, 1, 1]]), "stopped_recordings", "Their recordings end where it stops them"),
+        (loops(&[&[1, 0]]), "too_few_loops", "It would take at least"),
+    ] {
+        let folder = Folder::new();
+        folder.write("in.json", input);
+        let pointer = "/convergence/advice/cause";
+        assert_both_say(&folder, "calibrate in.json", pointer, json!(cause), words);
+    }
+}
+
+#[test]
+fn whether_to_label_before_raising_the_threshold() {
+    for (label, label_more_first, words) in [
+        ("", true, "0.80 -> 0.95, or label more first"),
+        ("false", false, "drops 40 false findings"),
+    ] {
+        let rows: String =
+            (0..40).map(|case| format!("{case},a,0.95,true\n{case},b,0.85,{label}\n")).collect();
+        let folder = Folder::new();
+        folder.write("in.csv", format!("case,finding,confidence,label\n{rows}"));
+        let pointer = "/confidence/advice/label_more_first";
+        assert_both_say(&folder, "calibrate in.csv", pointer, json!(label_more_first), words);
+    }
+}
+
+#[test]
+fn whether_a_budget_could_be_lower() {
+    let folder = Folder::with_corpus(3);
+    let calibrate = "calibrate corpus/transcripts.json";
+    let status = "/budgets/tightest/status";
+    assert_both_say(&folder, calibrate, status, json!("lower"), "lower than the one in force");
+    let bound = "/budgets/tightest/stop_rate_bound";
+    assert_both_say(&folder, calibrate, bound, json!(0.25), "up to 25.0% of the time");
+
+    let limits = folder.json(calibrate)["budgets"]["tightest"]["settings"].take();
+    let limits = limits.as_object().unwrap().iter();
+    let flags: String = limits.map(|(key, value)| format!(" --set {key}={value}")).collect();
+    let tightened = format!("{calibrate}{flags}");
+    assert_both_say(&folder, &tightened, status, json!("in_force"), "budget the one in force");
+}
+
+#[test]
+fn whether_two_runs_differ() {
+    let kept = review("a", &[("bug", 0.9)]);
+    let mut unverified = kept.clone();
+    unverified["verification"] = Value::Null;
+    for (before, after, conclusion, words) in [
+        (json!([kept]), json!([kept]), "same", "no outcome differs"),
+        (json!([kept]), json!([review("a", &[])]), "could_be_chance", "could be chance"),
+        (json!([kept]), json!([kept, review("b", &[])]), "same_where_shared", "on one side only"),
+        (json!([unverified]), json!([unverified]), "same_where_known", "but 1 are unknown"),
+    ] {
+        let folder = Folder::new();
+        folder.write("before.json", before).write("after.json", after);
+        let diff = "diff before.json after.json";
+        assert_both_say(&folder, diff, "/conclusion", json!(conclusion), words);
+    }
+}

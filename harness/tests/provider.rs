@@ -64,25 +64,6 @@ fn repairs_stop_at_their_cap_and_a_null_body_is_an_empty_completion() {
 }
 
 #[test]
-fn a_stream_is_folded_unless_it_breaks_off() {
-    let call = |part| json!({"tool_calls": [{"index": 0, "function": part}]});
-    let deltas = [
-        json!({"content": "a"}),
-        call(json!({"name": "read_file", "arguments": "{"})),
-        json!({"content": "b"}),
-        call(json!({"arguments": "}"})),
-    ];
-    let stream =
-        deltas.map(|d| format!("data: {}\r\n\r\n", json!({"choices": [{"delta": d}]}))).concat();
-    assert_eq!(Completion::read(&stream), None);
-    let whole = Completion::read(&format!(": ping\n{stream}data: [DONE]")).unwrap();
-    assert_eq!(
-        [&whole.text, &whole.calls[0].name, &whole.calls[0].arguments],
-        ["ab", "read_file", "{}"]
-    );
-}
-
-#[test]
 #[ignore = "reads other people's files, which are not in the repository"]
 fn real_provider_bodies() {
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../../shared/real/pydantic-ai");

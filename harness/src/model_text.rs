@@ -1,9 +1,7 @@
 //! Turns a model's answer into findings or verdicts.
 
-use std::{borrow::Cow, sync::LazyLock};
-
 use itertools::Itertools;
-use regex::{Captures, Regex};
+pub use retrial_wire::json::{parse_json, without_lone_surrogates};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
@@ -100,27 +98,6 @@ pub fn parse_verdicts(answer: &str) -> Result<Verdicts, ParseError> {
     Ok(Verdicts {
         summary: summary.ok_or(ParseError::NoSummary)?.into(),
         verdicts: array(&object, "verdicts")?.iter().map(verdict).collect(),
-    })
-}
-
-/// Parses JSON as JavaScript does, which accepts half a surrogate pair. That half becomes U+FFFD.
-pub fn parse_json(json: &str) -> serde_json::Result<Value> {
-    serde_json::from_str(json).or_else(|_| serde_json::from_str(&without_lone_surrogates(json)))
-}
-
-/// `json` with each escape that is half a surrogate pair replaced by U+FFFD.
-pub fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
-    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
-        let pair = r"\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}";
-        Regex::new(&format!(r"\\\\|{pair}|(\\u[dD][89a-fA-F][0-9a-fA-F]{{2}})"))
-            .expect("the pattern is valid")
-    });
-    if !json.contains("\\u") {
-        return json.into();
-    }
-    ESCAPE.replace_all(json, |found: &Captures| match found.get(1) {
-        Some(_) => r"\ufffd".to_owned(),
-        None => found[0].to_owned(),
     })
 }
 

@@ -64,7 +64,7 @@ fn coverage_recovery() {
                     };
                     requests.push(json!({
                         "kind": pending.request.kind, "tools": tools, "tool_required": required,
-                        "max_tokens": pending.request.output_limit, "ignore": pending.request.ignore,
+                        "max_tokens": pending.request.output_limit, "ignore": pending.request.avoided_providers,
                     }));
                     let next = responses.next().expect(&name);
                     let status = read::<Option<_>>(&next["status"]).unwrap_or(200);

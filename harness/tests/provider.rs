@@ -1,12 +1,11 @@
-//! Requests as providers take them, and bodies as they send them.
-
-use std::fs;
+//! What a phase sends after a provider or a model has let it down.
 
 use retrial_harness::{
-    agent::{Completion, Failure, Need, Phase, Provider, Request, Response, Routing, Step, Stop},
+    agent::{Failure, Need, Phase, Provider, Request, Response, Routing, Step, Stop},
     evidence::Toolbox,
     policy::Policy,
 };
+use retrial_wire::Dialect;
 use serde_json::{Value, json};
 
 /// The requests of a phase that is given these bodies, and how it stops.
@@ -41,7 +40,8 @@ fn openrouter_is_denied_the_data_and_avoids_a_provider_that_failed() {
         let only = only.iter().map(|&slug| slug.into()).collect();
         let routing = Some(Routing { only, ..Routing::default() });
         let provider = Provider { model: "deepseek/chat".into(), routing, ..Provider::default() };
-        serde_json::from_str::<Value>(&requests[2].body(&provider, "s")).unwrap()
+        let body = Dialect::ChatCompletions.request_body(&requests[2].for_model("s"), &provider);
+        serde_json::from_str::<Value>(&body).unwrap()
     };
     let (free, pinned) = (body(&[]), body(&["azure"]));
     assert_eq!(free["provider"]["data_collection"], "deny");
@@ -61,38 +61,4 @@ fn repairs_stop_at_their_cap_and_a_null_body_is_an_empty_completion() {
     let (requests, stop) = converse(&policy, &bodies);
     assert_eq!(requests.len(), 3);
     assert!(matches!(stop, Some(Stop::Failed(Failure::OutOfRepairs(_)))));
-}
-
-#[test]
-#[ignore = "reads other people's files, which are not in the repository"]
-fn real_provider_bodies() {
-    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../../shared/real/pydantic-ai");
-    let read = |name: &str| fs::read_to_string(format!("{folder}/{name}")).unwrap();
-    let expected: Value = serde_json::from_str(&read("expected.json")).unwrap();
-    assert_eq!(expected.as_object().unwrap().len(), 22);
-    for (name, want) in expected.as_object().unwrap() {
-        let body = Completion::read(&read(&format!("bodies/{name}"))).unwrap();
-        let got = json!({
-            "finish_reason": body.finish_reasons.first(),
-            "content_chars": body.text.chars().count(),
-            "reasoning_fields": body.reasoning.iter().map(|(key, _)| *key).collect::<Value>(),
-            "prompt_tokens": body.billed.input,
-            "completion_tokens": body.billed.output,
-            "error_code": body.error.and_then(|error| error.code),
-        });
-        got.as_object()
-            .unwrap()
-            .iter()
-            .for_each(|(key, got)| assert_eq!(*got, want[key], "{name} {key}"));
-        assert_eq!(body.billed.cost_usd, want["cost"].as_f64(), "{name}");
-        let calls = want["tool_calls"].as_array().unwrap();
-        assert_eq!(body.calls.len(), calls.len(), "{name}");
-        for (got, want) in body.calls.iter().zip(calls) {
-            assert!(
-                want["name"] == got.name && want.get("id").is_none_or(|id| *id == got.id),
-                "{name}"
-            );
-            assert_eq!(got.arguments, want["arguments"].as_str().unwrap_or_default(), "{name}");
-        }
-    }
 }

@@ -79,7 +79,7 @@ fn response(input: &Value, request: &Request, tries: bool, unsaid: &mut Vec<Valu
         _ if tries => json!([]),
         _ => {
             assert!(matches!(request.kind, RequestKind::Explore | RequestKind::Finalize));
-            let prompt = request.body(&Default::default(), "");
+            let prompt = &request.for_model("").messages[1].text;
             let is_asked = |v: &mut Value| {
                 prompt.contains(&format!("[{}]", v["candidateId"].as_str().unwrap()))
             };

@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// The shape that a phase asks for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum AnswerFormat {
     /// Discovery's.

@@ -7,9 +7,9 @@ use serde_json::json;
 
 use super::{
     Event, Failure, Handling, Rule, Signature, Stop, ToolCall,
-    history::{Identified, Message},
+    history::{CallWithId, Message},
     phase::Conversation,
-    retry::Reply,
+    response::Reply,
 };
 use crate::{
     evidence::{Tool, ToolResult, ToolStatus},
@@ -40,7 +40,7 @@ impl Conversation<'_> {
     pub(super) async fn batch(&mut self, reply: Reply, offered: &[Tool]) -> Result<Rule, Stop> {
         self.state.turns += 1;
         let (turn, completion) = (self.state.turns, *reply.completion);
-        let calls = completion.calls.into_iter().enumerate().map(|(index, raw)| Identified {
+        let calls = completion.calls.into_iter().enumerate().map(|(index, raw)| CallWithId {
             call: Rc::new(ToolCall::repaired(&raw.name, &raw.arguments, reply.is_cut)),
             id: if raw.id.is_empty() { format!("call_{turn}_{index}") } else { raw.id },
         });
@@ -52,7 +52,7 @@ impl Conversation<'_> {
         let mut batch = Batch { first: self.state.executed.len(), ..Batch::default() };
         let slots = if turn == 1 && !self.state.is_recovering { 4 } else { 2 };
         let cap = MOST_CALLS.min(batch.first + slots);
-        for Identified { id, call } in calls {
+        for CallWithId { id, call } in calls {
             let (handling, result) = self.handle(&call, offered, cap).await?;
             batch.has_capped_call |= handling == Handling::Capped;
             batch.has_trouble |=

@@ -1,6 +1,8 @@
 //! What one provider attempt cost.
 
-use super::{Billed, Completion, Response, completion::UpstreamCost, retry::Observation};
+use retrial_wire::{Billed, Completion, Response, UpstreamCost};
+
+use super::ParsedResponse;
 use crate::policy::Policy;
 
 /// How a policy turns what a provider reports into tokens and dollars.
@@ -23,17 +25,16 @@ impl Billing {
 
     /// What the attempt that ended in `response` used.
     pub fn bill(&self, response: &Response) -> Billed {
-        Observation::of(response).billed(*self)
+        self.bill_parsed(&response.into())
     }
 
-    /// The same from a response that has been read. Without an answer there is no status.
-    pub(super) fn of(&self, status: Option<u16>, body: Option<&Completion>) -> Billed {
-        let reported = body.map(|body| self.reported(body)).unwrap_or_default();
+    pub fn bill_parsed(&self, response: &ParsedResponse) -> Billed {
+        let reported = response.completion().map(|body| self.reported(body)).unwrap_or_default();
         // A request that was turned away ran no model. Any other silence leaves its use unknown.
-        if status.is_some_and(|status| (400..500).contains(&status) && status != 408) {
+        if response.status().is_some_and(|status| (400..500).contains(&status) && status != 408) {
             return Billed {
-                input: reported.input.or(Some(0)),
-                output: reported.output.or(Some(0)),
+                input_tokens: reported.input_tokens.or(Some(0)),
+                output_tokens: reported.output_tokens.or(Some(0)),
                 cost_usd: reported.cost_usd.or(Some(0.0)),
             };
         }
@@ -42,15 +43,15 @@ impl Billing {
 
     fn reported(&self, body: &Completion) -> Billed {
         // No prompt is empty, so zeros come from a server that does not count.
-        let input = body.billed.input.filter(|&tokens| tokens > 0);
-        let output = body.billed.output.filter(|&tokens| tokens > 0 || input.is_some());
+        let input = body.billed.input_tokens.filter(|&tokens| tokens > 0);
+        let output = body.billed.output_tokens.filter(|&tokens| tokens > 0 || input.is_some());
         let cost_usd = match body.upstream_cost {
             UpstreamCost::Separate(upstream) if self.counts_upstream_cost => {
                 upstream.map(|upstream| upstream + body.billed.cost_usd.unwrap_or(0.0))
             }
             _ => body.billed.cost_usd,
         };
-        Billed { input, output, cost_usd }
+        Billed { input_tokens: input, output_tokens: output, cost_usd }
     }
 
     fn at_own_prices(&self, used: Billed) -> Option<f64> {
@@ -58,8 +59,8 @@ impl Billing {
             Some(tokens) => Some(price * tokens as f64 / 1e6),
             None => (price == 0.0).then_some(0.0),
         };
-        let input = cost(self.usd_per_million_input_tokens?, used.input)?;
-        let output = cost(self.usd_per_million_output_tokens?, used.output)?;
+        let input = cost(self.usd_per_million_input_tokens?, used.input_tokens)?;
+        let output = cost(self.usd_per_million_output_tokens?, used.output_tokens)?;
         Some(input + output)
     }
 }

@@ -81,11 +81,11 @@ impl Spent {
     }
 
     fn add(&mut self, billed: Billed) {
-        self.input_tokens = self.input_tokens.saturating_add(billed.input.unwrap_or(0));
-        self.output_tokens = self.output_tokens.saturating_add(billed.output.unwrap_or(0));
+        self.input_tokens = self.input_tokens.saturating_add(billed.input_tokens.unwrap_or(0));
+        self.output_tokens = self.output_tokens.saturating_add(billed.output_tokens.unwrap_or(0));
         self.cost += billed.cost_usd.unwrap_or(0.0);
-        self.known_inputs += u64::from(billed.input.is_some());
-        self.known_outputs += u64::from(billed.output.is_some());
+        self.known_inputs += u64::from(billed.input_tokens.is_some());
+        self.known_outputs += u64::from(billed.output_tokens.is_some());
         self.known_costs += u64::from(billed.cost_usd.is_some());
     }
 }

@@ -1,9 +1,8 @@
 //! The messages of one conversation, and their size on the wire.
 
-use std::{borrow::Cow, io, rc::Rc, sync::Arc};
+use std::{borrow::Cow, rc::Rc, sync::Arc};
 
-use serde::{Serialize, Serializer, ser::SerializeMap};
-use serde_json::Value;
+use retrial_wire::{PastCall, Reasoning, Role, canonical::message_len, json::escaped_len};
 
 use super::ToolCall;
 use crate::evidence::ToolResult;
@@ -17,13 +16,13 @@ const CUT_MARK: &str = "\n[... cut for length ...]\n";
 pub(super) enum Message {
     System(Cow<'static, str>),
     User(Cow<'static, str>),
-    Assistant { text: String, calls: Vec<Identified>, reasoning: Vec<(&'static str, Value)> },
+    Assistant { text: String, calls: Vec<CallWithId>, reasoning: Reasoning },
     Tool { id: String, result: Arc<ToolResult> },
 }
 
 /// A tool call with the id that its result answers to.
 #[derive(Clone, Debug)]
-pub(super) struct Identified {
+pub(super) struct CallWithId {
     pub(super) id: String,
     pub(super) call: Rc<ToolCall>,
 }
@@ -38,17 +37,17 @@ pub(super) struct History {
 
 impl History {
     pub(super) fn push(&mut self, message: Message) {
-        self.bytes += message.size() + 1;
+        self.bytes += message.size();
         self.messages.push(message);
     }
 
     /// The length of [`Self::sent`] as JSON.
     pub(super) fn size(&self) -> usize {
-        if self.bytes < LONGEST_HISTORY { self.bytes + 1 } else { json_len(&self.sent()) }
+        if self.bytes < LONGEST_HISTORY { self.bytes + 1 } else { list_len(&self.sent()) }
     }
 
     /// The messages as they are sent.
-    pub(super) fn sent(&self) -> Vec<Sent<'_>> {
+    pub(super) fn sent(&self) -> Vec<retrial_wire::Message<'_>> {
         let mut excess = (self.bytes + 1).saturating_sub(LONGEST_HISTORY);
         let sent = self.messages.iter().map(|message| {
             let mut content = message.content();
@@ -59,14 +58,15 @@ impl History {
                 excess = (excess + escaped_len(&cut, 1)).saturating_sub(escaped_len(&content, 1));
                 content = cut.into();
             }
-            Sent { message, content }
+            message.with_text(content)
         });
         sent.collect()
     }
 }
 
 impl Message {
-    pub(super) fn role(&self) -> &'static str {
+    /// Its heading in `Request::news`.
+    pub(super) fn label(&self) -> &'static str {
         match self {
             Self::System(_) => "system",
             Self::User(_) => "user",
@@ -83,58 +83,40 @@ impl Message {
         }
     }
 
+    fn with_text<'a>(&'a self, text: Cow<'a, str>) -> retrial_wire::Message<'a> {
+        let role = match self {
+            Self::System(_) => Role::System,
+            Self::User(_) => Role::User,
+            Self::Assistant { calls, reasoning, .. } => {
+                Role::Assistant { calls: calls.iter().map(CallWithId::sent).collect(), reasoning }
+            }
+            Self::Tool { id, .. } => Role::Tool { call_id: id },
+        };
+        retrial_wire::Message { role, text }
+    }
+
     fn size(&self) -> usize {
-        let with = |content: &str| json_len(&Sent { message: self, content: content.into() });
-        match self {
-            Self::System(text) | Self::User(text) => with("") + escaped_len(text, 1),
-            Self::Assistant { text, .. } => with(text),
+        let text_len = match self {
+            Self::System(text) | Self::User(text) => escaped_len(text, 1),
+            Self::Assistant { text, .. } => escaped_len(text, 1),
             // A result is a JSON string inside a JSON string.
             Self::Tool { result, .. } => {
-                with("") + escaped_len(&result.message(""), 1) + escaped_len(&result.content, 2)
+                escaped_len(&result.message(""), 1) + escaped_len(&result.content, 2)
             }
-        }
+        };
+        message_len(&self.with_text("".into())) + text_len
     }
 }
 
-/// A message in the chat-completions shape.
-pub(super) struct Sent<'a> {
-    message: &'a Message,
-    content: Cow<'a, str>,
-}
-
-impl Serialize for Sent<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut map = serializer.serialize_map(None)?;
-        map.serialize_entry("role", self.message.role())?;
-        map.serialize_entry("content", &self.content)?;
-        match self.message {
-            Message::Assistant { calls, reasoning, .. } => {
-                if !calls.is_empty() {
-                    map.serialize_entry("tool_calls", calls)?;
-                }
-                reasoning.iter().try_for_each(|(key, value)| map.serialize_entry(key, value))?;
-            }
-            Message::Tool { id, .. } => map.serialize_entry("tool_call_id", id)?,
-            Message::System(_) | Message::User(_) => {}
-        }
-        map.end()
+impl CallWithId {
+    fn sent(&self) -> PastCall<'_> {
+        PastCall { id: &self.id, name: &self.call.name, arguments: self.call.arguments_text() }
     }
 }
 
-impl Serialize for Identified {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        #[derive(Serialize)]
-        struct Function<'a> {
-            name: &'a str,
-            arguments: &'a str,
-        }
-        let function = Function { name: &self.call.name, arguments: self.call.arguments_text() };
-        let mut map = serializer.serialize_map(None)?;
-        map.serialize_entry("id", &self.id)?;
-        map.serialize_entry("type", "function")?;
-        map.serialize_entry("function", &function)?;
-        map.end()
-    }
+/// With the opening bracket.
+fn list_len(messages: &[retrial_wire::Message]) -> usize {
+    1 + messages.iter().map(message_len).sum::<usize>()
 }
 
 /// `text` within `limit` bytes: 70% from its head and 30% from its tail, around a marker.
@@ -150,43 +132,10 @@ pub(crate) fn middle_cut(text: &str, limit: usize) -> Cow<'_, str> {
     [&text[..head], CUT_MARK, &text[tail..]].concat().into()
 }
 
-fn json_len(value: &impl Serialize) -> usize {
-    struct Counter(usize);
-    impl io::Write for Counter {
-        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-            self.0 += bytes.len();
-            Ok(bytes.len())
-        }
-        fn flush(&mut self) -> io::Result<()> {
-            Ok(())
-        }
-    }
-    let mut counter = Counter(0);
-    serde_json::to_writer(&mut counter, value).expect("counting cannot fail");
-    counter.0
-}
-
-/// The length of `text` after JSON string escaping, once or twice over.
-fn escaped_len(text: &str, times: usize) -> usize {
-    let (mut doubled, mut named, mut controls) = (0, 0, 0);
-    // Byte-wide counters and no branches let the compiler vectorise this.
-    for chunk in text.as_bytes().chunks(224) {
-        let (mut d, mut n, mut c) = (0u8, 0u8, 0u8);
-        for &byte in chunk {
-            d += u8::from((byte == b'"') | (byte == b'\\'));
-            n += u8::from((byte.wrapping_sub(8) < 6) & (byte != 11));
-            c += u8::from(byte < 0x20);
-        }
-        doubled += usize::from(d);
-        named += usize::from(n);
-        controls += usize::from(c);
-    }
-    text.len() + doubled * ((1 << times) - 1) + controls * times + (controls - named) * 4
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
+    use retrial_wire::{ReplyFormat, canonical};
 
     use super::*;
 
@@ -198,7 +147,7 @@ mod tests {
     fn a_long_history_is_cut_oldest_first_and_only_in_the_copy() {
         let mut history = History::default();
         (0..11).for_each(|_| history.push(tool("x".repeat(12_000))));
-        let lengths: Vec<_> = history.sent().iter().map(|sent| sent.content.len()).collect();
+        let lengths: Vec<_> = history.sent().iter().map(|sent| sent.text.len()).collect();
         assert!(history.size() <= LONGEST_HISTORY);
         assert_eq!(lengths[0], SHORTEST_TOOL_MESSAGE);
         assert!(lengths[1] < lengths[2] && lengths[2] == lengths[10]);
@@ -213,7 +162,9 @@ mod tests {
             let mut history = History::default();
             history.push(Message::User(text.clone().into()));
             history.push(tool(text));
-            prop_assert_eq!(history.size(), serde_json::to_string(&history.sent()).unwrap().len());
+            let format = ReplyFormat::Json { name: "", schema: "" };
+            let input = canonical::model_input(&history.sent(), &format);
+            prop_assert_eq!(history.size(), input.len() - r#"[,""]"#.len());
         }
 
         #[test]

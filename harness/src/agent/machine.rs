@@ -12,7 +12,7 @@ use std::{
     task::{Context, Poll, Waker},
 };
 
-use super::{Budget, Event, PhaseName, Request, Response, ToolCall, retry::Observation};
+use super::{Budget, Event, ParsedResponse, PhaseName, Request, ToolCall};
 use crate::{evidence::ToolResult, policy::Policy};
 
 /// A phase or a whole review that is under way, and ends in a `T`.
@@ -63,7 +63,7 @@ impl<'a, T> Machine<'a, T> {
         let port = Port(Rc::new(Shared {
             budget: RefCell::new(Budget::new(policy)),
             need: Cell::new(None),
-            observation: Cell::new(None),
+            response: Cell::new(None),
             result: Cell::new(None),
         }));
         Self { rules: Box::pin(rules(port.clone())), port }
@@ -88,9 +88,9 @@ impl<'a, T> Machine<'a, T> {
 
 impl PendingRequest {
     /// Feeds in the response, which took `elapsed_ms` with any wait before it.
-    pub fn answer(self, response: &Response, elapsed_ms: u64) {
+    pub fn answer(self, response: impl Into<ParsedResponse>, elapsed_ms: u64) {
         self.port.budget().pass(elapsed_ms);
-        self.port.0.observation.set(Some(Observation::of(response)));
+        self.port.0.response.set(Some(response.into()));
     }
 }
 
@@ -109,7 +109,7 @@ pub(crate) struct Port(Rc<Shared>);
 struct Shared {
     budget: RefCell<Budget>,
     need: Cell<Option<Need>>,
-    observation: Cell<Option<Observation>>,
+    response: Cell<Option<ParsedResponse>>,
     result: Cell<Option<Arc<ToolResult>>>,
 }
 
@@ -118,9 +118,9 @@ impl Port {
         self.0.budget.borrow_mut()
     }
 
-    pub(super) async fn send(&self, request: Request) -> Observation {
+    pub(super) async fn send(&self, request: Request) -> ParsedResponse {
         self.pause(Need::Model(PendingRequest { request, port: self.clone() })).await;
-        self.0.observation.take().expect("a request is answered before the next step")
+        self.0.response.take().expect("a request is answered before the next step")
     }
 
     pub(crate) async fn call(&self, phase: PhaseName, call: Rc<ToolCall>) -> Arc<ToolResult> {

@@ -12,7 +12,8 @@ use super::{
     answer::Answer,
     batch::{Executed, MOST_CALLS},
     history::{History, Message},
-    retry::{self, Reply},
+    response::Reply,
+    retry,
 };
 use crate::{
     evidence::{Tool, Toolbox},
@@ -184,7 +185,7 @@ impl Conversation<'_> {
             attempt: 1,
             offer,
             output_limit: first_limit.min(ceiling),
-            ignore: Vec::new(),
+            avoided_providers: Vec::new(),
             timeout_ms: 0,
             time_left_ms: 0,
             history: Rc::clone(&self.history),

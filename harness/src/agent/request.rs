@@ -1,12 +1,12 @@
-//! One provider attempt, and its body for a chat-completions endpoint.
+//! One provider attempt.
 
 use std::{fmt::Write, rc::Rc};
 
 use itertools::Itertools;
+use retrial_wire::{ModelRequest, ReplyFormat, canonical};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json, value::RawValue};
-use strum::{Display, EnumString};
+use strum::Display;
 
 use super::{
     AnswerFormat, PhaseName,
@@ -61,6 +61,20 @@ pub enum Offer {
     Answer(AnswerFormat),
 }
 
+impl Offer {
+    fn reply_format(self) -> ReplyFormat<'static> {
+        match self {
+            Self::Tools { tools, required } => {
+                let tools = tools.iter().map(|tool| tool.definition()).collect();
+                ReplyFormat::Tools { tools, required }
+            }
+            Self::Answer(format) => {
+                ReplyFormat::Json { name: format.into(), schema: format.schema() }
+            }
+        }
+    }
+}
+
 /// One provider attempt.
 #[derive(Clone, Debug)]
 pub struct Request {
@@ -75,7 +89,7 @@ pub struct Request {
     /// The most tokens it may write.
     pub output_limit: u64,
     /// Providers behind a gateway that have failed this request.
-    pub ignore: Vec<String>,
+    pub avoided_providers: Vec<String>,
     /// How long the attempt may take.
     pub(super) timeout_ms: u64,
     /// How long the review may still take.
@@ -85,115 +99,15 @@ pub struct Request {
     pub(super) sent_before: usize,
 }
 
-/// Who is asked, and in which dialect.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
-pub struct Provider {
-    /// The model's name at the endpoint.
-    pub model: String,
-    /// How hard a reasoning model should think.
-    pub effort: Option<Effort>,
-    /// Whether to ask for any JSON object, where a schema is not supported.
-    pub json_object: bool,
-    /// Whether the output limit is called `max_completion_tokens`.
-    pub completion_tokens: bool,
-    /// The fields that only OpenRouter takes.
-    pub routing: Option<Routing>,
-}
-
-/// How hard a reasoning model should think.
-#[derive(Clone, Copy, Debug, Display, EnumString, PartialEq, Eq)]
-#[derive(Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
-pub enum Effort {
-    Low,
-    Medium,
-    High,
-    Xhigh,
-    Max,
-}
-
-/// Which of OpenRouter's providers may serve a request.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
-pub struct Routing {
-    /// Only these, if any are named.
-    pub only: Vec<String>,
-    /// Whether those that may keep or train on prompts are allowed.
-    pub allow_data_collection: bool,
-    /// Whether only those that retain nothing are.
-    pub zero_data_retention: bool,
-}
-
 impl Request {
-    /// The body to post. `session` is the same for all of one review's requests.
-    pub fn body(&self, provider: &Provider, session: &str) -> String {
-        #[derive(Serialize)]
-        struct Body {
-            #[serde(flatten)]
-            rest: Value,
-            #[serde(skip_serializing_if = "Option::is_none")]
-            response_format: Option<Box<RawValue>>,
-        }
-        let mut body = json!({"model": provider.model, "messages": self.history.sent()});
-        let is_azure = provider.routing.as_ref().is_some_and(|routing| routing.only == ["azure"]);
-        let is_renamed = provider.completion_tokens || is_azure;
-        body[if is_renamed { "max_completion_tokens" } else { "max_tokens" }] =
-            self.output_limit.into();
-        let format = match self.offer {
-            Offer::Tools { tools, required } => {
-                body["tools"] = tools.iter().map(|tool| tool.definition().clone()).collect();
-                if required {
-                    body["tool_choice"] = "required".into();
-                }
-                None
-            }
-            Offer::Answer(_) if provider.json_object => Some(r#"{"type":"json_object"}"#.into()),
-            Offer::Answer(format) => {
-                let named =
-                    format!(r#""name":"{format}","strict":true,"schema":{}"#, format.schema());
-                Some(format!(r#"{{"type":"json_schema","json_schema":{{{named}}}}}"#))
-            }
-        };
-        match (&provider.routing, provider.effort) {
-            (Some(routing), _) => self.route(&mut body, provider, routing, session),
-            (None, Some(effort)) => body["reasoning_effort"] = json!(effort),
-            (None, None) => {}
-        }
-        let response_format = format.map(|text| RawValue::from_string(text).expect("it is JSON"));
-        serde_json::to_string(&Body { rest: body, response_format }).expect("a body is plain data")
-    }
-
-    fn route(&self, body: &mut Value, provider: &Provider, routing: &Routing, session: &str) {
-        let may_collect = routing.allow_data_collection && !routing.zero_data_retention;
-        body["session_id"] = format!("{session}-{}", self.phase).into();
-        body["provider"] = json!({
-            "allow_fallbacks": true,
-            "require_parameters": true,
-            "data_collection": if may_collect { "allow" } else { "deny" },
-        });
-        if routing.zero_data_retention {
-            body["provider"]["zdr"] = true.into();
-        }
-        if !routing.only.is_empty() {
-            body["provider"]["only"] = json!(routing.only);
-        }
-        if !self.ignore.is_empty() && routing.only.len() != 1 {
-            body["provider"]["ignore"] = json!(self.ignore);
-        }
-        if let Some(effort) = provider.effort {
-            body["reasoning"] = json!({"effort": effort});
-        }
-        // DeepSeek refuses a tool-calling message that comes back without its reasoning.
-        if provider.model.to_lowercase().contains("deepseek") {
-            let messages = body["messages"].as_array_mut().into_iter().flatten();
-            for message in messages.filter_map(Value::as_object_mut) {
-                if message.contains_key("tool_calls") && !message.contains_key("reasoning_content")
-                {
-                    message.entry("reasoning").or_insert("".into());
-                }
-            }
+    /// What to send, in any dialect. `session` is the same for all of one review's requests.
+    pub fn for_model(&self, session: &str) -> ModelRequest<'_> {
+        ModelRequest {
+            messages: self.history.sent(),
+            reply_format: self.offer.reply_format(),
+            output_limit: self.output_limit,
+            conversation_id: format!("{session}-{}", self.phase),
+            avoided_providers: &self.avoided_providers,
         }
     }
 
@@ -215,7 +129,7 @@ impl Request {
         for message in &self.history.messages[first..] {
             // The model's own words are in the response before this request.
             if !matches!(message, Message::Assistant { .. }) {
-                let _ = writeln!(text, "[{}]\n{}", message.role(), message.content());
+                let _ = writeln!(text, "[{}]\n{}", message.label(), message.content());
             }
         }
         text
@@ -223,14 +137,7 @@ impl Request {
 
     /// A hash of all that the model sees: the messages, and the tools or the answer's schema.
     pub fn digest(&self) -> String {
-        let offer = match self.offer {
-            Offer::Tools { tools, required } => {
-                json!([tools.iter().map(|tool| tool.definition()).collect_vec(), required])
-            }
-            Offer::Answer(format) => format.schema().into(),
-        };
-        let seen = serde_json::to_vec(&(self.history.sent(), offer));
-        sha256_hex(seen.expect("a request is plain data"))
+        sha256_hex(canonical::model_input(&self.history.sent(), &self.offer.reply_format()))
     }
 
     /// The bytes of the body that do not depend on the provider, which is nearly all of them.

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use retrial_wire::{ToolDefinition, canonical};
 use serde_json::{Map, Value, json};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
@@ -126,8 +127,7 @@ impl Tool {
         })
     }
 
-    /// The entry for a request's `tools`.
-    pub(crate) fn definition(self) -> &'static Value {
+    pub(crate) fn definition(self) -> &'static ToolDefinition {
         &DEFINITIONS[self as usize].0
     }
 
@@ -155,12 +155,15 @@ impl Takes {
     }
 }
 
-static DEFINITIONS: LazyLock<Vec<(Value, usize)>> = LazyLock::new(|| {
-    let definitions = Tool::ALL.iter().map(|&tool| define(tool));
-    definitions.map(|definition| (definition.clone(), definition.to_string().len())).collect()
+static DEFINITIONS: LazyLock<Vec<(ToolDefinition, usize)>> = LazyLock::new(|| {
+    let with_len = |definition| {
+        let len = canonical::tool_text(&definition).len();
+        (definition, len)
+    };
+    Tool::ALL.iter().copied().map(define).map(with_len).collect()
 });
 
-fn define(tool: Tool) -> Value {
+fn define(tool: Tool) -> ToolDefinition {
     let parameters = tool.parameters().iter();
     let required: Vec<_> = parameters.clone().filter(|p| p.1).map(|p| p.0).collect();
     let properties = parameters.map(|&Parameter(name, _, takes)| {
@@ -178,9 +181,5 @@ fn define(tool: Tool) -> Value {
         "required": required,
         "additionalProperties": false,
     });
-    let name = tool.name();
-    json!({
-        "type": "function",
-        "function": {"name": name, "description": tool.purpose(), "parameters": parameters},
-    })
+    ToolDefinition { name: tool.name(), description: tool.purpose(), parameters }
 }

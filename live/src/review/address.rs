@@ -2,20 +2,19 @@
 
 use std::net::IpAddr;
 
+use retrial_wire::Dialect;
 use ureq::http::Uri;
 
 use super::EndpointError;
 
-const COMPLETIONS_PATH: &str = "/chat/completions";
-
-/// The URL that chat completions are posted to.
+/// The URL that requests are posted to.
 ///
 /// The HTTP client's own parser reads it, so the host that is checked is the host that is reached.
 pub(super) struct Address(Uri);
 
 impl Address {
-    /// Reads `--base-url`, which may already end in the completions path.
-    pub(super) fn parse(base_url: &str) -> Result<Self, EndpointError> {
+    /// Reads `--base-url`, which may already end in the dialect's path.
+    pub(super) fn parse(base_url: &str, dialect: Dialect) -> Result<Self, EndpointError> {
         let base: Uri = base_url.trim().parse().map_err(|_| EndpointError::NotHttp)?;
         let scheme = base.scheme_str().filter(|scheme| matches!(*scheme, "http" | "https"));
         let scheme = scheme.ok_or(EndpointError::NotHttp)?;
@@ -29,9 +28,10 @@ impl Address {
         }
 
         let authority = authority.as_str().to_ascii_lowercase();
-        let prefix = base.path().trim_end_matches('/').trim_end_matches(COMPLETIONS_PATH);
+        let path = dialect.path();
+        let prefix = base.path().trim_end_matches('/').trim_end_matches(path);
         let query = base.query().map(|query| format!("?{query}")).unwrap_or_default();
-        let url = format!("{scheme}://{authority}{prefix}{COMPLETIONS_PATH}{query}");
+        let url = format!("{scheme}://{authority}{prefix}{path}{query}");
         url.parse().map(Self).map_err(|_| EndpointError::NotHttp)
     }
 
@@ -63,6 +63,10 @@ impl Address {
 mod tests {
     use super::*;
 
+    fn parse(base_url: &str) -> Result<Address, EndpointError> {
+        Address::parse(base_url, Dialect::ChatCompletions)
+    }
+
     #[test]
     fn the_completions_path_is_added_once_and_a_query_is_kept() {
         for (base_url, url) in [
@@ -71,7 +75,7 @@ mod tests {
             ("https://a.invalid/v1/chat/completions", "https://a.invalid/v1/chat/completions"),
             ("https://a.invalid/v1?version=2", "https://a.invalid/v1/chat/completions?version=2"),
         ] {
-            assert_eq!(Address::parse(base_url).unwrap().uri().to_string(), url);
+            assert_eq!(parse(base_url).unwrap().uri().to_string(), url);
         }
     }
 
@@ -80,7 +84,7 @@ mod tests {
         for base_url in
             ["localhost:8080", "ftp://a.invalid", "http://", "http://:80", "http://localhost:99999"]
         {
-            assert_eq!(Address::parse(base_url).err(), Some(EndpointError::NotHttp), "{base_url}");
+            assert_eq!(parse(base_url).err(), Some(EndpointError::NotHttp), "{base_url}");
         }
     }
 }

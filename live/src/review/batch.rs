@@ -2,7 +2,7 @@
 
 use retrial_corpus::recording::Recording;
 use retrial_harness::{
-    agent::{Billing, Fault, Response},
+    agent::{Billing, Fault, ParsedResponse},
     number::round,
     policy::{Key, Policy},
 };
@@ -37,10 +37,10 @@ pub enum UnknownCost {
 
 impl UnknownCost {
     /// Why `policy` cannot price `response`, if a model wrote it and it has no cost.
-    pub(super) fn of(response: &Response, policy: &Policy) -> Option<Self> {
-        let billed = Billing::new(policy).bill(response);
+    pub(super) fn of(response: &ParsedResponse, policy: &Policy) -> Option<Self> {
+        let billed = Billing::new(policy).bill_parsed(response);
         // An error says nothing of whether the provider reports costs, unless a model ran.
-        let has_model_run = billed.input.is_some()
+        let has_model_run = billed.input_tokens.is_some()
             || matches!(
                 response.fault(),
                 None | Some(Fault::Cut | Fault::Provider { status: 200..300, .. })
@@ -82,23 +82,24 @@ impl Batch {
     /// Counts what an earlier run of the batch paid for one case.
     pub fn count_recorded(&mut self, recording: &Recording, policy: &Policy) {
         for attempt in recording.attempts.iter().chain(&recording.abandoned) {
-            self.add_cost(&attempt.response, policy);
+            let response = ParsedResponse::from(&attempt.response);
+            self.add_cost(&response, policy);
             // Prices mend this one. The key may have been mended too, and only a request can tell.
-            if UnknownCost::of(&attempt.response, policy) == Some(UnknownCost::NoPrices) {
+            if UnknownCost::of(&response, policy) == Some(UnknownCost::NoPrices) {
                 self.obstacle = Some(Halt::UnknownCost(UnknownCost::NoPrices));
             }
         }
     }
 
     /// Counts a response that has just come.
-    pub(super) fn count(&mut self, response: &Response, policy: &Policy) {
+    pub(super) fn count(&mut self, response: &ParsedResponse, policy: &Policy) {
         self.add_cost(response, policy);
         let key_refused = response.fault().filter(Fault::refuses_the_key).map(Halt::KeyRefused);
         let unknown_cost = UnknownCost::of(response, policy).map(Halt::UnknownCost);
         self.obstacle = key_refused.or(self.obstacle.take()).or(unknown_cost);
     }
 
-    fn add_cost(&mut self, response: &Response, policy: &Policy) {
-        self.spent_usd += Billing::new(policy).bill(response).cost_usd.unwrap_or(0.0);
+    fn add_cost(&mut self, response: &ParsedResponse, policy: &Policy) {
+        self.spent_usd += Billing::new(policy).bill_parsed(response).cost_usd.unwrap_or(0.0);
     }
 }

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use jiff::{Timestamp, fmt::rfc2822::DateTimeParser};
 use retrial_corpus::secrets::{self, KnownSecret, Scrubbed};
-use retrial_harness::agent::{Completion, Response};
+use retrial_harness::agent::ParsedResponse;
+use retrial_wire::{Dialect, Response};
 
 use super::{Redaction, address::Address};
 
@@ -13,12 +14,21 @@ const LARGEST_BODY: u64 = 32 << 20;
 /// An OpenAI-compatible endpoint. It has no `Debug`, since it holds the key.
 pub struct Endpoint {
     address: Address,
+    pub(super) dialect: Dialect,
     key: Option<String>,
     secret: Option<KnownSecret>,
     agent: ureq::Agent,
 }
 
-/// A host with a dialect and a key variable of its own.
+/// What came back from one request.
+pub(super) struct Received {
+    pub(super) response: Response,
+    pub(super) parsed: ParsedResponse,
+    /// How long the provider asks to wait before another request.
+    pub(super) retry_after: Option<Duration>,
+}
+
+/// A host with options and a key variable of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Gateway {
     OpenRouter,
@@ -38,6 +48,12 @@ pub enum EndpointError {
     NoKey(&'static str),
     #[error("the key holds a character that no header can carry; check how it was pasted")]
     BadKey,
+}
+
+impl Received {
+    fn new(response: Response, retry_after: Option<Duration>) -> Self {
+        Self { parsed: ParsedResponse::from(&response), response, retry_after }
+    }
 }
 
 impl Gateway {
@@ -60,7 +76,8 @@ impl Endpoint {
         base_url: &str,
         env: impl Fn(&str) -> Option<String>,
     ) -> Result<Self, EndpointError> {
-        let address = Address::parse(base_url)?;
+        let dialect = Dialect::ChatCompletions;
+        let address = Address::parse(base_url, dialect)?;
         let own_variable = Gateway::of(&address).map(Gateway::key_variable);
         let keys = ["RETRIAL_API_KEY"].into_iter().chain(own_variable).filter_map(env);
         let key = keys.map(|key| key.trim().to_owned()).find(|key| !key.is_empty());
@@ -84,7 +101,7 @@ impl Endpoint {
             config = config.proxy(None);
         }
         let secret = key.as_deref().filter(|key| !is_placeholder(key)).map(KnownSecret::new);
-        Ok(Self { address, key, secret, agent: config.build().into() })
+        Ok(Self { address, dialect, key, secret, agent: config.build().into() })
     }
 
     /// The gateway that it belongs to.
@@ -116,42 +133,53 @@ impl Endpoint {
         text.into_owned()
     }
 
-    /// Whether `body` is a stream that holds the key in pieces, which cannot be scrubbed.
-    fn streams_key(&self, body: &str) -> bool {
-        let secret = self.secret.as_ref().filter(|_| !body.starts_with('{'));
-        secret.is_some_and(|secret| secret.is_in(&format!("{:?}", Completion::read(body))))
+    /// Whether the body is a stream that holds the key in pieces, which cannot be scrubbed.
+    fn streams_key(&self, received: &Received) -> bool {
+        let may_be_stream =
+            matches!(&received.response, Response::Http { body, .. } if !body.starts_with('{'));
+        let secret = self.secret.as_ref().filter(|_| may_be_stream);
+        secret.is_some_and(|secret| secret.is_in(&format!("{:?}", received.parsed.completion())))
     }
 
-    /// Sends one request. Returns the response, and how long it asks to wait before another.
     pub(super) fn post(
         &self,
         body: &str,
         timeout: Duration,
         redactions: &mut Vec<Redaction>,
-    ) -> (Response, Option<Duration>) {
-        let mut exchange = || {
-            let request =
-                self.agent.post(self.address.uri()).config().timeout_global(Some(timeout));
-            let mut request = request.build().content_type("application/json");
-            if let Some(key) = &self.key {
-                request = request.header("authorization", format!("Bearer {key}"));
+    ) -> Received {
+        match self.exchange(body, timeout, redactions) {
+            Ok(received) if self.streams_key(&received) => {
+                let reason = "the stream echoed the key, so it was not kept".into();
+                Received::new(Response::Broken(reason), received.retry_after)
             }
-            let mut response = request.send(body)?;
-            let wish = response.headers().get("retry-after").and_then(|wish| wish.to_str().ok());
-            let wait = wish.and_then(|wish| retry_after(wish, Timestamp::now()));
-            let body = response.body_mut().with_config().limit(LARGEST_BODY).read_to_vec()?;
-            let body = self.scrub_from("the provider's reply", &body, redactions);
-            Ok((Response::Http { status: response.status().as_u16(), body }, wait))
-        };
-        match exchange() {
-            Ok((Response::Http { body, .. }, wait)) if self.streams_key(&body) => {
-                (Response::Broken("the stream echoed the key, so it was not kept".into()), wait)
+            Ok(received) => received,
+            Err(error) if timeout.is_zero() || matches!(error, ureq::Error::Timeout(_)) => {
+                Received::new(Response::TimedOut, None)
             }
-            Ok(answer) => answer,
-            _ if timeout.is_zero() => (Response::TimedOut, None),
-            Err(ureq::Error::Timeout(_)) => (Response::TimedOut, None),
-            Err(error) => (Response::Broken(self.scrub(&error.to_string()).text.into()), None),
+            Err(error) => {
+                let reason = self.scrub(&error.to_string()).text.into();
+                Received::new(Response::Broken(reason), None)
+            }
         }
+    }
+
+    fn exchange(
+        &self,
+        body: &str,
+        timeout: Duration,
+        redactions: &mut Vec<Redaction>,
+    ) -> Result<Received, ureq::Error> {
+        let request = self.agent.post(self.address.uri()).config().timeout_global(Some(timeout));
+        let mut request = request.build().content_type("application/json");
+        if let Some(key) = &self.key {
+            request = request.header("authorization", format!("Bearer {key}"));
+        }
+        let mut response = request.send(body)?;
+        let wish = response.headers().get("retry-after").and_then(|wish| wish.to_str().ok());
+        let wait = wish.and_then(|wish| retry_after(wish, Timestamp::now()));
+        let body = response.body_mut().with_config().limit(LARGEST_BODY).read_to_vec()?;
+        let body = self.scrub_from("the provider's reply", &body, redactions);
+        Ok(Received::new(Response::Http { status: response.status().as_u16(), body }, wait))
     }
 }
 

@@ -2,7 +2,10 @@
 
 use itertools::Itertools;
 use retrial_corpus::recording::{Attempt, Line, Recording};
-use retrial_harness::{agent::Stop, review::Loss};
+use retrial_harness::{
+    agent::{ParsedResponse, Stop},
+    review::Loss,
+};
 
 /// A line for each phase that failed, if the review has ended. Every other phase stands.
 pub(super) fn retries(recording: &Recording) -> Vec<Line> {
@@ -24,6 +27,7 @@ pub(super) fn retries(recording: &Recording) -> Vec<Line> {
 
 /// How many of a phase's attempts came before its last request, if that got no reply.
 fn before_unanswered_request(attempts: &[&Attempt]) -> Option<usize> {
-    let last = attempts.last().filter(|last| last.response.fault().is_some())?;
+    let last =
+        attempts.last().filter(|last| ParsedResponse::from(&last.response).fault().is_some())?;
     attempts.iter().position(|attempt| attempt.digest == last.digest)
 }

@@ -9,13 +9,16 @@ use std::{
 
 use retrial_corpus::recording::{Attempt, End, Line, Recording, Tape, ToolRun, Writer};
 use retrial_harness::{
-    agent::{Need, Request, Response, Step},
+    agent::{Need, ParsedResponse, Request, Response, Step},
     evidence::Tool,
     review::{self, tools},
     sha256_hex,
 };
 
-use super::{Batch, Job, Progress, ReviewError, Reviewer, UnknownCost, repository::Commits};
+use super::{
+    Batch, Job, Progress, ReviewError, Reviewer, UnknownCost, endpoint::Received,
+    repository::Commits,
+};
 
 const LONGEST_WAIT: Duration = Duration::from_secs(30);
 
@@ -80,12 +83,12 @@ impl Reviewer {
                         break;
                     }
                     progress(Progress::Asking(&pending.request, &spent));
-                    let attempt =
+                    let (attempt, parsed) =
                         self.attempt(&pending.request, session, &mut retry_after, progress);
                     if let Some(batch) = &mut self.batch {
-                        batch.count(&attempt.response, &self.policy);
+                        batch.count(&parsed, &self.policy);
                     }
-                    pending.answer(&attempt.response, attempt.took_ms());
+                    pending.answer(parsed, attempt.took_ms());
                     keep(Line::Attempt(attempt))?;
                 }
                 Step::Need(Need::Tool(pending)) => {
@@ -122,27 +125,27 @@ impl Reviewer {
         session: &str,
         retry_after: &mut Option<Duration>,
         progress: &dyn Fn(Progress),
-    ) -> Attempt {
+    ) -> (Attempt, ParsedResponse) {
         let wait = wait_before(request.attempt, retry_after.take());
         let waited_ms = milliseconds(wait).min(request.time_left_ms);
         thread::sleep(Duration::from_millis(waited_ms));
 
-        let body = request.body(&self.provider, session);
+        let body = self.endpoint.dialect.request_body(&request.for_model(session), &self.provider);
         let (started, allowed_ms) = (Instant::now(), request.allowance_ms(waited_ms));
         let mut redactions = Vec::new();
-        let response;
-        (response, *retry_after) =
+        let Received { response, parsed, retry_after: wish } =
             self.endpoint.post(&body, Duration::from_millis(allowed_ms), &mut redactions);
+        *retry_after = wish;
         // Replay tells a late answer from one in time by this figure, so it must not straddle.
         let elapsed_ms = match response {
             Response::TimedOut => allowed_ms,
             _ => milliseconds(started.elapsed()).min(allowed_ms),
         };
         redactions.iter().for_each(|redaction| progress(Progress::Redacted(redaction)));
-        if let Some(cause) = UnknownCost::of(&response, &self.policy) {
+        if let Some(cause) = UnknownCost::of(&parsed, &self.policy) {
             progress(Progress::UnknownCost(cause));
         }
-        Attempt {
+        let attempt = Attempt {
             phase: request.phase.clone(),
             kind: request.kind,
             digest: request.digest(),
@@ -152,7 +155,8 @@ impl Reviewer {
             elapsed_ms,
             response,
             news: request.news(),
-        }
+        };
+        (attempt, parsed)
     }
 }
 

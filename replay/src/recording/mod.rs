@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use retrial_corpus::{
     Review, Usage,
-    recording::{Attempt, End, Recording, Tape},
+    recording::{End, Recording, Tape},
 };
 use retrial_harness::{
-    agent::{self, Completion, Event, Need, PendingRequest, PhaseName, Request, Response, Spent},
+    agent::{self, Event, Need, ParsedResponse, PendingRequest, PhaseName, Response, Spent},
     evidence::Tool,
     policy::Policy,
     review::{self, Ending, Loss},
@@ -159,7 +159,8 @@ impl Player<'_> {
             let (recorded, replayed) = (attempt.news.clone(), asked.news());
             return Err(Divergence::OtherRequest { request, kind, recorded, replayed });
         }
-        if !holds_under_limit(attempt, asked) {
+        let response = ParsedResponse::from(&attempt.response);
+        if !holds_under_limit(&response, attempt.output_limit, asked.output_limit) {
             let (recorded, replayed) = (attempt.output_limit, asked.output_limit);
             return Err(Divergence::OtherOutputLimit { request, kind, recorded, replayed });
         }
@@ -170,7 +171,7 @@ impl Player<'_> {
         }
         let is_late = attempt.elapsed_ms > allowed;
         open.has_left_the_tape = is_late && !had_timed_out;
-        let response = if is_late { &Response::TimedOut } else { &attempt.response };
+        let response = if is_late { ParsedResponse::from(&Response::TimedOut) } else { response };
         pending.answer(response, attempt.waited_ms.saturating_add(attempt.elapsed_ms.min(allowed)));
         Ok(())
     }
@@ -227,14 +228,13 @@ impl Player<'_> {
 
 /// Whether the response stands under the request's output limit: the same one, or a lower one
 /// that it is known to have stayed below or that had no part in it.
-fn holds_under_limit(attempt: &Attempt, request: &Request) -> bool {
-    let stayed_below = || match &attempt.response {
-        Response::Http { status: 429, .. } => true,
-        Response::Http { body, .. } => Completion::read(body).is_some_and(|reply| {
-            reply.billed.output.is_some() && !reply.is_cut(request.output_limit)
-        }),
-        Response::Broken(_) | Response::TimedOut => false,
-    };
-    request.output_limit == attempt.output_limit
-        || request.output_limit < attempt.output_limit && stayed_below()
+fn holds_under_limit(response: &ParsedResponse, recorded_limit: u64, limit: u64) -> bool {
+    if limit >= recorded_limit {
+        return limit == recorded_limit;
+    }
+    let was_rate_limited = response.status() == Some(429);
+    was_rate_limited
+        || response.completion().is_some_and(|completion| {
+            completion.billed.output_tokens.is_some() && !completion.is_cut(limit)
+        })
 }

@@ -4,47 +4,51 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value, json};
 
-use crate::model_text::parse_json;
+use crate::{
+    json::parse_json,
+    sse::{EventStream, StreamLine},
+};
 
-/// The completion, or `None` if `body` is not a stream or breaks off before its end.
-pub(super) fn fold(body: &str) -> Option<Value> {
-    let mut folded = Folded::default();
-    let mut is_done = false;
-    for data in body.lines().filter_map(|line| line.strip_prefix("data:")).map(str::trim) {
-        match data {
-            "[DONE]" => is_done = true,
-            "" => {}
-            chunk => folded.add(&parse_json(chunk).ok()?),
-        }
-    }
-    let Folded { mut body, mut choice, mut message, calls } = folded;
-    let has_ended = is_done || body.contains_key("error") || !choice.is_empty();
-    let calls = calls.into_values().map(|call| json!({"id": call.get("id"), "function": call}));
-    message.insert("tool_calls".into(), calls.collect());
-    choice.insert("message".into(), message.into());
-    body.insert("choices".into(), json!([choice]));
-    has_ended.then(|| body.into())
+pub(super) struct FoldedStream {
+    /// What the server would have sent, had it not streamed.
+    pub(super) body: Value,
+    /// The first error outside the `error` member of a chunk: an event of that name, a chunk that
+    /// is no part of a completion, or a line that is no part of an event.
+    pub(super) error: Option<String>,
 }
 
-/// The first error that a stream reports outside the `error` member of a chunk: an event of that
-/// name, a chunk that is no part of a completion, or a line that is no part of an event.
-pub(super) fn error_in(body: &str) -> Option<String> {
-    let mut lines = body.lines().map(str::trim).filter(|line| !line.is_empty()).peekable();
+/// `None` if `body` is not a stream, or breaks off before its end.
+pub(super) fn fold(body: &str) -> Option<FoldedStream> {
+    let stream = EventStream::new(body);
+    let mut lines = stream.lines().peekable();
+    let mut chunks = JoinedChunks::default();
+    let mut is_done = false;
+    let mut first_error = None;
     while let Some(line) = lines.next() {
-        let (field, value) = line.split_once(':').unwrap_or((line, ""));
-        match field {
-            "event" if names_an_error(value) => {
-                let data = lines.peek().and_then(|next| next.strip_prefix("data:"));
-                return Some(data.unwrap_or(value).trim().to_owned());
+        let error = match line {
+            StreamLine::Data("[DONE]") => {
+                is_done = true;
+                None
             }
-            "data" if parse_json(value).is_ok_and(|chunk| is_error_chunk(&chunk)) => {
-                return Some(value.trim().to_owned());
+            StreamLine::Data("") | StreamLine::Ignored => None,
+            StreamLine::Data(data) => {
+                let chunk = parse_json(data).ok()?;
+                chunks.add(&chunk);
+                is_error_chunk(&chunk).then_some(data)
             }
-            "" | "event" | "data" | "id" | "retry" => {}
-            _ => return Some(line.to_owned()),
-        }
+            StreamLine::IndentedData(data) => {
+                parse_json(data).is_ok_and(|chunk| is_error_chunk(&chunk)).then_some(data)
+            }
+            StreamLine::Event(name) => names_an_error(name).then(|| match lines.peek() {
+                Some(&(StreamLine::Data(data) | StreamLine::IndentedData(data))) => data,
+                _ => name,
+            }),
+            StreamLine::Stray(text) => Some(text),
+        };
+        first_error = first_error.or(error);
     }
-    None
+    let has_ended = is_done || chunks.has_ending();
+    has_ended.then(|| FoldedStream { body: chunks.into_body(), error: first_error.map(Into::into) })
 }
 
 fn is_error_chunk(chunk: &Value) -> bool {
@@ -63,14 +67,14 @@ fn names_an_error(name: &str) -> bool {
 type Object = Map<String, Value>;
 
 #[derive(Default)]
-struct Folded {
+struct JoinedChunks {
     body: Object,
     choice: Object,
     message: Object,
     calls: BTreeMap<u64, Object>,
 }
 
-impl Folded {
+impl JoinedChunks {
     fn add(&mut self, chunk: &Value) {
         let choice = &chunk["choices"][0];
         let delta = &choice["delta"];
@@ -89,6 +93,20 @@ impl Folded {
             keep_last(call, &part["function"], &["name"]);
             append(call, &part["function"], "arguments");
         }
+    }
+
+    /// Whether a chunk gave an error or a finish reason.
+    fn has_ending(&self) -> bool {
+        self.body.contains_key("error") || !self.choice.is_empty()
+    }
+
+    fn into_body(self) -> Value {
+        let Self { mut body, mut choice, mut message, calls } = self;
+        let calls = calls.into_values().map(|call| json!({"id": call.get("id"), "function": call}));
+        message.insert("tool_calls".into(), calls.collect());
+        choice.insert("message".into(), message.into());
+        body.insert("choices".into(), json!([choice]));
+        body.into()
     }
 }
 

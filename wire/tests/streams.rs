@@ -1,6 +1,6 @@
 //! Event streams, as servers send them and as they get them wrong.
 
-use retrial_harness::agent::Completion;
+use retrial_wire::read_completion;
 use serde_json::json;
 
 const DONE: &str = "data: [DONE]";
@@ -11,7 +11,7 @@ fn chunk(text: &str) -> String {
 
 /// The text of a stream that has ended and reports no error.
 fn text_of(stream: &str) -> Option<String> {
-    let completion = Completion::read(stream)?;
+    let completion = read_completion(stream)?;
     assert_eq!(completion.stream_error, None, "{stream:?}");
     Some(completion.text)
 }
@@ -19,7 +19,7 @@ fn text_of(stream: &str) -> Option<String> {
 /// The error that `lines` report in the middle of a stream.
 fn error_in(lines: &str) -> Option<String> {
     let stream = format!("{}\n\n{lines}\n\n{}\n\n{DONE}\n\n", chunk("a"), chunk("b"));
-    let completion = Completion::read(&stream).expect("the stream ends");
+    let completion = read_completion(&stream).expect("the stream ends");
     assert_eq!(completion.text, "ab", "{lines:?}");
     completion.stream_error
 }
@@ -32,6 +32,11 @@ fn each_data_line_is_a_chunk_with_or_without_a_blank_line_after_it() {
             assert_eq!(text_of(&stream).as_deref(), Some("aé"), "{stream:?}");
         }
     }
+}
+
+#[test]
+fn a_carriage_return_alone_ends_a_line() {
+    assert_eq!(text_of(&[&chunk("a"), DONE].join("\r\r")).as_deref(), Some("a"));
 }
 
 #[test]
@@ -105,7 +110,7 @@ fn a_tool_call_is_joined_from_its_pieces() {
     let opening = piece(json!({"name": "read_file", "arguments": "{"}));
     let rest = piece(json!({"arguments": "}"}));
     let stream = [&chunk("a"), &opening, &chunk("b"), &rest, DONE].join("\n\n");
-    let whole = Completion::read(&stream).unwrap();
+    let whole = read_completion(&stream).unwrap();
     let call = &whole.calls[0];
     assert_eq!([&whole.text, &call.name, &call.arguments], ["ab", "read_file", "{}"]);
 }

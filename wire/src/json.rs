@@ -1,0 +1,66 @@
+//! Reading JSON as leniently as providers write it, and measuring it without writing it.
+
+use std::{borrow::Cow, io, sync::LazyLock};
+
+use regex::{Captures, Regex};
+use serde::Serialize;
+use serde_json::Value;
+
+/// Parses JSON as JavaScript does, which accepts half a surrogate pair. That half becomes U+FFFD.
+pub fn parse_json(json: &str) -> serde_json::Result<Value> {
+    serde_json::from_str(json).or_else(|_| serde_json::from_str(&without_lone_surrogates(json)))
+}
+
+/// `json` with each escape that is half a surrogate pair replaced by U+FFFD.
+pub fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+        let pair = r"\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}";
+        Regex::new(&format!(r"\\\\|{pair}|(\\u[dD][89a-fA-F][0-9a-fA-F]{{2}})"))
+            .expect("the pattern is valid")
+    });
+    if !json.contains("\\u") {
+        return json.into();
+    }
+    ESCAPE.replace_all(json, |found: &Captures| match found.get(1) {
+        Some(_) => r"\ufffd".to_owned(),
+        None => found[0].to_owned(),
+    })
+}
+
+pub(crate) fn serialized_len(value: &impl Serialize) -> usize {
+    struct Counter(usize);
+    impl io::Write for Counter {
+        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+            self.0 += bytes.len();
+            Ok(bytes.len())
+        }
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+    let mut counter = Counter(0);
+    serde_json::to_writer(&mut counter, value).expect("counting cannot fail");
+    counter.0
+}
+
+/// The length of `text` after JSON string escaping, once or twice over.
+pub fn escaped_len(text: &str, times: usize) -> usize {
+    let mut doubled = 0;
+    let mut named = 0;
+    let mut controls = 0;
+    // Byte-wide counters and no branches let the compiler vectorise this.
+    for chunk in text.as_bytes().chunks(224) {
+        let mut doubled_here = 0u8;
+        let mut named_here = 0u8;
+        let mut controls_here = 0u8;
+        for &byte in chunk {
+            doubled_here += u8::from((byte == b'"') | (byte == b'\\'));
+            named_here += u8::from((byte.wrapping_sub(8) < 6) & (byte != 11));
+            controls_here += u8::from(byte < 0x20);
+        }
+        doubled += usize::from(doubled_here);
+        named += usize::from(named_here);
+        controls += usize::from(controls_here);
+    }
+    text.len() + doubled * ((1 << times) - 1) + controls * times + (controls - named) * 4
+}

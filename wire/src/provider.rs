@@ -1,0 +1,46 @@
+//! The model that is asked, and the options that go with every request to it.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString};
+
+/// Who is asked, and in which dialect.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Provider {
+    /// The model's name at the endpoint.
+    pub model: String,
+    /// How hard a reasoning model should think.
+    pub effort: Option<Effort>,
+    /// Whether to ask for any JSON object, where a schema is not supported.
+    pub json_object: bool,
+    /// Whether the output limit is called `max_completion_tokens`.
+    pub completion_tokens: bool,
+    /// The fields that only OpenRouter takes.
+    pub routing: Option<Routing>,
+}
+
+/// How hard a reasoning model should think.
+#[derive(Clone, Copy, Debug, Display, EnumString, PartialEq, Eq)]
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub enum Effort {
+    Low,
+    Medium,
+    High,
+    Xhigh,
+    Max,
+}
+
+/// Which of OpenRouter's providers may serve a request.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Routing {
+    /// Only these, if any are named.
+    pub only: Vec<String>,
+    /// Whether those that may keep or train on prompts are allowed.
+    pub allow_data_collection: bool,
+    /// Whether only those that retain nothing are.
+    pub zero_data_retention: bool,
+}

@@ -8,8 +8,8 @@ use std::{rc::Rc, sync::Arc};
 
 use itertools::Itertools;
 use retrial_harness::{
-    agent::{Need, Offer, Phase, Response, Step, Stop, ToolCall},
-    evidence::{Coverage, Tool, ToolResult, Toolbox, Tracker},
+    agent::{Need, Offer, Phase, Response, Step, Stop, ToolCall, Toolbox},
+    evidence::{Coverage, Tool, ToolResult, Tracker},
     policy::{Policy, Setting},
 };
 use serde_json::{Value, json};

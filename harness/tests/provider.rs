@@ -1,8 +1,7 @@
 //! What a phase sends after a provider or a model has let it down.
 
 use retrial_harness::{
-    agent::{Failure, Need, Phase, Provider, Request, Response, Routing, Step, Stop},
-    evidence::Toolbox,
+    agent::{Failure, Need, Phase, Provider, Request, Response, Routing, Step, Stop, Toolbox},
     policy::Policy,
 };
 use retrial_wire::Dialect;

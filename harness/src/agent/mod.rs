@@ -15,6 +15,7 @@ mod phase;
 mod request;
 mod response;
 mod retry;
+mod toolbox;
 
 pub use answer::AnswerFormat;
 pub use billing::Billing;
@@ -29,3 +30,4 @@ pub(crate) use phase::{Scrutiny, run};
 pub use request::{Offer, Request, RequestKind};
 pub use response::ParsedResponse;
 pub use retrial_wire::{Billed, Effort, Provider, Response, Routing};
+pub use toolbox::Toolbox;

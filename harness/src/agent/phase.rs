@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     AnswerFormat, Event, Failure, Machine, Offer, Port, Request, RequestKind, Rule, Signature,
-    Spent, Stop,
+    Spent, Stop, Toolbox,
     answer::Answer,
     batch::{Executed, MOST_CALLS},
     history::{History, Message},
@@ -16,7 +16,7 @@ use super::{
     retry,
 };
 use crate::{
-    evidence::{Tool, Toolbox},
+    evidence::Tool,
     model_text::{Findings, ParseError, check_sole_answer},
     policy::{AgentPolicy, Policy},
 };

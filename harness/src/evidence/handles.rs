@@ -6,11 +6,11 @@ use super::{Coverage, ToolResult, ToolStatus, Tracker};
 
 /// The handles of one verification, numbered in order of first use.
 #[derive(Debug, Default)]
-pub(super) struct Handles {
+pub(crate) struct Handles {
     proofs: Numbering,
     observations: Numbering,
     /// The proof handles that came with a result, as opposed to from a reading of the ledger.
-    pub(super) shown: HashSet<String>,
+    pub(crate) shown: HashSet<String>,
 }
 
 #[derive(Debug, Default)]
@@ -25,7 +25,7 @@ impl Numbering {
 
 impl Handles {
     /// Puts handles in place of the scopes in `result`.
-    pub(super) fn disguise(&mut self, result: &mut ToolResult) {
+    pub(crate) fn disguise(&mut self, result: &mut ToolResult) {
         let Some(evidence) = &mut result.evidence else { return };
         let is_proof = result.status == ToolStatus::Ok && evidence.complete == Some(true);
         if let Some(scope) = &mut evidence.scope {
@@ -38,13 +38,13 @@ impl Handles {
     }
 
     /// Gives every scope that `tracker` holds a handle.
-    pub(super) fn number(&mut self, tracker: &Tracker) {
+    pub(crate) fn number(&mut self, tracker: &Tracker) {
         tracker.unresolved.iter().for_each(|entry| _ = self.observations.of(&entry.scope));
         tracker.completed.iter().for_each(|scope| _ = self.proofs.of(scope));
     }
 
     /// Puts handles in place of the scopes in `coverage`.
-    pub(super) fn translate(&mut self, coverage: &mut Coverage) {
+    pub(crate) fn translate(&mut self, coverage: &mut Coverage) {
         for entry in &mut coverage.unresolved_evidence {
             entry.scope = self.observation(&entry.scope);
         }

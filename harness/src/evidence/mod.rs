@@ -5,12 +5,11 @@ mod handles;
 mod ranges;
 mod result;
 mod tool;
-mod toolbox;
 mod tracker;
 
 pub use coverage::{Coverage, PatchCoverage, PatchScope, PatchScopeKind, Unresolved};
+pub(crate) use handles::Handles;
 pub use ranges::Ranges;
 pub use result::{Evidence, ToolResult, ToolStatus};
 pub use tool::Tool;
-pub use toolbox::Toolbox;
 pub use tracker::{Tracker, TrackerOptions};

@@ -141,15 +141,15 @@ impl Tracker {
         merged
     }
 
-    pub(super) fn needs_patches(&self) -> bool {
+    pub(crate) fn needs_patches(&self) -> bool {
         self.counts.missing_patches() > 0
     }
 
-    pub(super) fn has_inspected(&self, path: &str) -> bool {
+    pub(crate) fn has_inspected(&self, path: &str) -> bool {
         self.inspected.contains(path)
     }
 
-    pub(super) fn has_read(&self, path: &str, lines: &Range<u64>) -> bool {
+    pub(crate) fn has_read(&self, path: &str, lines: &Range<u64>) -> bool {
         self.patches.get(path).is_some_and(|(_, read)| read.covers(lines))
     }
 

@@ -5,6 +5,7 @@
 
 mod assignment;
 mod change;
+mod discovered;
 mod discovery;
 mod doubt;
 mod lanes;
@@ -17,17 +18,19 @@ mod route;
 mod submission;
 pub mod tools;
 mod verifier;
+mod verifier_state;
 
 pub use self::{
     assignment::{Assignment, Protocol, Selection},
     change::{Change, ChangedFile, FileMode, FileStatus, Guidance},
-    discovery::{Discovery, Summary},
+    discovered::{Discovery, Summary},
     doubt::{Doubt, doubts},
     lanes::{Lane, risk_lanes},
     loss::Loss,
     prompts::fingerprint,
-    rescue::{Attempt, Rescue},
+    rescue::Rescue,
     submission::{NoRound, submission},
+    verifier_state::RescueAttempt,
 };
 use crate::{
     agent::{AnswerFormat, Machine, Phase, PhaseName, Port, Scrutiny, Stop},

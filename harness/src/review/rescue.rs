@@ -1,13 +1,16 @@
 //! A second verification, with the evidence that the first one said it lacked.
 
-use std::{cmp::Reverse, rc::Rc, sync::Arc};
+use std::cmp::Reverse;
 
 use itertools::Itertools;
 
-use super::{Loss, Review, prompts, route, verifier::Bench};
+use super::{
+    Loss, Review, prompts, route,
+    verifier_state::{RescueAttempt, VerifierState},
+};
 use crate::{
-    agent::{self, PhaseName, ToolCall},
-    evidence::{Tool, ToolResult},
+    agent::{self, PhaseName},
+    evidence::Tool,
     finding::{CandidateId, Severity},
     model_text::Verdicts,
     verification::{GapKind, Judgement, Verdict},
@@ -25,39 +28,26 @@ pub enum Rescue {
     /// No tool can close any gap. This is the worst candidate's.
     Unrouteable(CandidateId, GapKind),
     /// It ran for these, worst first.
-    Attempted(Vec<Attempt>),
-}
-
-/// One candidate's second chance.
-#[derive(Debug)]
-pub struct Attempt {
-    /// The candidate.
-    pub candidate: CandidateId,
-    /// What its first verdict lacked.
-    pub gap: GapKind,
-    /// The calls that were made for it, and their results.
-    pub route: Vec<(Rc<ToolCall>, Arc<ToolResult>)>,
-    /// That verdict.
-    pub first: Verdict,
+    Attempted(Vec<RescueAttempt>),
 }
 
 impl Review<'_> {
-    pub(super) async fn rescue(&mut self, bench: &mut Bench) -> Rescue {
-        let mut decision = self.choose(bench);
+    pub(super) async fn rescue(&mut self, state: &mut VerifierState) -> Rescue {
+        let mut decision = self.choose(state);
         let Rescue::Attempted(attempts) = &mut decision else { return decision };
         let name = PhaseName::new("rescue");
         for attempt in attempts.iter_mut() {
-            route::follow(&self.port, &name, bench, attempt).await;
+            route::follow(&self.port, &name, state, attempt).await;
         }
-        let prompt = prompts::rescue(self.change, bench, attempts);
+        let prompt = prompts::rescue(self.change, state, attempts);
         let mut phase = self.verifier_phase(name, prompt);
         phase.policy.max_exploration_turns = 2;
-        match agent::run(&self.port, phase, &mut bench.toolbox).await {
+        match agent::run(&self.port, phase, &mut state.toolbox).await {
             Ok(Verdicts { verdicts: second, .. }) => {
-                for &mut Attempt { candidate, .. } in attempts {
+                for &mut RescueAttempt { candidate, .. } in attempts {
                     let is_own = |verdict: &Verdict| verdict.candidate_id == Some(candidate);
-                    bench.record.verdicts.retain(|verdict| !is_own(verdict));
-                    bench.record.verdicts.extend(second.iter().filter(|v| is_own(v)).cloned());
+                    state.record.verdicts.retain(|verdict| !is_own(verdict));
+                    state.record.verdicts.extend(second.iter().filter(|v| is_own(v)).cloned());
                     if !second.iter().any(is_own) {
                         self.losses.push(Loss::VerdictErased { candidate });
                     }
@@ -65,15 +55,15 @@ impl Review<'_> {
             }
             Err(stop) => self.losses.push(Loss::RescueStopped { stop }),
         }
-        bench.record.verifier_coverage = Some(bench.toolbox.coverage());
+        state.record.verifier_coverage = Some(state.toolbox.coverage());
         decision
     }
 
-    fn choose(&mut self, bench: &Bench) -> Rescue {
+    fn choose(&mut self, state: &VerifierState) -> Rescue {
         if !self.policy.review.rescue {
             return Rescue::Disabled;
         }
-        let eligible = (bench.record.clone().verify().candidates.into_iter().enumerate())
+        let eligible = (state.record.clone().verify().candidates.into_iter().enumerate())
             .map(|(index, candidate)| (CandidateId::at(index), candidate))
             .filter(|(_, c)| c.reason.state() == Judgement::Insufficient)
             .filter(|(_, c)| c.severity != Severity::Low)
@@ -84,7 +74,7 @@ impl Review<'_> {
             .extend(gapless.map(|(id, c)| Loss::NotRescued { candidate: *id, reason: c.reason }));
 
         let reads_dependencies = self.tools.contains(&Tool::DependencySource)
-            && bench.toolbox.has_worked(Tool::DependencySource) != Some(false);
+            && state.toolbox.has_worked(Tool::DependencySource) != Some(false);
         let is_routeable = |gap: &GapKind| match gap {
             GapKind::DependencyContract => reads_dependencies,
             GapKind::Unknown => false,
@@ -92,8 +82,8 @@ impl Review<'_> {
         };
         let attempts = eligible.iter().filter_map(|&(candidate, ref verified)| {
             let gap = verified.gap.filter(is_routeable)?;
-            let first = bench.record.verdicts.iter().find(|v| v.candidate_id == Some(candidate))?;
-            Some(Attempt { candidate, gap, route: Vec::new(), first: first.clone() })
+            let first = state.record.verdicts.iter().find(|v| v.candidate_id == Some(candidate))?;
+            Some(RescueAttempt { candidate, gap, route: Vec::new(), first: first.clone() })
         });
         let attempts = attempts.take(MOST_RESCUED).collect_vec();
         match eligible.first().and_then(|(id, worst)| Some((*id, worst.gap?))) {

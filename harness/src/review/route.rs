@@ -6,7 +6,11 @@ use itertools::Itertools;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::{leads::identifiers, rescue::Attempt, tools::matches_in, verifier::Bench};
+use super::{
+    leads::identifiers,
+    tools::matches_in,
+    verifier_state::{RescueAttempt, VerifierState},
+};
 use crate::{
     agent::{PhaseName, Port, ToolCall},
     evidence::Tool,
@@ -23,14 +27,14 @@ const BUSY_NAMES: [&str; 9] =
 pub(super) async fn follow(
     port: &Port,
     phase: &PhaseName,
-    bench: &mut Bench,
-    attempt: &mut Attempt,
+    state: &mut VerifierState,
+    attempt: &mut RescueAttempt,
 ) {
-    let finding = &bench.record.candidates[attempt.candidate.index()];
+    let finding = &state.record.candidates[attempt.candidate.index()];
     let target = target(finding, attempt.first.missing_evidence.as_str());
     let mut call = async |tool, arguments| {
         let call = Rc::new(ToolCall::new(tool, arguments));
-        let result = bench.toolbox.run(port, phase, &call).await;
+        let result = state.toolbox.run(port, phase, &call).await;
         attempt.route.push((call, result.clone()));
         result
     };

@@ -1,14 +1,16 @@
 //! The phases that try to disprove the candidates, knowing nothing of how they were found.
 
-use std::{collections::BTreeMap, rc::Rc, sync::Arc};
+use std::{collections::BTreeMap, rc::Rc};
 
 use itertools::Itertools;
 use serde_json::json;
 
-use super::{Discovery, Loss, Protocol, Rescue, Review, Reviewed, prompts};
+use super::{
+    Discovery, Loss, Protocol, Rescue, Review, Reviewed, prompts, verifier_state::VerifierState,
+};
 use crate::{
-    agent::{self, AnswerFormat, Phase, PhaseName, Stop, ToolCall},
-    evidence::{Tool, ToolResult, Toolbox},
+    agent::{self, AnswerFormat, Phase, PhaseName, Stop, ToolCall, Toolbox},
+    evidence::Tool,
     finding::{CandidateId, Finding},
     model_text::Verdicts,
     verification::ReviewRecord,
@@ -17,24 +19,6 @@ use crate::{
 /// One prompt has room for the patch around this many candidates.
 const MOST_ANCHORS: usize = 12;
 const OUTPUT_CEILING: u64 = 48_000;
-
-/// What the verification phases of one review share.
-pub(super) struct Bench {
-    pub(super) record: ReviewRecord,
-    pub(super) toolbox: Toolbox,
-    /// The patch around each candidate that has had it fetched.
-    anchors: BTreeMap<CandidateId, Arc<ToolResult>>,
-}
-
-impl Bench {
-    pub(super) fn candidate(&self, id: CandidateId) -> &Finding {
-        &self.record.candidates[id.index()]
-    }
-
-    pub(super) fn anchor(&self, id: CandidateId) -> Option<&ToolResult> {
-        self.anchors.get(&id).map(Arc::as_ref)
-    }
-}
 
 impl Review<'_> {
     pub(super) async fn verify(&mut self, discovery: Discovery) -> Result<Reviewed, Stop> {
@@ -51,41 +35,41 @@ impl Review<'_> {
         };
         // The verifier answers for its candidates, not for reading the whole diff.
         let toolbox = Toolbox::for_verifier(&self.gaps(&change.files.iter().collect_vec(), false));
-        let mut bench = Bench { record, toolbox, anchors: BTreeMap::new() };
+        let mut state = VerifierState { record, toolbox, anchors: BTreeMap::new() };
 
         let mut rescue = Rescue::NoCandidate;
         if !clusters.is_empty() {
-            self.first_pass(&mut bench, &clusters).await?;
-            rescue = self.rescue(&mut bench).await;
-            self.losses.extend(unseen_citations(&bench));
+            self.first_pass(&mut state, &clusters).await?;
+            rescue = self.rescue(&mut state).await;
+            self.losses.extend(unseen_citations(&state));
         }
-        let verified = bench.record.clone().verify();
+        let verified = state.record.clone().verify();
         let publication = verified.publish(&self.policy.verification);
-        Ok(Reviewed { record: bench.record, verified, publication, clusters, rescue })
+        Ok(Reviewed { record: state.record, verified, publication, clusters, rescue })
     }
 
     async fn first_pass(
         &mut self,
-        bench: &mut Bench,
+        state: &mut VerifierState,
         clusters: &[Vec<CandidateId>],
     ) -> Result<(), Stop> {
         let protocol = self.assignment.protocol;
         if protocol == Protocol::V1 {
-            let first = (0..bench.record.candidates.len()).take(MOST_ANCHORS).map(CandidateId::at);
-            self.fetch_anchors(bench, &first.collect_vec()).await;
+            let first = (0..state.record.candidates.len()).take(MOST_ANCHORS).map(CandidateId::at);
+            self.fetch_anchors(state, &first.collect_vec()).await;
         }
         for (index, cluster) in clusters.iter().enumerate() {
             if protocol == Protocol::V2 {
-                self.fetch_anchors(bench, cluster).await;
+                self.fetch_anchors(state, cluster).await;
             }
             let name = match clusters.len() {
                 1 => PhaseName::new("verification"),
                 _ => PhaseName::new(format!("verification:{}", index + 1)),
             };
-            let prompt = prompts::verification(self.change, bench, cluster);
+            let prompt = prompts::verification(self.change, state, cluster);
             let phase = self.verifier_phase(name.clone(), prompt);
-            match agent::run(&self.port, phase, &mut bench.toolbox).await {
-                Ok(Verdicts { verdicts, .. }) => bench.record.verdicts.extend(verdicts),
+            match agent::run(&self.port, phase, &mut state.toolbox).await {
+                Ok(Verdicts { verdicts, .. }) => state.record.verdicts.extend(verdicts),
                 Err(stop) if index == 0 || protocol == Protocol::V1 => return Err(stop),
                 // What was confirmed so far is worth publishing, and the rest cannot pass.
                 Err(stop) => {
@@ -94,18 +78,18 @@ impl Review<'_> {
                 }
             }
         }
-        bench.record.verdicts.sort_by_key(|verdict| verdict.candidate_id);
-        bench.record.verifier_coverage = Some(bench.toolbox.coverage());
+        state.record.verdicts.sort_by_key(|verdict| verdict.candidate_id);
+        state.record.verifier_coverage = Some(state.toolbox.coverage());
         Ok(())
     }
 
-    async fn fetch_anchors(&self, bench: &mut Bench, ids: &[CandidateId]) {
+    async fn fetch_anchors(&self, state: &mut VerifierState, ids: &[CandidateId]) {
         let phase = PhaseName::new("anchors");
         for &id in ids {
-            let Finding { path, line, side, .. } = bench.candidate(id);
+            let Finding { path, line, side, .. } = state.candidate(id);
             let arguments = json!({"path": path, "source_line": line, "side": side});
             let call = Rc::new(ToolCall::new(Tool::DiffForSourceLine, arguments));
-            bench.anchors.insert(id, bench.toolbox.run(&self.port, &phase, &call).await);
+            state.anchors.insert(id, state.toolbox.run(&self.port, &phase, &call).await);
         }
     }
 
@@ -134,7 +118,7 @@ impl Review<'_> {
 }
 
 /// Citations that the evidence rules accept although the verifier can only have guessed them.
-fn unseen_citations(Bench { record, toolbox, .. }: &Bench) -> Vec<Loss> {
+fn unseen_citations(VerifierState { record, toolbox, .. }: &VerifierState) -> Vec<Loss> {
     let citable = record.verifier_coverage.iter().flat_map(|c| &c.completed_evidence_scopes);
     let unseen = citable.filter(|handle| toolbox.proof(handle).is_none()).collect_vec();
     let citations = record.verdicts.iter().flat_map(|verdict| {

@@ -8,8 +8,7 @@ use std::sync::Arc;
 
 use retrial_corpus::gaston::transcripts::Transcript;
 use retrial_harness::{
-    agent::{self, Event, Need, Phase, Request, RequestKind},
-    evidence::Toolbox,
+    agent::{self, Event, Need, Phase, Request, RequestKind, Toolbox},
     policy::Policy,
 };
 

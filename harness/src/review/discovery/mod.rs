@@ -4,53 +4,22 @@ mod reading;
 mod search;
 
 use itertools::Itertools;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 
 use self::search::Search;
 use super::{
-    Loss, Protocol, Review,
+    Discovery, Loss, Protocol, Review,
     prompts::{self, Brief},
     risk_lanes,
 };
 use crate::{
     agent::{PhaseName, Stop},
     evidence::Coverage,
-    finding::Finding,
-    verification::{Unchecked, UnreadCause, UnreadFile},
+    verification::{UnreadCause, UnreadFile},
 };
 
 const LANE_OUTPUT_CEILING: u64 = 16_000;
 /// Discovery leaves this many requests for the verifier: a turn of tool calls, an answer and a retry.
 const VERIFIER_REQUESTS: u64 = 3;
-
-/// What discovery and its lanes hand to the verifier.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
-pub struct Discovery {
-    /// Each phase's candidates, in phase order.
-    pub candidates: Vec<Finding>,
-    /// What the phases read, if that is known.
-    pub coverage: Option<Coverage>,
-    /// What they left unchecked, if that is known.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub unchecked: Option<Unchecked>,
-    /// The changed files that `review.ignore` kept from them.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub ignored: Vec<String>,
-    /// What each said of its own work.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub summaries: Vec<Summary>,
-}
-
-/// What a discovery phase said of its own work.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Summary {
-    /// The phase.
-    pub phase: PhaseName,
-    /// The model's words.
-    pub text: String,
-}
 
 impl Review<'_> {
     pub(super) async fn discover(&mut self) -> Result<Discovery, Stop> {

@@ -4,8 +4,7 @@ use itertools::Itertools;
 
 use super::{Search, VERIFIER_REQUESTS};
 use crate::{
-    agent::{PhaseName, Stop},
-    evidence::Toolbox,
+    agent::{PhaseName, Stop, Toolbox},
     review::{
         Loss, Review,
         parts::{Part, Parts},

@@ -2,15 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use super::{Discovery, Summary};
 use crate::{
-    agent::{self, AnswerFormat, Phase, PhaseName, Stop},
+    agent::{self, AnswerFormat, Phase, PhaseName, Stop, Toolbox},
     diff::ChangedLines,
-    evidence::{Coverage, Toolbox},
+    evidence::Coverage,
     finding::{Finding, Severity},
     model_text::Findings,
     review::{
-        ChangedFile, Loss, Protocol, Review,
+        ChangedFile, Discovery, Loss, Protocol, Review, Summary,
         prompts::{self, Brief},
     },
     summary::{hints_at_failure, reports_failure},

@@ -13,7 +13,10 @@ use serde_json::json;
 
 pub(super) use self::fit::{LONGEST_DIFF, fit_diff};
 use self::fit::{anchor_window, share_out};
-use super::{Change, ChangedFile, rescue::Attempt, verifier::Bench};
+use super::{
+    Change, ChangedFile,
+    verifier_state::{RescueAttempt, VerifierState},
+};
 use crate::{
     agent::{AnswerFormat, middle_cut},
     evidence::{Tool, ToolResult},
@@ -90,15 +93,15 @@ pub(super) fn discovery(change: &Change, ignored: &[String], leads: &str, brief:
     prompt.0
 }
 
-pub(super) fn verification(change: &Change, bench: &Bench, ids: &[CandidateId]) -> String {
-    Prompt::for_verifier(change, bench, ids, 32_000).0
+pub(super) fn verification(change: &Change, state: &VerifierState, ids: &[CandidateId]) -> String {
+    Prompt::for_verifier(change, state, ids, 32_000).0
 }
 
-pub(super) fn rescue(change: &Change, bench: &Bench, attempts: &[Attempt]) -> String {
+pub(super) fn rescue(change: &Change, state: &VerifierState, attempts: &[RescueAttempt]) -> String {
     let ids = attempts.iter().map(|attempt| attempt.candidate).collect_vec();
-    let mut prompt = Prompt::for_verifier(change, bench, &ids, 12_000);
-    let gaps = attempts.iter().map(|Attempt { candidate, gap, first, .. }| {
-        let (finding, missing) = (bench.candidate(*candidate), first.missing_evidence.as_str());
+    let mut prompt = Prompt::for_verifier(change, state, &ids, 12_000);
+    let gaps = attempts.iter().map(|RescueAttempt { candidate, gap, first, .. }| {
+        let (finding, missing) = (state.candidate(*candidate), first.missing_evidence.as_str());
         let (why, evidence) = (finding.why.as_str(), finding.evidence.as_str());
         format!(
             "{candidate} lacked ({gap}): {missing}\nUnchecked argument for it: {why} {evidence}"
@@ -108,7 +111,7 @@ pub(super) fn rescue(change: &Change, bench: &Bench, attempts: &[Attempt]) -> St
 
     let room = LONGEST_PROMPT.saturating_sub(prompt.0.len() + 100);
     let dossiers = attempts.iter().map(|attempt| {
-        let cited = attempt.first.evidence_scopes.iter().filter_map(|h| bench.toolbox.proof(h));
+        let cited = attempt.first.evidence_scopes.iter().filter_map(|h| state.toolbox.proof(h));
         let routed = attempt.route.iter().map(|(call, result)| (&**call, &**result));
         let results = cited.chain(routed).unique_by(|(call, _)| &call.signature);
         let results = results.map(|(call, result)| {
@@ -126,13 +129,18 @@ struct Prompt(String);
 
 impl Prompt {
     /// Only what a verifier may know: never discovery's reasoning, severity or confidence.
-    fn for_verifier(change: &Change, bench: &Bench, ids: &[CandidateId], anchors: usize) -> Self {
+    fn for_verifier(
+        change: &Change,
+        state: &VerifierState,
+        ids: &[CandidateId],
+        anchors: usize,
+    ) -> Self {
         let mut prompt = Self::default();
         prompt.section("title", &change.title, 500);
         prompt.section("guidance", &guidance(change, 6000), 6000);
         prompt.section("files", &listing(&change.files.iter().collect_vec()), 5000);
         let claims = ids.iter().map(|&id| {
-            let finding = bench.candidate(id);
+            let finding = state.candidate(id);
             let facts = finding.proof_obligations.iter();
             let fact =
                 facts.flat_map(|p| [&p.unresolved_fact, &p.falsifier]).find(|f| !f.is_empty());
@@ -145,7 +153,7 @@ impl Prompt {
             })
         });
         prompt.section("candidates", &claims.format("\n").to_string(), usize::MAX);
-        let shown = ids.iter().filter_map(|&id| Some((id, bench.anchor(id)?))).collect_vec();
+        let shown = ids.iter().filter_map(|&id| Some((id, state.anchor(id)?))).collect_vec();
         let windows = shown.iter().map(|(id, anchor)| {
             let window = anchor_window(&anchor.content, (anchors / shown.len()).max(1800));
             format!("{id}, {}\n{window}", label(anchor))

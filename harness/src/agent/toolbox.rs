@@ -2,8 +2,8 @@
 
 use std::{collections::HashMap, ops::Range, rc::Rc, sync::Arc};
 
-use super::{Coverage, Tool, ToolResult, ToolStatus, Tracker, TrackerOptions, handles::Handles};
-use crate::agent::{PhaseName, Port, Signature, ToolCall};
+use super::{PhaseName, Port, Signature, ToolCall};
+use crate::evidence::{Coverage, Handles, Tool, ToolResult, ToolStatus, Tracker, TrackerOptions};
 
 /// What stands between a phase and its tools. The default passes results through untouched.
 #[derive(Debug, Default)]

@@ -1,0 +1,34 @@
+//! The result of discovery, which a later review can be given in place of its own.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{agent::PhaseName, evidence::Coverage, finding::Finding, verification::Unchecked};
+
+/// What discovery and its lanes hand to the verifier.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Discovery {
+    /// Each phase's candidates, in phase order.
+    pub candidates: Vec<Finding>,
+    /// What the phases read, if that is known.
+    pub coverage: Option<Coverage>,
+    /// What they left unchecked, if that is known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unchecked: Option<Unchecked>,
+    /// The changed files that `review.ignore` kept from them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub ignored: Vec<String>,
+    /// What each said of its own work.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub summaries: Vec<Summary>,
+}
+
+/// What a discovery phase said of its own work.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Summary {
+    /// The phase.
+    pub phase: PhaseName,
+    /// The model's words.
+    pub text: String,
+}

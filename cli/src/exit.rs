@@ -2,9 +2,9 @@
 
 use std::{error::Error, process::ExitCode};
 
-use crate::output;
+use retrial_live::{review::ReviewError, review_loop::LoopError};
 
-/// How a command that ran to its end turned out.
+/// How a command turned out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
     /// It ran, whatever the cases' outcomes.
@@ -15,7 +15,7 @@ pub enum Exit {
     BadInput = 2,
 }
 
-/// An error ends a command with its message and [`Exit::BadInput`].
+/// An error ends a command with its message and [`Exit::of_error`].
 pub type Result<T = Exit> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
 impl Exit {
@@ -23,12 +23,17 @@ impl Exit {
     pub fn of_check(passed: bool) -> Self {
         if passed { Self::Success } else { Self::CheckFailed }
     }
+
+    /// An error is bad input, unless the input was understood and a rule said no.
+    pub fn of_error(error: &(dyn Error + 'static)) -> Self {
+        let is_refusal = matches!(error.downcast_ref(), Some(LoopError::Refused(_)))
+            || matches!(error.downcast_ref(), Some(ReviewError::NoRound(_)));
+        if is_refusal { Self::CheckFailed } else { Self::BadInput }
+    }
 }
 
-pub fn code(result: Result) -> ExitCode {
-    let exit = result.unwrap_or_else(|error| {
-        output::error(error);
-        Exit::BadInput
-    });
-    ExitCode::from(exit as u8)
+impl From<Exit> for ExitCode {
+    fn from(exit: Exit) -> Self {
+        Self::from(exit as u8)
+    }
 }

@@ -13,6 +13,8 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+use crate::exit::Exit;
+
 // Cases are built on one thread and freed on another, which the system allocator does slowly.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -20,5 +22,9 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 fn main() -> ExitCode {
     #[cfg(unix)]
     signals::watch();
-    exit::code(commands::Cli::parse().run())
+    let exit = commands::Cli::parse().run().unwrap_or_else(|error| {
+        output::error(&error);
+        Exit::of_error(&*error)
+    });
+    exit.into()
 }

@@ -1,13 +1,13 @@
 //! What each loop command answers. The fields are those that Boatstack prints, and a few more.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{
-    Contract, Doubt, Evaluation, Instance, JournalRound, KernelReceipt, Mode, Observation, Program,
-    Refusal, State, Transition,
+    Candidate, Contract, Doubt, Evaluation, Instance, JournalRound, KernelReceipt, Mode,
+    Observation, Program, Refusal, State, Transition,
 };
-use crate::convergence::EscalationReason;
+use crate::{convergence::EscalationReason, model_text::parse_json};
 
 /// Whether a request is admitted, and why not.
 #[derive(Clone, Debug, Serialize)]
@@ -150,16 +150,34 @@ pub struct Shown {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub round: Option<JournalRound>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub review: Option<Value>,
+    pub review: Option<ShownReview>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub staged_candidate: Option<StagedCandidate>,
 }
 
-/// A review that was refused. One that is not JSON is given as a string.
+/// A stored review. It is written as it was submitted, or as a string if that is not JSON.
+#[derive(Clone, Debug, Serialize)]
+#[serde(transparent)]
+pub struct ShownReview {
+    json: Value,
+    /// What it says, if it has the shape of a review.
+    #[serde(skip)]
+    pub candidate: Option<Candidate>,
+}
+
+impl ShownReview {
+    pub fn read(review: &[u8]) -> Self {
+        let text = String::from_utf8_lossy(review);
+        let json = parse_json(&text).unwrap_or_else(|_| text.into());
+        Self { candidate: Candidate::deserialize(&json).ok(), json }
+    }
+}
+
+/// A review that was refused.
 #[derive(Clone, Debug, Serialize)]
 pub struct StagedCandidate {
     pub evaluation: Evaluation,
-    pub review: Value,
+    pub review: ShownReview,
 }
 
 /// The answer of `seal`.

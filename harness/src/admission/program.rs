@@ -146,6 +146,12 @@ impl Terms {
 }
 
 impl Contract {
+    /// Empty for the older form, in which no priority blocks.
+    pub fn blocking_priorities(&self) -> Vec<Priority> {
+        let blocks = |priority: &Priority| self.blocking.is_some_and(|all| all[priority.index()]);
+        Priority::ALL.into_iter().filter(blocks).collect()
+    }
+
     fn new(prompt: &[u8], schema: &[u8], policy: &ConvergencePolicy) -> Self {
         let default = ConvergencePolicy::default();
         Self {

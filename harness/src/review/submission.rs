@@ -7,7 +7,7 @@ use crate::{
     admission::{Candidate, CandidateFinding, CodeLocation, LineRange, Scope, Verdict},
     policy::Policy,
     text::clip,
-    verification::{PublicationState, ReviewRecord},
+    verification::{Publication, PublicationState, ReviewRecord, VerifiedReview},
 };
 
 const MOST_FINDINGS: usize = 20;
@@ -24,12 +24,12 @@ pub struct NoRound(Vec<String>);
 /// ends with the `remarks`.
 pub fn submission(
     record: &ReviewRecord,
+    verified: &VerifiedReview,
+    publication: &Publication,
     remarks: &[String],
     scope: &Scope,
     policy: &Policy,
 ) -> Result<Candidate, NoRound> {
-    let verified = record.clone().verify();
-    let publication = verified.publish(&policy.verification);
     let findings = publication.published.iter().map(|&id| {
         let (finding, candidate) = (&record.candidates[id.index()], verified.candidate(id));
         let (title, fix) = (&candidate.title, finding.suggested_fix.as_str());
@@ -51,7 +51,7 @@ pub fn submission(
     let findings = findings.sorted_by_key(|f| !blocks(f)).take(MOST_FINDINGS).collect_vec();
     let is_blocked = findings.iter().any(blocks);
     let doubts =
-        doubts(&verified, &publication, policy).iter().map(ToString::to_string).collect_vec();
+        doubts(verified, publication, policy).iter().map(ToString::to_string).collect_vec();
     if !is_blocked && !doubts.is_empty() {
         return Err(NoRound(doubts));
     }

@@ -1,105 +1,101 @@
-//! When a batch of reviews must stop spending.
+//! Reviews one job after another, until all are done or the batch must halt.
 
-use retrial_corpus::recording::Recording;
-use retrial_harness::{
-    agent::{Billing, Fault, ParsedResponse},
-    number::round,
-    policy::{Key, Policy},
-};
+use std::path::PathBuf;
 
-/// What some reviews have spent between them, against one limit.
-pub struct Batch {
-    max_total_cost_usd: f64,
-    spent_usd: f64,
-    /// What keeps another review from starting, apart from the limit.
-    obstacle: Option<Halt>,
+use retrial_corpus::recording::{Header, Recording};
+use retrial_harness::{admission::Candidate, review::submission};
+use retrial_replay::recording::{Conclusion, NoReview, RecordingResult, replay};
+
+use super::{Halt, Job, PlannedJob, ReviewError, ReviewEvent, Reviewer};
+
+/// A job that has a recording, and what that gives.
+pub struct FinishedReview<'a> {
+    pub job: &'a Job,
+    pub header: Header,
+    pub result: RecordingResult,
+    pub conclusion: Result<Conclusion, NoReview>,
 }
 
-/// Why a batch stops early. It displays with its remedy.
-#[derive(Clone, Debug, thiserror::Error)]
-pub enum Halt {
-    #[error("it has cost ${0:.4}, which reaches --max-total-cost-usd; raise that and add --resume")]
-    TotalCost(f64),
-    #[error("{0}, so --max-total-cost-usd cannot be enforced; {remedy}, and add --resume", remedy = .0.remedy())]
-    UnknownCost(UnknownCost),
-    #[error("{0}; mend the key or its credit, and add --resume")]
-    KeyRefused(Fault),
+pub struct BatchResult {
+    /// The recording of each job that was started or resumed.
+    pub recordings: Vec<PathBuf>,
+    /// How many jobs have no review, because it failed or never began.
+    pub unreviewed: usize,
+    /// Why the batch stopped, if it did so with jobs unreviewed.
+    pub halt: Option<Halt>,
 }
 
-/// Why the cost of a reply is not known.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
-pub enum UnknownCost {
-    #[strum(to_string = "the provider reports no cost")]
-    NoPrices,
-    #[strum(to_string = "the provider reports neither a cost nor token counts")]
-    NoTokenCounts,
-}
-
-impl UnknownCost {
-    /// Why `policy` cannot price `response`, if a model wrote it and it has no cost.
-    pub(super) fn of(response: &ParsedResponse, policy: &Policy) -> Option<Self> {
-        let billed = Billing::new(policy).bill_parsed(response);
-        // An error says nothing of whether the provider reports costs, unless a model ran.
-        let has_model_run = billed.input_tokens.is_some()
-            || matches!(
-                response.fault(),
-                None | Some(Fault::Cut | Fault::Provider { status: 200..300, .. })
-            );
-        if !has_model_run || billed.cost_usd.is_some() {
-            return None;
-        }
-        let has_prices = policy.budget.usd_per_million_input_tokens.is_some();
-        Some(if has_prices { Self::NoTokenCounts } else { Self::NoPrices })
-    }
-
-    /// What to do about it.
-    pub fn remedy(self) -> String {
-        let keys = format!("{} and {}", Key::InputPrice, Key::OutputPrice);
-        match self {
-            Self::NoPrices => format!("set {keys} (0 for a local model)"),
-            Self::NoTokenCounts => format!("set {keys} to 0 to go on without a cost limit"),
-        }
-    }
-}
-
-impl Batch {
-    /// A batch that has spent nothing.
-    pub fn new(max_total_cost_usd: f64) -> Self {
-        Self { max_total_cost_usd, spent_usd: 0.0, obstacle: None }
-    }
-
-    /// Why no further review may start, if none may.
-    pub fn halt(&self) -> Option<Halt> {
-        let at_limit = self.is_at_limit().then_some(Halt::TotalCost(self.spent_usd));
-        self.obstacle.clone().or(at_limit)
-    }
-
-    /// Whether even a review that is under way must make no further request.
-    pub(super) fn is_at_limit(&self) -> bool {
-        round(self.spent_usd, 8) >= self.max_total_cost_usd
-    }
-
-    /// Counts what an earlier run of the batch paid for one case.
-    pub fn count_recorded(&mut self, recording: &Recording, policy: &Policy) {
-        for attempt in recording.attempts.iter().chain(&recording.abandoned) {
-            let response = ParsedResponse::from(&attempt.response);
-            self.add_cost(&response, policy);
-            // Prices mend this one. The key may have been mended too, and only a request can tell.
-            if UnknownCost::of(&response, policy) == Some(UnknownCost::NoPrices) {
-                self.obstacle = Some(Halt::UnknownCost(UnknownCost::NoPrices));
+impl Reviewer {
+    /// `on_finished` gets each review as it ends. An error from it stops the batch.
+    pub fn review_all<E: From<ReviewError>>(
+        mut self,
+        jobs: &[PlannedJob],
+        on_event: &dyn Fn(ReviewEvent),
+        mut on_finished: impl FnMut(&FinishedReview) -> Result<(), E>,
+    ) -> Result<BatchResult, E> {
+        self.count_earlier_spending(jobs)?;
+        let mut recordings = Vec::new();
+        let mut unreviewed = jobs.len();
+        for planned in jobs {
+            // A recording is still replayed after a halt, since that costs nothing.
+            if !planned.resumes && self.halt().is_some() {
+                continue;
             }
+            let recording = self.record_or_resume(planned, on_event)?;
+            let finished = FinishedReview::new(&planned.job, recording);
+            on_finished(&finished)?;
+            recordings.push(planned.recording_path.clone());
+            unreviewed -= usize::from(finished.conclusion.is_ok());
         }
+        Ok(BatchResult { recordings, unreviewed, halt: self.halt().filter(|_| unreviewed > 0) })
     }
 
-    /// Counts a response that has just come.
-    pub(super) fn count(&mut self, response: &ParsedResponse, policy: &Policy) {
-        self.add_cost(response, policy);
-        let key_refused = response.fault().filter(Fault::refuses_the_key).map(Halt::KeyRefused);
-        let unknown_cost = UnknownCost::of(response, policy).map(Halt::UnknownCost);
-        self.obstacle = key_refused.or(self.obstacle.take()).or(unknown_cost);
+    /// The limit is on all runs of a batch together, so this comes before any request.
+    ///
+    /// Each recording is closed again, because a batch may have more than a process can hold open.
+    fn count_earlier_spending(&mut self, jobs: &[PlannedJob]) -> Result<(), ReviewError> {
+        let Some(mut batch) = self.batch.take() else { return Ok(()) };
+        for planned in jobs.iter().filter(|planned| planned.resumes) {
+            let (_, recording) = self.reopen(&planned.job, &planned.recording_path)?;
+            batch.count_recorded(&recording, &self.policy);
+        }
+        self.batch = Some(batch);
+        Ok(())
     }
 
-    fn add_cost(&mut self, response: &ParsedResponse, policy: &Policy) {
-        self.spent_usd += Billing::new(policy).bill_parsed(response).cost_usd.unwrap_or(0.0);
+    fn record_or_resume(
+        &mut self,
+        planned: &PlannedJob,
+        on_event: &dyn Fn(ReviewEvent),
+    ) -> Result<Recording, ReviewError> {
+        let PlannedJob { job, recording_path, resumes } = planned;
+        let reopened = resumes.then(|| self.reopen(job, recording_path)).transpose()?;
+        on_event(ReviewEvent::JobStarted(planned));
+        let recording = match reopened {
+            Some((writer, recording)) => self.resume(job, writer, recording, on_event),
+            None => self.record(job, recording_path, on_event),
+        };
+        on_event(ReviewEvent::JobEnded);
+        recording
+    }
+}
+
+impl<'a> FinishedReview<'a> {
+    /// It is a replay, so it cannot say more than the recording does.
+    fn new(job: &'a Job, recording: Recording) -> Self {
+        let policy = &recording.header.policy;
+        let result = replay(&recording, policy);
+        let conclusion = result.conclude(policy, &job.history);
+        Self { job, header: recording.header, result, conclusion }
+    }
+
+    /// The review as a round of a loop, if there is a review. Its explanation ends with `remarks`.
+    pub fn submission(&self, remarks: &[String]) -> Result<Option<Candidate>, ReviewError> {
+        let Ok(Conclusion { record, verified, publication, .. }) = &self.conclusion else {
+            return Ok(None);
+        };
+        let scope = self.job.commits.scope()?;
+        let policy = &self.header.policy;
+        Ok(Some(submission(record, verified, publication, remarks, &scope, policy)?))
     }
 }

@@ -30,7 +30,7 @@ pub(super) struct Received {
 
 /// A host with options and a key variable of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Gateway {
+pub(super) enum Gateway {
     OpenRouter,
     OpenAi,
 }
@@ -48,6 +48,8 @@ pub enum EndpointError {
     NoKey(&'static str),
     #[error("the key holds a character that no header can carry; check how it was pasted")]
     BadKey,
+    #[error("--provider, --allow-data-collection and --zdr need OpenRouter's URL")]
+    NotOpenRouter,
 }
 
 impl Received {
@@ -104,8 +106,7 @@ impl Endpoint {
         Ok(Self { address, dialect, key, secret, agent: config.build().into() })
     }
 
-    /// The gateway that it belongs to.
-    pub fn gateway(&self) -> Option<Gateway> {
+    pub(super) fn gateway(&self) -> Option<Gateway> {
         Gateway::of(&self.address)
     }
 

@@ -7,7 +7,7 @@ use retrial_corpus::secrets::REDACTED;
 use retrial_harness::review::tools::{Commit, LARGEST_FILE, Repository, TreeEntry};
 use serde_json::json;
 
-use super::{Comparison, Endpoint, Redaction};
+use super::{CommitRange, Endpoint, Redaction};
 use crate::git::{GitError, ObjectId, Objects};
 
 /// A review searches a dozen times or more, so this much text is kept between searches.
@@ -15,8 +15,8 @@ const CACHE_BYTES: usize = 256 << 20;
 const FILES_PER_FETCH: usize = 2000;
 const UNEXPECTED: GitError = GitError::Unexpected("ls-tree");
 
-pub(super) struct Commits<'a> {
-    comparison: &'a Comparison,
+pub(super) struct GitRepository<'a> {
+    commits: &'a CommitRange,
     endpoint: &'a Endpoint,
     objects: Objects,
     /// The head's paths, once a tool has needed them.
@@ -29,15 +29,12 @@ pub(super) struct Commits<'a> {
     redactions: Vec<Redaction>,
 }
 
-impl<'a> Commits<'a> {
-    pub(super) fn new(
-        comparison: &'a Comparison,
-        endpoint: &'a Endpoint,
-    ) -> Result<Self, GitError> {
+impl<'a> GitRepository<'a> {
+    pub(super) fn new(commits: &'a CommitRange, endpoint: &'a Endpoint) -> Result<Self, GitError> {
         Ok(Self {
-            comparison,
+            commits,
             endpoint,
-            objects: comparison.git.objects()?,
+            objects: commits.git.objects()?,
             entries: Vec::new(),
             searchable: Vec::new(),
             texts: HashMap::new(),
@@ -47,8 +44,8 @@ impl<'a> Commits<'a> {
     }
 
     fn list(&mut self) -> Result<(), GitError> {
-        let question = ["ls-tree", "-r", "-l", "-z", self.comparison.head().as_str()];
-        let listing = self.comparison.git.run_on_objects(&question)?;
+        let question = ["ls-tree", "-r", "-l", "-z", self.commits.head().as_str()];
+        let listing = self.commits.git.run_on_objects(&question)?;
         let listing = String::from_utf8_lossy(&listing);
         for record in self.endpoint.scrub(&listing).text.split_terminator('\0') {
             let (about, path) = record.split_once('\t').ok_or(UNEXPECTED)?;
@@ -91,7 +88,7 @@ impl<'a> Commits<'a> {
         let (positions, ids): (Vec<usize>, Vec<_>) = missing.map(|(at, id)| (*at, id)).unzip();
         let (mut texts, mut bytes, mut read) = (HashMap::new(), Vec::new(), Ok(0));
         if !ids.is_empty() {
-            self.comparison.git.objects()?.stream(&ids, |index, content| {
+            self.commits.git.objects()?.stream(&ids, |index, content| {
                 bytes.clear();
                 if read.is_ok() {
                     read = content.read_to_end(&mut bytes);
@@ -105,13 +102,13 @@ impl<'a> Commits<'a> {
     }
 }
 
-impl Repository for Commits<'_> {
+impl Repository for GitRepository<'_> {
     type Error = GitError;
 
     fn file(&mut self, commit: Commit, path: &str) -> Result<Option<String>, GitError> {
         let commit = match commit {
-            Commit::Base => self.comparison.base(),
-            Commit::Head => self.comparison.head(),
+            Commit::Base => self.commits.base(),
+            Commit::Head => self.commits.head(),
         };
         let mut redactions = Vec::new();
         let bytes = self.objects.file(commit, path)?;

@@ -3,17 +3,13 @@
 use std::fs;
 
 use itertools::Itertools;
-use retrial_harness::{
-    admission::{
-        Refusal,
-        answers::{
-            Disposition, Instructions, Prescription, Resolved, Ruling, Shown, StagedCandidate,
-            Status,
-        },
+use retrial_harness::admission::{
+    Refusal,
+    answers::{
+        Disposition, Instructions, Prescription, Resolved, Ruling, Shown, ShownReview,
+        StagedCandidate, Status,
     },
-    model_text,
 };
-use serde_json::Value;
 
 use super::{Result, Session, base::POLICY_PATHS};
 
@@ -75,16 +71,17 @@ impl Session {
             return Err(self.refuse(Refusal::NothingToShow));
         }
         let staged = self.observe(staged.as_ref())?.candidate.zip(staged);
+        let review = round.map(|round| self.store.review(round)).transpose()?;
         Ok(Shown {
             instance: self.seen.instance.clone(),
             mode: self.history.state.mode,
             generation: self.seen.generation,
             rounds: rounds.clone(),
             round: round.cloned(),
-            review: round.map(|round| self.store.review(round)).transpose()?.map(as_value),
+            review: review.as_deref().map(ShownReview::read),
             staged_candidate: staged.map(|(evaluation, staged)| StagedCandidate {
                 evaluation,
-                review: as_value(staged.review),
+                review: ShownReview::read(&staged.review),
             }),
         })
     }
@@ -126,9 +123,4 @@ impl Session {
         let note = format!("the worktree differs from the base in {edited}; the base's applies");
         (!edited.is_empty()).then_some(note)
     }
-}
-
-fn as_value(review: Vec<u8>) -> Value {
-    let text = String::from_utf8_lossy(&review);
-    model_text::parse_json(&text).unwrap_or_else(|_| text.into())
 }

@@ -4,7 +4,7 @@
 //! mean, and makes the writes that it is told to.
 
 mod base;
-mod change;
+mod commands;
 mod handouts;
 mod init;
 mod inspect;
@@ -15,16 +15,18 @@ mod seal;
 mod session;
 mod tree;
 mod verify;
+mod write;
 
 use retrial_corpus::InputError;
 use retrial_harness::admission::{BadInstance, answers::Refused};
 
-pub use change::{read_review, reset};
+pub use commands::{recover, reopen, resolve, seal, show, status, submit};
 pub use init::{Agent, init};
 pub use schema::Schema;
 pub use session::{Access, Session, Target};
 pub(crate) use tree::reviewed_tree;
 pub use verify::{Attestations, verify};
+pub use write::{read_review, reset};
 
 use crate::git::GitError;
 
@@ -35,9 +37,8 @@ pub const DEFAULT_BASE: &str = "origin/main";
 #[derive(Debug, thiserror::Error)]
 pub enum LoopError {
     /// The loop's state does not allow it.
-    #[error("{}", .0.decision.reason)]
+    #[error("{}: {}", .0.decision.code.unwrap_or_default(), .0.decision.reason)]
     Refused(Box<Refused>),
-    /// Git failed.
     #[error(transparent)]
     Git(#[from] GitError),
     /// A policy, review or store file cannot be used.

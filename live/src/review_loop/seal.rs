@@ -11,7 +11,7 @@ use retrial_harness::admission::{
     ATTESTATION_FOLDER, Binding, Refusal, ReviewedBase, answers::Sealed, canonical,
 };
 
-use super::{DEFAULT_BASE, Result, Session, change::keep_copies, reviewed_base};
+use super::{DEFAULT_BASE, Result, Session, reviewed_base, write::keep_copies};
 
 impl Session {
     /// Writes the full receipt and the attestation, which goes to `output`, from the top of the

@@ -1,5 +1,6 @@
 //! Runs a whole review on its recording, with no repository and no endpoint.
 
+mod conclusion;
 mod result;
 
 use std::sync::Arc;
@@ -15,7 +16,10 @@ use retrial_harness::{
     review::{self, Ending, Loss},
 };
 
-pub use self::result::{NoReview, PhaseResult, RecordingResult};
+pub use self::{
+    conclusion::Conclusion,
+    result::{NoReview, PhaseResult, RecordingResult},
+};
 use crate::transcript::{Cause, Divergence, Narrator, Observer, Step, TranscriptResult};
 
 /// What `policy` makes of a recorded review.

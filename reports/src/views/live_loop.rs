@@ -1,14 +1,11 @@
 //! The answers of `retrial loop`, for a terminal.
 
-use retrial_harness::{
-    admission::{
-        Candidate, Doubt, Evaluation, JournalRound, KernelReceipt, Transition,
-        answers::{Archived, Installed, Resolved, Sealed, Shown, Status, Submitted, Verified},
+use retrial_harness::admission::{
+    Doubt, Evaluation, JournalRound, KernelReceipt, Transition,
+    answers::{
+        Archived, Installed, Resolved, Sealed, Shown, ShownReview, Status, Submitted, Verified,
     },
-    convergence::Priority,
 };
-use serde::Deserialize;
-use serde_json::Value;
 
 use crate::{Document, document::Section, words::count};
 
@@ -45,8 +42,7 @@ pub fn submitted(answer: &Submitted) -> Document {
 /// Where a loop stands.
 pub fn status(answer: &Status) -> Document {
     let (seen, policy) = (&answer.observation, &answer.policy);
-    let blocks = |priority: &Priority| policy.blocking.is_some_and(|all| all[priority.index()]);
-    let blocking = crate::words::and(Priority::ALL.into_iter().filter(blocks));
+    let blocking = crate::words::and(policy.blocking_priorities());
     let mut opening = Section::new("");
     opening.say(format!(
         "Head {} is compared with {}, whose policy blocks on {blocking}, with a bound of {} and a \
@@ -148,8 +144,8 @@ fn staged(evaluation: &Evaluation) -> Section {
     section
 }
 
-fn with_review(mut section: Section, review: &Value) -> Section {
-    if let Ok(review) = Candidate::deserialize(review) {
+fn with_review(mut section: Section, review: &ShownReview) -> Section {
+    if let Some(review) = &review.candidate {
         let verdict = sentence(&review.overall_correctness.to_string());
         section.say(format!("{verdict} {}", review.overall_explanation));
         section.list(review.findings.iter().map(|finding| {

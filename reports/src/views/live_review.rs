@@ -5,11 +5,10 @@ use retrial_corpus::recording::Header;
 use retrial_harness::{
     finding::CandidateId,
     verification::{
-        History, MergeVerdict, NeutralCause, Publication, PublicationReason, ReviewRecord,
-        VerifiedReview,
+        MergeVerdict, NeutralCause, Publication, PublicationReason, ReviewRecord, VerifiedReview,
     },
 };
-use retrial_replay::recording::RecordingResult;
+use retrial_replay::recording::{Conclusion, NoReview, RecordingResult};
 
 use crate::{
     Document,
@@ -18,25 +17,24 @@ use crate::{
 };
 
 /// The outcome, each published finding, and then all that was not published or not read.
-pub fn document(header: &Header, result: &RecordingResult) -> Document {
-    let mut sections = vec![Section::new("")];
-    match &result.review {
-        Err(reason) => {
-            sections[0].say(format!("No review, so nothing is known to be clean: {reason}."));
-            sections[0].list(summaries(result));
-        }
-        Ok(review) => {
-            let verified = review.record.clone().verify();
-            let publication = verified.publish(&header.policy.verification);
-            sections[0].say(headline(&verified, &publication));
-            sections[0].list(summaries(result));
-            let published = publication.published.iter();
-            sections.extend(published.map(|&id| finding(&review.record, &verified, id)));
-            sections.push(unpublished(&verified, &publication));
-            let mut unread = Section::new("Not read");
-            unread.list(review.record.limitations());
-            sections.push(unread);
-        }
+pub fn document(
+    header: &Header,
+    result: &RecordingResult,
+    conclusion: Result<&Conclusion, &NoReview>,
+) -> Document {
+    let mut opening = Section::new("");
+    opening.say(match conclusion {
+        Ok(conclusion) => headline(conclusion),
+        Err(reason) => format!("No review, so nothing is known to be clean: {reason}."),
+    });
+    opening.list(summaries(result));
+    let mut sections = vec![opening];
+    if let Ok(Conclusion { record, verified, publication, .. }) = conclusion {
+        sections.extend(publication.published.iter().map(|&id| finding(record, verified, id)));
+        sections.push(unpublished(verified, publication));
+        let mut unread = Section::new("Not read");
+        unread.list(record.limitations());
+        sections.push(unread);
     }
     let mut ignored = Section::new("Left out by review.ignore");
     if !result.ignored_files.is_empty() {
@@ -66,8 +64,8 @@ fn summaries(result: &RecordingResult) -> impl Iterator<Item = String> {
     })
 }
 
-fn headline(verified: &VerifiedReview, publication: &Publication) -> String {
-    let verdict = match verified.conclude(publication, &History::default()) {
+fn headline(Conclusion { verified, publication, verdict, .. }: &Conclusion) -> String {
+    let verdict = match *verdict {
         None => "unknown, because discovery's coverage was not recorded".to_owned(),
         Some(MergeVerdict::Neutral { cause }) => format!("neutral, because {}", reason(cause)),
         Some(verdict) => verdict.to_string(),

@@ -2,11 +2,14 @@
 
 use std::{env, path::PathBuf};
 
-use retrial_harness::agent::{Effort, Provider, Routing};
-use retrial_live::review::{Batch, Endpoint, Gateway, Reviewer, default_policy};
-
-use super::policy::PolicyArgs;
-use crate::exit::Result;
+use retrial_corpus::policy_file;
+use retrial_harness::{
+    agent::{Effort, Routing},
+    policy::Settings,
+};
+use retrial_live::review::{
+    Changes, Endpoint, EndpointError, ModelOptions, PlanOptions, PolicyOptions, PolicySource,
+};
 
 #[derive(clap::Args)]
 #[command(after_help = "The key comes from RETRIAL_API_KEY, or from OPENROUTER_API_KEY or \
@@ -14,16 +17,16 @@ use crate::exit::Result;
 pub struct Args {
     /// The repository, or with --cases the folder that holds the clones
     #[arg(long, value_name = "DIR", default_value = ".")]
-    pub(super) repo: PathBuf,
+    repo: PathBuf,
     /// The revision that the change is to be merged into
     #[arg(long, value_name = "REV", required_unless_present = "cases")]
-    pub(super) base: Option<String>,
+    base: Option<String>,
     /// The revision to review
     #[arg(long, value_name = "REV", default_value = "HEAD")]
-    pub(super) head: String,
+    head: String,
     /// The pull request, whose successive heads form a loop [default: the head's branch]
     #[arg(long, value_name = "ID")]
-    pub(super) pr: Option<String>,
+    pr: Option<String>,
     /// Review every case of this label corpus
     #[arg(long, value_name = "FILE", conflicts_with_all = ["base", "head", "pr"])]
     pub(super) cases: Option<PathBuf>,
@@ -32,20 +35,20 @@ pub struct Args {
     max_total_cost_usd: f64,
     /// Verify the candidates in these recordings or this Gaston artifact, and skip discovery
     #[arg(long, value_name = "PATH")]
-    pub(super) discovery_from: Option<PathBuf>,
+    discovery_from: Option<PathBuf>,
     /// Record to this file, or with --cases this folder [default: under .private/recordings]
     #[arg(long, value_name = "PATH")]
-    pub(super) record: Option<PathBuf>,
+    record: Option<PathBuf>,
     /// Go on with an earlier run of the same command: finish what was interrupted, and retry what failed
     #[arg(long)]
-    pub(super) resume: bool,
+    resume: bool,
     /// What to print
     #[arg(long, value_enum, default_value_t)]
     pub(super) format: Format,
     #[command(flatten)]
     model: ModelArgs,
     #[command(flatten)]
-    pub(super) policy: PolicyArgs,
+    policy: PolicyArgs,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -85,41 +88,73 @@ struct ModelArgs {
     zdr: bool,
 }
 
+#[derive(clap::Args)]
+#[command(next_help_heading = "Policy")]
+struct PolicyArgs {
+    /// Read this policy file in place of ./retrial.toml as --base has it
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
+    /// Override one setting, such as budget.max_cost_usd=0.5
+    #[arg(long, value_name = "KEY=VALUE", value_parser = policy_file::parse_setting)]
+    set: Vec<Settings>,
+}
+
 impl Args {
-    pub(super) fn reviewer(&self) -> Result<Reviewer> {
-        if self.format == Format::Codex && self.cases.is_some() {
-            return Err("--format codex describes one review, so it cannot go with --cases".into());
+    pub(super) fn endpoint(&self) -> Result<Endpoint, EndpointError> {
+        Endpoint::new(&self.model.base_url, |name| env::var(name).ok())
+    }
+
+    pub(super) fn model_options(&self) -> ModelOptions {
+        let model = &self.model;
+        ModelOptions {
+            model: model.model.clone(),
+            effort: model.effort,
+            json_object: model.json_object,
+            routing: Routing {
+                only: model.provider.clone(),
+                allow_data_collection: model.allow_data_collection,
+                zero_data_retention: model.zdr,
+            },
         }
-        let ModelArgs { model, base_url, effort, json_object, .. } = &self.model;
-        let endpoint = Endpoint::new(base_url, |name| env::var(name).ok())?;
-        let routing = Routing {
-            only: self.model.provider.clone(),
-            allow_data_collection: self.model.allow_data_collection,
-            zero_data_retention: self.model.zdr,
+    }
+
+    pub(super) fn plan_options(&self) -> PlanOptions {
+        let changes = match &self.cases {
+            Some(file) => Changes::Corpus {
+                file: file.clone(),
+                clones: self.repo.clone(),
+                max_total_cost_usd: self.max_total_cost_usd,
+            },
+            None => Changes::One {
+                repo: self.repo.clone(),
+                base: self.base.clone().unwrap_or_default(),
+                head: self.head.clone(),
+                pull_request: self.pr.clone(),
+            },
         };
-        let is_routed = endpoint.gateway() == Some(Gateway::OpenRouter);
-        if !is_routed && routing != Routing::default() {
-            return Err(
-                "--provider, --allow-data-collection and --zdr need OpenRouter's URL".into()
-            );
+        PlanOptions {
+            changes,
+            discovery_from: self.discovery_from.clone(),
+            record_to: self.record.clone(),
+            resume: self.resume,
         }
-        let provider = Provider {
-            model: model.clone(),
-            effort: *effort,
-            json_object: *json_object,
-            completion_tokens: endpoint.gateway() == Some(Gateway::OpenAi),
-            routing: is_routed.then_some(routing),
+    }
+
+    pub(super) fn policy_options(&self) -> PolicyOptions {
+        let source = match &self.policy.policy {
+            Some(file) => PolicySource::File(file.clone()),
+            None => PolicySource::Folder(".".into()),
         };
-        let batch = self.cases.is_some().then(|| Batch::new(self.max_total_cost_usd));
-        Ok(Reviewer { endpoint, provider, policy: default_policy(), batch })
+        let overrides = Settings(self.policy.set.iter().flatten().cloned().collect());
+        PolicyOptions { source, overrides }
     }
 }
 
-fn amount(text: &str) -> std::result::Result<f64, &'static str> {
+fn amount(text: &str) -> Result<f64, &'static str> {
     let amount = text.trim_start_matches('$').parse().ok().filter(|&usd: &f64| usd > 0.0);
     amount.ok_or("expected an amount above 0, such as 1.50")
 }
 
-fn effort(text: &str) -> std::result::Result<Effort, &'static str> {
+fn effort(text: &str) -> Result<Effort, &'static str> {
     text.parse().map_err(|_| "expected low, medium, high, xhigh or max")
 }

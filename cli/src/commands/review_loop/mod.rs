@@ -5,7 +5,7 @@ mod arguments;
 use std::io::{self, IsTerminal};
 
 use retrial_harness::admission::Claim;
-use retrial_live::review_loop::{self, Access, Attestations, LoopError, Session};
+use retrial_live::review_loop::{self, Attestations, LoopError};
 use retrial_reports::{Document, views::live_loop as view};
 
 pub use self::arguments::Args;
@@ -21,26 +21,24 @@ pub fn run(Args { command, repo, format }: Args) -> Result {
         format: format.unwrap_or(usual),
         bare_refusal: matches!(command, Command::Reopen(_) | Command::Recover(_)),
     };
-    let open = |which: &Which, access| Session::open(&which.target(repo.clone()), access);
-    let (read, write) = (|which| open(which, Access::Read), |which| open(which, Access::Write));
+    let target = |which: &Which| which.target(repo.clone());
     match &command {
         Command::Init { agent } => printer.print(review_loop::init(&repo, agent), view::installed),
         Command::Resolve(which) => {
-            printer.print(read(which).and_then(|s| s.resolve(which.actor())), view::resolved)
+            printer.print(review_loop::resolve(&target(which), which.actor()), view::resolved)
         }
         Command::Submit { findings, tree, merge_base, which } => {
             let claim = Claim { reviewed_tree: tree.clone(), merge_base: merge_base.clone() };
-            // The session opens first, so that a review piped in is bound to the tree it began on.
-            let submit =
-                |s: Session| s.submit(review_loop::read_review(findings)?, &claim, which.actor());
-            printer.print(write(which).and_then(submit), view::submitted)
+            let read_review = || review_loop::read_review(findings);
+            let answer = review_loop::submit(&target(which), read_review, &claim, which.actor());
+            printer.print(answer, view::submitted)
         }
         Command::Show { round, which } => {
-            printer.print(read(which).and_then(|s| s.show(*round)), view::shown)
+            printer.print(review_loop::show(&target(which), *round), view::shown)
         }
-        Command::Status(which) => printer.print(read(which).and_then(|s| s.status()), view::status),
+        Command::Status(which) => printer.print(review_loop::status(&target(which)), view::status),
         Command::Seal { output, which } => {
-            printer.print(write(which).and_then(|s| s.seal(output.as_deref())), view::sealed)
+            printer.print(review_loop::seal(&target(which), output.as_deref()), view::sealed)
         }
         Command::Verify { base, head, dir, receipt } => {
             let wanted =
@@ -53,13 +51,13 @@ pub fn run(Args { command, repo, format }: Args) -> Result {
             printer.print(Ok(answer), view::verified).map(|_| exit)
         }
         Command::Reopen(which) => {
-            printer.print(write(which).and_then(|s| s.reopen(which.actor())), view::transition)
+            printer.print(review_loop::reopen(&target(which), which.actor()), view::transition)
         }
         Command::Recover(which) => {
-            printer.print(write(which).and_then(|s| s.recover(which.actor())), view::transition)
+            printer.print(review_loop::recover(&target(which), which.actor()), view::transition)
         }
         Command::Reset { which, .. } => {
-            printer.print(review_loop::reset(&which.target(repo.clone())), view::archived)
+            printer.print(review_loop::reset(&target(which)), view::archived)
         }
     }
 }
@@ -76,24 +74,16 @@ impl Printer {
         answer: std::result::Result<T, LoopError>,
         view: fn(&T) -> Document,
     ) -> Result {
-        match (answer, self.format) {
-            (Ok(answer), TextOrJson::Text) => output::print_text(&view(&answer))?,
-            (Ok(answer), TextOrJson::Json) => output::print_json(&answer)?,
-            (Err(LoopError::Refused(refused)), format) => {
-                let decision = &refused.decision;
-                match format {
-                    TextOrJson::Json if self.bare_refusal => output::print_json(decision)?,
-                    TextOrJson::Json => output::print_json(&refused)?,
-                    TextOrJson::Text => {}
-                }
-                output::error(format!(
-                    "{}: {}",
-                    decision.code.unwrap_or_default(),
-                    decision.reason
-                ));
-                return Ok(Exit::CheckFailed);
+        if let Err(LoopError::Refused(refused)) = &answer {
+            match self.format {
+                TextOrJson::Json if self.bare_refusal => output::print_json(&refused.decision)?,
+                TextOrJson::Json => output::print_json(refused)?,
+                TextOrJson::Text => {}
             }
-            (Err(error), _) => return Err(error.into()),
+        }
+        match self.format {
+            TextOrJson::Text => output::print_text(&view(&answer?))?,
+            TextOrJson::Json => output::print_json(&answer?)?,
         }
         Ok(Exit::Success)
     }

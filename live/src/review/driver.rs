@@ -16,8 +16,8 @@ use retrial_harness::{
 };
 
 use super::{
-    Batch, Job, Progress, ReviewError, Reviewer, UnknownCost, endpoint::Received,
-    repository::Commits,
+    BatchBudget, Job, ReviewError, ReviewEvent, Reviewer, UnknownCost, endpoint::Received,
+    repository::GitRepository,
 };
 
 const LONGEST_WAIT: Duration = Duration::from_secs(30);
@@ -28,11 +28,11 @@ impl Reviewer {
         job: &Job,
         mut recording: Recording,
         mut writer: Writer,
-        progress: &dyn Fn(Progress),
+        on_event: &dyn Fn(ReviewEvent),
     ) -> Result<Recording, ReviewError> {
         let mut lines = Vec::new();
         let mut keep = |line| Ok(writer.append(lines.push_mut(line))?);
-        self.drive(job, &recording, &mut keep, progress)?;
+        self.drive(job, &recording, &mut keep, on_event)?;
         lines.into_iter().for_each(|line| recording.push(line));
         Ok(recording)
     }
@@ -42,12 +42,12 @@ impl Reviewer {
         job: &Job,
         recorded: &Recording,
         keep: &mut dyn FnMut(Line) -> Result<(), ReviewError>,
-        progress: &dyn Fn(Progress),
+        on_event: &dyn Fn(ReviewEvent),
     ) -> Result<(), ReviewError> {
         let header = &recorded.header;
         let session = &sha256_hex(format!("{}{}", header.head, header.started_at))[..16];
         let mut machine = review::start(&header.assignment, &header.policy, Tool::GIT);
-        let mut commits = Commits::new(&job.comparison, &self.endpoint)?;
+        let mut repository = GitRepository::new(&job.commits, &self.endpoint)?;
         let (mut tape, mut retry_after) = (Tape::new(recorded), None);
         let has_ended = recorded.end.is_some();
         let mut answered_by_phase = HashMap::new();
@@ -59,7 +59,7 @@ impl Reviewer {
             match step {
                 Step::Done(_) if has_ended => break,
                 Step::Done(ending) => break keep(Line::End(Box::new(End::new(&ending, &spent))))?,
-                Step::Need(Need::Event(event)) => progress(Progress::Event(&event)),
+                Step::Need(Need::Event(event)) => on_event(ReviewEvent::Phase(&event)),
                 Step::Need(Need::Model(pending)) => {
                     let phase = &pending.request.phase;
                     let answered = answered_by_phase.entry(phase.clone()).or_insert(0);
@@ -79,12 +79,12 @@ impl Reviewer {
                         keep(Line::Retry { phase: phase.clone(), kept_attempts: *answered })?;
                         tape.drop_attempts(phase);
                     }
-                    if was_halted || self.batch.as_ref().is_some_and(Batch::is_at_limit) {
+                    if was_halted || self.batch.as_ref().is_some_and(BatchBudget::is_at_limit) {
                         break;
                     }
-                    progress(Progress::Asking(&pending.request, &spent));
+                    on_event(ReviewEvent::Asking(&pending.request, &spent));
                     let (attempt, parsed) =
-                        self.attempt(&pending.request, session, &mut retry_after, progress);
+                        self.attempt(&pending.request, session, &mut retry_after, on_event);
                     if let Some(batch) = &mut self.batch {
                         batch.count(&parsed, &self.policy);
                     }
@@ -98,10 +98,10 @@ impl Reviewer {
                         None => {
                             let started = Instant::now();
                             let result =
-                                Arc::new(tools::run(&pending.call, &change, &mut commits)?);
+                                Arc::new(tools::run(&pending.call, &change, &mut repository)?);
                             let elapsed_ms = milliseconds(started.elapsed());
-                            for redaction in commits.take_redactions_shown_in(&result.content) {
-                                progress(Progress::Redacted(&redaction));
+                            for redaction in repository.take_redactions_shown_in(&result.content) {
+                                on_event(ReviewEvent::Redacted(&redaction));
                             }
                             keep(Line::Tool(ToolRun {
                                 phase: pending.phase.clone(),
@@ -124,7 +124,7 @@ impl Reviewer {
         request: &Request,
         session: &str,
         retry_after: &mut Option<Duration>,
-        progress: &dyn Fn(Progress),
+        on_event: &dyn Fn(ReviewEvent),
     ) -> (Attempt, ParsedResponse) {
         let wait = wait_before(request.attempt, retry_after.take());
         let waited_ms = milliseconds(wait).min(request.time_left_ms);
@@ -141,9 +141,9 @@ impl Reviewer {
             Response::TimedOut => allowed_ms,
             _ => milliseconds(started.elapsed()).min(allowed_ms),
         };
-        redactions.iter().for_each(|redaction| progress(Progress::Redacted(redaction)));
+        redactions.iter().for_each(|redaction| on_event(ReviewEvent::Redacted(redaction)));
         if let Some(cause) = UnknownCost::of(&parsed, &self.policy) {
-            progress(Progress::UnknownCost(cause));
+            on_event(ReviewEvent::UnknownCost(cause));
         }
         let attempt = Attempt {
             phase: request.phase.clone(),

@@ -47,7 +47,7 @@ impl Session {
         })
     }
 
-    /// The writes that [`Self::submit`] makes. A refused review is staged.
+    /// The writes that a submission makes. A refused review is staged.
     pub fn plan_submission(&self, review: Vec<u8>, claim: &Claim, actor: &str) -> Result<Step> {
         let possible = self.possible_scopes(&review)?;
         let binding = Binding::new(&review, claim, &possible, &self.seen.scope());

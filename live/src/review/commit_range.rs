@@ -6,6 +6,7 @@ use itertools::Itertools;
 use retrial_corpus::{
     InputError,
     policy_file::{self, PolicyFile},
+    recording::Header,
     secrets::Scrubbed,
 };
 use retrial_harness::{
@@ -26,7 +27,7 @@ const MOST_PATCH_BYTES: usize = 64 << 20;
 const UNEXPECTED: GitError = GitError::Unexpected("diff-tree");
 
 /// A head, and the commit where it left its base.
-pub struct Comparison {
+pub struct CommitRange {
     pub(super) git: Git,
     /// The base as it is now, whose guidance and policy apply.
     target: ObjectId,
@@ -35,7 +36,7 @@ pub struct Comparison {
     head_name: String,
 }
 
-impl Comparison {
+impl CommitRange {
     /// Resolves two revisions in the repository that holds `folder`.
     pub fn new(folder: &Path, base: &str, head: &str) -> Result<Self, ReviewError> {
         let git = Git::open(folder)?;
@@ -58,6 +59,10 @@ impl Comparison {
         &self.head
     }
 
+    pub(super) fn are_those_of(&self, recording: &Header) -> bool {
+        recording.base == self.base.as_str() && recording.head == self.head.as_str()
+    }
+
     /// The change, as a loop names it.
     pub fn scope(&self) -> Result<Scope, GitError> {
         let reviewed_tree = review_loop::reviewed_tree(&mut self.git.objects()?, &self.head)?;
@@ -66,10 +71,11 @@ impl Comparison {
 
     /// The policy file of `folder` as the base has it, which is empty if the base has none.
     /// `None` if the folder is outside the repository, where the change cannot reach.
-    pub fn base_policy(&self, folder: &Path) -> Result<Option<PolicyFile>, ReviewError> {
-        let [folder, root] = [folder, self.git.root()]
-            .map(|path| path.canonicalize().map_err(|error| InputError::new(path, error)));
-        let (folder, root) = (folder?, root?);
+    pub(super) fn base_policy(&self, folder: &Path) -> Result<Option<PolicyFile>, ReviewError> {
+        let resolve =
+            |path: &Path| path.canonicalize().map_err(|error| InputError::new(path, error));
+        let folder = resolve(folder)?;
+        let root = resolve(self.git.root())?;
         let Ok(inside) = folder.strip_prefix(root) else { return Ok(None) };
         let file = inside.join(policy_file::DEFAULT_NAME);
         let path = file.iter().map(|name| name.to_string_lossy()).join("/");

@@ -1,0 +1,20 @@
+//! What a person watching would like to know.
+
+use retrial_harness::agent::{Event, Request, Spent};
+
+use super::{PlannedJob, Redaction, UnknownCost};
+
+pub enum ReviewEvent<'a> {
+    /// The policy file on disk is not the base's, and does not apply.
+    PolicyDiffersFromBase,
+    JobStarted(&'a PlannedJob),
+    /// A request is going out, after this much was spent.
+    Asking(&'a Request, &'a Spent),
+    Phase(&'a Event),
+    /// Credentials were taken out of what the model and the recording get.
+    Redacted(&'a Redaction),
+    /// A reply came whose cost is not known.
+    UnknownCost(UnknownCost),
+    /// The job that started last will ask for nothing more.
+    JobEnded,
+}

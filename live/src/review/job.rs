@@ -1,0 +1,27 @@
+//! One change to review.
+
+use retrial_harness::{review::Discovery, verification::History};
+
+use super::CommitRange;
+
+pub struct Job {
+    /// The name that reports and labels will use.
+    pub case: String,
+    /// The pull request that it is a head of.
+    pub pull_request: Option<String>,
+    pub commits: CommitRange,
+    /// Its title, in place of the first commit's subject.
+    pub title: Option<String>,
+    /// Candidates to verify, in place of discovery.
+    pub discovery: Option<Discovery>,
+    /// What reviews of earlier heads left open. It bears on the merge verdict, and on no request.
+    pub history: History,
+}
+
+impl Job {
+    /// A first review, with its own discovery.
+    pub fn new(case: String, pull_request: Option<String>, commits: CommitRange) -> Self {
+        let history = History::default();
+        Self { case, pull_request, commits, title: None, discovery: None, history }
+    }
+}

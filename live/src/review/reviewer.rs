@@ -1,0 +1,122 @@
+//! Begins one review, or goes on with its recording.
+
+use std::path::Path;
+
+use itertools::Itertools;
+use retrial_corpus::recording::{Header, Line, Recording, Writer};
+use retrial_harness::{
+    policy::{Key, Policy, Settings},
+    review::{self, Assignment, Protocol},
+};
+use retrial_wire::{Effort, Provider};
+
+use super::{BatchBudget, Endpoint, Halt, Job, ReviewError, ReviewEvent, retry};
+
+/// A model and a policy, which review one change after another.
+pub struct Reviewer {
+    pub endpoint: Endpoint,
+    pub provider: Provider,
+    pub policy: Policy,
+    /// The batch that they are part of. Where it halts, a review is interrupted and can be resumed.
+    pub batch: Option<BatchBudget>,
+}
+
+impl Reviewer {
+    /// Reviews `job` into a new recording at `path`.
+    pub(super) fn record(
+        &mut self,
+        job: &Job,
+        path: &Path,
+        on_event: &dyn Fn(ReviewEvent),
+    ) -> Result<Recording, ReviewError> {
+        let mut redactions = Vec::new();
+        let mut change = job.commits.change(&self.endpoint, &mut redactions)?;
+        if let Some(title) = &job.title {
+            change.title = self.endpoint.scrub_from("the title", title.as_bytes(), &mut redactions);
+        }
+        redactions.iter().for_each(|redaction| on_event(ReviewEvent::Redacted(redaction)));
+        let starts_at_ceiling = self.provider.effort == Some(Effort::Max);
+        let header = Header {
+            case: job.case.clone(),
+            pull_request: job.pull_request.clone(),
+            base: job.commits.base().to_string(),
+            head: job.commits.head().to_string(),
+            started_at: jiff::Timestamp::now().as_millisecond().unsigned_abs(),
+            host: self.endpoint.host().to_owned(),
+            provider: self.provider.clone(),
+            prompts: review::fingerprint(),
+            synthetic: false,
+            policy: self.policy.clone(),
+            assignment: Assignment {
+                change,
+                discovery: job.discovery.clone(),
+                starts_at_ceiling,
+                protocol: Protocol::CURRENT,
+            },
+        };
+        let writer = Writer::create(path, &header)?;
+        self.run(job, Recording { header, ..Recording::default() }, writer, on_event)
+    }
+
+    /// Goes on with a recording that was reopened. What failed is tried again, and nothing else
+    /// that it holds is asked for twice.
+    pub(super) fn resume(
+        &mut self,
+        job: &Job,
+        mut writer: Writer,
+        mut recording: Recording,
+        on_event: &dyn Fn(ReviewEvent),
+    ) -> Result<Recording, ReviewError> {
+        let mut lines = if self.halt().is_none() { retry::retries(&recording) } else { Vec::new() };
+        let goes_on = recording.end.is_none() || !lines.is_empty();
+        // Only prices can differ.
+        let new_prices = Settings::between(&recording.header.policy, &self.policy);
+        if goes_on && !new_prices.0.is_empty() {
+            lines.push(Line::Settings(new_prices));
+        }
+        for line in lines {
+            writer.append(&line)?;
+            recording.push(line);
+        }
+        self.run(job, recording, writer, on_event)
+    }
+
+    /// Why no further review may start, if none may.
+    pub(super) fn halt(&self) -> Option<Halt> {
+        self.batch.as_ref()?.halt()
+    }
+
+    /// Opens the recording at `path`, if it is of the same job and settings.
+    pub(super) fn reopen(
+        &self,
+        job: &Job,
+        path: &Path,
+    ) -> Result<(Writer, Recording), ReviewError> {
+        let (writer, recording) = Writer::resume(path)?;
+        match self.difference(job, &recording.header) {
+            Some(what) => Err(ReviewError::OtherRun { file: path.display().to_string(), what }),
+            None => Ok((writer, recording)),
+        }
+    }
+
+    /// What the recorded run had that this one has not.
+    fn difference(&self, job: &Job, recorded: &Header) -> Option<String> {
+        let Header { base, head, provider, .. } = recorded;
+        if !job.commits.are_those_of(recorded) {
+            Some(format!("--base {base} --head {head}"))
+        } else if provider.model != self.provider.model {
+            Some(format!("--model {}", provider.model))
+        } else if *provider != self.provider {
+            Some("other provider options".into())
+        } else if recorded.assignment.discovery != job.discovery {
+            Some("another --discovery-from".into())
+        } else {
+            let Settings(changed) = Settings::between(&self.policy, &recorded.policy);
+            // A batch that stopped for want of prices is resumed with them.
+            let is_price = |key| matches!(key, Key::InputPrice | Key::OutputPrice);
+            let changed = changed.iter().filter(|setting| !is_price(setting.key()));
+            let flags = changed.map(|setting| format!("--set {setting}")).join(" ");
+            (!flags.is_empty()).then_some(flags)
+        }
+    }
+}

@@ -10,8 +10,8 @@ use wait4::Wait4;
 
 use crate::{
     Result,
-    rows::{self, Row, Target},
-    workshop::{Workshop, in_repository, kept, output},
+    programs::{InputFolder, in_repository, kept, output},
+    rows::{self, Benchmark, SpeedTarget},
 };
 
 /// A quick row is repeated for this long, however few runs were asked for.
@@ -62,17 +62,18 @@ pub fn run(args: &Args) -> Result {
     rows.retain(|row| {
         args.rows.is_empty() || args.rows.iter().any(|name| row.name.starts_with(name))
     });
-    let workshop = Workshop::new(kept("inputs"), &args.binary.clone().map_or_else(build, Ok)?)?;
+    let input_folder =
+        InputFolder::new(kept("inputs"), &args.binary.clone().map_or_else(build, Ok)?)?;
     // Everything is generated first, so that nothing interrupts the table.
     let commands = rows
         .iter()
-        .map(|row| Ok([workshop.command(&row.retrial)?, workshop.command(&row.baseline)?]));
+        .map(|row| Ok([input_folder.command(&row.retrial)?, input_folder.command(&row.baseline)?]));
     let commands = commands.collect::<Result<Vec<_>>>()?;
 
     print_line(["Row", "retrial", "Peak", "Baseline", "Peak", "Result", "Target", "Met"]);
     print_line(["---"; 8]);
     for (row, mut pair) in rows.iter().zip(commands) {
-        let [ours, theirs] = measure(&workshop, row, &mut pair, args.runs)?;
+        let [ours, theirs] = measure(&input_folder, row, &mut pair, args.runs)?;
         print_row(row, &ours, &theirs);
     }
     Ok(())
@@ -86,12 +87,12 @@ fn build() -> Result<PathBuf> {
 }
 
 fn measure(
-    workshop: &Workshop,
-    row: &Row,
+    input_folder: &InputFolder,
+    row: &Benchmark,
     pair: &mut [Command; 2],
     runs: usize,
 ) -> Result<[Samples; 2]> {
-    let reset = || row.reset.map(|line| output(&mut workshop.command(line)?)).transpose();
+    let reset = || row.reset.map(|line| output(&mut input_folder.command(line)?)).transpose();
     // This untimed turn also fills the page cache.
     reset()?;
     let (ours, theirs) = (output(&mut pair[0])?, output(&mut pair[1])?);
@@ -118,24 +119,24 @@ fn holds_columns(ours: &str, theirs: &str) -> bool {
     columns(theirs).iter().all(|column| ours.contains(column))
 }
 
-fn print_row(row: &Row, ours: &Samples, theirs: &Samples) {
+fn print_row(row: &Benchmark, ours: &Samples, theirs: &Samples) {
     let (time, baseline) = (ours.median(), theirs.median());
     let slower = format!("{:.2}x the time", time / baseline);
     let (result, target, is_fast) = match row.target {
-        Target::Faster(times) => (
+        SpeedTarget::Faster(times) => (
             format!("{:.1}x as fast", baseline / time),
             Some(format!("{times}x")),
             baseline >= times * time,
         ),
-        Target::Within(times) => {
+        SpeedTarget::Within(times) => {
             (slower, Some(format!("at most {times}x")), time <= times * baseline)
         }
-        Target::Adds(most) => (
+        SpeedTarget::Adds(most) => (
             format!("{:+.2} s", time - baseline),
             Some(format!("under +{most} s")),
             time - baseline < most,
         ),
-        Target::None => (slower, None, true),
+        SpeedTarget::None => (slower, None, true),
     };
     let targets: Vec<_> =
         target.into_iter().chain(row.max_mib.map(|mib| format!("{mib} MiB"))).collect();

@@ -9,8 +9,8 @@ use std::{
 
 use crate::{
     Result,
+    programs::{InputFolder, in_repository, kept, output},
     rows::{LOOP_GRID, THRESHOLD_GRID},
-    workshop::{Workshop, in_repository, kept, output},
 };
 
 const HEADER: &str = "\
@@ -53,14 +53,14 @@ pub fn run(args: &Args) -> Result<bool> {
     if folder.exists() {
         fs::remove_dir_all(&folder)?;
     }
-    let workshop = Workshop::new(folder, &base)?;
+    let input_folder = InputFolder::new(folder, &base)?;
 
     // It is printed last, below whatever the workloads say.
     let mut table = String::from(HEADER);
     let mut passed = true;
     for (name, line) in workloads() {
-        let command = workshop.command(&format!("retrial --jobs 1 {line}"))?;
-        let count = |binary| instructions(binary, &command, &workshop.folder);
+        let command = input_folder.command(&format!("retrial --jobs 1 {line}"))?;
+        let count = |binary| instructions(binary, &command, &input_folder.folder);
         let (before, after) = (count(&base)?, count(&head)?);
         let change = 100.0 * (after as f64 / before as f64 - 1.0);
         let is_slower = change > args.tolerance;

@@ -2,8 +2,8 @@
 
 mod compare;
 mod gate;
+mod programs;
 mod rows;
-mod workshop;
 
 use std::process::ExitCode;
 

@@ -2,7 +2,7 @@
 
 /// How retrial's time must stand to the baseline's.
 #[derive(Clone, Copy)]
-pub enum Target {
+pub enum SpeedTarget {
     /// At least this many times as fast.
     Faster(f64),
     /// At most this many times as long.
@@ -13,12 +13,12 @@ pub enum Target {
     None,
 }
 
-/// Two command lines, as [`crate::workshop::Workshop::command`] reads them.
-pub struct Row {
+/// Two command lines, as [`crate::programs::InputFolder::command`] reads them.
+pub struct Benchmark {
     pub name: &'static str,
     pub retrial: String,
     pub baseline: String,
-    pub target: Target,
+    pub target: SpeedTarget,
     pub max_mib: Option<u64>,
     /// Runs before each measurement, untimed.
     pub reset: Option<&'static str>,
@@ -34,9 +34,9 @@ pub const LOOP_GRID: &str = "--format csv --set convergence.blocking=P0,P1,P2 \
 /// 51 thresholds.
 pub const THRESHOLD_GRID: &str = "--grid verification.min_confidence=0.5..1:0.01";
 
-pub fn all() -> Vec<Row> {
-    use Target::{Adds, Faster, Within};
-    let row = |name, retrial, baseline, target| Row {
+pub fn all() -> Vec<Benchmark> {
+    use SpeedTarget::{Adds, Faster, Within};
+    let row = |name, retrial, baseline, target| Benchmark {
         name,
         retrial,
         baseline,
@@ -45,7 +45,7 @@ pub fn all() -> Vec<Row> {
         reset: None,
         same_csv: false,
     };
-    let lean = |mib, row| Row { max_mib: Some(mib), ..row };
+    let lean = |mib, row| Benchmark { max_mib: Some(mib), ..row };
     let replay = |input: &str| format!("retrial replay @{input}");
     let parse = |input| format!("bun -e 'await Bun.file(process.argv[1]).json()' @{input}");
     let calibrate = |name, input, times| {
@@ -72,13 +72,13 @@ pub fn all() -> Vec<Row> {
                 "pack-100k",
                 replay("tenfold-10000.pack"),
                 replay("artifact-10000.pack"),
-                Target::None,
+                SpeedTarget::None,
             ),
         ),
         row("transcripts", replay(transcripts), parse(transcripts), Faster(2.0)),
         calibrate("calibrate-1k", "findings-1000.csv", 20.0),
         calibrate("calibrate-1m", "findings-1000000.csv", 5.0),
-        Row {
+        Benchmark {
             same_csv: true,
             ..row(
                 "sweep-loops",
@@ -93,8 +93,11 @@ pub fn all() -> Vec<Row> {
             replay(large),
             Within(1.5),
         ),
-        Row { reset: Some(restore), ..beside_git("loop-status", "status --repo @open-loop", 11) },
-        Row { reset: Some(restore), ..beside_git("loop-submit", submit, 34) },
+        Benchmark {
+            reset: Some(restore),
+            ..beside_git("loop-status", "status --repo @open-loop", 11)
+        },
+        Benchmark { reset: Some(restore), ..beside_git("loop-submit", submit, 34) },
         beside_git("loop-verify", "verify --repo @sealed-loop", 12),
     ]
 }

@@ -8,7 +8,7 @@ use std::{rc::Rc, sync::Arc};
 
 use itertools::Itertools;
 use retrial_harness::{
-    agent::{Need, Offer, Phase, Response, Step, Stop, ToolCall, Toolbox},
+    agent::{MachineStep, Need, Offer, Phase, Response, Stop, ToolCall, Toolbox},
     evidence::{Coverage, Tool, ToolResult, Tracker},
     policy::{Policy, Setting},
 };
@@ -53,10 +53,12 @@ fn coverage_recovery() {
         let mut requests = Vec::new();
         let (answer, mut toolbox) = loop {
             match machine.step() {
-                Step::Done(end) => break end,
-                Step::Need(Need::Event(_)) => {}
-                Step::Need(Need::Tool(call)) => call.answer(read(tools.next().expect(&name)), 0),
-                Step::Need(Need::Model(pending)) => {
+                MachineStep::Done(end) => break end,
+                MachineStep::Need(Need::Event(_)) => {}
+                MachineStep::Need(Need::Tool(call)) => {
+                    call.answer(read(tools.next().expect(&name)), 0)
+                }
+                MachineStep::Need(Need::Model(pending)) => {
                     let (tools, required) = match pending.request.offer {
                         Offer::Tools { tools: [_], required } => ("patch", required),
                         Offer::Tools { required, .. } => ("all", required),

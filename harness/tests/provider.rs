@@ -1,7 +1,9 @@
 //! What a phase sends after a provider or a model has let it down.
 
 use retrial_harness::{
-    agent::{Failure, Need, Phase, Provider, Request, Response, Routing, Step, Stop, Toolbox},
+    agent::{
+        Failure, MachineStep, Need, Phase, Provider, Request, Response, Routing, Stop, Toolbox,
+    },
     policy::Policy,
 };
 use retrial_wire::Dialect;
@@ -12,13 +14,13 @@ fn converse(policy: &Policy, bodies: &[Value]) -> (Vec<Request>, Option<Stop>) {
     let (mut machine, mut requests) = (Phase::alone(policy, Toolbox::default()), Vec::new());
     loop {
         match machine.step() {
-            Step::Done((answer, _)) => return (requests, answer.err()),
-            Step::Need(Need::Model(pending)) => {
+            MachineStep::Done((answer, _)) => return (requests, answer.err()),
+            MachineStep::Need(Need::Model(pending)) => {
                 let body = bodies[requests.len()].to_string();
                 requests.push(pending.request.clone());
                 pending.answer(&Response::Http { status: 200, body }, 0);
             }
-            Step::Need(_) => {}
+            MachineStep::Need(_) => {}
         }
     }
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use retrial_harness::{
-    agent::{Need, Request, RequestKind, Response, Step, ToolCall},
+    agent::{MachineStep, Need, Request, RequestKind, Response, ToolCall},
     evidence::{Tool, ToolResult},
     finding::CandidateId,
     ledger::{Ledger, Published, Thread},
@@ -57,13 +57,13 @@ fn verify(input: &Value, rescue: bool) -> Ending {
     let mut unsaid: Vec<Value> = read(&input["first_pass"]);
     loop {
         match machine.step() {
-            Step::Done(ending) => return ending,
-            Step::Need(Need::Event(_)) => {}
-            Step::Need(Need::Tool(pending)) => {
+            MachineStep::Done(ending) => return ending,
+            MachineStep::Need(Need::Event(_)) => {}
+            MachineStep::Need(Need::Tool(pending)) => {
                 let result = tool_result(input, &pending.call);
                 pending.answer(result, 0);
             }
-            Step::Need(Need::Model(pending)) => {
+            MachineStep::Need(Need::Model(pending)) => {
                 let tries =
                     std::mem::take(&mut is_first) && input["dependency_source"] != "untried";
                 let response = response(input, &pending.request, tries, &mut unsaid);

@@ -2,7 +2,7 @@
 #![expect(clippy::unwrap_used, reason = "a failed unwrap is a failed test")]
 
 use retrial_harness::{
-    admission::{Anchors, Evaluation},
+    admission::{Anchors, CandidateEvaluation},
     policy::{Policy, Settings},
 };
 use retrial_live::review_loop::Schema;
@@ -37,7 +37,7 @@ struct Input {
 fn evaluate(schema: &Schema, input: &Input) -> Value {
     let (review, policy) = (input.candidate.as_bytes(), Policy::default().with(&input.set));
     let place = (&Anchors::from_diff(&input.diff), input.repo_root.as_str());
-    let got = Evaluation::new(
+    let got = CandidateEvaluation::new(
         review,
         schema.read(review),
         Default::default(),

@@ -5,7 +5,7 @@ use std::{fs, process::Stdio, time::SystemTime};
 use proptest::{prelude::*, test_runner::RngSeed};
 use retrial_corpus::boatstack::Store;
 use retrial_harness::admission::Claim;
-use retrial_live::review_loop::{Access, Session, Target};
+use retrial_live::review_loop::{Access, LoopLocation, Session};
 use serde_json::{Value, json};
 
 use crate::support::{Repo, review};
@@ -13,8 +13,9 @@ use crate::support::{Repo, review};
 const STORE: &str = ".git/boatstack-review/fix-queue";
 
 fn session(repo: &Repo) -> Session {
-    let target = Target { repo: repo.root.clone(), delivery: None, base: "origin/main".into() };
-    Session::open(&target, Access::Write).unwrap()
+    let location =
+        LoopLocation { repo: repo.root.clone(), delivery: None, base: "origin/main".into() };
+    Session::open(&location, Access::Write).unwrap()
 }
 
 /// Makes only the first `writes` writes of a submission. Returns whether that was all of them.

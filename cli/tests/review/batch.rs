@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::world::{Act, Ran, Repo, Server, call, found, judged, nothing_found, refuse, reply};
+use crate::support::{
+    Repo, RunOutput, Server, ServerAction, call, found, judged, nothing_found, refuse, reply,
+};
 
 const PRICES: &str = "--set budget.usd_per_million_input_tokens=10 \
                       --set budget.usd_per_million_output_tokens=10";
@@ -19,7 +21,7 @@ fn repo_with_cases(ids: &[&str]) -> Repo {
 }
 
 /// Runs the batch, and counts its requests.
-fn run(repo: &Repo, server: Server, more: &str) -> (Ran, usize) {
+fn run(repo: &Repo, server: Server, more: &str) -> (RunOutput, usize) {
     let mut command =
         repo.review_command(&server, &format!("--cases corpus.json --record out {more}"));
     (command.output().unwrap().into(), server.seen().len())
@@ -29,7 +31,7 @@ fn run(repo: &Repo, server: Server, more: &str) -> (Ran, usize) {
 fn reporting(usage: Value) -> Server {
     let content = json!({"summary": "Clean.", "findings": []}).to_string();
     let body = json!({"choices": [{"message": {"content": content}}], "usage": usage});
-    Server::answering(move |_| Act::Send(200, String::new(), body.to_string()))
+    Server::answering(move |_| ServerAction::Send(200, String::new(), body.to_string()))
 }
 
 fn only_tokens() -> Server {
@@ -78,7 +80,7 @@ fn a_local_model_is_free_even_without_token_counts() {
 #[test]
 fn a_missing_cost_is_told_at_the_first_reply() {
     let unpriced = json!({"choices": [{"message": {"content": "not JSON"}}]}).to_string();
-    let server = Server::start([Act::Send(200, String::new(), unpriced), nothing_found()]);
+    let server = Server::start([ServerAction::Send(200, String::new(), unpriced), nothing_found()]);
     let ran = Repo::new().review(&server, "");
     let (before_second_request, _) = ran.err.split_once("request 2").unwrap();
     assert!(before_second_request.contains("cost limits cannot be enforced"), "{ran:?}");
@@ -127,7 +129,10 @@ fn a_case_that_the_model_failed_is_retried_and_what_it_cost_still_counts() {
 fn usage_that_one_reply_lacks_is_unknown_and_no_budget_is_fitted_to_the_rest() {
     let repo = Repo::new();
     let silent = json!({"choices": [{"message": {"content": "not JSON"}}]}).to_string();
-    repo.review(&Server::start([Act::Send(200, String::new(), silent), nothing_found()]), "");
+    repo.review(
+        &Server::start([ServerAction::Send(200, String::new(), silent), nothing_found()]),
+        "",
+    );
     let phase = &repo.json("replay .private")["transcripts"][0];
     assert_eq!(json!([phase["output_tokens"], phase["cost_usd"]]), json!([null, null]));
     let budgets = &repo.json("calibrate .private")["budgets"];
@@ -139,8 +144,9 @@ fn usage_that_one_reply_lacks_is_unknown_and_no_budget_is_fitted_to_the_rest() {
 fn a_reply_that_was_broken_off_has_a_cost_too() {
     let choice = json!({"finish_reason": "content_filter", "message": {"content": "{"}});
     let body = json!({"choices": [choice], "usage": {"prompt_tokens": 900}}).to_string();
-    let server =
-        Server::answering(move |_| Act::Send(200, "retry-after: 0\r\n".into(), body.clone()));
+    let server = Server::answering(move |_| {
+        ServerAction::Send(200, "retry-after: 0\r\n".into(), body.clone())
+    });
     let (ran, requests) = run(&repo_with_cases(&["a", "b"]), server, "");
     assert!(requests == 3 && ran.err.contains("reports no cost"), "{ran:?}");
 }
@@ -151,7 +157,8 @@ fn prices_that_come_with_a_resumed_run_hold_it_to_its_own_limit() {
     repo.review(&Server::start([refuse(401, "expired")]), "--record run.jsonl");
     let usage = json!({"prompt_tokens": 50_000, "completion_tokens": 1});
     let body = json!({"choices": [{"message": {"content": "not JSON"}}], "usage": usage});
-    let server = Server::answering(move |_| Act::Send(200, String::new(), body.to_string()));
+    let server =
+        Server::answering(move |_| ServerAction::Send(200, String::new(), body.to_string()));
     let ran = repo.review(&server, &format!("--record run.jsonl --resume {PRICES}"));
     assert!(ran.out.contains("budget.max_cost_usd") && server.seen().len() == 1, "{ran:?}");
     assert_eq!(repo.json("replay run.jsonl")["transcripts"][0]["outcome"], "budget_exhausted");

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::world::{Repo, Server, call, finding, nothing_found, refuse, say};
+use crate::support::{Repo, Server, call, finding, nothing_found, refuse, say};
 
 /// A change that also adds `files` files, each of 100 lines that no other file has.
 fn large_change(files: usize) -> Repo {

@@ -3,17 +3,17 @@
 #![expect(clippy::unwrap_used, reason = "a failed unwrap is a failed test")]
 
 mod batch;
-mod circle;
 mod coverage;
-mod keeping;
 mod misreading;
+mod stored_files;
 mod strict;
+mod support;
 mod tools;
-mod world;
+mod with_loop;
 
 use retrial_replay::recording::{NoReview, replay};
 use serde_json::{Value, json};
-use world::{Act, Repo, Server, found, judged, nothing_found, refuse, reply, say};
+use support::{Repo, Server, ServerAction, found, judged, nothing_found, refuse, reply, say};
 
 #[test]
 fn a_review_prints_its_findings_and_the_verifier_is_cold() {
@@ -49,10 +49,10 @@ fn replay_equals_the_live_run_through_every_kind_of_trouble() {
     let cut_call = json!({"choices": [{"finish_reason": "length", "message": {"tool_calls": [
         {"function": {"name": "Search_Code", "arguments": "{\"query\": \"net_price\","}},
     ]}}]});
-    let raw = |body: &dyn ToString| Act::Send(200, String::new(), body.to_string());
+    let raw = |body: &dyn ToString| ServerAction::Send(200, String::new(), body.to_string());
     let server = Server::start([
         refuse(429, "slow down"),
-        Act::Drop,
+        ServerAction::Drop,
         raw(&cut_call),
         raw(&cut),
         reply(json!({"content": "{\"findings\": ["})),
@@ -111,8 +111,10 @@ fn a_dropped_lane_or_an_unreadable_finding_is_never_a_clean_review() {
 #[test]
 fn a_timeout_is_enforced_and_replays() {
     let repo = Repo::new();
-    let ran =
-        repo.review(&Server::start([Act::Hang]), "--record r --set budget.max_wall_time_ms=1500");
+    let ran = repo.review(
+        &Server::start([ServerAction::Hang]),
+        "--record r --set budget.max_wall_time_ms=1500",
+    );
     assert!(ran.code == 1 && ran.out.contains("budget.max_wall_time_ms"), "{ran:?}");
     let recording = repo.recording("r");
     let mut policy = recording.header.policy.clone();
@@ -124,7 +126,7 @@ fn a_timeout_is_enforced_and_replays() {
 #[test]
 fn the_codex_format_is_written_only_for_a_review_that_can_be_a_round() {
     let repo = Repo::new();
-    let codex = |script: Vec<Act>| repo.review(&Server::start(script), "--format codex");
+    let codex = |script: Vec<ServerAction>| repo.review(&Server::start(script), "--format codex");
     let verdict =
         |out: &str| serde_json::from_str::<Value>(out).unwrap()["overall_correctness"].clone();
     insta::assert_snapshot!(codex(vec![found(), judged("confirmed")]).out);

@@ -2,16 +2,16 @@
 
 use serde_json::json;
 
-use crate::world::{Act, Ran, Repo, Server, finding, found, judged, say};
+use crate::support::{Repo, RunOutput, Server, ServerAction, finding, found, judged, say};
 
 const EMPTY: &str = r#"{"summary":"","findings":[]}"#;
 
-fn ended(why: &str, content: &str) -> Act {
+fn ended(why: &str, content: &str) -> ServerAction {
     let body = json!({"choices": [{"finish_reason": why, "message": {"content": content}}]});
-    Act::Send(200, "retry-after: 0\r\n".into(), body.to_string())
+    ServerAction::Send(200, "retry-after: 0\r\n".into(), body.to_string())
 }
 
-fn codex(repo: &Repo, script: impl IntoIterator<Item = Act>) -> Ran {
+fn codex(repo: &Repo, script: impl IntoIterator<Item = ServerAction>) -> RunOutput {
     repo.review(&Server::start(script), "--format codex")
 }
 
@@ -104,7 +104,7 @@ fn a_stream_that_reports_an_error_in_any_form_is_no_answer() {
     let content = json!({"choices": [{"delta": {"content": EMPTY}, "finish_reason": "stop"}]});
     let stream = |error: &str| {
         let body = format!("data: {content}\n\n{error}\n\ndata: [DONE]\n\n");
-        Act::Send(200, "retry-after: 0\r\n".into(), body)
+        ServerAction::Send(200, "retry-after: 0\r\n".into(), body)
     };
     for error in [
         "event: error\ndata: {\"reason\": \"overloaded\"}",

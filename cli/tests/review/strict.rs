@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::world::{Ran, Repo, Server, finding, nothing_found, refuse, say};
+use crate::support::{Repo, RunOutput, Server, finding, nothing_found, refuse, say};
 
 type Judge = fn(u64) -> (&'static str, f64);
 
@@ -28,7 +28,7 @@ fn model(found: &[(u32, &str)], judge: Judge) -> Server {
 }
 
 /// Reviews for a loop, and replays the recording: what was printed, the review's row and the loop's.
-fn review(server: &Server, more: &str) -> (Ran, Value, Value) {
+fn review(server: &Server, more: &str) -> (RunOutput, Value, Value) {
     let repo = repo();
     let ran = repo.review(server, &format!("--format codex --record run.jsonl {more}"));
     let mut replay = repo.json("replay run.jsonl");
@@ -36,7 +36,7 @@ fn review(server: &Server, more: &str) -> (Ran, Value, Value) {
 }
 
 #[track_caller]
-fn assert_no_round((ran, _, replayed_loop): &(Ran, Value, Value), reason: &str) {
+fn assert_no_round((ran, _, replayed_loop): &(RunOutput, Value, Value), reason: &str) {
     assert_eq!((ran.code, ran.out.as_str()), (1, ""), "{ran:?}");
     assert!(ran.err.contains(reason), "{ran:?}");
     assert_eq!(replayed_loop["outcome"], "undetermined");

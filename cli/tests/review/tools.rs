@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::world::{Repo, Server, call, nothing_found};
+use crate::support::{Repo, Server, call, nothing_found};
 
 /// The results of `calls`, each with its content parsed, as the model gets them.
 fn results(repo: &Repo, calls: &[(&str, Value)]) -> Vec<Value> {

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{
-    Candidate, Contract, Doubt, Evaluation, Instance, JournalRound, KernelReceipt, Mode,
-    Observation, Program, Refusal, State, Transition,
+    CandidateEvaluation, Contract, Doubt, Instance, JournalRound, KernelReceipt, LoopSnapshot,
+    Mode, Program, Refusal, State, SubmittedReview, Transition,
 };
 use crate::{convergence::EscalationReason, model_text::parse_json};
 
@@ -80,7 +80,7 @@ pub struct Resolved {
     pub submission_disposition: Disposition,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub prescription: Option<Prescription>,
-    pub observation: Observation,
+    pub observation: LoopSnapshot,
     pub instructions: Instructions,
 }
 
@@ -129,12 +129,12 @@ pub struct Submitted {
 
 /// The answer of `status`.
 #[derive(Clone, Debug, Serialize)]
-pub struct Status {
+pub struct LoopStatus {
     pub instance: Instance,
     pub program: Program,
     pub state: State,
     pub program_stale: bool,
-    pub observation: Observation,
+    pub observation: LoopSnapshot,
     pub guidance: String,
     pub policy: Contract,
     pub warnings: Vec<Doubt>,
@@ -162,21 +162,21 @@ pub struct ShownReview {
     json: Value,
     /// What it says, if it has the shape of a review.
     #[serde(skip)]
-    pub candidate: Option<Candidate>,
+    pub candidate: Option<SubmittedReview>,
 }
 
 impl ShownReview {
     pub fn read(review: &[u8]) -> Self {
         let text = String::from_utf8_lossy(review);
         let json = parse_json(&text).unwrap_or_else(|_| text.into());
-        Self { candidate: Candidate::deserialize(&json).ok(), json }
+        Self { candidate: SubmittedReview::deserialize(&json).ok(), json }
     }
 }
 
 /// A review that was refused.
 #[derive(Clone, Debug, Serialize)]
 pub struct StagedCandidate {
-    pub evaluation: Evaluation,
+    pub evaluation: CandidateEvaluation,
     pub review: ShownReview,
 }
 

@@ -15,11 +15,11 @@ use crate::{
 /// A review in the form that a loop admits. The repository's schema says which prose is required.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Candidate {
+pub struct SubmittedReview {
     /// What is wrong with the change.
     pub findings: Vec<CandidateFinding>,
     /// The reviewer's verdict, which is recorded but never decides.
-    pub overall_correctness: Verdict,
+    pub overall_correctness: Correctness,
     /// The reason for it.
     #[serde(default)]
     pub overall_explanation: String,
@@ -30,7 +30,7 @@ pub struct Candidate {
 
 /// A reviewer's view of the change as a whole.
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Verdict {
+pub enum Correctness {
     #[serde(rename = "patch is correct")]
     #[strum(to_string = "patch is correct")]
     Correct,
@@ -39,7 +39,7 @@ pub enum Verdict {
     Incorrect,
 }
 
-/// One finding of a [`Candidate`].
+/// One finding of a [`SubmittedReview`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct CandidateFinding {
@@ -105,7 +105,7 @@ pub struct Flaw {
 
 /// What admission makes of a review.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
-pub struct Evaluation {
+pub struct CandidateEvaluation {
     /// The review's fingerprint.
     pub fingerprint: String,
     /// The tree that it was submitted for.
@@ -121,7 +121,7 @@ pub struct Evaluation {
     pub invalid_reasons: Vec<Flaw>,
     /// Its verdict, if it could be read.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub verdict: Option<Verdict>,
+    pub verdict: Option<Correctness>,
     /// The weighted count of its findings.
     pub measure: u64,
     /// The same for blocking findings alone.
@@ -132,7 +132,7 @@ pub struct Evaluation {
     pub priorities: [u32; 4],
 }
 
-impl Candidate {
+impl SubmittedReview {
     /// Reads a review. `violations` lists the ways in which a value breaks the base's schema.
     pub fn read(
         review: &[u8],
@@ -158,7 +158,7 @@ impl Candidate {
     }
 
     fn flaws(&self, anchors: &Anchors, root: &str) -> Vec<Flaw> {
-        if self.findings.is_empty() && self.overall_correctness == Verdict::Incorrect {
+        if self.findings.is_empty() && self.overall_correctness == Correctness::Incorrect {
             let detail = "the verdict is \"patch is incorrect\", but no finding says why";
             return vec![Flaw::whole(FlawCode::IncorrectWithoutFindings, detail)];
         }
@@ -188,11 +188,11 @@ impl CodeLocation {
     }
 }
 
-impl Evaluation {
-    /// Evaluates `review`, which [`Candidate::read`] made `read` of, in the repository at `root`.
+impl CandidateEvaluation {
+    /// Evaluates `review`, which [`SubmittedReview::read`] made `read` of, in the repository at `root`.
     pub fn new(
         review: &[u8],
-        read: Result<Candidate, Flaw>,
+        read: Result<SubmittedReview, Flaw>,
         Binding { reviewed_tree, merge_base }: Binding,
         (anchors, root): (&Anchors, &str),
         policy: &ConvergencePolicy,

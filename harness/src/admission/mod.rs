@@ -19,7 +19,8 @@ mod verify;
 
 pub use anchors::{Anchors, repository_path};
 pub use candidate::{
-    Candidate, CandidateFinding, CodeLocation, Evaluation, Flaw, FlawCode, LineRange, Verdict,
+    CandidateEvaluation, CandidateFinding, CodeLocation, Correctness, Flaw, FlawCode, LineRange,
+    SubmittedReview,
 };
 pub use guidance::Doubt;
 pub use history::{History, Journal, JournalRound, Recovery, State};
@@ -30,4 +31,4 @@ pub use receipt::{
 };
 pub use refusal::Refusal;
 pub use scope::{Binding, Claim, Scope};
-pub use step::{Authority, Observation, Step, Write};
+pub use step::{Authority, LoopSnapshot, PlannedTransition, Write};

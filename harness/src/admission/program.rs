@@ -56,7 +56,7 @@ pub enum Transition {
 }
 
 /// A transition's row in the program.
-pub(super) struct Rule {
+pub(super) struct TransitionRule {
     pub(super) from: &'static [Mode],
     pub(super) to: Mode,
     pub(super) capability: &'static str,
@@ -64,7 +64,7 @@ pub(super) struct Rule {
 }
 
 impl Transition {
-    pub(super) fn rule(self) -> Rule {
+    pub(super) fn rule(self) -> TransitionRule {
         const OPEN: &[Mode] = &[Mode::FindingsOpen, Mode::Unreviewed];
         const ENDED: &[Mode] = &[Mode::Converged, Mode::Escalated];
         let (from, to, capability, priority) = match self {
@@ -74,7 +74,7 @@ impl Transition {
             Self::Escalate => (OPEN, Mode::Escalated, "review.submit", 30),
             Self::Reopen => (ENDED, Mode::Unreviewed, "review.human", 40),
         };
-        Rule { from, to, capability, priority }
+        TransitionRule { from, to, capability, priority }
     }
 
     /// The mode that it leads to.
@@ -196,7 +196,7 @@ impl Contract {
             domain_contract_fingerprint: canonical::hash(self),
             initial_mode: Mode::Unreviewed,
             marked_modes: [Mode::Converged],
-            transitions: Transition::VARIANTS.iter().map(|&id| Row::of(id)).collect(),
+            transitions: Transition::VARIANTS.iter().map(|&id| TransitionRecord::of(id)).collect(),
             fingerprint: "",
         });
         Program { id: PROGRAM_ID.into(), version: PROGRAM_VERSION.into(), fingerprint }
@@ -213,12 +213,12 @@ struct Definition {
     domain_contract_fingerprint: String,
     initial_mode: Mode,
     marked_modes: [Mode; 1],
-    transitions: Vec<Row>,
+    transitions: Vec<TransitionRecord>,
     fingerprint: &'static str,
 }
 
 #[derive(Serialize)]
-struct Row {
+struct TransitionRecord {
     id: Transition,
     source_modes: &'static [Mode],
     target_mode: Mode,
@@ -232,10 +232,10 @@ struct Row {
     recovers: Option<[Transition; 4]>,
 }
 
-impl Row {
+impl TransitionRecord {
     fn of(id: Transition) -> Self {
         use Transition::{Converge, Escalate, Record, Recover, Reopen};
-        let Rule { from, to, capability, priority } = id.rule();
+        let TransitionRule { from, to, capability, priority } = id.rule();
         Self {
             id,
             source_modes: from,

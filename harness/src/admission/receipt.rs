@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::{
-    Contract, Evaluation, History, JournalRound, Mode, Observation, Program, Refusal, Terms,
-    Transition,
+    CandidateEvaluation, Contract, History, JournalRound, LoopSnapshot, Mode, Program, Refusal,
+    Terms, Transition,
     canonical::{self, review_fingerprint},
 };
 use crate::convergence::Decision;
@@ -52,7 +52,7 @@ pub struct KernelReceipt {
     pub result_state_revision: u64,
     pub authority_fingerprint: String,
     pub capabilities: Vec<String>,
-    pub(super) effects: Vec<Effect>,
+    pub(super) effects: Vec<ReceiptEffect>,
     pub prior_observation: String,
     pub result_observation: String,
     pub verification: String,
@@ -60,7 +60,7 @@ pub struct KernelReceipt {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Effect {
+pub(super) struct ReceiptEffect {
     pub(super) facet: String,
     pub(super) operation: Transition,
     pub(super) fingerprint: String,
@@ -82,7 +82,7 @@ pub struct FullReceipt {
     final_review: Box<RawValue>,
     control_state: ControlState,
     pub kernel_receipts: Vec<KernelReceipt>,
-    honesty: Honesty,
+    honesty: Disclaimers,
     pub sealed_at: String,
     pub fingerprint: String,
 }
@@ -94,7 +94,7 @@ struct ControlState {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-struct Honesty {
+struct Disclaimers {
     semantic_correctness: String,
     origin_authenticity: String,
 }
@@ -134,7 +134,7 @@ impl History {
     /// The round that converged, if the loop can be sealed on the observed tree.
     pub fn round_to_seal(
         &self,
-        seen: &Observation,
+        seen: &LoopSnapshot,
         terms: &Terms,
     ) -> Result<&JournalRound, Refusal> {
         self.check_settled(terms)?;
@@ -152,7 +152,7 @@ impl History {
     /// evaluation of that.
     pub fn seal(
         &self,
-        (last, review, again): (&JournalRound, &[u8], &Evaluation),
+        (last, review, again): (&JournalRound, &[u8], &CandidateEvaluation),
         terms: &Terms,
         base_ref: &str,
         sealed_at: String,
@@ -176,7 +176,7 @@ impl History {
             final_review: serde_json::from_slice(review).map_err(|_| ReceiptFlaw::FinalReview)?,
             control_state: ControlState { mode: self.state.mode, revision: self.state.revision },
             kernel_receipts: self.receipts.clone(),
-            honesty: Honesty {
+            honesty: Disclaimers {
                 semantic_correctness: "not-evaluated".into(),
                 origin_authenticity: "not-proven".into(),
             },

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::Candidate;
+use super::SubmittedReview;
 
 /// The schema has no keys for a scope, so these start the first lines of a review's explanation.
 const TREE_LABEL: &str = "Reviewed tree: ";
@@ -43,7 +43,9 @@ impl fmt::Display for Scope {
 
 impl Claim {
     fn of_review(review: &[u8]) -> Self {
-        let Ok(review) = Candidate::read(review, |_| Vec::new()) else { return Self::default() };
+        let Ok(review) = SubmittedReview::read(review, |_| Vec::new()) else {
+            return Self::default();
+        };
         let id_after = |label: &str| {
             let mut opening = review.overall_explanation.trim_start().lines().take(2);
             let rest = opening.find_map(|line| line.trim_start().strip_prefix(label))?;

@@ -3,13 +3,14 @@
 use serde::Serialize;
 
 use super::{
-    Contract, Evaluation, History, Instance, Journal, JournalRound, KernelReceipt, Mode, Recovery,
-    Refusal, Scope, State, Terms, Transition, canonical, program::FACET, receipt::Effect,
+    CandidateEvaluation, Contract, History, Instance, Journal, JournalRound, KernelReceipt, Mode,
+    Recovery, Refusal, Scope, State, Terms, Transition, canonical, program::FACET,
+    receipt::ReceiptEffect,
 };
 
 /// The repository and the store at one moment.
 #[derive(Clone, Debug, Serialize)]
-pub struct Observation {
+pub struct LoopSnapshot {
     /// The loop's name.
     pub instance: Instance,
     /// The base, as the user named it.
@@ -32,12 +33,12 @@ pub struct Observation {
     pub generation: u32,
     /// The review that is waiting to be decided.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub candidate: Option<Evaluation>,
+    pub candidate: Option<CandidateEvaluation>,
     /// The current generation's rounds.
     pub rounds: Vec<JournalRound>,
 }
 
-impl Observation {
+impl LoopSnapshot {
     /// The change that is to be reviewed.
     pub fn scope(&self) -> Scope {
         Scope { reviewed_tree: self.reviewed_tree.clone(), merge_base: self.merge_base.clone() }
@@ -70,7 +71,7 @@ pub enum Write {
 
 /// A transition, ready to be carried out.
 #[derive(Clone, Debug)]
-pub struct Step {
+pub struct PlannedTransition {
     /// What to write, in order. Only the last makes the transition count.
     pub writes: Vec<Write>,
     /// Its receipt.
@@ -83,9 +84,9 @@ impl History {
     /// The transition that the observed review causes, or the first reason why it causes none.
     pub fn admit<'a>(
         &self,
-        seen: &'a Observation,
+        seen: &'a LoopSnapshot,
         terms: &Terms,
-    ) -> Result<(Transition, &'a Evaluation), Refusal> {
+    ) -> Result<(Transition, &'a CandidateEvaluation), Refusal> {
         self.check_settled(terms)?;
         match (self.state.mode, &seen.candidate) {
             (Mode::Converged, _) => Err(Refusal::Converged),
@@ -95,8 +96,10 @@ impl History {
             (_, Some(review)) if review.reviewed_tree != seen.reviewed_tree => {
                 Err(Refusal::OtherTree)
             }
-            (_, Some(Evaluation { merge_base: None, .. })) => Err(Refusal::UnknownBase),
-            (_, Some(Evaluation { merge_base: Some(other), .. })) if *other != seen.merge_base => {
+            (_, Some(CandidateEvaluation { merge_base: None, .. })) => Err(Refusal::UnknownBase),
+            (_, Some(CandidateEvaluation { merge_base: Some(other), .. }))
+                if *other != seen.merge_base =>
+            {
                 Err(Refusal::OtherBase { reviewed: other.clone(), base: seen.base_ref.clone() })
             }
             (_, Some(review)) if !review.valid => {
@@ -115,10 +118,10 @@ impl History {
     pub fn submit(
         &self,
         text: &[u8],
-        seen: &Observation,
+        seen: &LoopSnapshot,
         terms: &Terms,
         by: &Authority,
-    ) -> Result<Step, Refusal> {
+    ) -> Result<PlannedTransition, Refusal> {
         let (transition, review) = self.admit(seen, terms)?;
         let mut journal = self.journal.clone();
         journal.rounds.push(JournalRound {
@@ -144,10 +147,10 @@ impl History {
     /// Starts the next generation of a loop that has ended.
     pub fn reopen(
         &self,
-        seen: &Observation,
+        seen: &LoopSnapshot,
         terms: &Terms,
         by: &Authority,
-    ) -> Result<Step, Refusal> {
+    ) -> Result<PlannedTransition, Refusal> {
         self.check_settled(terms)?;
         if !Transition::Reopen.rule().from.contains(&self.state.mode) {
             return Err(Refusal::StillOpen(self.state.mode));
@@ -161,10 +164,10 @@ impl History {
     /// [`Self::drop_unconfirmed_round`] must have been called.
     pub fn recover(
         &self,
-        seen: &Observation,
+        seen: &LoopSnapshot,
         terms: &Terms,
         by: &Authority,
-    ) -> Result<Step, Refusal> {
+    ) -> Result<PlannedTransition, Refusal> {
         match self.check_settled(terms) {
             Err(Refusal::RecoveryPending) => {}
             other => return Err(other.err().unwrap_or(Refusal::NothingToRecover)),
@@ -189,7 +192,7 @@ impl History {
     }
 
     /// A name for taking `transition` from this state under this observation.
-    pub fn prescription_id(&self, transition: Transition, seen: &Observation) -> String {
+    pub fn prescription_id(&self, transition: Transition, seen: &LoopSnapshot) -> String {
         format!("prx-{}", canonical::hash(&(&self.state, transition, seen)))
     }
 
@@ -198,12 +201,12 @@ impl History {
         transition: Transition,
         effect: String,
         journal: Journal,
-        seen: &Observation,
+        seen: &LoopSnapshot,
         by: &Authority,
-    ) -> Step {
+    ) -> PlannedTransition {
         let revision = |later| self.state.revision.saturating_add(later);
         let (generation, rounds) = (journal.generation, journal.current().into());
-        let result = Observation { generation, rounds, candidate: None, ..seen.clone() };
+        let result = LoopSnapshot { generation, rounds, candidate: None, ..seen.clone() };
         let mut receipt = KernelReceipt {
             schema_version: 3,
             id: String::new(),
@@ -216,7 +219,7 @@ impl History {
             result_state_revision: revision(2),
             authority_fingerprint: canonical::hash(by),
             capabilities: vec![transition.rule().capability.into()],
-            effects: vec![Effect {
+            effects: vec![ReceiptEffect {
                 facet: FACET.into(),
                 operation: transition,
                 fingerprint: effect,
@@ -242,6 +245,6 @@ impl History {
             Write::Unstage,
             Write::State(state.clone(), receipts.clone()),
         ];
-        Step { writes, receipt, after: History { state, receipts, journal } }
+        PlannedTransition { writes, receipt, after: History { state, receipts, journal } }
     }
 }

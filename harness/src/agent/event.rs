@@ -21,7 +21,7 @@ pub enum Event {
     /// A tool call was dealt with.
     Called(Rc<ToolCall>, Handling),
     /// A rule chose what comes next.
-    Decided(Rule),
+    Decided(TurnRule),
     /// The answer could not be used, for this reason.
     Unusable(String),
     /// The phase is over, with the keys of any findings in its answer.
@@ -43,7 +43,7 @@ pub enum Handling {
 
 /// The rule that chooses the next request. It displays as its reason.
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq)]
-pub enum Rule {
+pub enum TurnRule {
     #[strum(to_string = "agent.require_initial_tool_call is set and no call has succeeded")]
     NeedsEvidence,
     #[strum(to_string = "the diff was cut and too few patches have been read")]
@@ -68,7 +68,7 @@ pub enum Rule {
     Repair,
 }
 
-impl Rule {
+impl TurnRule {
     /// The request that this rule leads to.
     pub fn next(self) -> RequestKind {
         match self {

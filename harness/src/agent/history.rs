@@ -29,13 +29,13 @@ pub(super) struct CallWithId {
 
 /// Keeps a running size, so that no attempt has to serialise the history to learn it.
 #[derive(Clone, Debug, Default)]
-pub(super) struct History {
+pub(super) struct MessageHistory {
     pub(super) messages: Vec<Message>,
     /// Each message with the comma or bracket after it.
     bytes: usize,
 }
 
-impl History {
+impl MessageHistory {
     pub(super) fn push(&mut self, message: Message) {
         self.bytes += message.size();
         self.messages.push(message);
@@ -145,7 +145,7 @@ mod tests {
 
     #[test]
     fn a_long_history_is_cut_oldest_first_and_only_in_the_copy() {
-        let mut history = History::default();
+        let mut history = MessageHistory::default();
         (0..11).for_each(|_| history.push(tool("x".repeat(12_000))));
         let lengths: Vec<_> = history.sent().iter().map(|sent| sent.text.len()).collect();
         assert!(history.size() <= LONGEST_HISTORY);
@@ -159,7 +159,7 @@ mod tests {
 
         #[test]
         fn the_running_size_is_the_serialised_size(text in r#"[\x00-\x22\\aé😀\x7f]{0,600}"#) {
-            let mut history = History::default();
+            let mut history = MessageHistory::default();
             history.push(Message::User(text.clone().into()));
             history.push(tool(text));
             let format = ReplyFormat::Json { name: "", schema: "" };

@@ -22,7 +22,7 @@ pub struct Machine<'a, T> {
 }
 
 /// Where a machine has got to.
-pub enum Step<T> {
+pub enum MachineStep<T> {
     /// It waits for its driver.
     Need(Need),
     /// It has ended, and must not be stepped again.
@@ -73,10 +73,12 @@ impl<'a, T> Machine<'a, T> {
     ///
     /// # Panics
     /// If the last request or call was dropped without an answer.
-    pub fn step(&mut self) -> Step<T> {
+    pub fn step(&mut self) -> MachineStep<T> {
         match self.rules.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
-            Poll::Ready(result) => Step::Done(result),
-            Poll::Pending => Step::Need(self.port.0.need.take().expect("a pause names its need")),
+            Poll::Ready(result) => MachineStep::Done(result),
+            Poll::Pending => {
+                MachineStep::Need(self.port.0.need.take().expect("a pause names its need"))
+            }
         }
     }
 

@@ -4,7 +4,6 @@
 //! a recording.
 
 mod answer;
-mod batch;
 mod billing;
 mod budget;
 mod call;
@@ -15,16 +14,17 @@ mod phase;
 mod request;
 mod response;
 mod retry;
+mod tool_turn;
 mod toolbox;
 
 pub use answer::AnswerFormat;
 pub use billing::Billing;
 pub use budget::{Budget, Limit, Spent};
 pub use call::{Signature, ToolCall};
-pub use event::{Event, Failure, Fault, Handling, Rule, Stop};
+pub use event::{Event, Failure, Fault, Handling, Stop, TurnRule};
 pub(crate) use history::middle_cut;
 pub(crate) use machine::Port;
-pub use machine::{Machine, Need, PendingCall, PendingRequest, Step};
+pub use machine::{Machine, MachineStep, Need, PendingCall, PendingRequest};
 pub use phase::{Phase, PhaseName};
 pub(crate) use phase::{Scrutiny, run};
 pub use request::{Offer, Request, RequestKind};

@@ -7,13 +7,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    AnswerFormat, Event, Failure, Machine, Offer, Port, Request, RequestKind, Rule, Signature,
-    Spent, Stop, Toolbox,
+    AnswerFormat, Event, Failure, Machine, Offer, Port, Request, RequestKind, Signature, Spent,
+    Stop, Toolbox, TurnRule,
     answer::Answer,
-    batch::{Executed, MOST_CALLS},
-    history::{History, Message},
+    history::{Message, MessageHistory},
     response::Reply,
     retry,
+    tool_turn::{ExecutedCall, MOST_CALLS},
 };
 use crate::{
     evidence::Tool,
@@ -74,7 +74,7 @@ impl Scrutiny {
 
 impl Phase {
     /// A discovery phase on its own, as a transcript records one. Its prompt is not known.
-    pub fn alone(policy: &Policy, mut toolbox: Toolbox) -> Machine<'static, Alone> {
+    pub fn alone(policy: &Policy, mut toolbox: Toolbox) -> Machine<'static, LonePhaseResult> {
         let phase = Self {
             name: PhaseName::new("discovery"),
             system: "",
@@ -90,7 +90,7 @@ impl Phase {
 }
 
 /// A lone phase's answer, and its toolbox afterwards.
-type Alone = (Result<Findings, Stop>, Toolbox);
+type LonePhaseResult = (Result<Findings, Stop>, Toolbox);
 
 /// Runs a phase to its answer.
 pub(crate) async fn run<A: Answer>(
@@ -100,10 +100,10 @@ pub(crate) async fn run<A: Answer>(
 ) -> Result<A, Stop> {
     port.budget().phase = Spent::default();
     port.tell(Event::Started(phase.name.clone())).await;
-    let mut history = History::default();
+    let mut history = MessageHistory::default();
     history.push(Message::System(phase.system.into()));
     history.push(Message::User(std::mem::take(&mut phase.prompt).into()));
-    let (history, state) = (Rc::new(history), State::default());
+    let (history, state) = (Rc::new(history), PhaseState::default());
     let answer = Conversation { port, phase, toolbox, history, state }.answer::<A>().await;
     let answer = answer.map_err(|stop| port.budget().check().map_or_else(Stop::from, |()| stop));
     let keys = answer.as_ref().map(|answer| answer.findings().iter().map(|f| f.key()).collect());
@@ -115,17 +115,17 @@ pub(super) struct Conversation<'a> {
     pub(super) port: &'a Port,
     pub(super) phase: Phase,
     pub(super) toolbox: &'a mut Toolbox,
-    history: Rc<History>,
-    pub(super) state: State,
+    history: Rc<MessageHistory>,
+    pub(super) state: PhaseState,
 }
 
 #[derive(Default)]
-pub(super) struct State {
+pub(super) struct PhaseState {
     /// Replies that had tool calls.
     pub(super) turns: u32,
     /// Turns granted to recover evidence.
     pub(super) rounds: u32,
-    pub(super) executed: Vec<Executed>,
+    pub(super) executed: Vec<ExecutedCall>,
     pub(super) seen: HashSet<Signature>,
     pub(super) is_recovering: bool,
     pub(super) allowed_paths: Option<Vec<String>>,
@@ -147,7 +147,7 @@ impl Conversation<'_> {
             let reply = self.request(kind, offer).await?;
             let rule = match offer {
                 Offer::Tools { tools, .. } if !reply.completion.calls.is_empty() => {
-                    self.batch(reply, tools).await?
+                    self.run_calls(reply, tools).await?
                 }
                 _ => {
                     let (text, reasoning) = (reply.completion.text, reply.completion.reasoning);
@@ -195,7 +195,7 @@ impl Conversation<'_> {
     }
 
     fn tools(&self) -> Offer {
-        let State { allowed_paths, allowed_calls, is_recovering, .. } = &self.state;
+        let PhaseState { allowed_paths, allowed_calls, is_recovering, .. } = &self.state;
         let only_patches = allowed_paths.is_some()
             || allowed_calls.is_some()
             || *is_recovering && self.toolbox.needs_patches();
@@ -204,21 +204,21 @@ impl Conversation<'_> {
     }
 
     /// The rule, if any, that keeps a reply without tool calls from being the answer.
-    fn objection(&mut self, kind: RequestKind, text: &str) -> Result<Option<Rule>, Failure> {
+    fn objection(&mut self, kind: RequestKind, text: &str) -> Result<Option<TurnRule>, Failure> {
         if !kind.offers_tools() {
             return if text.is_empty() { Err(Failure::NoText) } else { Ok(None) };
         }
         if self.needs_evidence() {
             let is_first = !self.state.was_nudged;
-            return is_first.then_some(Some(Rule::NeedsEvidence)).ok_or(Failure::NoEvidence);
+            return is_first.then_some(Some(TurnRule::NeedsEvidence)).ok_or(Failure::NoEvidence);
         }
         self.toolbox.number_handles();
         let may_recover = !self.state.is_recovering && self.toolbox.needs_patches();
-        Ok((may_recover && self.port.budget().affords_a_turn()).then_some(Rule::NeedsPatches))
+        Ok((may_recover && self.port.budget().affords_a_turn()).then_some(TurnRule::NeedsPatches))
     }
 
-    async fn reject(&mut self, text: &str, fault: ParseError) -> Result<Rule, Failure> {
-        let State { unusable, fault: last_fault, .. } = &mut self.state;
+    async fn reject(&mut self, text: &str, fault: ParseError) -> Result<TurnRule, Failure> {
+        let PhaseState { unusable, fault: last_fault, .. } = &mut self.state;
         *last_fault = fault.to_string();
         self.port.tell(Event::Unusable(last_fault.clone())).await;
         if unusable.last_chunk().is_some_and(|[a, b]| a == text && b == text) {
@@ -228,13 +228,13 @@ impl Conversation<'_> {
             return Err(Failure::OutOfRepairs(last_fault.clone()));
         }
         unusable.push(text.to_owned());
-        Ok(Rule::Repair)
+        Ok(TurnRule::Repair)
     }
 
     /// Takes the turn that `rule` grants, and tells the model what it may do now.
-    fn follow(&mut self, rule: Rule) {
+    fn follow(&mut self, rule: TurnRule) {
         let state = &mut self.state;
-        state.was_nudged |= rule == Rule::NeedsEvidence;
+        state.was_nudged |= rule == TurnRule::NeedsEvidence;
         if matches!(rule.next(), RequestKind::Recovery | RequestKind::Continuation) {
             state.is_recovering = true;
             state.rounds += 1;
@@ -245,7 +245,7 @@ impl Conversation<'_> {
     }
 
     /// No instruction quotes a policy limit, so that a recording still answers under another.
-    fn instruction(&self, rule: Rule) -> Option<Cow<'static, str>> {
+    fn instruction(&self, rule: TurnRule) -> Option<Cow<'static, str>> {
         let calls = (MOST_CALLS - self.state.executed.len()).min(2);
         let offer = |what: fmt::Arguments| {
             format!("{what} You have {calls} more tool calls. If you need none, answer now.").into()

@@ -10,7 +10,7 @@ use strum::Display;
 
 use super::{
     AnswerFormat, PhaseName,
-    history::{History, Message},
+    history::{Message, MessageHistory},
 };
 use crate::{evidence::Tool, sha256_hex};
 
@@ -94,7 +94,7 @@ pub struct Request {
     pub(super) timeout_ms: u64,
     /// How long the review may still take.
     pub time_left_ms: u64,
-    pub(super) history: Rc<History>,
+    pub(super) history: Rc<MessageHistory>,
     /// How many messages the phase's earlier requests have sent.
     pub(super) sent_before: usize,
 }

@@ -5,7 +5,7 @@ use std::{cmp::Reverse, collections::HashMap, rc::Rc};
 use itertools::Itertools;
 use serde_json::json;
 
-use super::{Change, Review, tools::matches_in};
+use super::{Change, RunningReview, tools::matches_in};
 use crate::{
     agent::{PhaseName, ToolCall},
     evidence::Tool,
@@ -23,7 +23,7 @@ const KEYWORDS: &str = "and assert async await bool boolean break case catch con
                         return self some str string super switch the this throw true try \
                         undefined use vec void while with yield";
 
-impl Review<'_> {
+impl RunningReview<'_> {
     /// One line for each name that other files use. They are hints, so no coverage records them.
     pub(super) async fn leads(&self) -> String {
         let change = self.change;
@@ -42,7 +42,7 @@ impl Review<'_> {
 
 /// The best mention ranks first, or in a large change common words would crowd out declarations.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-struct Score {
+struct Relevance {
     best: usize,
     total: usize,
 }
@@ -50,7 +50,7 @@ struct Score {
 /// The identifiers that matter most in the changed lines, each with the first file it is in.
 fn touched_names(change: &Change) -> Vec<(&str, &str)> {
     let declarers = DECLARERS.split(' ').collect_vec();
-    let mut scores = HashMap::<&str, (Score, &str)>::new();
+    let mut scores = HashMap::<&str, (Relevance, &str)>::new();
     for file in &change.files {
         for line in file.edits() {
             let mut is_declared = false;
@@ -59,8 +59,10 @@ fn touched_names(change: &Change) -> Vec<(&str, &str)> {
                 let points = if is_declared { 5 } else { 1 + usize::from(is_type) };
                 is_declared = declarers.contains(&word);
                 if !is_declared && (3..=100).contains(&word.len()) {
-                    let (score, _) = scores.entry(word).or_insert((Score::default(), &file.path));
-                    *score = Score { best: score.best.max(points), total: score.total + points };
+                    let (score, _) =
+                        scores.entry(word).or_insert((Relevance::default(), &file.path));
+                    *score =
+                        Relevance { best: score.best.max(points), total: score.total + points };
                 }
             }
         }

@@ -76,7 +76,7 @@ pub fn start<'a>(
 ) -> Machine<'a, Ending> {
     Machine::new(policy, async move |port| {
         let Selection { change, ignored } = assignment.select(policy);
-        let mut review = Review {
+        let mut review = RunningReview {
             port,
             assignment,
             change: &change,
@@ -97,7 +97,7 @@ pub fn start<'a>(
     })
 }
 
-struct Review<'a> {
+struct RunningReview<'a> {
     port: Port,
     assignment: &'a Assignment,
     /// The assignment's change without the ignored files, and their paths.
@@ -108,7 +108,7 @@ struct Review<'a> {
     losses: Vec<Loss>,
 }
 
-impl Review<'_> {
+impl RunningReview<'_> {
     /// A phase whose requests may write at most `ceiling` tokens.
     fn phase(&self, name: PhaseName, format: AnswerFormat, prompt: String, ceiling: u64) -> Phase {
         let mut policy = self.policy.agent;

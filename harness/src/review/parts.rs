@@ -12,24 +12,24 @@ const LEAST_USEFUL_ROOM: usize = LONGEST_DIFF / 4;
 
 /// A diff in parts.
 #[derive(Default)]
-pub(super) struct Parts<'a> {
-    pub(super) parts: Vec<Part<'a>>,
+pub(super) struct DiffParts<'a> {
+    pub(super) parts: Vec<DiffPart<'a>>,
     /// The files with a changed line that no part has room for.
     pub(super) clipped: Vec<&'a ChangedFile>,
 }
 
 /// What one phase is shown.
 #[derive(Default)]
-pub(super) struct Part<'a> {
+pub(super) struct DiffPart<'a> {
     /// The files that have lines in it.
     pub(super) files: Vec<&'a ChangedFile>,
     pub(super) diff: String,
 }
 
-impl<'a> Parts<'a> {
+impl<'a> DiffParts<'a> {
     pub(super) fn of(files: &'a [ChangedFile]) -> Self {
         let mut all = Self::default();
-        let mut part = Part::default();
+        let mut part = DiffPart::default();
         for file in files {
             let heading = file.heading();
             let lines = all.lines_to_show(file);
@@ -68,7 +68,7 @@ impl<'a> Parts<'a> {
     }
 }
 
-impl<'a> Part<'a> {
+impl<'a> DiffPart<'a> {
     fn room(&self) -> usize {
         LONGEST_DIFF.saturating_sub(self.diff.len())
     }
@@ -108,7 +108,7 @@ mod tests {
         ) {
             let files = shapes.iter().enumerate().map(|(n, lengths)| added_file(n, lengths));
             let files = files.collect_vec();
-            let Parts { parts, clipped } = Parts::of(&files);
+            let DiffParts { parts, clipped } = DiffParts::of(&files);
             let mut shown = Vec::new();
             for part in &parts {
                 prop_assert!(part.diff.len() <= LONGEST_DIFF);

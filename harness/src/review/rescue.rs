@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 
 use super::{
-    Loss, Review, prompts, route,
+    Loss, RunningReview, prompts, route,
     verifier_state::{RescueAttempt, VerifierState},
 };
 use crate::{
@@ -31,7 +31,7 @@ pub enum Rescue {
     Attempted(Vec<RescueAttempt>),
 }
 
-impl Review<'_> {
+impl RunningReview<'_> {
     pub(super) async fn rescue(&mut self, state: &mut VerifierState) -> Rescue {
         let mut decision = self.choose(state);
         let Rescue::Attempted(attempts) = &mut decision else { return decision };

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{doubt::priority, doubts};
 use crate::{
-    admission::{Candidate, CandidateFinding, CodeLocation, LineRange, Scope, Verdict},
+    admission::{CandidateFinding, CodeLocation, Correctness, LineRange, Scope, SubmittedReview},
     policy::Policy,
     text::clip,
     verification::{Publication, PublicationState, ReviewRecord, VerifiedReview},
@@ -29,7 +29,7 @@ pub fn submission(
     remarks: &[String],
     scope: &Scope,
     policy: &Policy,
-) -> Result<Candidate, NoRound> {
+) -> Result<SubmittedReview, NoRound> {
     let findings = publication.published.iter().map(|&id| {
         let (finding, candidate) = (&record.candidates[id.index()], verified.candidate(id));
         let (title, fix) = (&candidate.title, finding.suggested_fix.as_str());
@@ -63,8 +63,8 @@ pub fn submission(
     let least_sure = record.verdicts.iter().filter_map(|verdict| verdict.confidence).min();
     let doubts = doubts.iter().map(|doubt| format!("Also, {doubt}."));
     let remarks = remarks.iter().cloned().chain(doubts).map(|line| format!("\n{line}")).join("");
-    Ok(Candidate {
-        overall_correctness: if is_blocked { Verdict::Incorrect } else { Verdict::Correct },
+    Ok(SubmittedReview {
+        overall_correctness: if is_blocked { Correctness::Incorrect } else { Correctness::Correct },
         overall_explanation: format!(
             "{scope}\n\
              Candidates found: {found}. Confirmed and published: {published}. \

@@ -6,7 +6,8 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::{
-    Discovery, Loss, Protocol, Rescue, Review, Reviewed, prompts, verifier_state::VerifierState,
+    Discovery, Loss, Protocol, Rescue, Reviewed, RunningReview, prompts,
+    verifier_state::VerifierState,
 };
 use crate::{
     agent::{self, AnswerFormat, Phase, PhaseName, Stop, ToolCall, Toolbox},
@@ -20,7 +21,7 @@ use crate::{
 const MOST_ANCHORS: usize = 12;
 const OUTPUT_CEILING: u64 = 48_000;
 
-impl Review<'_> {
+impl RunningReview<'_> {
     pub(super) async fn verify(&mut self, discovery: Discovery) -> Result<Reviewed, Stop> {
         let change = self.change;
         let Discovery { candidates, coverage, unchecked, .. } = discovery;

@@ -14,8 +14,8 @@ use std::{
     process::{Command, Output, Stdio},
 };
 
-pub use objects::{Entry, EntryKind, Object, ObjectId, Objects, Tree};
-pub use worktree::{Change, IndexEntry, Status};
+pub use objects::{EntryKind, GitTreeEntry, Object, ObjectId, Objects, Tree};
+pub use worktree::{DirtyFile, IndexEntry, WorktreeStatus};
 
 /// Git could not answer.
 #[derive(Debug, thiserror::Error)]

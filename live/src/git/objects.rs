@@ -66,7 +66,7 @@ impl EntryKind {
 
 /// One name in a folder.
 #[derive(Clone, Debug)]
-pub struct Entry {
+pub struct GitTreeEntry {
     /// The name, which git does not require to be UTF-8.
     pub name: Vec<u8>,
     /// The object that it names.
@@ -74,7 +74,7 @@ pub struct Entry {
     mode: Vec<u8>,
 }
 
-impl Entry {
+impl GitTreeEntry {
     /// What it is.
     pub fn kind(&self) -> EntryKind {
         EntryKind::of_mode(&self.mode)
@@ -87,12 +87,12 @@ pub struct Tree {
     /// Its name.
     pub id: ObjectId,
     /// What it holds, in git's order.
-    pub entries: Vec<Entry>,
+    pub entries: Vec<GitTreeEntry>,
 }
 
 impl Tree {
     /// The entry called `name`.
-    pub fn get(&self, name: &str) -> Option<&Entry> {
+    pub fn get(&self, name: &str) -> Option<&GitTreeEntry> {
         self.entries.iter().find(|entry| entry.name == name.as_bytes())
     }
 
@@ -108,7 +108,7 @@ impl Tree {
             None => false,
         });
         let mut content = Vec::new();
-        for Entry { name, id, mode } in &self.entries {
+        for GitTreeEntry { name, id, mode } in &self.entries {
             let raw_id = hex::decode(&id.0).expect("an id is hex");
             content.extend([mode, &b" "[..], name, b"\0", &raw_id].concat());
         }
@@ -127,7 +127,7 @@ impl Tree {
             let (mode, name) = head.splitn(2, |&byte| byte == b' ').collect_tuple()?;
             let (raw_id, tail) = tail[1..].split_at_checked(id.0.len() / 2)?;
             let id = ObjectId(hex::encode(raw_id));
-            entries.push(Entry { name: name.into(), id, mode: mode.into() });
+            entries.push(GitTreeEntry { name: name.into(), id, mode: mode.into() });
             rest = tail;
         }
         Some(Self { id, entries })
@@ -172,8 +172,12 @@ impl Objects {
     }
 
     /// What `path`, with `/` between its parts, is in a commit. Links are not followed.
-    pub fn entry(&mut self, commit: &ObjectId, path: &str) -> Result<Option<Entry>, GitError> {
-        let mut found: Option<Entry> = None;
+    pub fn entry(
+        &mut self,
+        commit: &ObjectId,
+        path: &str,
+    ) -> Result<Option<GitTreeEntry>, GitError> {
+        let mut found: Option<GitTreeEntry> = None;
         for name in path.split('/') {
             let folder = match &found {
                 None => commit,

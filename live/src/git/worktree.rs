@@ -8,7 +8,7 @@ use super::{EntryKind, Git, GitError, ObjectId, checked, command};
 
 /// A tracked path that differs from `HEAD`.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Change {
+pub struct DirtyFile {
     /// Git's two status letters: for the index, then for the worktree.
     pub letters: String,
     /// The path from the top of the worktree.
@@ -17,13 +17,13 @@ pub struct Change {
 
 /// What is checked out, and how the worktree differs from it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Status {
+pub struct WorktreeStatus {
     /// The branch, unless `HEAD` is detached.
     pub branch: Option<String>,
     /// The commit, unless there is none yet.
     pub head: Option<ObjectId>,
     /// Changes to tracked files, staged or not.
-    pub changes: Vec<Change>,
+    pub changes: Vec<DirtyFile>,
 }
 
 /// A path that the next commit would hold.
@@ -42,11 +42,11 @@ impl Git {
     ///
     /// The user's line-ending settings and clean filters (such as Git LFS) apply, because they
     /// define what an unchanged file looks like on disk.
-    pub fn status(&self) -> Result<Status, GitError> {
+    pub fn status(&self) -> Result<WorktreeStatus, GitError> {
         let question = "status --porcelain=v2 -z --branch --no-ahead-behind --no-renames \
                         --untracked-files=no --ignore-submodules=untracked";
         let answer = self.run(&question.split(' ').collect_vec())?;
-        let mut status = Status::default();
+        let mut status = WorktreeStatus::default();
         for record in String::from_utf8_lossy(&answer).split_terminator('\0') {
             if let Some(id) = record.strip_prefix("# branch.oid ") {
                 status.head = ObjectId::parse(id);
@@ -74,10 +74,10 @@ impl Git {
     }
 }
 
-fn change(record: &str) -> Option<Change> {
+fn change(record: &str) -> Option<DirtyFile> {
     let fields = if record.starts_with('u') { 11 } else { 9 };
     let mut fields = record.splitn(fields, ' ');
-    Some(Change { letters: fields.nth(1)?.replace('.', " "), path: fields.last()?.into() })
+    Some(DirtyFile { letters: fields.nth(1)?.replace('.', " "), path: fields.last()?.into() })
 }
 
 fn index_entry(record: &str) -> Option<IndexEntry> {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use retrial_corpus::recording::{Header, Recording};
-use retrial_harness::{admission::Candidate, review::submission};
+use retrial_harness::{admission::SubmittedReview, review::submission};
 use retrial_replay::recording::{Conclusion, NoReview, RecordingResult, replay};
 
 use super::{Halt, Job, PlannedJob, ReviewError, ReviewEvent, Reviewer};
@@ -90,7 +90,7 @@ impl<'a> FinishedReview<'a> {
     }
 
     /// The review as a round of a loop, if there is a review. Its explanation ends with `remarks`.
-    pub fn submission(&self, remarks: &[String]) -> Result<Option<Candidate>, ReviewError> {
+    pub fn submission(&self, remarks: &[String]) -> Result<Option<SubmittedReview>, ReviewError> {
         let Ok(Conclusion { record, verified, publication, .. }) = &self.conclusion else {
             return Ok(None);
         };

@@ -9,7 +9,7 @@ use std::{
 
 use retrial_corpus::recording::{Attempt, End, Line, Recording, Tape, ToolRun, Writer};
 use retrial_harness::{
-    agent::{Need, ParsedResponse, Request, Response, Step},
+    agent::{MachineStep, Need, ParsedResponse, Request, Response},
     evidence::Tool,
     review::{self, tools},
     sha256_hex,
@@ -57,10 +57,12 @@ impl Reviewer {
             let step = machine.step();
             let spent = machine.budget().total;
             match step {
-                Step::Done(_) if has_ended => break,
-                Step::Done(ending) => break keep(Line::End(Box::new(End::new(&ending, &spent))))?,
-                Step::Need(Need::Event(event)) => on_event(ReviewEvent::Phase(&event)),
-                Step::Need(Need::Model(pending)) => {
+                MachineStep::Done(_) if has_ended => break,
+                MachineStep::Done(ending) => {
+                    break keep(Line::End(Box::new(End::new(&ending, &spent))))?;
+                }
+                MachineStep::Need(Need::Event(event)) => on_event(ReviewEvent::Phase(&event)),
+                MachineStep::Need(Need::Model(pending)) => {
                     let phase = &pending.request.phase;
                     let answered = answered_by_phase.entry(phase.clone()).or_insert(0);
                     let attempt = tape.attempt(phase);
@@ -91,7 +93,7 @@ impl Reviewer {
                     pending.answer(parsed, attempt.took_ms());
                     keep(Line::Attempt(attempt))?;
                 }
-                Step::Need(Need::Tool(pending)) => {
+                MachineStep::Need(Need::Tool(pending)) => {
                     match tape.tool(&pending.phase, &pending.call.signature) {
                         Some(run) => pending.answer(Arc::clone(&run.result), run.elapsed_ms),
                         None if has_ended => return Err(ReviewError::Stale),

@@ -6,8 +6,8 @@ use itertools::Itertools;
 use retrial_harness::admission::{
     Refusal,
     answers::{
-        Disposition, Instructions, Prescription, Resolved, Ruling, Shown, ShownReview,
-        StagedCandidate, Status,
+        Disposition, Instructions, LoopStatus, Prescription, Resolved, Ruling, Shown, ShownReview,
+        StagedCandidate,
     },
 };
 
@@ -42,9 +42,9 @@ impl Session {
     }
 
     /// Where the loop stands.
-    pub fn status(&self) -> Result<Status> {
+    pub fn status(&self) -> Result<LoopStatus> {
         let (history, terms) = (&self.history, &self.base.terms);
-        Ok(Status {
+        Ok(LoopStatus {
             instance: self.seen.instance.clone(),
             program: terms.program.clone(),
             state: history.state.clone(),

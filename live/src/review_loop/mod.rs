@@ -23,7 +23,7 @@ use retrial_harness::admission::{BadInstance, answers::Refused};
 pub use commands::{recover, reopen, resolve, seal, show, status, submit};
 pub use init::{Agent, init};
 pub use schema::Schema;
-pub use session::{Access, Session, Target};
+pub use session::{Access, LoopLocation, Session};
 pub(crate) use tree::reviewed_tree;
 pub use verify::{Attestations, verify};
 pub use write::{read_review, reset};

@@ -1,6 +1,6 @@
 //! A repository's output schema.
 
-use retrial_harness::admission::{Candidate, Flaw};
+use retrial_harness::admission::{Flaw, SubmittedReview};
 use serde_json::Value;
 
 /// A review with more violations than this is told only the first.
@@ -20,8 +20,8 @@ impl Schema {
     }
 
     /// Reads a review that must meet this schema.
-    pub fn read(&self, review: &[u8]) -> Result<Candidate, Flaw> {
-        Candidate::read(review, |review| {
+    pub fn read(&self, review: &[u8]) -> Result<SubmittedReview, Flaw> {
+        SubmittedReview::read(review, |review| {
             let violations = self.0.iter_errors(review).take(VIOLATIONS_SHOWN);
             let described = violations.map(|violation| match violation.instance_path().as_str() {
                 "" => violation.masked_with("the review").to_string(),

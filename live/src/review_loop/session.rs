@@ -6,18 +6,18 @@ use itertools::Itertools;
 use retrial_corpus::boatstack::{STORES, Staged, Store};
 use retrial_harness::{
     admission::{
-        ATTESTATION_FOLDER, Binding, Claim, Evaluation, History, Instance, Observation, Refusal,
-        State, answers::Refused,
+        ATTESTATION_FOLDER, Binding, CandidateEvaluation, Claim, History, Instance, LoopSnapshot,
+        Refusal, State, answers::Refused,
     },
     sha256_hex,
 };
 
 use super::{LoopError, Result, base::Base, handouts::Handouts, lock::Lock, tree};
-use crate::git::{Change, Git, ObjectId, Objects, Status};
+use crate::git::{DirtyFile, Git, ObjectId, Objects, WorktreeStatus};
 
 /// Which loop a command is about.
 #[derive(Clone, Debug)]
-pub struct Target {
+pub struct LoopLocation {
     /// Any folder in the repository.
     pub repo: PathBuf,
     /// The loop's name, where it is not the branch's.
@@ -42,34 +42,34 @@ pub struct Session {
     pub(super) store: Store,
     pub(super) history: History,
     /// Without the staged review, which costs a diff to evaluate.
-    pub(super) seen: Observation,
+    pub(super) seen: LoopSnapshot,
     pub(super) range: (ObjectId, ObjectId),
     _lock: Option<Lock>,
 }
 
 impl Session {
     /// Reads the repository and the store.
-    pub fn open(target: &Target, access: Access) -> Result<Self> {
-        let (git, objects) = Git::open_with_objects(&target.repo)?;
+    pub fn open(location: &LoopLocation, access: Access) -> Result<Self> {
+        let (git, objects) = Git::open_with_objects(&location.repo)?;
         let (commits, status) =
-            both(|| Commits::read(&git, objects, &target.base), || git.status());
-        let (status, Commits { base, merge_base, head, reviewed_tree }) = (status?, commits?);
+            both(|| CommitFacts::read(&git, objects, &location.base), || git.status());
+        let (status, CommitFacts { base, merge_base, head, reviewed_tree }) = (status?, commits?);
         if status.head.as_ref() != Some(&head) {
             return Err(LoopError::HeadMoved);
         }
-        let (instance, store) = locate(&git, target, &status)?;
+        let (instance, store) = locate(&git, location, &status)?;
         let lock = (access == Access::Write).then(|| lock(&git, &instance, &store)).transpose()?;
         let history = store.history()?;
         let history =
             history.unwrap_or_else(|| History::new(&instance, base.terms.program.clone()));
-        let is_attestation = |change: &&Change| {
+        let is_attestation = |change: &&DirtyFile| {
             change.path.strip_prefix(ATTESTATION_FOLDER).is_some_and(|rest| rest.starts_with('/'))
         };
         let dirt = status.changes.iter().filter(|change| !is_attestation(change)).collect_vec();
         let listing = dirt.iter().map(|c| format!("{} {}", c.letters, c.path)).join("\n");
-        let seen = Observation {
+        let seen = LoopSnapshot {
             instance,
-            base_ref: target.base.clone(),
+            base_ref: location.base.clone(),
             merge_base: merge_base.to_string(),
             head_commit: head.to_string(),
             reviewed_tree,
@@ -97,19 +97,19 @@ impl Session {
     }
 
     /// The observation with `staged` as its review.
-    pub(super) fn observe(&self, staged: Option<&Staged>) -> Result<Observation> {
+    pub(super) fn observe(&self, staged: Option<&Staged>) -> Result<LoopSnapshot> {
         let evaluate = |staged: &Staged| self.evaluate(staged, &self.range.0);
-        Ok(Observation { candidate: staged.map(evaluate).transpose()?, ..self.seen.clone() })
+        Ok(LoopSnapshot { candidate: staged.map(evaluate).transpose()?, ..self.seen.clone() })
     }
 
     /// Evaluates a review of the changes from `from` to the head.
-    pub(super) fn evaluate(&self, staged: &Staged, from: &ObjectId) -> Result<Evaluation> {
+    pub(super) fn evaluate(&self, staged: &Staged, from: &ObjectId) -> Result<CandidateEvaluation> {
         let Staged { review, binding } = staged;
         let read = self.base.schema()?.read(review);
         let findings = read.as_ref().map_or(&[][..], |read| &read.findings);
         let anchors = tree::anchors(&self.git, (from, &self.range.1), findings)?;
         let (root, policy) = (self.git.root().to_string_lossy(), &self.base.terms.policy);
-        Ok(Evaluation::new(review, read, binding.clone(), (&anchors, &root), policy))
+        Ok(CandidateEvaluation::new(review, read, binding.clone(), (&anchors, &root), policy))
     }
 
     pub(super) fn refuse(&self, refusal: impl Into<Refusal>) -> LoopError {
@@ -118,14 +118,14 @@ impl Session {
 }
 
 /// The facts that come from commits alone.
-struct Commits {
+struct CommitFacts {
     base: Base,
     merge_base: ObjectId,
     head: ObjectId,
     reviewed_tree: String,
 }
 
-impl Commits {
+impl CommitFacts {
     fn read(git: &Git, mut objects: Objects, base_name: &str) -> Result<Self> {
         let (base, head) = (objects.commit(base_name)?, objects.commit("HEAD")?);
         let (read, merge_base) = both(
@@ -148,8 +148,12 @@ fn both<A, B: Send>(here: impl FnOnce() -> A, beside: impl FnOnce() -> B + Send)
     })
 }
 
-pub(super) fn locate(git: &Git, target: &Target, status: &Status) -> Result<(Instance, Store)> {
-    let instance = match (&target.delivery, &status.branch) {
+pub(super) fn locate(
+    git: &Git,
+    location: &LoopLocation,
+    status: &WorktreeStatus,
+) -> Result<(Instance, Store)> {
+    let instance = match (&location.delivery, &status.branch) {
         (Some(instance), _) => instance.clone(),
         (None, Some(branch)) => Instance::of_branch(branch)?,
         (None, None) => return Err(LoopError::Detached),

@@ -12,13 +12,13 @@ use retrial_corpus::{
     boatstack::{self, Staged},
 };
 use retrial_harness::admission::{
-    Authority, Binding, Claim, KernelReceipt, Refusal, Scope, Step, Write,
+    Authority, Binding, Claim, KernelReceipt, PlannedTransition, Refusal, Scope, Write,
     answers::{Archived, Submitted},
     canonical::review_fingerprint,
 };
 
 use super::{
-    LoopError, Result, Session, Target,
+    LoopError, LoopLocation, Result, Session,
     lock::{BoatstackLock, Lock},
     session,
 };
@@ -31,7 +31,8 @@ impl Session {
     /// Records a review as a round, if it is of the current change. `claim` is what the person who
     /// submits it says of that.
     pub fn submit(self, review: Vec<u8>, claim: &Claim, actor: &str) -> Result<Submitted> {
-        let Step { writes, receipt, after } = self.plan_submission(review, claim, actor)?;
+        let PlannedTransition { writes, receipt, after } =
+            self.plan_submission(review, claim, actor)?;
         self.write(writes)?;
         self.handouts().clear()?;
         keep_copies(&self.git)?;
@@ -48,7 +49,12 @@ impl Session {
     }
 
     /// The writes that a submission makes. A refused review is staged.
-    pub fn plan_submission(&self, review: Vec<u8>, claim: &Claim, actor: &str) -> Result<Step> {
+    pub fn plan_submission(
+        &self,
+        review: Vec<u8>,
+        claim: &Claim,
+        actor: &str,
+    ) -> Result<PlannedTransition> {
         let possible = self.possible_scopes(&review)?;
         let binding = Binding::new(&review, claim, &possible, &self.seen.scope());
         let staged = Staged { review, binding };
@@ -86,8 +92,12 @@ impl Session {
         self.carry_out(self.history.recover(&self.seen, &self.base.terms, &now(actor)))
     }
 
-    fn carry_out(&self, step: std::result::Result<Step, Refusal>) -> Result<KernelReceipt> {
-        let Step { writes, receipt, .. } = step.map_err(|refusal| self.refuse(refusal))?;
+    fn carry_out(
+        &self,
+        step: std::result::Result<PlannedTransition, Refusal>,
+    ) -> Result<KernelReceipt> {
+        let PlannedTransition { writes, receipt, .. } =
+            step.map_err(|refusal| self.refuse(refusal))?;
         self.write(writes)?;
         keep_copies(&self.git)?;
         Ok(receipt)
@@ -112,9 +122,9 @@ pub(super) fn keep_copies(git: &Git) -> Result<()> {
 }
 
 /// Archives a loop's store. It reads neither the store nor the base, since either may be broken.
-pub fn reset(target: &Target) -> Result<Archived> {
-    let git = Git::open(&target.repo)?;
-    let (instance, store) = session::locate(&git, target, &git.status()?)?;
+pub fn reset(location: &LoopLocation) -> Result<Archived> {
+    let git = Git::open(&location.repo)?;
+    let (instance, store) = session::locate(&git, location, &git.status()?)?;
     let _lock = session::lock(&git, &instance, &store)?;
     if !store.folder().is_dir() {
         return Err(session::refused(&instance, None, &Refusal::NoStore));

@@ -10,7 +10,7 @@ use retrial_corpus::{
     recording::{End, Recording, Tape},
 };
 use retrial_harness::{
-    agent::{self, Event, Need, ParsedResponse, PendingRequest, PhaseName, Response, Spent},
+    agent::{Event, MachineStep, Need, ParsedResponse, PendingRequest, PhaseName, Response, Spent},
     evidence::Tool,
     policy::Policy,
     review::{self, Ending, Loss},
@@ -83,18 +83,18 @@ fn run(recording: &Recording, policy: &Policy, observer: &mut impl Observer) -> 
     let mut player = Player { policy, tape: Tape::new(recording), phases: Vec::new(), open: None };
     let ending = loop {
         let answered = match machine.step() {
-            agent::Step::Done(ending) => break Ok(ending),
-            agent::Step::Need(Need::Event(event)) => {
+            MachineStep::Done(ending) => break Ok(ending),
+            MachineStep::Need(Need::Event(event)) => {
                 observer.event(&event);
                 player.note(event, &machine.budget().phase);
                 Ok(())
             }
-            agent::Step::Need(Need::Model(pending)) => {
+            MachineStep::Need(Need::Model(pending)) => {
                 observer.request(&pending.request);
                 let phase = pending.request.phase.clone();
                 player.respond(pending).map_err(|divergence| (phase, divergence))
             }
-            agent::Step::Need(Need::Tool(pending)) => {
+            MachineStep::Need(Need::Tool(pending)) => {
                 match player.tape.tool(&pending.phase, &pending.call.signature) {
                     Some(run) => {
                         pending.answer(Arc::clone(&run.result), run.elapsed_ms);

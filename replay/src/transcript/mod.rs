@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use retrial_corpus::gaston::transcripts::Transcript;
 use retrial_harness::{
-    agent::{self, Event, Need, Phase, Request, RequestKind, Toolbox},
+    agent::{Event, MachineStep, Need, Phase, Request, RequestKind, Toolbox},
     policy::Policy,
 };
 
@@ -20,14 +20,14 @@ pub use self::{
 
 /// What `policy` makes of a transcript that was recorded under `recorded`.
 pub fn replay(transcript: &Transcript, recorded: &Policy, policy: &Policy) -> TranscriptResult {
-    run(transcript, labels(transcript, recorded, policy).as_deref(), policy, &mut ())
+    run(transcript, recorded_kinds(transcript, recorded, policy).as_deref(), policy, &mut ())
 }
 
 /// The same replay, step by step.
 pub fn steps(transcript: &Transcript, recorded: &Policy, policy: &Policy) -> Vec<Step> {
     let mut narrator = Narrator::default();
-    let labels = labels(transcript, recorded, policy);
-    let result = run(transcript, labels.as_deref(), policy, &mut narrator);
+    let recorded_kinds = recorded_kinds(transcript, recorded, policy);
+    let result = run(transcript, recorded_kinds.as_deref(), policy, &mut narrator);
     narrator.finish(result.cause.as_ref().filter(|_| result.outcome == Outcome::Diverged))
 }
 
@@ -46,7 +46,11 @@ impl Observer for Vec<RequestKind> {
 }
 
 /// The kind of request that each response answered, unless `policy` must ask for the same kinds.
-fn labels(transcript: &Transcript, recorded: &Policy, policy: &Policy) -> Option<Vec<RequestKind>> {
+fn recorded_kinds(
+    transcript: &Transcript,
+    recorded: &Policy,
+    policy: &Policy,
+) -> Option<Vec<RequestKind>> {
     (recorded.conversation() != policy.conversation()).then(|| {
         let mut kinds = Vec::new();
         run(transcript, None, recorded, &mut kinds);
@@ -56,7 +60,7 @@ fn labels(transcript: &Transcript, recorded: &Policy, policy: &Policy) -> Option
 
 fn run(
     transcript: &Transcript,
-    labels: Option<&[RequestKind]>,
+    recorded_kinds: Option<&[RequestKind]>,
     policy: &Policy,
     observer: &mut impl Observer,
 ) -> TranscriptResult {
@@ -65,26 +69,27 @@ fn run(
     let mut findings = Vec::new();
     let cause = loop {
         match machine.step() {
-            agent::Step::Done((answer, _)) => break answer.err().map(Cause::from),
-            agent::Step::Need(Need::Event(Event::Ended(Ok(keys)))) => {
+            MachineStep::Done((answer, _)) => break answer.err().map(Cause::from),
+            MachineStep::Need(Need::Event(Event::Ended(Ok(keys)))) => {
                 findings.clone_from(&keys);
                 observer.event(&Event::Ended(Ok(keys)));
             }
-            agent::Step::Need(Need::Event(event)) => observer.event(&event),
-            agent::Step::Need(Need::Model(pending)) => {
+            MachineStep::Need(Need::Event(event)) => observer.event(&event),
+            MachineStep::Need(Need::Model(pending)) => {
                 let (request, kind) = (responses + 1, pending.request.kind);
                 observer.request(&pending.request);
                 let Some(response) = transcript.responses.get(responses) else {
                     break Some(Divergence::NoResponse { request, kind }.into());
                 };
-                let recorded = labels.map_or(Some(kind), |labels| labels.get(responses).copied());
+                let recorded =
+                    recorded_kinds.map_or(Some(kind), |kinds| kinds.get(responses).copied());
                 if recorded != Some(kind) {
                     break Some(Divergence::OtherKind { request, kind, recorded }.into());
                 }
                 responses += 1;
                 pending.answer(response, 0);
             }
-            agent::Step::Need(Need::Tool(pending)) => match transcript.tools.get(tools) {
+            MachineStep::Need(Need::Tool(pending)) => match transcript.tools.get(tools) {
                 Some(next) if next.name == pending.call.name => {
                     tools += 1;
                     pending.answer(Arc::clone(&next.result), 0);

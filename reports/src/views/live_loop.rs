@@ -1,9 +1,9 @@
 //! The answers of `retrial loop`, for a terminal.
 
 use retrial_harness::admission::{
-    Doubt, Evaluation, JournalRound, KernelReceipt, Transition,
+    CandidateEvaluation, Doubt, JournalRound, KernelReceipt, Transition,
     answers::{
-        Archived, Installed, Resolved, Sealed, Shown, ShownReview, Status, Submitted, Verified,
+        Archived, Installed, LoopStatus, Resolved, Sealed, Shown, ShownReview, Submitted, Verified,
     },
 };
 
@@ -40,7 +40,7 @@ pub fn submitted(answer: &Submitted) -> Document {
 }
 
 /// Where a loop stands.
-pub fn status(answer: &Status) -> Document {
+pub fn status(answer: &LoopStatus) -> Document {
     let (seen, policy) = (&answer.observation, &answer.policy);
     let blocking = crate::words::and(policy.blocking_priorities());
     let mut opening = Section::new("");
@@ -136,7 +136,7 @@ fn rounds(rounds: &[JournalRound]) -> Section {
     section
 }
 
-fn staged(evaluation: &Evaluation) -> Section {
+fn staged(evaluation: &CandidateEvaluation) -> Section {
     let mut section = Section::new("Staged review");
     let tree = short(&evaluation.reviewed_tree);
     section.say(format!("It was submitted for tree {tree}, and is not a round."));

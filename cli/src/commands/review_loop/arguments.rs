@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use retrial_harness::admission::{ATTESTATION_FOLDER, Instance};
-use retrial_live::review_loop::{Agent, DEFAULT_BASE, Target};
+use retrial_live::review_loop::{Agent, DEFAULT_BASE, LoopLocation};
 
 use crate::output::TextOrJson;
 
@@ -33,7 +33,7 @@ pub(super) enum Command {
         agent: Vec<Agent>,
     },
     /// Say what to review and how
-    Resolve(Which),
+    Resolve(LoopArgs),
     /// Record a review as the next round
     #[command(mut_arg("actor", |actor| actor.required(true)))]
     Submit {
@@ -47,7 +47,7 @@ pub(super) enum Command {
         #[arg(long, value_name = "ID")]
         merge_base: Option<String>,
         #[command(flatten)]
-        which: Which,
+        which: LoopArgs,
     },
     /// Print a round's findings
     Show {
@@ -55,17 +55,17 @@ pub(super) enum Command {
         #[arg(long, value_name = "N")]
         round: Option<u32>,
         #[command(flatten)]
-        which: Which,
+        which: LoopArgs,
     },
     /// Say where the loop stands and what to do next
-    Status(Which),
+    Status(LoopArgs),
     /// Write the attestation of a loop that has converged
     Seal {
         /// Write it here, from the top of the repository, in place of .github/reviews
         #[arg(long, value_name = "FILE")]
         output: Option<PathBuf>,
         #[command(flatten)]
-        which: Which,
+        which: LoopArgs,
     },
     /// Fail unless a commit is attested under its base's policy
     Verify {
@@ -84,23 +84,23 @@ pub(super) enum Command {
     },
     /// Start a new generation of a loop that has converged or escalated
     #[command(mut_arg("actor", |actor| actor.required(true)))]
-    Reopen(Which),
+    Reopen(LoopArgs),
     /// Clear a command that was interrupted
     #[command(mut_arg("actor", |actor| actor.required(true)))]
-    Recover(Which),
+    Recover(LoopArgs),
     /// Archive the loop's store and start afresh
     Reset {
         /// Confirm it
         #[arg(long, required = true)]
         confirm: bool,
         #[command(flatten)]
-        which: Which,
+        which: LoopArgs,
     },
 }
 
 /// Which loop, and who is asking.
 #[derive(clap::Args)]
-pub(super) struct Which {
+pub(super) struct LoopArgs {
     /// The loop's name [default: the branch's]
     #[arg(long, value_name = "NAME")]
     delivery: Option<Instance>,
@@ -112,9 +112,9 @@ pub(super) struct Which {
     actor: Option<String>,
 }
 
-impl Which {
-    pub(super) fn target(&self, repo: PathBuf) -> Target {
-        Target { repo, delivery: self.delivery.clone(), base: self.base.clone() }
+impl LoopArgs {
+    pub(super) fn location(&self, repo: PathBuf) -> LoopLocation {
+        LoopLocation { repo, delivery: self.delivery.clone(), base: self.base.clone() }
     }
 
     /// A command that records the actor requires one, so the stand-in is only ever printed.

@@ -9,7 +9,7 @@ use retrial_live::review_loop::{self, Attestations, LoopError};
 use retrial_reports::{Document, views::live_loop as view};
 
 pub use self::arguments::Args;
-use self::arguments::{Command, Which};
+use self::arguments::{Command, LoopArgs};
 use crate::{
     exit::{Exit, Result},
     output::{self, TextOrJson},
@@ -21,24 +21,26 @@ pub fn run(Args { command, repo, format }: Args) -> Result {
         format: format.unwrap_or(usual),
         bare_refusal: matches!(command, Command::Reopen(_) | Command::Recover(_)),
     };
-    let target = |which: &Which| which.target(repo.clone());
+    let location = |which: &LoopArgs| which.location(repo.clone());
     match &command {
         Command::Init { agent } => printer.print(review_loop::init(&repo, agent), view::installed),
         Command::Resolve(which) => {
-            printer.print(review_loop::resolve(&target(which), which.actor()), view::resolved)
+            printer.print(review_loop::resolve(&location(which), which.actor()), view::resolved)
         }
         Command::Submit { findings, tree, merge_base, which } => {
             let claim = Claim { reviewed_tree: tree.clone(), merge_base: merge_base.clone() };
             let read_review = || review_loop::read_review(findings);
-            let answer = review_loop::submit(&target(which), read_review, &claim, which.actor());
+            let answer = review_loop::submit(&location(which), read_review, &claim, which.actor());
             printer.print(answer, view::submitted)
         }
         Command::Show { round, which } => {
-            printer.print(review_loop::show(&target(which), *round), view::shown)
+            printer.print(review_loop::show(&location(which), *round), view::shown)
         }
-        Command::Status(which) => printer.print(review_loop::status(&target(which)), view::status),
+        Command::Status(which) => {
+            printer.print(review_loop::status(&location(which)), view::status)
+        }
         Command::Seal { output, which } => {
-            printer.print(review_loop::seal(&target(which), output.as_deref()), view::sealed)
+            printer.print(review_loop::seal(&location(which), output.as_deref()), view::sealed)
         }
         Command::Verify { base, head, dir, receipt } => {
             let wanted =
@@ -51,13 +53,13 @@ pub fn run(Args { command, repo, format }: Args) -> Result {
             printer.print(Ok(answer), view::verified).map(|_| exit)
         }
         Command::Reopen(which) => {
-            printer.print(review_loop::reopen(&target(which), which.actor()), view::transition)
+            printer.print(review_loop::reopen(&location(which), which.actor()), view::transition)
         }
         Command::Recover(which) => {
-            printer.print(review_loop::recover(&target(which), which.actor()), view::transition)
+            printer.print(review_loop::recover(&location(which), which.actor()), view::transition)
         }
         Command::Reset { which, .. } => {
-            printer.print(review_loop::reset(&target(which)), view::archived)
+            printer.print(review_loop::reset(&location(which)), view::archived)
         }
     }
 }

@@ -5,9 +5,9 @@ mod search;
 
 use itertools::Itertools;
 
-use self::search::Search;
+use self::search::DiscoveryState;
 use super::{
-    Discovery, Loss, Protocol, Review,
+    Discovery, Loss, Protocol, RunningReview,
     prompts::{self, Brief},
     risk_lanes,
 };
@@ -21,12 +21,12 @@ const LANE_OUTPUT_CEILING: u64 = 16_000;
 /// Discovery leaves this many requests for the verifier: a turn of tool calls, an answer and a retry.
 const VERIFIER_REQUESTS: u64 = 3;
 
-impl Review<'_> {
+impl RunningReview<'_> {
     pub(super) async fn discover(&mut self) -> Result<Discovery, Stop> {
         if self.change.files.is_empty() && !self.ignored.is_empty() {
-            return Ok(Search::new(String::new()).finish(self.ignored));
+            return Ok(DiscoveryState::new(String::new()).finish(self.ignored));
         }
-        let mut search = Search::new(self.leads().await);
+        let mut search = DiscoveryState::new(self.leads().await);
         let unreadable = self.change.files.iter().filter(|file| file.patch.is_none());
         search.leave_unread(unreadable, UnreadCause::NoPatch);
         match self.assignment.protocol {
@@ -53,7 +53,7 @@ impl Review<'_> {
         discovery
     }
 
-    async fn search_lanes(&mut self, search: &mut Search) -> Result<(), Stop> {
+    async fn search_lanes(&mut self, search: &mut DiscoveryState) -> Result<(), Stop> {
         let change = self.change;
         let lanes = risk_lanes(&change.files).into_iter();
         for lane in lanes.take(self.policy.review.risk_lanes as usize) {

@@ -2,12 +2,12 @@
 
 use itertools::Itertools;
 
-use super::{Search, VERIFIER_REQUESTS};
+use super::{DiscoveryState, VERIFIER_REQUESTS};
 use crate::{
     agent::{PhaseName, Stop, Toolbox},
     review::{
-        Loss, Review,
-        parts::{Part, Parts},
+        Loss, RunningReview,
+        parts::{DiffPart, DiffParts},
         prompts::{self, Brief},
     },
     verification::UnreadCause,
@@ -16,10 +16,10 @@ use crate::{
 /// Tools usually add this many requests to a phase, and each sends the prompt again.
 const REQUESTS_FOR_TOOLS: usize = 2;
 
-impl Review<'_> {
+impl RunningReview<'_> {
     /// Gives each part a phase while the budget lasts. Only the first can fail the review.
-    pub(super) async fn read_in_parts(&mut self, search: &mut Search) -> Result<(), Stop> {
-        let Parts { parts, clipped } = Parts::of(&self.change.files);
+    pub(super) async fn read_in_parts(&mut self, search: &mut DiscoveryState) -> Result<(), Stop> {
+        let DiffParts { parts, clipped } = DiffParts::of(&self.change.files);
         search.leave_unread(clipped, UnreadCause::LongLine);
         let first_with_tools = parts.len() - self.parts_that_can_explore(&parts, search);
         for (index, part) in parts.iter().enumerate() {
@@ -58,13 +58,13 @@ impl Review<'_> {
     /// How many parts, counted from the last, the budget can give tools and still read them all.
     ///
     /// It is settled before any is read, so that trying one part again changes no other's request.
-    fn parts_that_can_explore(&self, parts: &[Part], search: &Search) -> usize {
+    fn parts_that_can_explore(&self, parts: &[DiffPart], search: &DiscoveryState) -> usize {
         if parts.len() == 1 || self.policy.agent.require_initial_tool_call {
             return parts.len();
         }
         let nothing = Brief { focus: String::new(), files: &[], diff: "", is_cut: false };
         let empty = self.finder_phase(PhaseName::new("discovery"), search, &nothing, u64::MAX);
-        let size = |part: &Part| empty.system.len() + empty.prompt.len() + part.diff.len();
+        let size = |part: &DiffPart| empty.system.len() + empty.prompt.len() + part.diff.len();
         let mut requests = parts.len() as u64 + VERIFIER_REQUESTS;
         let mut bytes: usize = parts.iter().map(size).sum();
         let affordable = parts.iter().rev().take_while(|part| {
@@ -76,7 +76,10 @@ impl Review<'_> {
     }
 
     /// Shows the whole diff in one phase, as version 1 recordings did. Returns whether it was cut.
-    pub(super) async fn read_with_cuts(&mut self, search: &mut Search) -> Result<bool, Stop> {
+    pub(super) async fn read_with_cuts(
+        &mut self,
+        search: &mut DiscoveryState,
+    ) -> Result<bool, Stop> {
         let files = self.change.files.iter().collect_vec();
         let diff = prompts::fit_diff(&files);
         let is_cut = diff.is_cut;
@@ -94,7 +97,7 @@ impl Review<'_> {
     }
 
     /// Credits the patches that tools then showed in full.
-    pub(super) fn account_for_cuts(&mut self, search: &mut Search, is_cut: bool) {
+    pub(super) fn account_for_cuts(&mut self, search: &mut DiscoveryState, is_cut: bool) {
         let coverage = search.coverage().clone();
         search.make_up_for_cuts(|path| coverage.inspected_changed_paths.iter().any(|p| p == path));
         let read = coverage.inspected_changed_files;

@@ -9,7 +9,7 @@ use crate::{
     finding::{Finding, Severity},
     model_text::Findings,
     review::{
-        ChangedFile, Discovery, Loss, Protocol, Review, Summary,
+        ChangedFile, Discovery, Loss, Protocol, RunningReview, Summary,
         prompts::{self, Brief},
     },
     summary::{hints_at_failure, reports_failure},
@@ -21,7 +21,7 @@ use crate::{
 
 /// A discovery that is under way.
 #[derive(Default)]
-pub(super) struct Search {
+pub(super) struct DiscoveryState {
     leads: String,
     candidates: Vec<Finding>,
     /// `None` until a phase has answered.
@@ -32,7 +32,7 @@ pub(super) struct Search {
     summaries: Vec<Summary>,
 }
 
-impl Search {
+impl DiscoveryState {
     pub(super) fn new(leads: String) -> Self {
         Self { leads, ..Self::default() }
     }
@@ -107,11 +107,11 @@ impl Search {
     }
 }
 
-impl Review<'_> {
+impl RunningReview<'_> {
     pub(super) fn finder_phase(
         &self,
         name: PhaseName,
-        search: &Search,
+        search: &DiscoveryState,
         brief: &Brief,
         ceiling: u64,
     ) -> Phase {
@@ -126,7 +126,7 @@ impl Review<'_> {
     /// Runs `phase`, and adds its answer to `search`.
     pub(super) async fn search(
         &mut self,
-        search: &mut Search,
+        search: &mut DiscoveryState,
         phase: Phase,
         brief: &Brief<'_>,
     ) -> Result<(), Stop> {

@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 pub const KEY: &str = "test-key-0123456789";
 
 /// What the server does with one request.
-pub enum Act {
+pub enum ServerAction {
     /// Answers with this status, header line and body.
     Send(u16, String, String),
     /// Closes the connection without a word.
@@ -25,28 +25,28 @@ pub enum Act {
     Hang,
 }
 
-pub fn reply(message: Value) -> Act {
+pub fn reply(message: Value) -> ServerAction {
     let usage = json!({"prompt_tokens": 900, "completion_tokens": 100, "cost": 0.01});
-    Act::Send(
+    ServerAction::Send(
         200,
         String::new(),
         json!({"choices": [{"message": message}], "usage": usage}).to_string(),
     )
 }
 
-pub fn say(answer: Value) -> Act {
+pub fn say(answer: Value) -> ServerAction {
     reply(json!({"content": answer.to_string()}))
 }
 
-pub fn call(calls: &[(&str, Value)]) -> Act {
+pub fn call(calls: &[(&str, Value)]) -> ServerAction {
     let calls = calls.iter().map(
         |(name, arguments)| json!({"function": {"name": name, "arguments": arguments.to_string()}}),
     );
     reply(json!({"tool_calls": calls.collect::<Value>()}))
 }
 
-pub fn refuse(status: u16, message: &str) -> Act {
-    Act::Send(
+pub fn refuse(status: u16, message: &str) -> ServerAction {
+    ServerAction::Send(
         status,
         "retry-after: 0\r\n".into(),
         json!({"error": {"message": message}}).to_string(),
@@ -54,7 +54,7 @@ pub fn refuse(status: u16, message: &str) -> Act {
 }
 
 /// Discovery's answer: the bug on line 2 of the cart.
-pub fn found() -> Act {
+pub fn found() -> ServerAction {
     say(finding("src/cart.py", 2, "high"))
 }
 
@@ -66,11 +66,11 @@ pub fn finding(path: &str, line: u32, severity: &str) -> Value {
     }]})
 }
 
-pub fn nothing_found() -> Act {
+pub fn nothing_found() -> ServerAction {
     say(json!({"summary": "Clean.", "findings": []}))
 }
 
-pub fn judged(verdict: &str) -> Act {
+pub fn judged(verdict: &str) -> ServerAction {
     let is_open = verdict == "insufficient";
     say(json!({"summary": "Checked.", "verdicts": [{
         "candidateId": "GASTON-CANDIDATE-1", "verdict": verdict, "path": "src/cart.py", "line": 2,
@@ -83,12 +83,12 @@ pub fn judged(verdict: &str) -> Act {
 
 /// One request that the server got.
 #[derive(Clone)]
-pub struct Seen {
+pub struct ReceivedRequest {
     pub headers: String,
     pub body: Value,
 }
 
-impl Seen {
+impl ReceivedRequest {
     /// What the phase was asked at its start.
     pub fn prompt(&self) -> &str {
         self.body["messages"][1]["content"].as_str().unwrap()
@@ -102,7 +102,7 @@ impl Seen {
     }
 
     /// A verifier's answer, with what `judge` makes of each candidate's line.
-    pub fn verdicts(&self, judge: impl Fn(u64) -> (&'static str, f64)) -> Option<Act> {
+    pub fn verdicts(&self, judge: impl Fn(u64) -> (&'static str, f64)) -> Option<ServerAction> {
         let verdicts = self.candidates()?.into_iter().map(|candidate| {
             let id = candidate["candidateId"].as_str().unwrap();
             let (_, anchor) = self.prompt().split_once(&format!("{id}, GASTON-EVIDENCE-")).unwrap();
@@ -121,12 +121,12 @@ impl Seen {
 
 pub struct Server {
     pub url: String,
-    seen: Arc<Mutex<Vec<Seen>>>,
+    seen: Arc<Mutex<Vec<ReceivedRequest>>>,
 }
 
 impl Server {
     /// Plays `script`, one act for each request. Past its end, requests get a 400.
-    pub fn start(script: impl IntoIterator<Item = Act>) -> Self {
+    pub fn start(script: impl IntoIterator<Item = ServerAction>) -> Self {
         let mut script = Vec::from_iter(script).into_iter();
         Self::answering(move |_| {
             script.next().unwrap_or_else(|| refuse(400, "the script has ended"))
@@ -134,7 +134,9 @@ impl Server {
     }
 
     /// Does what `answer` says to each request.
-    pub fn answering(mut answer: impl FnMut(&Seen) -> Act + Send + 'static) -> Self {
+    pub fn answering(
+        mut answer: impl FnMut(&ReceivedRequest) -> ServerAction + Send + 'static,
+    ) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}/v1", listener.local_addr().unwrap());
         let seen = Arc::<Mutex<Vec<_>>>::default();
@@ -146,9 +148,9 @@ impl Server {
                 let act = answer(&request);
                 log.lock().unwrap().push(request);
                 match act {
-                    Act::Drop => {}
-                    Act::Hang => hanging.push(stream),
-                    Act::Send(status, header, body) => {
+                    ServerAction::Drop => {}
+                    ServerAction::Hang => hanging.push(stream),
+                    ServerAction::Send(status, header, body) => {
                         let head =
                             format!("{header}connection: close\r\ncontent-length: {}", body.len());
                         let _ = write!(stream, "HTTP/1.1 {status} -\r\n{head}\r\n\r\n{body}");
@@ -159,17 +161,17 @@ impl Server {
         Self { url, seen }
     }
 
-    pub fn seen(&self) -> Vec<Seen> {
+    pub fn seen(&self) -> Vec<ReceivedRequest> {
         self.seen.lock().unwrap().clone()
     }
 }
 
-fn read_request(stream: &TcpStream) -> Seen {
+fn read_request(stream: &TcpStream) -> ReceivedRequest {
     let (mut reader, mut headers) = (BufReader::new(stream), String::new());
     while reader.read_line(&mut headers).unwrap() > 2 {}
     let length = headers.lines().find_map(|line| line.strip_prefix("content-length: ")).unwrap();
     let body = serde_json::from_reader(reader.take(length.parse().unwrap())).unwrap();
-    Seen { headers, body }
+    ReceivedRequest { headers, body }
 }
 
 /// A repository whose branch `discount` breaks `src/cart.py`.
@@ -229,13 +231,14 @@ impl Repo {
     }
 
     /// Reviews the branch against `main`.
-    pub fn review(&self, server: &Server, more: &str) -> Ran {
+    pub fn review(&self, server: &Server, more: &str) -> RunOutput {
         self.review_command(server, &format!("--base main {more}")).output().unwrap().into()
     }
 
     /// The JSON that a command prints.
     pub fn json(&self, arguments: &str) -> Value {
-        let ran = Ran::from(self.retrial(&format!("{arguments} --format json")).output().unwrap());
+        let ran =
+            RunOutput::from(self.retrial(&format!("{arguments} --format json")).output().unwrap());
         ran.out.parse().unwrap_or_else(|_| panic!("{ran:?}"))
     }
 
@@ -248,13 +251,13 @@ impl Repo {
 }
 
 #[derive(Debug)]
-pub struct Ran {
+pub struct RunOutput {
     pub code: i32,
     pub out: String,
     pub err: String,
 }
 
-impl From<Output> for Ran {
+impl From<Output> for RunOutput {
     fn from(Output { status, stdout, stderr }: Output) -> Self {
         let [out, err] = [stdout, stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         Self { code: status.code().unwrap(), out, err }

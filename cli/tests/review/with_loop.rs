@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::world::{Act, Ran, Repo, Server, found, judged, nothing_found};
+use crate::support::{Repo, RunOutput, Server, ServerAction, found, judged, nothing_found};
 
 /// The usual repository, with a loop's policy and these settings in its base.
 fn repo_with_loop(settings: &str) -> Repo {
@@ -15,7 +15,7 @@ fn repo_with_loop(settings: &str) -> Repo {
     repo
 }
 
-fn review(repo: &Repo, script: impl IntoIterator<Item = Act>, more: &str) -> Ran {
+fn review(repo: &Repo, script: impl IntoIterator<Item = ServerAction>, more: &str) -> RunOutput {
     let ran = repo.review(&Server::start(script), &format!("--format codex {more}"));
     assert_eq!(ran.code, 0, "{ran:?}");
     repo.write(".git/review.json", &ran.out);
@@ -76,7 +76,7 @@ fn a_review_of_the_last_commit_does_not_count_for_the_branch() {
     repo.commit("More");
     let server = Server::start([nothing_found()]);
     let partial = repo.review_command(&server, "--base HEAD~1 --format codex").output().unwrap();
-    repo.write(".git/review.json", &Ran::from(partial).out);
+    repo.write(".git/review.json", &RunOutput::from(partial).out);
     let whole = format!("--merge-base {}", repo.git("rev-parse main"));
     for more in ["", &whole] {
         assert_eq!(submit(&repo, more)["decision"]["code"], "other_base");
@@ -125,7 +125,7 @@ fn a_policy_file_outside_the_repository_is_the_users_own() {
     home.write("retrial.toml", "[severity]\nhigh = 'P2'");
     let server = Server::start([found(), judged("confirmed")]);
     let mut command = home.review_command(&server, "--base main --format codex --repo");
-    let ran = Ran::from(command.arg(repo.path("")).output().unwrap());
+    let ran = RunOutput::from(command.arg(repo.path("")).output().unwrap());
     assert!(ran.out.contains(r#""priority": 2"#), "{ran:?}");
 }
 

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::{
-    Event, Failure, Handling, Rule, Signature, Stop, ToolCall,
+    Event, Failure, Handling, Signature, Stop, ToolCall, TurnRule,
     history::{CallWithId, Message},
     phase::Conversation,
     response::Reply,
@@ -20,7 +20,7 @@ use crate::{
 /// The most calls that one phase executes.
 pub(super) const MOST_CALLS: usize = 8;
 
-pub(super) struct Executed {
+pub(super) struct ExecutedCall {
     call: Rc<ToolCall>,
     pub(super) result: Arc<ToolResult>,
     /// Whether no earlier call of the phase gave the same result.
@@ -28,7 +28,7 @@ pub(super) struct Executed {
 }
 
 #[derive(Default)]
-struct Batch {
+struct ToolTurn {
     /// Where its calls begin among those that the phase has executed.
     first: usize,
     has_capped_call: bool,
@@ -37,31 +37,36 @@ struct Batch {
 
 impl Conversation<'_> {
     /// Answers every call of `reply`, and says what comes next.
-    pub(super) async fn batch(&mut self, reply: Reply, offered: &[Tool]) -> Result<Rule, Stop> {
+    pub(super) async fn run_calls(
+        &mut self,
+        reply: Reply,
+        offered: &[Tool],
+    ) -> Result<TurnRule, Stop> {
         self.state.turns += 1;
-        let (turn, completion) = (self.state.turns, *reply.completion);
+        let turn_number = self.state.turns;
+        let completion = *reply.completion;
         let calls = completion.calls.into_iter().enumerate().map(|(index, raw)| CallWithId {
             call: Rc::new(ToolCall::repaired(&raw.name, &raw.arguments, reply.is_cut)),
-            id: if raw.id.is_empty() { format!("call_{turn}_{index}") } else { raw.id },
+            id: if raw.id.is_empty() { format!("call_{turn_number}_{index}") } else { raw.id },
         });
         let calls: Vec<_> = calls.collect();
         self.state.seen.extend(calls.iter().map(|each| each.call.signature.clone()));
         let (text, reasoning) = (completion.text, completion.reasoning);
         self.say(Message::Assistant { text, calls: calls.clone(), reasoning });
 
-        let mut batch = Batch { first: self.state.executed.len(), ..Batch::default() };
-        let slots = if turn == 1 && !self.state.is_recovering { 4 } else { 2 };
-        let cap = MOST_CALLS.min(batch.first + slots);
+        let mut turn = ToolTurn { first: self.state.executed.len(), ..ToolTurn::default() };
+        let slots = if turn_number == 1 && !self.state.is_recovering { 4 } else { 2 };
+        let cap = MOST_CALLS.min(turn.first + slots);
         for CallWithId { id, call } in calls {
             let (handling, result) = self.handle(&call, offered, cap).await?;
-            batch.has_capped_call |= handling == Handling::Capped;
-            batch.has_trouble |=
+            turn.has_capped_call |= handling == Handling::Capped;
+            turn.has_trouble |=
                 matches!(result.status, ToolStatus::Truncated | ToolStatus::InvalidArguments);
             self.port.tell(Event::Called(call, handling)).await;
             self.say(Message::Tool { id, result });
         }
         self.toolbox.number_handles();
-        Ok(self.next_turn(&batch)?)
+        Ok(self.next_turn(&turn)?)
     }
 
     async fn handle(
@@ -89,7 +94,7 @@ impl Conversation<'_> {
         self.port.budget().check()?;
         let is_new = executed.iter().all(|earlier| earlier.result != result);
         let (call, status) = (Rc::clone(call), result.status);
-        self.state.executed.push(Executed { call, result: Arc::clone(&result), is_new });
+        self.state.executed.push(ExecutedCall { call, result: Arc::clone(&result), is_new });
         Ok((Handling::Executed(status), result))
     }
 
@@ -101,46 +106,46 @@ impl Conversation<'_> {
             && calls.as_ref().is_none_or(|calls| calls.contains(&call.signature))
     }
 
-    fn next_turn(&mut self, batch: &Batch) -> Result<Rule, Failure> {
+    fn next_turn(&mut self, turn: &ToolTurn) -> Result<TurnRule, Failure> {
         let (state, budget) = (&self.state, *self.port.budget());
-        let results = &state.executed[batch.first..];
-        let has_trouble = batch.has_trouble || self.toolbox.needs_patches();
+        let results = &state.executed[turn.first..];
+        let has_trouble = turn.has_trouble || self.toolbox.needs_patches();
         let is_opening = state.turns == 1 && !state.is_recovering;
         let has_turns = state.turns < self.phase.policy.max_exploration_turns;
         let may_continue = state.is_recovering || state.allowed_paths.is_some();
         let is_affordable = budget.affords_a_turn();
-        if is_affordable && !batch.has_capped_call {
+        if is_affordable && !turn.has_capped_call {
             if is_opening && let Some(paths) = self.inventory(results) {
                 self.state.allowed_paths = Some(paths);
-                return Ok(Rule::Inventory);
+                return Ok(TurnRule::Inventory);
             }
             if is_opening && has_trouble {
-                return Ok(Rule::Trouble);
+                return Ok(TurnRule::Trouble);
             }
             if may_continue
                 && state.rounds < 2
                 && let Some(calls) = self.continuations(results)
             {
                 self.state.allowed_calls = Some(calls);
-                return Ok(Rule::Continuation);
+                return Ok(TurnRule::Continuation);
             }
             if has_turns && !state.is_recovering && results.iter().any(|result| result.is_new) {
-                return Ok(Rule::NewEvidence);
+                return Ok(TurnRule::NewEvidence);
             }
         }
-        if has_turns && has_trouble && !batch.has_capped_call && !budget.should_wrap_up(3) {
-            Ok(Rule::SpareTurn)
+        if has_turns && has_trouble && !turn.has_capped_call && !budget.should_wrap_up(3) {
+            Ok(TurnRule::SpareTurn)
         } else if self.needs_evidence() {
             Err(Failure::NoEvidence)
-        } else if batch.has_capped_call {
-            Ok(Rule::Capped)
+        } else if turn.has_capped_call {
+            Ok(TurnRule::Capped)
         } else {
-            Ok(if is_affordable { Rule::Explored } else { Rule::WrapUp })
+            Ok(if is_affordable { TurnRule::Explored } else { TurnRule::WrapUp })
         }
     }
 
     /// The listed files that have a patch which has not been read.
-    fn inventory(&self, results: &[Executed]) -> Option<Vec<String>> {
+    fn inventory(&self, results: &[ExecutedCall]) -> Option<Vec<String>> {
         let listings = results.iter().filter(|each| each.call.tool() == Some(Tool::ChangedFiles));
         let listings = listings.filter(|each| each.result.succeeded());
         let listings: Vec<_> = listings.flat_map(|each| parse_json(&each.result.content)).collect();
@@ -152,7 +157,7 @@ impl Conversation<'_> {
     }
 
     /// The calls that would read on where a patch was cut.
-    fn continuations(&self, results: &[Executed]) -> Option<Vec<Signature>> {
+    fn continuations(&self, results: &[ExecutedCall]) -> Option<Vec<Signature>> {
         let calls = (results.iter())
             .filter(|each| each.is_new && each.result.status == ToolStatus::Truncated)
             .filter_map(|each| each.result.evidence.as_ref()?.next_slice())

@@ -5,12 +5,14 @@ use std::{fs, process::Stdio, thread, time::Duration};
 use retrial_replay::recording::{NoReview, replay};
 use serde_json::{Value, json};
 
-use crate::world::{Act, KEY, Ran, Repo, Server, call, found, judged, nothing_found, refuse};
+use crate::support::{
+    KEY, Repo, RunOutput, Server, ServerAction, call, found, judged, nothing_found, refuse,
+};
 
 #[test]
 fn a_killed_run_resumes_without_paying_twice() {
     for name in ["run.jsonl", "run.jsonl.zst"] {
-        let (repo, server) = (Repo::new(), Server::start([found(), Act::Hang]));
+        let (repo, server) = (Repo::new(), Server::start([found(), ServerAction::Hang]));
         let mut command = repo.review_command(&server, &format!("--base main --record {name}"));
         let mut running = command.stderr(Stdio::null()).spawn().unwrap();
         while server.seen().len() < 2 {
@@ -102,7 +104,7 @@ fn the_user_is_told_what_was_redacted_and_code_is_left_alone() {
     let read = json!({"path": "old.txt", "ref": "head", "start_line": 1, "end_line": 2});
     let server = Server::start([call(&[("read_file", read)]), nothing_found()]);
     let mut command = repo.review_command(&server, "--base main --set review.risk_lanes=0");
-    let ran = Ran::from(command.env("RETRIAL_API_KEY", "password").output().unwrap());
+    let ran = RunOutput::from(command.env("RETRIAL_API_KEY", "password").output().unwrap());
     assert!(server.seen()[0].prompt().contains(code));
     let notes: Vec<_> = ran.err.lines().filter(|line| line.contains("redacted")).collect();
     let expected = [
@@ -136,7 +138,8 @@ fn no_credential_reaches_the_model_the_recording_or_the_terminal() {
 fn a_redirect_is_not_followed() {
     let other = Server::start([nothing_found()]);
     let location = format!("location: {}/chat/completions\r\n", other.url);
-    let ran = Repo::new().review(&Server::start([Act::Send(307, location, String::new())]), "");
+    let ran =
+        Repo::new().review(&Server::start([ServerAction::Send(307, location, String::new())]), "");
     assert!(ran.code == 1 && ran.out.contains("307") && other.seen().is_empty(), "{ran:?}");
 }
 
@@ -147,11 +150,11 @@ fn a_key_that_is_echoed_escaped_or_in_pieces_is_not_kept() {
     let stream = chunk(&key[..4]) + &chunk(&key[4..]) + "data: [DONE]\n";
     let escaped = r#"{"error": {"message": "bad key fake\u002Bkey\/0123456789abcdef"}}"#;
     let server = Server::start([
-        Act::Send(200, "retry-after: 0\r\n".into(), stream),
-        Act::Send(401, String::new(), escaped.into()),
+        ServerAction::Send(200, "retry-after: 0\r\n".into(), stream),
+        ServerAction::Send(401, String::new(), escaped.into()),
     ]);
     let mut command = repo.review_command(&server, "--base main --format codex --record run.jsonl");
-    let ran = Ran::from(command.env("RETRIAL_API_KEY", key).output().unwrap());
+    let ran = RunOutput::from(command.env("RETRIAL_API_KEY", key).output().unwrap());
     for text in [fs::read_to_string(repo.path("run.jsonl")).unwrap(), ran.err] {
         assert!(text.contains("bad key <redacted>") && !text.contains(&key[9..]), "{text}");
     }
@@ -166,7 +169,7 @@ fn a_recording_with_stale_prompts_still_answers_for_thresholds() {
     for (threshold, published) in [(0.9, json!(["GASTON-CANDIDATE-1"])), (0.95, json!([]))] {
         let line =
             format!("replay run.jsonl --format json --set verification.min_confidence={threshold}");
-        let ran = Ran::from(repo.retrial(&line).output().unwrap());
+        let ran = RunOutput::from(repo.retrial(&line).output().unwrap());
         let report: Value = serde_json::from_str(&ran.out).unwrap();
         assert_eq!(report["reviews"][0]["published"], published);
         assert!(ran.out.contains("stale prompts"), "{ran:?}");

@@ -29,12 +29,12 @@ pub fn output(command: &mut Command) -> Result<String> {
 }
 
 /// Runs command lines in one folder of inputs.
-pub struct Workshop {
+pub struct InputFolder {
     pub folder: PathBuf,
     retrial: PathBuf,
 }
 
-impl Workshop {
+impl InputFolder {
     pub fn new(folder: PathBuf, retrial: &Path) -> Result<Self> {
         fs::create_dir_all(&folder)?;
         let missing = |error| format!("{}: {error}", retrial.display());

@@ -95,11 +95,13 @@ fn measure(
     let reset = || row.reset.map(|line| output(&mut input_folder.command(line)?)).transpose();
     // This untimed turn also fills the page cache.
     reset()?;
-    let (ours, theirs) = (output(&mut pair[0])?, output(&mut pair[1])?);
+    let ours = output(&mut pair[0])?;
+    let theirs = output(&mut pair[1])?;
     if row.same_csv && !holds_columns(&ours, &theirs) {
         return Err(format!("{}: retrial and the baseline print different totals", row.name).into());
     }
-    let (mut samples, started) = (<[Samples; 2]>::default(), Instant::now());
+    let mut samples = <[Samples; 2]>::default();
+    let started = Instant::now();
     while samples[0].seconds.len() < runs || started.elapsed() < LEAST_TIME {
         reset()?;
         for (samples, command) in samples.iter_mut().zip(&mut *pair) {
@@ -120,7 +122,8 @@ fn holds_columns(ours: &str, theirs: &str) -> bool {
 }
 
 fn print_row(row: &Benchmark, ours: &Samples, theirs: &Samples) {
-    let (time, baseline) = (ours.median(), theirs.median());
+    let time = ours.median();
+    let baseline = theirs.median();
     let slower = format!("{:.2}x the time", time / baseline);
     let (result, target, is_fast) = match row.target {
         SpeedTarget::Faster(times) => (

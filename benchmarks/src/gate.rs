@@ -46,8 +46,10 @@ fn workloads() -> [(&'static str, String); 10] {
 
 /// Returns whether the head passed.
 pub fn run(args: &Args) -> Result<bool> {
-    let (base, head) = (commit(&args.base)?, commit(&args.head)?);
-    let (base, head) = (build(&base, "base")?, build(&head, "head")?);
+    let base = commit(&args.base)?;
+    let head = commit(&args.head)?;
+    let base = build(&base, "base")?;
+    let head = build(&head, "head")?;
     // The base writes the inputs, as a later revision must read what an earlier one stored.
     let folder = kept("gate/inputs");
     if folder.exists() {
@@ -61,7 +63,8 @@ pub fn run(args: &Args) -> Result<bool> {
     for (name, line) in workloads() {
         let command = input_folder.command(&format!("retrial --jobs 1 {line}"))?;
         let count = |binary| instructions(binary, &command, &input_folder.folder);
-        let (before, after) = (count(&base)?, count(&head)?);
+        let before = count(&base)?;
+        let after = count(&head)?;
         let change = 100.0 * (after as f64 / before as f64 - 1.0);
         let is_slower = change > args.tolerance;
         let verdict = if is_slower { "SLOWER" } else { "ok" };

@@ -55,8 +55,10 @@ pub fn all() -> Vec<Benchmark> {
     let beside_git = |name, command, starts| {
         row(name, format!("retrial loop {command}"), format!("sh @git-{starts}.sh"), Faster(2.0))
     };
-    let (large, small) = ("artifact-10000.json", "artifact-25.json");
-    let (transcripts, loops) = ("transcripts-5000.json", "loops-10000.json");
+    let large = "artifact-10000.json";
+    let small = "artifact-25.json";
+    let transcripts = "transcripts-5000.json";
+    let loops = "loops-10000.json";
     let submit = "submit --repo @open-loop --actor benchmark --findings open-loop/.git/review.json";
     let restore =
         "sh -c 'cd open-loop/.git && rm -r boatstack-review && cp -R saved-store boatstack-review'";

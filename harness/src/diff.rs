@@ -95,7 +95,8 @@ pub fn files(diff: &str) -> Vec<FileDiff> {
                 if let Some(header) = line.strip_prefix("--- ") {
                     old_path = header_path(header, "a/");
                 } else if let Some(header) = line.strip_prefix("+++ ") {
-                    let (old_path, new_path) = (old_path.take(), header_path(header, "b/"));
+                    let old_path = old_path.take();
+                    let new_path = header_path(header, "b/");
                     files.push(FileDiff { old_path, new_path, lines: FileLines::default() });
                 }
             }
@@ -192,7 +193,8 @@ pub fn unquote(path: &str) -> String {
     let Some(quoted) = path.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) else {
         return path.to_owned();
     };
-    let (mut rest, mut bytes) = (quoted.as_bytes(), Vec::new());
+    let mut rest = quoted.as_bytes();
+    let mut bytes = Vec::new();
     loop {
         let (byte, tail) = match rest {
             [] => return String::from_utf8_lossy(&bytes).into_owned(),

@@ -104,7 +104,8 @@ pub fn parse_verdicts(answer: &str) -> Result<Verdicts, ParseError> {
 /// Refuses a reply whose real answer may not be the object that gets parsed: one with another
 /// object beside it or with `key` twice, or one that was cut off among other text.
 pub(crate) fn check_sole_answer(reply: &str, key: &str, is_cut: bool) -> Result<(), ParseError> {
-    let (json, key) = (json_in(reply)?, format!("\"{key}\""));
+    let json = json_in(reply)?;
+    let key = format!("\"{key}\"");
     let (before, after) = trim(reply).split_once(json).unwrap_or_default();
     let count = |text: &str, mark: &str, next: char| {
         text.split(mark).skip(1).filter(|rest| rest.trim_start().starts_with(next)).count()

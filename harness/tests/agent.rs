@@ -24,7 +24,8 @@ fn tool(name: &Value) -> Tool {
 }
 
 fn result(step: &Value) -> ToolResult {
-    let (status, evidence) = (read(&step["status"]), read(&step["evidence"]));
+    let status = read(&step["status"]);
+    let evidence = read(&step["evidence"]);
     ToolResult { status, evidence, ..ToolResult::ok("") }
 }
 
@@ -49,7 +50,8 @@ fn coverage_recovery() {
         let settings = settings.flat_map(|(key, v)| Setting::flatten(key, v.clone()).unwrap());
         let policy = Policy::default().with([&Setting::lenient()]).with(&settings.collect_vec());
         let mut machine = Phase::alone(&policy, Toolbox::tracked(&read(&input["options"])));
-        let (mut responses, mut tools) = (items(&input["responses"]), items(&input["tools"]));
+        let mut responses = items(&input["responses"]);
+        let mut tools = items(&input["tools"]);
         let mut requests = Vec::new();
         let (answer, mut toolbox) = loop {
             match machine.step() {
@@ -75,7 +77,8 @@ fn coverage_recovery() {
                 }
             }
         };
-        let (spent, coverage) = (machine.budget().total, toolbox.coverage());
+        let spent = machine.budget().total;
+        let coverage = toolbox.coverage();
         let got = json!({
             "outcome": match answer {
                 Ok(_) => "completed",

@@ -13,7 +13,8 @@ use support::{assert_json, read, vectors};
 #[test]
 fn fingerprints_match_the_vectors() {
     for vector in vectors("program-fingerprint") {
-        let (name, input) = (&vector.name, &vector.input);
+        let name = &vector.name;
+        let input = &vector.input;
         let file = |key| BASE64_STANDARD.decode(read::<String>(&input[key])).unwrap();
         let terms = |policy| Terms::new(&file("prompt_base64"), &file("schema_base64"), policy);
         let weights: [i64; 4] = read(&input["weights"]);

@@ -11,7 +11,8 @@ use serde_json::{Value, json};
 
 /// The requests of a phase that is given these bodies, and how it stops.
 fn converse(policy: &Policy, bodies: &[Value]) -> (Vec<Request>, Option<Stop>) {
-    let (mut machine, mut requests) = (Phase::alone(policy, Toolbox::default()), Vec::new());
+    let mut machine = Phase::alone(policy, Toolbox::default());
+    let mut requests = Vec::new();
     loop {
         match machine.step() {
             MachineStep::Done((answer, _)) => return (requests, answer.err()),
@@ -44,7 +45,8 @@ fn openrouter_is_denied_the_data_and_avoids_a_provider_that_failed() {
         let body = Dialect::ChatCompletions.request_body(&requests[2].for_model("s"), &provider);
         serde_json::from_str::<Value>(&body).unwrap()
     };
-    let (free, pinned) = (body(&[]), body(&["azure"]));
+    let free = body(&[]);
+    let pinned = body(&["azure"]);
     assert_eq!(free["provider"]["data_collection"], "deny");
     assert_eq!(free["provider"]["ignore"], json!(["deep-infra"]));
     assert_eq!(free["response_format"]["json_schema"]["strict"], true);

@@ -22,7 +22,8 @@ pub enum PrivacyError {
 /// Searches the index of the repository that holds `folder`, and edits to tracked files.
 pub fn audit(folder: &Path) -> Result<Audit, PrivacyError> {
     let git = Git::open(folder)?;
-    let (list, index) = (PrivatePaths::of_repository(git.root())?, git.index()?);
+    let list = PrivatePaths::of_repository(git.root())?;
+    let index = git.index()?;
     let mut problems = Vec::new();
     for entry in &index {
         let pattern = list.pattern_for(&entry.path, entry.kind == EntryKind::Submodule);

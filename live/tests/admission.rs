@@ -35,7 +35,8 @@ struct Input {
 }
 
 fn evaluate(schema: &Schema, input: &Input) -> Value {
-    let (review, policy) = (input.candidate.as_bytes(), Policy::default().with(&input.set));
+    let review = input.candidate.as_bytes();
+    let policy = Policy::default().with(&input.set);
     let place = (&Anchors::from_diff(&input.diff), input.repo_root.as_str());
     let got = CandidateEvaluation::new(
         review,

@@ -31,7 +31,8 @@ fn revisions_files_and_diffs_are_read_in_both_object_formats() {
         let folder = two_commits(object_format);
         let git = Git::open(&folder.path().join("src")).unwrap();
         let mut objects = git.objects().unwrap();
-        let (old, new) = (objects.commit("main~1").unwrap(), objects.commit("HEAD").unwrap());
+        let old = objects.commit("main~1").unwrap();
+        let new = objects.commit("HEAD").unwrap();
         assert_eq!(git.merge_base(&old, &new).unwrap(), old);
         assert_eq!(objects.file(&old, "src/é.txt").unwrap().unwrap(), b"one\ntwo\n");
         for path in ["src", "src/none", "src/é.txt/below", "../src/é.txt", ""] {
@@ -52,7 +53,8 @@ fn settings_and_attributes_change_nothing() {
     let answers = || {
         let git = Git::open(folder.path()).unwrap();
         let mut objects = git.objects().unwrap();
-        let (old, new) = (objects.commit("HEAD~1").unwrap(), objects.commit("HEAD").unwrap());
+        let old = objects.commit("HEAD~1").unwrap();
+        let new = objects.commit("HEAD").unwrap();
         (git.diff(&old, &new, &["--patch"]).unwrap(), git.status().unwrap())
     };
     let before = answers();

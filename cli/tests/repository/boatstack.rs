@@ -99,10 +99,8 @@ fn the_open_store_is_continued_to_the_attestation_that_boatstack_committed() {
 #[test]
 fn the_same_rounds_give_the_same_journal_observations_and_receipt() {
     let repo = taken_over();
-    let (journal, theirs) = (
-        repo.read(&format!("{STORES}/sealed/journal.json")),
-        stored(&repo, "sealed/sealed-receipt.json"),
-    );
+    let journal = repo.read(&format!("{STORES}/sealed/journal.json"));
+    let theirs = stored(&repo, "sealed/sealed-receipt.json");
     fs::rename(repo.root.join(STORES).join("sealed"), repo.scratch.path().join("theirs")).unwrap();
     let which = "--delivery sealed --base main --actor me";
     repo.git(&["branch", "--force", "main", "origin/main"]);

@@ -23,7 +23,8 @@ fn interrupted_submit(repo: &Repo, priorities: &[u8], writes: usize) -> bool {
     let plan = session(repo)
         .plan_submission(review(priorities).into(), &Claim::default(), "test")
         .unwrap();
-    let (store, all) = (Store::at(repo.root.join(STORE)), plan.writes.len());
+    let store = Store::at(repo.root.join(STORE));
+    let all = plan.writes.len();
     plan.writes.into_iter().take(writes).for_each(|write| store.apply(write).unwrap());
     writes >= all
 }

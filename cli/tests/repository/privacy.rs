@@ -45,7 +45,8 @@ fn the_repositorys_own_list_replaces_the_built_in_one() {
 
 #[test]
 fn credentials_are_named_by_file_and_line_and_never_printed() {
-    let (repo, secret) = (Repo::empty(), format!("first\nkey: {}\n", token()));
+    let repo = Repo::empty();
+    let secret = format!("first\nkey: {}\n", token());
     repo.write("committed.txt", &secret);
     repo.write("edited.txt", "");
     repo.commit();
@@ -59,7 +60,8 @@ fn credentials_are_named_by_file_and_line_and_never_printed() {
     repo.write("edited.txt", &secret);
     repo.write("committed.txt", secret + "more\n");
 
-    let (text, json) = (repo.run("privacy"), repo.run("privacy --format json"));
+    let text = repo.run("privacy");
+    let json = repo.run("privacy --format json");
     assert_eq!(text.code, 1);
     assert!(!format!("{text:?}{json:?}").contains(&token()));
     insta::assert_snapshot!(text.stdout);

@@ -12,7 +12,8 @@ const PRICES: &str = "--set budget.usd_per_million_input_tokens=10 \
 /// A repository with a corpus of these cases, which are all its one change.
 fn repo_with_cases(ids: &[&str]) -> Repo {
     let repo = Repo::new();
-    let (base, head) = (repo.git("rev-parse main"), repo.git("rev-parse HEAD"));
+    let base = repo.git("rev-parse main");
+    let head = repo.git("rev-parse HEAD");
     let cases = ids.iter().map(|id| {
         json!({"id": id, "repository": "acme/shop", "labels": [], "baseSha": base, "headSha": head})
     });

@@ -17,8 +17,10 @@ fn codex(repo: &Repo, script: impl IntoIterator<Item = ServerAction>) -> RunOutp
 
 #[test]
 fn an_answer_that_was_broken_off_or_is_one_of_several_is_asked_for_again() {
-    let (repo, real) = (Repo::new(), finding("src/cart.py", 2, "high"));
-    let (entries, entry) = (&real["findings"], &real["findings"][0]);
+    let repo = Repo::new();
+    let real = finding("src/cart.py", 2, "high");
+    let entries = &real["findings"];
+    let entry = &real["findings"][0];
     for (why, content) in [
         ("error", EMPTY.to_owned()),
         ("content_filter", EMPTY.to_owned()),

@@ -12,7 +12,8 @@ use crate::support::{
 #[test]
 fn a_killed_run_resumes_without_paying_twice() {
     for name in ["run.jsonl", "run.jsonl.zst"] {
-        let (repo, server) = (Repo::new(), Server::start([found(), ServerAction::Hang]));
+        let repo = Repo::new();
+        let server = Server::start([found(), ServerAction::Hang]);
         let mut command = repo.review_command(&server, &format!("--base main --record {name}"));
         let mut running = command.stderr(Stdio::null()).spawn().unwrap();
         while server.seen().len() < 2 {
@@ -92,7 +93,8 @@ fn git_ignores_whatever_is_written_under_private() {
 
 #[test]
 fn the_user_is_told_what_was_redacted_and_code_is_left_alone() {
-    let (repo, token) = (Repo::new(), format!("ghp_{}", "a1B".repeat(12)));
+    let repo = Repo::new();
+    let token = format!("ghp_{}", "a1B".repeat(12));
     repo.git("switch --quiet main");
     repo.write("old.txt", &format!("one\n{token}\n"));
     repo.write("never-shown.txt", &token);
@@ -116,7 +118,8 @@ fn the_user_is_told_what_was_redacted_and_code_is_left_alone() {
 
 #[test]
 fn no_credential_reaches_the_model_the_recording_or_the_terminal() {
-    let (repo, token) = (Repo::new(), format!("ghp_{}", "a".repeat(36)));
+    let repo = Repo::new();
+    let token = format!("ghp_{}", "a".repeat(36));
     repo.write("notes.txt", &format!("{token}\n{KEY}\n"));
     repo.commit("Notes");
     let read = json!({"path": "notes.txt", "ref": "head", "start_line": 1, "end_line": 2});
@@ -145,7 +148,8 @@ fn a_redirect_is_not_followed() {
 
 #[test]
 fn a_key_that_is_echoed_escaped_or_in_pieces_is_not_kept() {
-    let (repo, key) = (Repo::new(), "fake+key/0123456789abcdef");
+    let repo = Repo::new();
+    let key = "fake+key/0123456789abcdef";
     let chunk = |text| format!("data: {}\n\n", json!({"choices": [{"delta": {"content": text}}]}));
     let stream = chunk(&key[..4]) + &chunk(&key[4..]) + "data: [DONE]\n";
     let escaped = r#"{"error": {"message": "bad key fake\u002Bkey\/0123456789abcdef"}}"#;

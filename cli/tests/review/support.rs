@@ -167,7 +167,8 @@ impl Server {
 }
 
 fn read_request(stream: &TcpStream) -> ReceivedRequest {
-    let (mut reader, mut headers) = (BufReader::new(stream), String::new());
+    let mut reader = BufReader::new(stream);
+    let mut headers = String::new();
     while reader.read_line(&mut headers).unwrap() > 2 {}
     let length = headers.lines().find_map(|line| line.strip_prefix("content-length: ")).unwrap();
     let body = serde_json::from_reader(reader.take(length.parse().unwrap())).unwrap();

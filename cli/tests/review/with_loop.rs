@@ -121,7 +121,8 @@ fn a_branch_cannot_weaken_its_own_review() {
 
 #[test]
 fn a_policy_file_outside_the_repository_is_the_users_own() {
-    let (repo, home) = (Repo::new(), Repo::new());
+    let repo = Repo::new();
+    let home = Repo::new();
     home.write("retrial.toml", "[severity]\nhigh = 'P2'");
     let server = Server::start([found(), judged("confirmed")]);
     let mut command = home.review_command(&server, "--base main --format codex --repo");

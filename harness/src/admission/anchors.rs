@@ -47,7 +47,8 @@ impl Anchors {
 
 /// `path` from the top of the repository at `root`, unless it leads outside or names no file.
 pub fn repository_path(path: &str, root: &str) -> Option<String> {
-    let (path, root) = (path.replace('\\', "/"), root.replace('\\', "/"));
+    let path = path.replace('\\', "/");
+    let root = root.replace('\\', "/");
     let inside = path.strip_prefix(&format!("{}/", root.trim_end_matches('/'))).unwrap_or(&path);
     let relative = inside.trim_start_matches("./");
     let mut parts = Vec::new();

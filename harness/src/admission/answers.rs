@@ -36,7 +36,8 @@ pub enum RulingKind {
 impl From<Transition> for Ruling {
     fn from(transition: Transition) -> Self {
         let reason = format!("the staged review would leave the loop {}", transition.target());
-        let (kind, transition) = (RulingKind::Prescribed, Some(transition));
+        let kind = RulingKind::Prescribed;
+        let transition = Some(transition);
         Self { kind, transition, candidates: Vec::new(), reason, code: None }
     }
 }
@@ -56,7 +57,8 @@ impl From<&Refusal> for Ruling {
             | Refusal::InvalidCandidate(_) => (RulingKind::Unresolved, Vec::new()),
             _ => (RulingKind::Refused, Vec::new()),
         };
-        let (reason, code) = (refusal.to_string(), Some(refusal.into()));
+        let reason = refusal.to_string();
+        let code = Some(refusal.into());
         Self { kind, transition: None, candidates, reason, code }
     }
 }

@@ -30,7 +30,9 @@ pub fn review_fingerprint(review: &[u8]) -> String {
 /// A record as a file holds it, with two-space indent and a final newline.
 pub fn stored(record: &impl Serialize) -> String {
     // serde_json's own printer would leave an embedded review on one line.
-    let (json, mut text, mut depth) = (spelt(record), String::new(), 0);
+    let json = spelt(record);
+    let mut text = String::new();
+    let mut depth = 0;
     let mut just_opened = false;
     for (c, is_structure) in characters(&json) {
         let opens = is_structure && matches!(c, '{' | '[');
@@ -72,7 +74,8 @@ fn compact(json: &str) -> String {
 
 /// Each character, and whether it stands outside every string.
 fn characters(json: &str) -> impl Iterator<Item = (char, bool)> {
-    let (mut in_string, mut escaped) = (false, false);
+    let mut in_string = false;
+    let mut escaped = false;
     json.chars().map(move |c| {
         in_string ^= c == '"' && !escaped;
         escaped = c == '\\' && !escaped;

@@ -228,7 +228,8 @@ impl FullReceipt {
     /// Matches rounds with receipts from the end. Each recovery excuses one round without a
     /// receipt, because Boatstack keeps the round of an interrupted submission.
     fn rounds_are_confirmed(&self) -> bool {
-        let (mut rounds, mut excused) = (self.rounds.iter().rev().peekable(), 0);
+        let mut rounds = self.rounds.iter().rev().peekable();
+        let mut excused = 0;
         for receipt in self.kernel_receipts.iter().rev() {
             match receipt.transition_id {
                 Transition::Recover => excused += 1,

@@ -205,7 +205,8 @@ impl History {
         by: &Authority,
     ) -> PlannedTransition {
         let revision = |later| self.state.revision.saturating_add(later);
-        let (generation, rounds) = (journal.generation, journal.current().into());
+        let generation = journal.generation;
+        let rounds = journal.current().into();
         let result = LoopSnapshot { generation, rounds, candidate: None, ..seen.clone() };
         let mut receipt = KernelReceipt {
             schema_version: 3,

@@ -95,7 +95,9 @@ fn closed(text: &str) -> Option<Value> {
     if !text.starts_with('{') || clip(text, LONGEST_CLOSABLE).len() < text.len() {
         return None;
     }
-    let (mut closers, mut in_string, mut chars) = (Vec::new(), false, text.chars());
+    let mut closers = Vec::new();
+    let mut in_string = false;
+    let mut chars = text.chars();
     while let Some(c) = chars.next() {
         match c {
             '\\' if in_string => drop(chars.next()),

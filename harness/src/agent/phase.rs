@@ -103,7 +103,8 @@ pub(crate) async fn run<A: Answer>(
     let mut history = MessageHistory::default();
     history.push(Message::System(phase.system.into()));
     history.push(Message::User(std::mem::take(&mut phase.prompt).into()));
-    let (history, state) = (Rc::new(history), PhaseState::default());
+    let history = Rc::new(history);
+    let state = PhaseState::default();
     let answer = Conversation { port, phase, toolbox, history, state }.answer::<A>().await;
     let answer = answer.map_err(|stop| port.budget().check().map_or_else(Stop::from, |()| stop));
     let keys = answer.as_ref().map(|answer| answer.findings().iter().map(|f| f.key()).collect());
@@ -150,7 +151,8 @@ impl Conversation<'_> {
                     self.run_calls(reply, tools).await?
                 }
                 _ => {
-                    let (text, reasoning) = (reply.completion.text, reply.completion.reasoning);
+                    let text = reply.completion.text;
+                    let reasoning = reply.completion.reasoning;
                     let rule = match self.objection(kind, &text)? {
                         Some(rule) => rule,
                         None => match self.parse(&text, reply.is_cut) {

@@ -9,7 +9,8 @@ const ATTEMPTS: u32 = 3;
 
 /// Sends `request` until it has a reply. Its output limit may grow up to the phase's ceiling.
 pub(super) async fn send(port: &Port, mut request: Request, phase: &Phase) -> Result<Reply, Stop> {
-    let (bytes, ceiling) = (request.size(), phase.policy.max_request_output_tokens);
+    let bytes = request.size();
+    let ceiling = phase.policy.max_request_output_tokens;
     loop {
         port.budget().reserve(bytes, request.output_limit)?;
         request.timeout_ms = port.budget().request_timeout_ms();

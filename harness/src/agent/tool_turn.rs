@@ -51,7 +51,8 @@ impl Conversation<'_> {
         });
         let calls: Vec<_> = calls.collect();
         self.state.seen.extend(calls.iter().map(|each| each.call.signature.clone()));
-        let (text, reasoning) = (completion.text, completion.reasoning);
+        let text = completion.text;
+        let reasoning = completion.reasoning;
         self.say(Message::Assistant { text, calls: calls.clone(), reasoning });
 
         let mut turn = ToolTurn { first: self.state.executed.len(), ..ToolTurn::default() };
@@ -93,21 +94,24 @@ impl Conversation<'_> {
         self.port.budget().count_tool_call();
         self.port.budget().check()?;
         let is_new = executed.iter().all(|earlier| earlier.result != result);
-        let (call, status) = (Rc::clone(call), result.status);
+        let call = Rc::clone(call);
+        let status = result.status;
         self.state.executed.push(ExecutedCall { call, result: Arc::clone(&result), is_new });
         Ok((Handling::Executed(status), result))
     }
 
     fn is_offered(&self, call: &ToolCall, offered: &[Tool]) -> bool {
         let path = || call.arguments.as_ref().ok()?["path"].as_str();
-        let (paths, calls) = (&self.state.allowed_paths, &self.state.allowed_calls);
+        let paths = &self.state.allowed_paths;
+        let calls = &self.state.allowed_calls;
         call.tool().is_some_and(|tool| offered.contains(&tool))
             && paths.as_ref().is_none_or(|paths| paths.iter().any(|p| Some(p.as_str()) == path()))
             && calls.as_ref().is_none_or(|calls| calls.contains(&call.signature))
     }
 
     fn next_turn(&mut self, turn: &ToolTurn) -> Result<TurnRule, Failure> {
-        let (state, budget) = (&self.state, *self.port.budget());
+        let state = &self.state;
+        let budget = *self.port.budget();
         let results = &state.executed[turn.first..];
         let has_trouble = turn.has_trouble || self.toolbox.needs_patches();
         let is_opening = state.turns == 1 && !state.is_recovering;

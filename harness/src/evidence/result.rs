@@ -175,7 +175,8 @@ impl Evidence {
 
     /// The whole patch lines that are shown.
     pub(super) fn slice(&self) -> Option<Range<u64>> {
-        let (start, end) = (self.patch_start_line?, self.patch_end_line?);
+        let start = self.patch_start_line?;
+        let end = self.patch_end_line?;
         let is_sound = 1 <= start && start <= end && end <= self.total_patch_lines?;
         (self.patch_interval_complete && is_sound).then(|| start..end.saturating_add(1))
     }

@@ -69,7 +69,8 @@ impl Tracker {
         let none = Evidence::default();
         let evidence = result.evidence.as_deref().unwrap_or(&none);
         let scope = evidence.scope.as_deref().unwrap_or(tool.name());
-        let (is_listing, is_patch) = (tool == Tool::ChangedFiles, tool == Tool::DiffForFile);
+        let is_listing = tool == Tool::ChangedFiles;
+        let is_patch = tool == Tool::DiffForFile;
         let sliced_path = evidence.sliced_path().filter(|_| is_patch);
 
         self.count(result.status);
@@ -285,7 +286,8 @@ fn permanent_limitations(side: &Coverage) -> Vec<String> {
 }
 
 fn patch_scope(scope: &str, path: &str, kind: PatchScopeKind) -> PatchScope {
-    let (scope, path) = (scope.into(), path.into());
+    let scope = scope.into();
+    let path = path.into();
     PatchScope { scope, path, kind, source_line: None, source_side: None }
 }
 

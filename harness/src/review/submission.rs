@@ -31,9 +31,12 @@ pub fn submission(
     policy: &Policy,
 ) -> Result<SubmittedReview, NoRound> {
     let findings = publication.published.iter().map(|&id| {
-        let (finding, candidate) = (&record.candidates[id.index()], verified.candidate(id));
-        let (title, fix) = (&candidate.title, finding.suggested_fix.as_str());
-        let (why, evidence) = (finding.why.as_str(), finding.evidence.as_str());
+        let finding = &record.candidates[id.index()];
+        let candidate = verified.candidate(id);
+        let title = &candidate.title;
+        let fix = finding.suggested_fix.as_str();
+        let why = finding.why.as_str();
+        let evidence = finding.evidence.as_str();
         CandidateFinding {
             title: clip(title, LONGEST_TITLE).to_owned(),
             body: format!("{title}\n\n{why}\n\nEvidence: {evidence}\n\nFix: {fix}"),
@@ -57,7 +60,8 @@ pub fn submission(
     }
 
     let withheld = publication.reasons.iter().filter(|r| r.state() == PublicationState::Withheld);
-    let (found, published) = (verified.candidates.len(), publication.published.len());
+    let found = verified.candidates.len();
+    let published = publication.published.len();
     // The whole is as sure as its surest blocking finding, or else its least sure verdict.
     let surest = findings.iter().filter(|f| blocks(f)).map(|f| f.confidence_score).reduce(f64::max);
     let least_sure = record.verdicts.iter().filter_map(|verdict| verdict.confidence).min();

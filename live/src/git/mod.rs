@@ -187,6 +187,7 @@ fn checked(command: &str, output: Output) -> Result<Vec<u8>, GitError> {
     if let Some(id) = message.strip_prefix("unable to read ").and_then(ObjectId::parse) {
         return Err(GitError::MissingObject(id));
     }
-    let (command, status) = (command.into(), output.status.code());
+    let command = command.into();
+    let status = output.status.code();
     Err(GitError::Failed { command, status, message: message.into() })
 }

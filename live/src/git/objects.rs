@@ -121,7 +121,8 @@ impl Tree {
     }
 
     fn parse(Object { id, bytes }: Object) -> Option<Self> {
-        let (mut rest, mut entries) = (bytes.as_slice(), Vec::new());
+        let mut rest = bytes.as_slice();
+        let mut entries = Vec::new();
         while !rest.is_empty() {
             let (head, tail) = rest.split_at(memchr::memchr(0, rest)?);
             let (mode, name) = head.splitn(2, |&byte| byte == b' ').collect_tuple()?;

@@ -41,7 +41,8 @@ impl CommitRange {
     pub fn new(folder: &Path, base: &str, head: &str) -> Result<Self, ReviewError> {
         let git = Git::open(folder)?;
         let mut objects = git.objects()?;
-        let (target, tip) = (objects.commit(base)?, objects.commit(head)?);
+        let target = objects.commit(base)?;
+        let tip = objects.commit(head)?;
         let fork = git.merge_base(&target, &tip)?;
         if objects.tree(&fork)?.id == objects.tree(&tip)?.id {
             return Err(ReviewError::NoChange { base: base.into(), head: head.into() });
@@ -157,7 +158,8 @@ fn scrub_file(file: &mut ChangedFile, endpoint: &Endpoint, redactions: &mut Vec<
 /// Reads NUL-separated raw records, and after an empty one their patches in the same order.
 fn changed_files(diff: &str) -> Result<Vec<ChangedFile>, GitError> {
     let (records, patches) = diff.split_once("\0\0").ok_or(UNEXPECTED)?;
-    let (mut fields, mut patches) = (records.split('\0'), patches.split("\ndiff --git "));
+    let mut fields = records.split('\0');
+    let mut patches = patches.split("\ndiff --git ");
     let mut files = Vec::new();
     while let Some(record) = fields.next() {
         let letter = record.rsplit(' ').next().and_then(|status| status.chars().next());

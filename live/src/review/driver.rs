@@ -48,7 +48,8 @@ impl Reviewer {
         let session = &sha256_hex(format!("{}{}", header.head, header.started_at))[..16];
         let mut machine = review::start(&header.assignment, &header.policy, Tool::GIT);
         let mut repository = GitRepository::new(&job.commits, &self.endpoint)?;
-        let (mut tape, mut retry_after) = (Tape::new(recorded), None);
+        let mut tape = Tape::new(recorded);
+        let mut retry_after = None;
         let has_ended = recorded.end.is_some();
         let mut answered_by_phase = HashMap::new();
         let was_halted = self.halt().is_some();
@@ -133,7 +134,8 @@ impl Reviewer {
         thread::sleep(Duration::from_millis(waited_ms));
 
         let body = self.endpoint.dialect.request_body(&request.for_model(session), &self.provider);
-        let (started, allowed_ms) = (Instant::now(), request.allowance_ms(waited_ms));
+        let started = Instant::now();
+        let allowed_ms = request.allowance_ms(waited_ms);
         let mut redactions = Vec::new();
         let Received { response, parsed, retry_after: wish } =
             self.endpoint.post(&body, Duration::from_millis(allowed_ms), &mut redactions);

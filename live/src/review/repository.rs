@@ -86,7 +86,9 @@ impl<'a> GitRepository<'a> {
     ) -> Result<HashMap<usize, String>, GitError> {
         let missing = files.iter().filter(|(position, _)| !self.texts.contains_key(position));
         let (positions, ids): (Vec<usize>, Vec<_>) = missing.map(|(at, id)| (*at, id)).unzip();
-        let (mut texts, mut bytes, mut read) = (HashMap::new(), Vec::new(), Ok(0));
+        let mut texts = HashMap::new();
+        let mut bytes = Vec::new();
+        let mut read = Ok(0);
         if !ids.is_empty() {
             self.commits.git.objects()?.stream(&ids, |index, content| {
                 bytes.clear();

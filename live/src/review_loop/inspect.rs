@@ -18,7 +18,8 @@ impl Session {
     /// is remembered until a round is recorded.
     pub fn resolve(&self, actor: &str) -> Result<Resolved> {
         self.handouts().add(&self.seen.scope())?;
-        let (history, terms) = (&self.history, &self.base.terms);
+        let history = &self.history;
+        let terms = &self.base.terms;
         let observation = self.observe(self.staged().as_ref())?;
         let decision = match history.admit(&observation, terms) {
             Ok((transition, _)) => Ruling::from(transition),
@@ -28,7 +29,8 @@ impl Session {
             id: history.prescription_id(transition_id, &observation),
             transition_id,
         });
-        let (admits, reason) = (decision.transition, decision.reason.clone());
+        let admits = decision.transition;
+        let reason = decision.reason.clone();
         Ok(Resolved {
             instance: observation.instance.clone(),
             program: terms.program.clone(),
@@ -43,7 +45,8 @@ impl Session {
 
     /// Where the loop stands.
     pub fn status(&self) -> Result<LoopStatus> {
-        let (history, terms) = (&self.history, &self.base.terms);
+        let history = &self.history;
+        let terms = &self.base.terms;
         Ok(LoopStatus {
             instance: self.seen.instance.clone(),
             program: terms.program.clone(),
@@ -87,7 +90,8 @@ impl Session {
     }
 
     fn instructions(&self, actor: &str) -> Instructions {
-        let (contract, seen) = (&self.base.terms.contract, &self.seen);
+        let contract = &self.base.terms.contract;
+        let seen = &self.seen;
         let root = self.git.root().to_string_lossy();
         let flags = [
             ["--repo", &root],

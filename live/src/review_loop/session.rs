@@ -53,7 +53,8 @@ impl Session {
         let (git, objects) = Git::open_with_objects(&location.repo)?;
         let (commits, status) =
             both(|| CommitFacts::read(&git, objects, &location.base), || git.status());
-        let (status, CommitFacts { base, merge_base, head, reviewed_tree }) = (status?, commits?);
+        let status = status?;
+        let CommitFacts { base, merge_base, head, reviewed_tree } = commits?;
         if status.head.as_ref() != Some(&head) {
             return Err(LoopError::HeadMoved);
         }
@@ -108,7 +109,8 @@ impl Session {
         let read = self.base.schema()?.read(review);
         let findings = read.as_ref().map_or(&[][..], |read| &read.findings);
         let anchors = tree::anchors(&self.git, (from, &self.range.1), findings)?;
-        let (root, policy) = (self.git.root().to_string_lossy(), &self.base.terms.policy);
+        let root = self.git.root().to_string_lossy();
+        let policy = &self.base.terms.policy;
         Ok(CandidateEvaluation::new(review, read, binding.clone(), (&anchors, &root), policy))
     }
 
@@ -127,7 +129,8 @@ struct CommitFacts {
 
 impl CommitFacts {
     fn read(git: &Git, mut objects: Objects, base_name: &str) -> Result<Self> {
-        let (base, head) = (objects.commit(base_name)?, objects.commit("HEAD")?);
+        let base = objects.commit(base_name)?;
+        let head = objects.commit("HEAD")?;
         let (read, merge_base) = both(
             || -> Result<_> {
                 let base = Base::read(&mut objects, base_name, base.clone())?;

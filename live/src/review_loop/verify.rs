@@ -27,7 +27,8 @@ type Files = Vec<(String, Vec<u8>)>;
 /// Verifies the revision `head` against the revision `base`.
 pub fn verify(repo: &Path, base: &str, head: &str, wanted: &Attestations) -> Result<Verified> {
     let (git, mut objects) = Git::open_with_objects(repo)?;
-    let (base_commit, head) = (objects.commit(base)?, objects.commit(head)?);
+    let base_commit = objects.commit(base)?;
+    let head = objects.commit(head)?;
     let expected = Attestation {
         program_fingerprint: Base::read(&mut objects, base, base_commit.clone())?
             .terms

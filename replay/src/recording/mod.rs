@@ -39,7 +39,8 @@ pub fn replay(recording: &Recording, policy: &Policy) -> RecordingResult {
 
 /// How the live run ended, if `policy` differs from its own in nothing that a model could notice.
 fn as_recorded(recording: &Recording, policy: &Policy) -> Option<RecordingResult> {
-    let (header, own) = (&recording.header, &recording.header.policy);
+    let header = &recording.header;
+    let own = &recording.header.policy;
     let is_same = policy.conversation() == own.conversation();
     let End { stop, outcome: recorded, discovery, review, losses, usage } =
         recording.end.clone().filter(|_| is_same)?;
@@ -153,19 +154,23 @@ impl Player<'_> {
     fn respond(&mut self, pending: PendingRequest) -> Result<(), Divergence> {
         let open = self.open.as_mut().expect("a phase starts before it asks");
         open.requests += 1;
-        let (asked, request, kind) = (&pending.request, open.requests, pending.request.kind);
+        let asked = &pending.request;
+        let request = open.requests;
+        let kind = pending.request.kind;
         if open.has_left_the_tape {
             return Err(Divergence::OtherTimeout { request: request - 1, kind });
         }
         let attempt = self.tape.attempt(&open.name);
         let attempt = attempt.ok_or(Divergence::NoResponse { request, kind })?;
         if attempt.digest != asked.digest() {
-            let (recorded, replayed) = (attempt.news.clone(), asked.news());
+            let recorded = attempt.news.clone();
+            let replayed = asked.news();
             return Err(Divergence::OtherRequest { request, kind, recorded, replayed });
         }
         let response = ParsedResponse::from(&attempt.response);
         if !holds_under_limit(&response, attempt.output_limit, asked.output_limit) {
-            let (recorded, replayed) = (attempt.output_limit, asked.output_limit);
+            let recorded = attempt.output_limit;
+            let replayed = asked.output_limit;
             return Err(Divergence::OtherOutputLimit { request, kind, recorded, replayed });
         }
         let allowed = asked.allowance_ms(attempt.waited_ms);

@@ -65,7 +65,8 @@ fn run(
     observer: &mut impl Observer,
 ) -> TranscriptResult {
     let mut machine = Phase::alone(policy, Toolbox::default());
-    let (mut responses, mut tools) = (0, 0);
+    let mut responses = 0;
+    let mut tools = 0;
     let mut findings = Vec::new();
     let cause = loop {
         match machine.step() {
@@ -76,7 +77,8 @@ fn run(
             }
             MachineStep::Need(Need::Event(event)) => observer.event(&event),
             MachineStep::Need(Need::Model(pending)) => {
-                let (request, kind) = (responses + 1, pending.request.kind);
+                let request = responses + 1;
+                let kind = pending.request.kind;
                 observer.request(&pending.request);
                 let Some(response) = transcript.responses.get(responses) else {
                     break Some(Divergence::NoResponse { request, kind }.into());
@@ -95,8 +97,8 @@ fn run(
                     pending.answer(Arc::clone(&next.result), 0);
                 }
                 next => {
-                    let (tool, recorded) =
-                        (pending.call.name.clone(), next.map(|n| n.name.clone()));
+                    let tool = pending.call.name.clone();
+                    let recorded = next.map(|n| n.name.clone());
                     break Some(
                         Divergence::NoToolResult { call: tools + 1, tool, recorded }.into(),
                     );

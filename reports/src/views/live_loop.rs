@@ -31,7 +31,9 @@ pub fn resolved(answer: &Resolved) -> Document {
 /// What a submission did.
 pub fn submitted(answer: &Submitted) -> Document {
     let why = answer.escalation_reason.map(|reason| format!(" ({reason})")).unwrap_or_default();
-    let (instance, mode, round) = (&answer.instance, answer.mode, answer.rounds.len());
+    let instance = &answer.instance;
+    let mode = answer.mode;
+    let round = answer.rounds.len();
     let title = format!("Loop {instance}: {mode}{why} after round {round}");
     Document::new(
         title,
@@ -41,7 +43,8 @@ pub fn submitted(answer: &Submitted) -> Document {
 
 /// Where a loop stands.
 pub fn status(answer: &LoopStatus) -> Document {
-    let (seen, policy) = (&answer.observation, &answer.policy);
+    let seen = &answer.observation;
+    let policy = &answer.policy;
     let blocking = crate::words::and(policy.blocking_priorities());
     let mut opening = Section::new("");
     opening.say(format!(
@@ -57,7 +60,8 @@ pub fn status(answer: &LoopStatus) -> Document {
     }
     let staged = seen.candidate.as_ref().map(staged).unwrap_or_default();
     let stale = if answer.program_stale { ", stale" } else { "" };
-    let (instance, mode) = (&answer.instance, answer.state.mode);
+    let instance = &answer.instance;
+    let mode = answer.state.mode;
     Document::new(
         format!("Loop {instance}: {mode}{stale}, generation {}", seen.generation),
         [opening, rounds(&seen.rounds), staged, warnings(&answer.warnings), next(&answer.guidance)],
@@ -87,7 +91,8 @@ pub fn sealed(answer: &Sealed) -> Document {
         base_file.unwrap_or_default(),
         answer.full_receipt
     ));
-    let (tree, program) = (short(&answer.reviewed_tree), short(&answer.fingerprint));
+    let tree = short(&answer.reviewed_tree);
+    let program = short(&answer.fingerprint);
     let title = format!("Sealed tree {tree} under program {program}");
     Document::new(title, [files, warnings(&answer.warnings), next(&answer.guidance)])
 }
@@ -149,7 +154,8 @@ fn with_review(mut section: Section, review: &ShownReview) -> Section {
         let verdict = sentence(&review.overall_correctness.to_string());
         section.say(format!("{verdict} {}", review.overall_explanation));
         section.list(review.findings.iter().map(|finding| {
-            let (priority, place) = (finding.priority, &finding.code_location);
+            let priority = finding.priority;
+            let place = &finding.code_location;
             format!("[{priority}] {}, at {place}. {}", finding.title, finding.body)
         }));
     }

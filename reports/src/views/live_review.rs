@@ -90,9 +90,12 @@ fn reason(cause: NeutralCause) -> &'static str {
 }
 
 fn finding(record: &ReviewRecord, verified: &VerifiedReview, id: CandidateId) -> Section {
-    let (finding, candidate) = (&record.candidates[id.index()], verified.candidate(id));
+    let finding = &record.candidates[id.index()];
+    let candidate = verified.candidate(id);
     let mut section = Section::new(format!("{}: {}", candidate.severity, candidate.title));
-    let (path, line, side) = (&finding.path, finding.line, finding.side);
+    let path = &finding.path;
+    let line = finding.line;
+    let side = finding.side;
     section.say(format!("{path}:{line} ({side}), confidence {}", candidate.confidence));
     let prose =
         [("Why", &finding.why), ("Evidence", &finding.evidence), ("Fix", &finding.suggested_fix)];

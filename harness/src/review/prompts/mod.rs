@@ -101,8 +101,10 @@ pub(super) fn rescue(change: &Change, state: &VerifierState, attempts: &[RescueA
     let ids = attempts.iter().map(|attempt| attempt.candidate).collect_vec();
     let mut prompt = Prompt::for_verifier(change, state, &ids, 12_000);
     let gaps = attempts.iter().map(|RescueAttempt { candidate, gap, first, .. }| {
-        let (finding, missing) = (state.candidate(*candidate), first.missing_evidence.as_str());
-        let (why, evidence) = (finding.why.as_str(), finding.evidence.as_str());
+        let finding = state.candidate(*candidate);
+        let missing = first.missing_evidence.as_str();
+        let why = finding.why.as_str();
+        let evidence = finding.evidence.as_str();
         format!(
             "{candidate} lacked ({gap}): {missing}\nUnchecked argument for it: {why} {evidence}"
         )
@@ -144,7 +146,8 @@ impl Prompt {
             let facts = finding.proof_obligations.iter();
             let fact =
                 facts.flat_map(|p| [&p.unresolved_fact, &p.falsifier]).find(|f| !f.is_empty());
-            let (path, title) = (&finding.path, finding.untagged_title());
+            let path = &finding.path;
+            let title = finding.untagged_title();
             let room = (20_000 / ids.len()).saturating_sub(path.len() + title.len() + 150);
             json!({
                 "candidateId": id, "path": path, "line": finding.line, "side": finding.side,

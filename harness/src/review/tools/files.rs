@@ -73,7 +73,8 @@ pub(super) fn search<R: Repository>(
     prefix: &str,
     arguments: Arguments,
 ) -> Result<ToolResult, R::Error> {
-    let (query, limit) = (arguments.text("query"), arguments.number("limit").unwrap_or(10));
+    let query = arguments.text("query");
+    let limit = arguments.number("limit").unwrap_or(10);
     let pattern = RegexBuilder::new(&escape(query)).case_insensitive(true).build();
     let pattern = pattern.expect("a short literal is a valid pattern");
     let mut matches = Vec::new();

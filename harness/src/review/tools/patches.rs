@@ -20,7 +20,8 @@ const LONGEST_SLICE: usize = 400;
 const CLIPPED_LINE: usize = 1500;
 
 pub(super) fn list(change: &Change, arguments: Arguments) -> ToolResult {
-    let (offset, total) = (arguments.number("offset").unwrap_or(0), change.files.len());
+    let offset = arguments.number("offset").unwrap_or(0);
+    let total = change.files.len();
     let requested = arguments.number("limit").unwrap_or(100);
     let files = &change.files[offset.min(total)..total.min(offset + requested)];
     let page = |entries: &[Value]| {
@@ -66,7 +67,8 @@ fn described(file: &ChangedFile) -> Value {
 }
 
 pub(super) fn slice(change: &Change, path: &str, arguments: Arguments) -> ToolResult {
-    let (first, last) = (arguments.number("patch_start_line"), arguments.number("patch_end_line"));
+    let first = arguments.number("patch_start_line");
+    let last = arguments.number("patch_end_line");
     let scope = match (first.unwrap_or(1), last) {
         (_, None) if first.is_none() => format!("diff_for_file:{path}"),
         (first, None) => format!("diff_for_file:{path}:{first}-default"),
@@ -76,7 +78,8 @@ pub(super) fn slice(change: &Change, path: &str, arguments: Arguments) -> ToolRe
         Ok(patch) => patch,
         Err(refusal) => return showing(*refusal, scope, Evidence::default()),
     };
-    let (start, total) = (first.unwrap_or(1) - 1, patch.lines.len());
+    let start = first.unwrap_or(1) - 1;
+    let total = patch.lines.len();
     let end = last.unwrap_or(start + USUAL_SLICE).min(start + LONGEST_SLICE).min(total);
     if start >= end && total > 0 {
         let fault =

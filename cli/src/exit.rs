@@ -19,7 +19,6 @@ pub enum Exit {
 pub type Result<T = Exit> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
 impl Exit {
-    /// The exit of a gate or check.
     pub fn of_check(passed: bool) -> Self {
         if passed { Self::Success } else { Self::CheckFailed }
     }

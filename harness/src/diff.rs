@@ -17,7 +17,6 @@ pub struct FileLines {
 }
 
 impl FileLines {
-    /// The changed lines on one side.
     pub fn on(&self, side: Side) -> &BTreeSet<u64> {
         match side {
             Side::Left => &self.left,
@@ -35,11 +34,8 @@ impl FileLines {
 /// One file's part of a diff. A path is `None` where the file does not exist.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct FileDiff {
-    /// The path before the change.
     pub old_path: Option<String>,
-    /// The path after it.
     pub new_path: Option<String>,
-    /// What changed.
     pub lines: FileLines,
 }
 
@@ -49,7 +45,6 @@ pub struct FileDiff {
 pub struct ChangedLines(BTreeMap<String, FileLines>);
 
 impl ChangedLines {
-    /// Reads a whole diff.
     pub fn from_diff(diff: &str) -> Self {
         let mut changed = Self::default();
         for file in files(diff) {
@@ -115,7 +110,6 @@ pub enum PatchLine {
     Added(u64),
     /// A removed line, with its old number.
     Removed(u64),
-    /// An unchanged line.
     Context {
         /// Its number before the change.
         old: u64,

@@ -12,7 +12,6 @@ use crate::{
     verification::{Judgement, Verdict},
 };
 
-/// A discovery answer.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Findings {
     /// The model's summary, if it wrote one.
@@ -30,10 +29,8 @@ pub struct Findings {
     pub could_not_review: Option<bool>,
 }
 
-/// A verification answer.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Verdicts {
-    /// The model's summary.
     pub summary: String,
     /// Every entry, valid or not.
     pub verdicts: Vec<Verdict>,

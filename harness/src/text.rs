@@ -48,7 +48,6 @@ impl Prose {
     /// Text that exists but was not kept.
     pub const OMITTED: Self = Self(None);
 
-    /// Whether the model wrote nothing.
     pub fn is_empty(&self) -> bool {
         self.0.as_deref() == Some("")
     }

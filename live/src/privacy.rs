@@ -10,7 +10,6 @@ use retrial_corpus::{
 
 use crate::git::{EntryKind, Git, GitError};
 
-/// The search could not be made.
 #[derive(Debug, thiserror::Error)]
 pub enum PrivacyError {
     #[error(transparent)]

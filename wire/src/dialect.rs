@@ -2,7 +2,6 @@
 
 use crate::{Completion, ModelRequest, Provider, chat_completions};
 
-/// The API that an endpoint speaks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialect {
     /// OpenAI's, which OpenRouter and most local servers also speak.

@@ -81,7 +81,6 @@ pub fn judged(verdict: &str) -> ServerAction {
     }]}))
 }
 
-/// One request that the server got.
 #[derive(Clone)]
 pub struct ReceivedRequest {
     pub headers: String,
@@ -236,7 +235,6 @@ impl Repo {
         self.review_command(server, &format!("--base main {more}")).output().unwrap().into()
     }
 
-    /// The JSON that a command prints.
     pub fn json(&self, arguments: &str) -> Value {
         let ran =
             RunOutput::from(self.retrial(&format!("{arguments} --format json")).output().unwrap());

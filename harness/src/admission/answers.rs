@@ -72,7 +72,6 @@ pub struct Refused {
     pub decision: Ruling,
 }
 
-/// The answer of `resolve`.
 #[derive(Clone, Debug, Serialize)]
 pub struct Resolved {
     pub instance: Instance,
@@ -116,7 +115,6 @@ pub struct Instructions {
     pub policy_commit: String,
 }
 
-/// The answer of `submit`.
 #[derive(Clone, Debug, Serialize)]
 pub struct Submitted {
     pub instance: Instance,
@@ -129,7 +127,6 @@ pub struct Submitted {
     pub warnings: Vec<Doubt>,
 }
 
-/// The answer of `status`.
 #[derive(Clone, Debug, Serialize)]
 pub struct LoopStatus {
     pub instance: Instance,
@@ -142,7 +139,6 @@ pub struct LoopStatus {
     pub warnings: Vec<Doubt>,
 }
 
-/// The answer of `show`.
 #[derive(Clone, Debug, Serialize)]
 pub struct Shown {
     pub instance: Instance,
@@ -182,7 +178,6 @@ pub struct StagedCandidate {
     pub review: ShownReview,
 }
 
-/// The answer of `seal`.
 #[derive(Clone, Debug, Serialize)]
 pub struct Sealed {
     pub sealed: String,
@@ -195,7 +190,6 @@ pub struct Sealed {
     pub warnings: Vec<Doubt>,
 }
 
-/// The answer of `verify`.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Verified {
     pub verified: bool,
@@ -208,13 +202,11 @@ pub struct Verified {
     pub reviewed_tree: String,
 }
 
-/// The answer of `reset`.
 #[derive(Clone, Debug, Serialize)]
 pub struct Archived {
     pub archived: String,
 }
 
-/// The answer of `init`.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Installed {
     pub written: Vec<String>,

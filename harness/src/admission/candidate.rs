@@ -16,11 +16,9 @@ use crate::{
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct SubmittedReview {
-    /// What is wrong with the change.
     pub findings: Vec<CandidateFinding>,
     /// The reviewer's verdict, which is recorded but never decides.
     pub overall_correctness: Correctness,
-    /// The reason for it.
     #[serde(default)]
     pub overall_explanation: String,
     /// How sure the reviewer is, from 0 to 1.
@@ -39,14 +37,11 @@ pub enum Correctness {
     Incorrect,
 }
 
-/// One finding of a [`SubmittedReview`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct CandidateFinding {
-    /// The fault, in one line.
     #[serde(default)]
     pub title: String,
-    /// Why it is one.
     #[serde(default)]
     pub body: String,
     /// How sure the reviewer is, from 0 to 1.
@@ -55,7 +50,6 @@ pub struct CandidateFinding {
     /// How urgent it is, written as 0 to 3.
     #[serde(serialize_with = "priority_to_number", deserialize_with = "priority_from_number")]
     pub priority: Priority,
-    /// Where it is.
     pub code_location: CodeLocation,
 }
 
@@ -67,7 +61,6 @@ pub struct CodeLocation {
     pub absolute_file_path: String,
     /// Whether the lines were removed or added.
     pub side: Side,
-    /// The lines.
     pub line_range: LineRange,
 }
 
@@ -96,7 +89,6 @@ pub enum FlawCode {
 /// One reason why a review cannot count. It is written as a line that starts with its code.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Flaw {
-    /// The check that failed.
     pub code: FlawCode,
     /// The position of the finding at fault, from 0.
     pub finding: Option<usize>,
@@ -106,7 +98,6 @@ pub struct Flaw {
 /// What admission makes of a review.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct CandidateEvaluation {
-    /// The review's fingerprint.
     pub fingerprint: String,
     /// The tree that it was submitted for.
     pub reviewed_tree: String,
@@ -114,9 +105,7 @@ pub struct CandidateEvaluation {
     /// and hashes the others.
     #[serde(skip)]
     pub merge_base: Option<String>,
-    /// Whether it has no flaw.
     pub valid: bool,
-    /// Its flaws.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub invalid_reasons: Vec<Flaw>,
     /// Its verdict, if it could be read.
@@ -126,7 +115,6 @@ pub struct CandidateEvaluation {
     pub measure: u64,
     /// The same for blocking findings alone.
     pub blocking_measure: u64,
-    /// How many findings it has.
     pub finding_count: usize,
     /// Its findings by priority, P0 first.
     pub priorities: [u32; 4],

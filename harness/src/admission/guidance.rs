@@ -14,12 +14,7 @@ use crate::{
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Doubt {
     /// An earlier review found something blocking in the very tree that converged.
-    UnchangedTree {
-        /// That review's generation.
-        generation: u32,
-        /// Its round.
-        round: u32,
-    },
+    UnchangedTree { generation: u32, round: u32 },
     /// One review was submitted again to make up the clean rounds.
     RepeatedReview,
 }

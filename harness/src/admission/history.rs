@@ -8,11 +8,9 @@ use crate::{convergence::Progress, policy::ConvergencePolicy};
 /// All that a store holds about one loop, apart from the reviews' text.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct History {
-    /// Where it stands.
     pub state: State,
     /// A receipt for each finished transition.
     pub receipts: Vec<KernelReceipt>,
-    /// Its rounds.
     pub journal: Journal,
 }
 
@@ -23,7 +21,6 @@ pub struct State {
     pub instance_id: String,
     /// The program that it started under.
     pub program: Program,
-    /// Its mode.
     pub mode: Mode,
     /// Starts at 1, and rises by one as a transition starts and by one as it ends.
     pub revision: u64,
@@ -32,7 +29,6 @@ pub struct State {
     pub recovery: Option<Recovery>,
 }
 
-/// A transition that has started and not ended.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Recovery {
     pub prescription_id: String,
@@ -52,13 +48,10 @@ pub struct Journal {
 /// One admitted review.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct JournalRound {
-    /// Its generation.
     pub generation: u32,
     /// Its place in that generation, from 1.
     pub index: u32,
-    /// The review's fingerprint.
     pub candidate_fingerprint: String,
-    /// The tree that was reviewed.
     pub reviewed_tree: String,
     /// The commit that had that tree.
     pub head_commit: String,
@@ -71,7 +64,6 @@ pub struct JournalRound {
     /// The same for blocking findings alone. The older form lacks it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub blocking_measure: Option<u64>,
-    /// How many findings it had.
     pub finding_count: usize,
     /// Its findings by priority, P0 first.
     pub priorities: [u32; 4],
@@ -86,7 +78,6 @@ impl Default for Journal {
 }
 
 impl Journal {
-    /// The rounds of the current generation.
     pub fn current(&self) -> &[JournalRound] {
         let earlier = self.rounds.iter().rposition(|round| round.generation != self.generation);
         &self.rounds[earlier.map_or(0, |last| last + 1)..]

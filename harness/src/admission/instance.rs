@@ -21,13 +21,11 @@ pub struct Instance(String);
 pub struct BadInstance(String);
 
 impl Instance {
-    /// The loop of a branch.
     pub fn of_branch(branch: &str) -> Result<Self, BadInstance> {
         let name = branch.split(|c| !is_allowed(c)).filter(|part| !part.is_empty()).join("-");
         name.trim_matches(['-', '.', '_']).parse().map_err(|_| BadInstance(branch.into()))
     }
 
-    /// The name.
     pub fn as_str(&self) -> &str {
         &self.0
     }

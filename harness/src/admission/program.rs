@@ -11,7 +11,6 @@ use crate::{
     sha256_hex,
 };
 
-/// Where a repository keeps its review prompt.
 pub const PROMPT_PATH: &str = ".github/codex/review-prompt.md";
 /// Where it keeps the schema that reviews must meet.
 pub const SCHEMA_PATH: &str = ".github/codex/review-output-schema.json";
@@ -25,7 +24,6 @@ pub(super) const FACET: &str = "review.round";
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Mode {
-    /// It is done.
     Converged,
     /// It stopped unfinished, and waits for a person.
     Escalated,
@@ -77,12 +75,10 @@ impl Transition {
         TransitionRule { from, to, capability, priority }
     }
 
-    /// The mode that it leads to.
     pub fn target(self) -> Mode {
         self.rule().to
     }
 
-    /// Whether it adds a round to the journal.
     pub fn makes_a_round(self) -> bool {
         !matches!(self, Self::Recover | Self::Reopen)
     }
@@ -129,16 +125,14 @@ pub struct Program {
 /// All that a base revision fixes about the loops against it.
 #[derive(Clone, Debug)]
 pub struct Terms {
-    /// The settings.
     pub policy: ConvergencePolicy,
-    /// The same, with the prompt's and the schema's hashes.
+    /// The policy, with the prompt's and the schema's hashes.
     pub contract: Contract,
     /// The program that runs under that contract.
     pub program: Program,
 }
 
 impl Terms {
-    /// The terms of a prompt, a schema and settings.
     pub fn new(prompt: &[u8], schema: &[u8], policy: ConvergencePolicy) -> Self {
         let contract = Contract::new(prompt, schema, &policy);
         Self { policy, program: contract.program(), contract }
@@ -168,7 +162,6 @@ impl Contract {
         }
     }
 
-    /// The settings that it states.
     pub fn settings(&self) -> Result<Settings, SettingError> {
         let blocking = |flags: [bool; 4]| {
             json!(Priority::ALL.into_iter().filter(|p| flags[p.index()]).collect::<Vec<_>>())
@@ -186,7 +179,6 @@ impl Contract {
         settings.collect::<Result<_, _>>().map(Settings)
     }
 
-    /// The program that runs under it.
     pub fn program(&self) -> Program {
         let fingerprint = canonical::hash(&Definition {
             schema_version: 1,

@@ -119,7 +119,6 @@ pub enum ReceiptFlaw {
 }
 
 impl KernelReceipt {
-    /// The id that its content gives it.
     pub fn computed_id(&self) -> String {
         format!("rcp-{}", canonical::hash(&Self { id: String::new(), ..self.clone() }))
     }
@@ -190,7 +189,6 @@ impl History {
 }
 
 impl FullReceipt {
-    /// The fingerprint that its content gives it.
     pub fn computed_fingerprint(&self) -> String {
         canonical::hash(&Self { fingerprint: String::new(), ..self.clone() })
     }

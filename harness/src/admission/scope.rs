@@ -29,7 +29,6 @@ pub struct Claim {
 /// The scope that a review is held to.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Binding {
-    /// Its tree.
     pub reviewed_tree: String,
     /// Its merge base, unless nothing shows what that was.
     pub merge_base: Option<String>,

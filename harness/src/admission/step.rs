@@ -21,7 +21,6 @@ pub struct LoopSnapshot {
     pub head_commit: String,
     /// Its tree, less the attestations.
     pub reviewed_tree: String,
-    /// Whether `dirty_paths` has any.
     pub worktree_dirty: bool,
     /// A hash of the uncommitted changes' names.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -29,7 +28,6 @@ pub struct LoopSnapshot {
     /// Tracked files with uncommitted changes, attestations aside.
     #[serde(skip)]
     pub dirty_paths: Vec<String>,
-    /// The current generation.
     pub generation: u32,
     /// The review that is waiting to be decided.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -65,7 +63,6 @@ pub enum Write {
     State(State, Vec<KernelReceipt>),
     /// Replaces the journal.
     Journal(Journal),
-    /// Discards the staged review.
     Unstage,
 }
 
@@ -74,7 +71,6 @@ pub enum Write {
 pub struct PlannedTransition {
     /// What to write, in order. Only the last makes the transition count.
     pub writes: Vec<Write>,
-    /// Its receipt.
     pub receipt: KernelReceipt,
     /// The loop once it is done.
     pub after: History,

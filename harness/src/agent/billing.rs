@@ -14,7 +14,6 @@ pub struct Billing {
 }
 
 impl Billing {
-    /// The rules and prices of `policy`.
     pub fn new(policy: &Policy) -> Self {
         Self {
             counts_upstream_cost: policy.verification.strict,

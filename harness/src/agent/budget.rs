@@ -60,17 +60,14 @@ impl FromIterator<Billed> for Spent {
 }
 
 impl Spent {
-    /// The sum of the costs that are known.
     pub fn cost_usd(&self) -> f64 {
         round(self.cost, 8)
     }
 
-    /// Whether the cost of every attempt is known.
     pub fn cost_complete(&self) -> bool {
         self.known_costs == self.model_requests
     }
 
-    /// Whether every attempt reported its input tokens.
     pub fn input_tokens_complete(&self) -> bool {
         self.known_inputs == self.model_requests
     }

@@ -53,7 +53,6 @@ impl ToolCall {
         Self::signed(name.to_owned(), parsed.ok_or_else(|| arguments.to_owned()))
     }
 
-    /// The tool that it names.
     pub fn tool(&self) -> Option<Tool> {
         self.name.parse().ok()
     }

@@ -12,15 +12,12 @@ use crate::evidence::ToolStatus;
 /// Something that happened. No event needs an answer.
 #[derive(Clone, Debug)]
 pub enum Event {
-    /// A phase begins.
     Started(PhaseName),
     /// An attempt gave a reply with this many tool calls.
     Replied(usize),
     /// An attempt gave no reply, and another follows.
     Retrying(Fault),
-    /// A tool call was dealt with.
     Called(Rc<ToolCall>, Handling),
-    /// A rule chose what comes next.
     Decided(TurnRule),
     /// The answer could not be used, for this reason.
     Unusable(String),
@@ -31,7 +28,6 @@ pub enum Event {
 /// What became of a tool call, in the order the rules are tried.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Handling {
-    /// The request did not offer it.
     NotOffered,
     /// The phase has run the same call before.
     Cached,
@@ -69,7 +65,6 @@ pub enum TurnRule {
 }
 
 impl TurnRule {
-    /// The request that this rule leads to.
     pub fn next(self) -> RequestKind {
         match self {
             Self::NeedsEvidence => RequestKind::Nudge,

@@ -31,9 +31,7 @@ pub enum MachineStep<T> {
 
 /// What a machine waits for.
 pub enum Need {
-    /// A provider's response.
     Model(PendingRequest),
-    /// A tool's result.
     Tool(PendingCall),
     /// Nothing: it only reports what happened.
     Event(Event),
@@ -41,16 +39,12 @@ pub enum Need {
 
 /// A provider attempt that the budget has allowed.
 pub struct PendingRequest {
-    /// What to send.
     pub request: Request,
     port: Port,
 }
 
-/// A tool call to execute.
 pub struct PendingCall {
-    /// Who asks.
     pub phase: PhaseName,
-    /// What to run.
     pub call: Rc<ToolCall>,
     port: Port,
 }
@@ -82,7 +76,6 @@ impl<'a, T> Machine<'a, T> {
         }
     }
 
-    /// What has been spent so far.
     pub fn budget(&self) -> Budget {
         *self.port.budget()
     }

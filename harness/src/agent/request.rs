@@ -50,14 +50,7 @@ impl RequestKind {
 /// What a request lets the model do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Offer {
-    /// Call tools.
-    Tools {
-        /// Which.
-        tools: &'static [Tool],
-        /// Whether it must.
-        required: bool,
-    },
-    /// Only answer.
+    Tools { tools: &'static [Tool], required: bool },
     Answer(AnswerFormat),
 }
 
@@ -78,9 +71,7 @@ impl Offer {
 /// One provider attempt.
 #[derive(Clone, Debug)]
 pub struct Request {
-    /// The phase that makes it.
     pub phase: PhaseName,
-    /// What it is for.
     pub kind: RequestKind,
     /// 1, or 2 or 3 for a retry.
     pub attempt: u32,

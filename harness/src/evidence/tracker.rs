@@ -48,7 +48,6 @@ pub struct Tracker {
 }
 
 impl Tracker {
-    /// A tracker that has seen no result.
     pub fn new(options: &TrackerOptions) -> Self {
         let mut tracker = Self::default();
         tracker.counts.total_changed_files = options.total_changed_files;
@@ -111,7 +110,6 @@ impl Tracker {
         }
     }
 
-    /// The account so far.
     pub fn into_coverage(self) -> Coverage {
         let is_short = self.needs_patches();
         let open = self.unresolved.iter().map(|entry| entry.limitation.clone());

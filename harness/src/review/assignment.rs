@@ -44,7 +44,6 @@ pub struct Selection<'a> {
 }
 
 impl Protocol {
-    /// The protocol of every new review.
     pub const CURRENT: Self = Self::V2;
 }
 

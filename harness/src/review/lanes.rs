@@ -14,7 +14,6 @@ const LEAST_SCORE: usize = 3;
 /// A kind of risk that a change touches.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Lane {
-    /// Its name.
     pub id: &'static str,
     /// How strongly the change points to it.
     pub score: usize,

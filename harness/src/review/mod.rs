@@ -40,7 +40,6 @@ use crate::{
     verification::{Publication, ReviewRecord, VerifiedReview},
 };
 
-/// How a review ended.
 #[derive(Debug)]
 pub struct Ending {
     /// The review, or what stopped it. A review that is stopped publishes nothing.
@@ -49,7 +48,6 @@ pub struct Ending {
     pub discovery: Option<Discovery>,
     /// The changed files that `review.ignore` left out.
     pub ignored: Vec<String>,
-    /// What was lost on the way.
     pub losses: Vec<Loss>,
 }
 
@@ -64,7 +62,6 @@ pub struct Reviewed {
     pub publication: Publication,
     /// The candidates of each verification phase.
     pub clusters: Vec<Vec<CandidateId>>,
-    /// What became of the second verification.
     pub rescue: Rescue,
 }
 

@@ -30,7 +30,6 @@ impl VerifierState {
 /// One candidate's second chance.
 #[derive(Debug)]
 pub struct RescueAttempt {
-    /// The candidate.
     pub candidate: CandidateId,
     /// What its first verdict lacked.
     pub gap: GapKind,

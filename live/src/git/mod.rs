@@ -17,7 +17,6 @@ use std::{
 pub use objects::{EntryKind, GitTreeEntry, Object, ObjectId, Objects, Tree};
 pub use worktree::{DirtyFile, IndexEntry, WorktreeStatus};
 
-/// Git could not answer.
 #[derive(Debug, thiserror::Error)]
 pub enum GitError {
     #[error("cannot run git: {0}; check that it is installed and on PATH")]
@@ -37,7 +36,6 @@ pub enum GitError {
     Unexpected(&'static str),
 }
 
-/// A repository with a worktree.
 #[derive(Clone, Debug)]
 pub struct Git {
     root: PathBuf,
@@ -71,7 +69,6 @@ impl Git {
         Ok((Self::open(folder)?, objects))
     }
 
-    /// The top of the worktree.
     pub fn root(&self) -> &Path {
         &self.root
     }

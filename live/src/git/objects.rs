@@ -23,7 +23,6 @@ impl ObjectId {
         matches!(bytes.len(), 20 | 32).then(|| Self(hex::encode(bytes)))
     }
 
-    /// The name.
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -35,16 +34,12 @@ impl fmt::Display for ObjectId {
     }
 }
 
-/// An object's name and content.
 #[derive(Clone, Debug)]
 pub struct Object {
-    /// Its name.
     pub id: ObjectId,
-    /// Its content.
     pub bytes: Vec<u8>,
 }
 
-/// What a path is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum EntryKind {
     File,
@@ -69,13 +64,11 @@ impl EntryKind {
 pub struct GitTreeEntry {
     /// The name, which git does not require to be UTF-8.
     pub name: Vec<u8>,
-    /// The object that it names.
     pub id: ObjectId,
     mode: Vec<u8>,
 }
 
 impl GitTreeEntry {
-    /// What it is.
     pub fn kind(&self) -> EntryKind {
         EntryKind::of_mode(&self.mode)
     }
@@ -84,14 +77,12 @@ impl GitTreeEntry {
 /// A folder in a commit.
 #[derive(Clone, Debug)]
 pub struct Tree {
-    /// Its name.
     pub id: ObjectId,
     /// What it holds, in git's order.
     pub entries: Vec<GitTreeEntry>,
 }
 
 impl Tree {
-    /// The entry called `name`.
     pub fn get(&self, name: &str) -> Option<&GitTreeEntry> {
         self.entries.iter().find(|entry| entry.name == name.as_bytes())
     }
@@ -197,7 +188,6 @@ impl Objects {
         file.map(|file| self.blob(&file.id)).transpose()
     }
 
-    /// The content of a blob.
     pub fn blob(&mut self, id: &ObjectId) -> Result<Vec<u8>, GitError> {
         let blob = self.read(id.as_str())?;
         blob.map(|blob| blob.bytes).ok_or_else(|| GitError::MissingObject(id.clone()))

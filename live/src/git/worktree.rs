@@ -31,7 +31,6 @@ pub struct WorktreeStatus {
 pub struct IndexEntry {
     /// The path from the top of the worktree.
     pub path: String,
-    /// What it is.
     pub kind: EntryKind,
     /// Its staged content.
     pub id: ObjectId,

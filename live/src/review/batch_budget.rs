@@ -26,7 +26,6 @@ pub enum Halt {
     KeyRefused(Fault),
 }
 
-/// Why the cost of a reply is not known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 pub enum UnknownCost {
     #[strum(to_string = "the provider reports no cost")]
@@ -52,7 +51,6 @@ impl UnknownCost {
         Some(if has_prices { Self::NoTokenCounts } else { Self::NoPrices })
     }
 
-    /// What to do about it.
     pub fn remedy(self) -> String {
         let keys = format!("{} and {}", Key::InputPrice, Key::OutputPrice);
         match self {

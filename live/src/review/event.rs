@@ -13,7 +13,6 @@ pub enum ReviewEvent<'a> {
     Phase(&'a Event),
     /// Credentials were taken out of what the model and the recording get.
     Redacted(&'a Redaction),
-    /// A reply came whose cost is not known.
     UnknownCost(UnknownCost),
     /// The job that started last will ask for nothing more.
     JobEnded,

@@ -30,7 +30,6 @@ pub enum Agent {
 }
 
 impl Agent {
-    /// Every agent's name.
     pub const NAMES: &[&str] = Self::VARIANTS;
 
     fn skill_folder(self) -> &'static str {

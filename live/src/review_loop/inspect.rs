@@ -43,7 +43,6 @@ impl Session {
         })
     }
 
-    /// Where the loop stands.
     pub fn status(&self) -> Result<LoopStatus> {
         let history = &self.history;
         let terms = &self.base.terms;

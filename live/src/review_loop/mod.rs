@@ -33,7 +33,6 @@ use crate::git::GitError;
 /// The base of a loop that names no other.
 pub const DEFAULT_BASE: &str = "origin/main";
 
-/// Why a loop command has no answer.
 #[derive(Debug, thiserror::Error)]
 pub enum LoopError {
     /// The loop's state does not allow it.
@@ -47,13 +46,10 @@ pub enum LoopError {
     /// The command took effect, and only the copy for other worktrees is behind.
     #[error("the command took effect, but a linked worktree's history could not be copied: {0}")]
     NotCopied(InputError),
-    /// The branch cannot name a loop.
     #[error(transparent)]
     Instance(#[from] BadInstance),
-    /// There is no branch to name the loop.
     #[error("HEAD is detached, so no branch names the loop; name it with --delivery")]
     Detached,
-    /// A commit or checkout happened meanwhile.
     #[error("HEAD moved while the command ran; run it again")]
     HeadMoved,
 }

@@ -18,7 +18,6 @@ const SUFFIX: &str = ".receipt.json";
 pub enum Attestations {
     /// Every `*.receipt.json` in a folder.
     Folder(PathBuf),
-    /// One file.
     File(PathBuf),
 }
 

@@ -33,7 +33,6 @@ pub struct Counts {
     pub false_negatives: usize,
     /// Provider attempts.
     pub model_requests: u64,
-    /// Tool calls.
     pub tool_calls: u64,
     /// The cost that was reported.
     pub cost_usd: f64,

@@ -120,7 +120,6 @@ impl From<Stop> for Cause {
 }
 
 impl Cause {
-    /// The outcome that it leads to.
     pub fn outcome(&self) -> Outcome {
         match self {
             Self::Failed(_) => Outcome::Failed,

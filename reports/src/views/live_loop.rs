@@ -28,7 +28,6 @@ pub fn resolved(answer: &Resolved) -> Document {
     Document::new(title, [opening, rounds(&answer.observation.rounds), how])
 }
 
-/// What a submission did.
 pub fn submitted(answer: &Submitted) -> Document {
     let why = answer.escalation_reason.map(|reason| format!(" ({reason})")).unwrap_or_default();
     let instance = &answer.instance;
@@ -41,7 +40,6 @@ pub fn submitted(answer: &Submitted) -> Document {
     )
 }
 
-/// Where a loop stands.
 pub fn status(answer: &LoopStatus) -> Document {
     let seen = &answer.observation;
     let policy = &answer.policy;
@@ -81,7 +79,6 @@ pub fn shown(answer: &Shown) -> Document {
     Document::new(format!("Loop {instance}: {mode}, generation {generation}"), sections)
 }
 
-/// What was sealed, and where.
 pub fn sealed(answer: &Sealed) -> Document {
     let mut files = Section::new("");
     let base_file = answer.base_file.as_ref().map(|path| format!("Base file:    {path}\n"));
@@ -97,7 +94,6 @@ pub fn sealed(answer: &Sealed) -> Document {
     Document::new(title, [files, warnings(&answer.warnings), next(&answer.guidance)])
 }
 
-/// Whether a head is attested.
 pub fn verified(answer: &Verified) -> Document {
     let parts =
         [("Failed", &answer.failures), ("Passed", &answer.checks), ("Warnings", &answer.warnings)];
@@ -114,12 +110,10 @@ pub fn transition(receipt: &KernelReceipt) -> Document {
     Document::new(format!("Loop {}: {done}", receipt.instance_id), [next(guidance)])
 }
 
-/// Where a store went.
 pub fn archived(answer: &Archived) -> Document {
     Document::new(format!("Archived the loop as {}", answer.archived), [])
 }
 
-/// What `init` wrote.
 pub fn installed(answer: &Installed) -> Document {
     let guidance = "commit the prompt and the schema to the base branch, where loops read them";
     let sections = [listed("Written", &answer.written), listed("Already there", &answer.kept)];

@@ -29,7 +29,6 @@ pub enum Commit {
 /// A path at the head commit.
 #[derive(Clone, Debug, serde::Serialize)]
 pub struct TreeEntry {
-    /// The path.
     pub path: String,
     /// Git's word for what it is.
     #[serde(rename = "type")]
@@ -40,7 +39,6 @@ pub struct TreeEntry {
 
 /// The two commits of a change.
 pub trait Repository {
-    /// Why they could not be read.
     type Error;
 
     /// The text of a regular file, unless it is missing or binary.
@@ -58,7 +56,6 @@ pub trait Repository {
     ) -> Result<(), Self::Error>;
 }
 
-/// Executes `call`.
 pub fn run<R: Repository>(
     call: &ToolCall,
     change: &Change,

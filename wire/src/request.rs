@@ -14,7 +14,7 @@ pub struct ModelRequest<'a> {
     pub output_limit: u64,
     /// The same for all requests of one conversation, so that a gateway can keep them together.
     pub conversation_id: String,
-    /// Providers behind a gateway that must not serve it, as `Completion::provider_slug` names them.
+    /// The slugs of providers behind a gateway that must not serve it.
     pub avoided_providers: &'a [String],
 }
 

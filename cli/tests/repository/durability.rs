@@ -148,7 +148,7 @@ fn a_round_that_boatstack_records_while_we_wait_for_a_review_is_not_overwritten(
     let store = Store::at(repo.root.join(STORE));
     theirs.writes.into_iter().for_each(|write| store.apply(write).unwrap());
     let refusal = waiting.submit(review(&[]).into(), &Claim::default(), "test").unwrap_err();
-    assert!(refusal.to_string().starts_with("another command is changing this loop"));
+    assert!(refusal.to_string().starts_with("locked: another command is changing this loop"));
     assert_eq!(repo.replayed(STORE)[0]["priorities"], json!([[0, 1, 0, 0]]));
 
     // The file that keeps Boatstack out is left only by a crash, and does not stop us.

@@ -11,6 +11,10 @@ mod support;
 mod tools;
 mod with_loop;
 
+use retrial_harness::{
+    ledger::Fingerprint,
+    verification::{History, MergeVerdict},
+};
 use retrial_replay::recording::{NoReview, replay};
 use serde_json::{Value, json};
 use support::{Repo, Server, ServerAction, found, judged, nothing_found, refuse, reply, say};
@@ -146,4 +150,18 @@ fn recorded_candidates_are_verified_without_discovery() {
     repo.commit("Later");
     let ran = repo.review(&server, "--discovery-from first.jsonl");
     assert!(ran.code == 2 && ran.err.contains("has no candidates"), "{ran:?}");
+}
+
+#[test]
+fn a_finding_that_an_earlier_head_left_open_fails_a_clean_review() {
+    let repo = Repo::new();
+    repo.review(&Server::start([nothing_found()]), "--record clean.jsonl");
+    let recording = repo.recording("clean.jsonl");
+    let policy = &recording.header.policy;
+    let verdict = |history| replay(&recording, policy).conclude(policy, &history).unwrap().verdict;
+
+    assert_eq!(verdict(History::default()), Some(MergeVerdict::Success));
+    let outstanding = vec![Fingerprint::of("src/cart.py", "The discount is added")];
+    let history = History { outstanding, ..History::default() };
+    assert_eq!(verdict(history), Some(MergeVerdict::Failure { open_findings: 1 }));
 }

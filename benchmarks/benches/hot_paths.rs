@@ -1,40 +1,27 @@
 //! The code that most of a run's time is spent in, on synthetic input.
 #![expect(clippy::unwrap_used, reason = "a benchmark that cannot run should stop")]
 
-use std::{convert::Infallible, hint::black_box};
+use std::hint::black_box;
 
-use criterion::{BatchSize, Criterion, Throughput};
+use criterion::{Criterion, Throughput};
 use retrial_corpus::{Inputs, ReadOptions};
 use retrial_harness::{diff::ChangedLines, model_text, policy::Settings};
 use retrial_replay::{
-    calibrate::{Calibration, Options},
-    cases::{Corpus, LoadOptions},
-    run::Replay,
+    calibrate::{Calibration, CalibrationOptions},
+    cases::{Corpus, Evaluation, LoadOptions},
+    run::{Replay, ReplayOptions},
     sweep::{Grid, Sweep},
-    synth::{Output, Simulator},
+    synth::{Simulator, SyntheticFile},
 };
 use serde_json::json;
 
 const SIMULATOR: Simulator = Simulator { seed: 1, cases: 500 };
 
-fn inputs(outputs: &[Output]) -> Inputs {
-    let mut files = Vec::new();
-    for &output in outputs {
-        let Ok(()) = SIMULATOR.write(output, |name, fill| {
-            let mut bytes = Vec::new();
-            fill(&mut bytes).unwrap();
-            files.push((name.to_owned(), bytes));
-            Ok::<_, Infallible>(())
-        });
-    }
-    Inputs::from_memory(files).unwrap()
-}
-
 fn readers(criterion: &mut Criterion) {
-    use Output::{Artifact, FindingsCsv, Github, Rounds, Transcripts};
+    use SyntheticFile::{Artifact, FindingsCsv, Github, Rounds, Transcripts};
     let mut group = criterion.benchmark_group("read");
     for output in [Artifact, Transcripts, Rounds, FindingsCsv, Github] {
-        let inputs = inputs(&[output]);
+        let inputs = Inputs::from_memory(SIMULATOR.in_memory(&[output])).unwrap();
         let read = || inputs.read(&ReadOptions::default(), &|_| {}, drop);
         assert!(!read().0.is_empty());
         group.throughput(Throughput::Bytes(inputs.size()));
@@ -43,26 +30,26 @@ fn readers(criterion: &mut Criterion) {
 }
 
 fn commands(criterion: &mut Criterion) {
-    let (settings, options) = (Settings::default(), LoadOptions::default());
-    let reviews = [Output::Artifact, Output::Bugs, Output::Labels];
+    let settings = Settings::default();
+    let reviews = [SyntheticFile::Artifact, SyntheticFile::Bugs, SyntheticFile::Labels];
     for (kind, outputs, axis) in [
         ("reviews", &reviews[..], "verification.min_confidence=0.5..1:0.01"),
-        ("transcripts", &[Output::Transcripts], "budget.max_model_requests=1..8"),
-        ("loops", &[Output::Rounds], "convergence.weights.P1=10..1000:10"),
+        ("transcripts", &[SyntheticFile::Transcripts], "budget.max_model_requests=1..8"),
+        ("loops", &[SyntheticFile::Rounds], "convergence.weights.P1=10..1000:10"),
     ] {
-        let inputs = inputs(outputs);
-        let load = || Corpus::load(&inputs, &options, &settings, &|_| {});
+        let inputs = Inputs::from_memory(SIMULATOR.in_memory(outputs)).unwrap();
+        let corpus = Corpus::load(&inputs, &LoadOptions::default(), &|_| {});
+        let evaluation = Evaluation::new(&corpus, &settings);
         let grid = Grid::new(vec![axis.parse().unwrap()]).unwrap();
         let mut group = criterion.benchmark_group(kind);
-        let mut bench = |name, work: &dyn Fn(&Corpus)| {
-            group.bench_function(name, |bencher| {
-                bencher.iter_batched_ref(load, |corpus| work(corpus), BatchSize::PerIteration);
-            });
-        };
-        bench("replay", &|corpus| drop(black_box(Replay::new(corpus, &settings))));
-        bench("sweep", &|corpus| drop(black_box(Sweep::new(corpus, &settings, &grid, &|_| {}))));
-        bench("calibrate", &|corpus| {
-            drop(black_box(Calibration::new(corpus, &settings, Options::default())));
+        group.bench_function("read and replay", |bencher| {
+            bencher.iter(|| Replay::new(&inputs, &ReplayOptions::default(), &settings, &|_| {}));
+        });
+        group.bench_function("sweep", |bencher| {
+            bencher.iter(|| Sweep::new(&evaluation, &grid, &|_| {}));
+        });
+        group.bench_function("calibrate", |bencher| {
+            bencher.iter(|| Calibration::new(&evaluation, CalibrationOptions::default()));
         });
     }
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use retrial_corpus::{
     InputError, Inputs, ReadOptions,
-    policy_file::{self, PolicyFile},
+    stored::policy_file::{self, PolicyFile},
 };
 use retrial_harness::policy::Settings;
 

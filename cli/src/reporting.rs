@@ -6,14 +6,14 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use retrial_corpus::{InputError, Inputs, Inventory, atomic, policy_file::PolicyFile};
+use retrial_corpus::{InputError, Inputs, Inventory, atomic, stored::policy_file::PolicyFile};
 use retrial_harness::{diff::ChangedLines, policy::Settings};
 use retrial_replay::{
     cases::{Corpus, LoadOptions},
     details::Details,
     stats::Level,
 };
-use retrial_reports::{Report, Subject, words};
+use retrial_reports::{CommandResult, Report, words};
 
 use crate::{
     arguments::{InputArgs, PolicyArgs},
@@ -61,23 +61,13 @@ impl CorpusArgs {
         }
     }
 
-    pub fn load(
-        &self,
-        paths: &[PathBuf],
-        overrides: &Settings,
-        out: Option<&OutArgs>,
-    ) -> Result<Corpus> {
-        self.load_from(&self.input.open(paths)?, overrides, out)
+    pub fn load(&self, paths: &[PathBuf], out: Option<&OutArgs>) -> Result<Corpus> {
+        self.load_from(&self.input.open(paths)?, out)
     }
 
-    pub fn load_from(
-        &self,
-        inputs: &Inputs,
-        overrides: &Settings,
-        out: Option<&OutArgs>,
-    ) -> Result<Corpus> {
+    pub fn load_from(&self, inputs: &Inputs, out: Option<&OutArgs>) -> Result<Corpus> {
         let progress = progress::bar("reading", inputs.size());
-        let corpus = Corpus::load(inputs, &self.options(out), overrides, &progress);
+        let corpus = Corpus::load(inputs, &self.options(out), &progress);
         require_cases(&corpus.inventory).map(|()| corpus)
     }
 }
@@ -88,7 +78,7 @@ impl OutArgs {
     }
 
     /// Writes the report's files, if they were asked for.
-    pub fn write(&self, subject: Subject, details: impl FnOnce() -> Details) -> Result<()> {
+    pub fn write(&self, subject: CommandResult, details: impl FnOnce() -> Details) -> Result<()> {
         let Some(folder) = &self.out else { return Ok(()) };
         let details = details();
         let files = Report { subject, details: Some(&details) }.files();
@@ -114,7 +104,7 @@ fn is_foreign(path: &Path, signature: &str) -> bool {
     read.is_ok_and(|length| length > 0) && !String::from_utf8_lossy(&start).contains(signature)
 }
 
-pub fn print(subject: Subject, format: TextOrJson) -> Result<()> {
+pub fn print(subject: CommandResult, format: TextOrJson) -> Result<()> {
     let report = Report { subject, details: None };
     match format {
         TextOrJson::Text => output::print_text(&report.document()),

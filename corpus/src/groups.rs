@@ -7,7 +7,8 @@ pub(crate) fn grouped<T, K: Hash + Eq>(
     items: impl IntoIterator<Item = T>,
     key: impl Fn(&T) -> K,
 ) -> Vec<Vec<T>> {
-    let (mut groups, mut positions) = (Vec::<Vec<T>>::new(), HashMap::new());
+    let mut groups = Vec::<Vec<T>>::new();
+    let mut positions = HashMap::new();
     for item in items {
         let position = *positions.entry(key(&item)).or_insert(groups.len());
         groups.resize_with(groups.len().max(position + 1), Vec::new);

@@ -23,7 +23,8 @@ pub fn natural(a: impl AsRef<[u8]>, b: impl AsRef<[u8]>) -> Ordering {
             other => (other.to_ascii_lowercase(), 0, &run[..0]),
         })
     }
-    let (a, b) = (a.as_ref(), b.as_ref());
+    let a = a.as_ref();
+    let b = b.as_ref();
     // Most of an id is usually a shared prefix, which is stepped over up to its last number.
     let shared = a.iter().zip(b).take_while(|(a, b)| a == b).count();
     let start = a[..shared].iter().rposition(|byte| !byte.is_ascii_digit()).map_or(0, |at| at + 1);

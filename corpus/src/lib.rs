@@ -1,40 +1,29 @@
-//! Every stored thing, to and from types.
+//! Every stored thing, to and from one model of a review.
 //!
 //! [`Inputs::open`] recognises files by their content and [`Inputs::read`] streams their
 //! [`Case`]s. Nothing here decides an outcome.
+//!
+//! Imports go one way. `discovery` finds the reader for each path. Other tools' formats are in
+//! [`readers`] and our own in [`stored`], and neither knows the other. Both give the types of `model`.
 
-pub mod atomic;
-pub mod baseline;
-pub mod boatstack;
-mod case;
-mod codex;
+mod discovery;
 mod error;
-mod format;
-pub mod gaston;
-mod github;
-mod grades;
+mod files;
 mod groups;
 pub mod ids;
-mod inputs;
 mod json;
-pub mod labels;
-mod limits;
-mod martian;
-pub mod pack;
+mod model;
 mod pattern;
-pub mod policy_file;
-mod private_folder;
-pub mod recording;
-pub mod review_rounds;
+pub mod readers;
+mod reading;
 pub mod secrets;
+pub mod stored;
 pub mod table;
 
-pub use case::{
-    Body, Case, Loop, LoopEnd, Origin, RatedFinding, Recorded, RecordedFate, Review, RunIdentity,
-    Skipped, ToolScore, Usage,
-};
-pub use error::InputError;
-pub use format::Format;
-pub use inputs::{
-    Detail, Inputs, Inventory, LoopAliases, Naming, Note, ReadOptions, SourceSummary, read_text,
+pub use self::{
+    discovery::{Format, Inputs, Inventory, Naming, Packed, SourceSummary},
+    error::InputError,
+    files::{atomic, read_text},
+    model::*,
+    reading::{Detail, ReadOptions, Reader},
 };

@@ -6,7 +6,7 @@ mod reading;
 
 use reading::*;
 use retrial_corpus::{Inputs, Loop};
-use retrial_harness::convergence::{Round, SeverityWord};
+use retrial_harness::{convergence::Round, finding::SeverityWord};
 use serde_json::json;
 
 const REVIEW: &str = "The cache can serve stale rows.
@@ -54,8 +54,8 @@ fn second_round(content: impl AsRef<[u8]>) -> (Round, String) {
     let [(_, found)] = &loops(&[("r1.md", OLD.as_bytes()), ("r2.md", content.as_ref())])[..] else {
         panic!()
     };
-    assert_eq!(found.rounds.len(), 2);
-    (found.rounds[1].clone(), found.notes.join("\n"))
+    assert_eq!(found.rounds().len(), 2);
+    (found.rounds()[1].clone(), notes(found).join("\n"))
 }
 
 #[test]
@@ -104,7 +104,7 @@ fn every_form_of_one_review_gives_the_same_round() {
     ];
     for form in forms {
         assert_eq!(second_round(&form), (counted([0, 1, 1, 0]), String::new()), "{form}");
-        assert_eq!(as_loop(&read(utf16(&form)).0[0]).rounds, [counted([0, 1, 1, 0])], "{form}");
+        assert_eq!(as_loop(&read(utf16(&form)).0[0]).rounds(), [counted([0, 1, 1, 0])], "{form}");
     }
 }
 
@@ -117,7 +117,7 @@ fn severity_words_stay_words() {
     let text = "Full review comments:\n- [high] Clear it (a.rs:1)\n- Bound it — b.rs:2-3\n";
     for form in [&envelope.to_string(), text] {
         let words = [SeverityWord::High, SeverityWord::Unrated];
-        assert_eq!(second_round(form).0, Round::from_iter(words));
+        assert_eq!(second_round(form).0, graded(words));
     }
 }
 
@@ -269,7 +269,7 @@ fn a_finding_that_cannot_be_counted_leaves_the_round_unsettled() {
     ];
     for review in reviews {
         let (round, notes) = second_round(review);
-        assert!(matches!(round, Round::Unsettled { .. }), "{review}: {round:?}");
+        assert!(matches!(round, Round::Unsettled(_)), "{review}: {round:?}");
         assert!(notes.starts_with("round 2 (r2.md) may have more findings: "), "{notes}");
     }
     let settled = "The earlier P1 is fixed.\nP0: 0\nP1: none\n\n## Blocking\nNone.\n\n## Others\n- [P3] Typo\n";
@@ -305,14 +305,14 @@ fn a_name_neither_loses_a_loop_nor_invents_one() {
     assert_eq!(sizes(&["2026-01-01-a-r1.md", "2026-01-01-a-r2.md", "2026-02-01-a-r1.md"]), [2, 1]);
     assert_eq!(sizes(&["login-r1.md", "login-r2.md", "search-r3.md"]), [2, 1]);
     let closed = loops(&[("round1.md", OLD), ("round2.md", REVIEW), ("final.md", CLEAN)]);
-    assert_eq!(closed[0].1.rounds, [[1, 0, 0, 0], [0, 1, 1, 0], [0; 4]].map(counted));
+    assert_eq!(closed[0].1.rounds(), [[1, 0, 0, 0], [0, 1, 1, 0], [0; 4]].map(counted));
     let plan = "The plan is to add a cache.";
     let planned = loops(&[("r1-plan.md", plan), ("r1-review.md", OLD), ("r2-plan.md", plan)]);
-    assert_eq!(planned[0].1.rounds, [counted([1, 0, 0, 0])]);
+    assert_eq!(planned[0].1.rounds(), [counted([1, 0, 0, 0])]);
 }
 
 fn lengths(files: &[(&str, &str)]) -> Vec<(String, usize)> {
-    loops(files).into_iter().map(|(id, found)| (id, found.rounds.len())).collect()
+    loops(files).into_iter().map(|(id, found)| (id, found.rounds().len())).collect()
 }
 
 #[test]
@@ -327,8 +327,8 @@ fn rounds_sort_by_the_number_in_a_file_or_folder_name() {
         let [(id, found)] = &loops(&[(tenth, CLEAN), (second, REVIEW), (first, OLD)])[..] else {
             panic!("{first}")
         };
-        assert_eq!(found.rounds, [[1, 0, 0, 0], [0, 1, 1, 0], [0; 4]].map(counted), "{first}");
-        assert_eq!((&**id, &found.notes[0][..22]), (".", "no record of round 3-9"));
+        assert_eq!(found.rounds(), [[1, 0, 0, 0], [0, 1, 1, 0], [0; 4]].map(counted), "{first}");
+        assert_eq!((&**id, &notes(found)[0][..22]), (".", "no record of round 3-9"));
     }
 }
 
@@ -355,8 +355,8 @@ fn files_beside_the_reviews_are_not_rounds() {
         ("._r4.md", "\0"),
         ("r3.patch", "+ [P1] x"),
     ];
-    assert_eq!(loops(&files)[0].1.rounds, [counted([1, 0, 0, 0]), counted([0; 4])]);
-    assert_eq!(loops(&[("r1.md", OLD), ("r1.txt", REVIEW)])[0].1.rounds, [Round::Unreadable]);
+    assert_eq!(loops(&files)[0].1.rounds(), [counted([1, 0, 0, 0]), counted([0; 4])]);
+    assert_eq!(loops(&[("r1.md", OLD), ("r1.txt", REVIEW)])[0].1.rounds(), [Round::Unreadable]);
 }
 
 #[test]
@@ -364,7 +364,7 @@ fn rounds_that_are_named_one_by_one_form_a_loop() {
     let files = folder(&[("r1.md", OLD), ("r2.md", "")]);
     let paths = ["r2.md", "r1.md"].map(|name| files.path().join(name));
     assert_eq!(
-        as_loop(&read_paths(&paths).0[0]).rounds,
+        as_loop(&read_paths(&paths).0[0]).rounds(),
         [counted([1, 0, 0, 0]), Round::Unreadable]
     );
     assert_eq!(Inputs::open(&paths[..1], &[]).err().unwrap().message, "the file is empty");

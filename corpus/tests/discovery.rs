@@ -48,18 +48,18 @@ fn a_folder_is_read_in_natural_order_and_a_damaged_file_hides_no_other() {
     assert_eq!(names(&inventory.ignored), [".git", "logo.png", "settings.json"]);
     let damaged: Vec<_> = inventory.errors.into_iter().map(|error| error.file).collect();
     assert_eq!(names(&damaged), ["run3.json.zst", "run4.json"]);
-    assert!(inventory.notes[0].message.starts_with("line 2, column 8: not valid JSON"));
+    assert!(inventory.notes[0].message.to_string().starts_with("line 2, column 8: not valid JSON"));
 }
 
 #[test]
 fn only_a_recording_may_end_within_a_frame() {
-    let cut = |first_line: &str| {
+    let opens_when_cut = |first_line: &str| {
         let frame = |text: &str| zstd::encode_all(text.as_bytes(), 1).unwrap();
         let files = folder(&[("f.zst", [frame(first_line), frame("{}\n")[..7].into()].concat())]);
-        retrial_corpus::read_text(&files.path().join("f.zst"))
+        Inputs::open(&[files.path().join("f.zst")], &[]).is_ok()
     };
-    assert_eq!(cut("{\"retrial_recording\":1}\n").unwrap(), "{\"retrial_recording\":1}\n");
-    assert!(cut("{\"retrial_cases\":1}\n").is_err());
+    assert!(opens_when_cut("{\"retrial_recording\":1}\n"));
+    assert!(!opens_when_cut("{\"retrial_cases\":1}\n"));
 }
 
 #[cfg(unix)]
@@ -149,9 +149,9 @@ fn the_same_case_counts_once_and_a_different_one_is_kept() {
     let (cases, inventory) = read_paths(&[files.path().into(), files.path().join("1.json")]);
     assert_eq!((ids(&cases), cases[1].name()), (vec!["x", "x~take2"], "x"));
     let [named_twice, same, different] = &inventory.notes[..] else { panic!() };
-    assert!(named_twice.message.ends_with("is read once"));
-    assert!(same.file.ends_with("2.json") && same.message.ends_with("counts once: x"));
-    assert!(different.message.ends_with("renamed: x~take2"));
+    assert!(named_twice.message.to_string().ends_with("is read once"));
+    assert!(same.file.ends_with("2.json") && same.message.to_string().ends_with("counts once: x"));
+    assert!(different.message.to_string().ends_with("renamed: x~take2"));
 }
 
 #[test]

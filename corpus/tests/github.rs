@@ -6,7 +6,7 @@ mod reading;
 
 use reading::*;
 use retrial_corpus::{Body, Loop, ReadOptions, ToolScore};
-use retrial_harness::convergence::{Round, SeverityWord::*};
+use retrial_harness::{convergence::Round, finding::SeverityWord::*};
 use serde_json::{Value, json};
 
 const CODEX: &str = "chatgpt-codex-connector[bot]";
@@ -63,17 +63,16 @@ fn only_loop(files: &[(&str, Value)]) -> Loop {
 #[test]
 fn a_round_is_the_bots_comments_on_one_commit() {
     let found = only_loop(&[("export.json", comments().into())]);
-    assert_eq!(
-        found.rounds,
-        [Round::from_iter([High, Minor, Critical, Unrated]), counted([0, 1, 0, 0])]
-    );
-    assert!(found.notes.iter().any(|note| note.contains("cannot show a clean round")));
+    assert_eq!(found.rounds(), [graded([High, Minor, Critical, Unrated]), counted([0, 1, 0, 0])]);
+    assert!(notes(&found).iter().any(|note| note.contains("cannot show a clean round")));
 }
 
 #[test]
 fn pages_may_be_joined_in_any_way() {
     let all = comments();
-    let (whole, first, second) = (json!(all), json!(all[..3]), json!(all[3..]));
+    let whole = json!(all);
+    let first = json!(all[..3]);
+    let second = json!(all[3..]);
     let joined: [Vec<u8>; _] = [
         format!("[]{first}{second}").into(),
         format!("[{first},\n{second},[]]").into(),
@@ -94,8 +93,8 @@ fn a_reviewer_is_chosen_by_login_or_a_part_of_it() {
     let by = |login: &str| {
         read_with(&inputs, &ReadOptions { reviewer: Some(login.into()), ..Default::default() })
     };
-    assert_eq!(as_loop(&by("Cursor[bot]").0[0]).rounds, [Round::from_iter([High])]);
-    assert_eq!(as_loop(&by("codex").0[0]).rounds, [counted([0, 1, 0, 0])]);
+    assert_eq!(as_loop(&by("Cursor[bot]").0[0]).rounds(), [graded([High])]);
+    assert_eq!(as_loop(&by("codex").0[0]).rounds(), [counted([0, 1, 0, 0])]);
     assert!(by("nobody").1.errors[0].message.contains("coderabbitai, copilot, cursor"));
 }
 
@@ -125,36 +124,34 @@ fn reviews_and_issue_comments_show_clean_and_failed_rounds() {
     ]);
     let inline = json!([comment(1, "aaaaaaa1", CODEX, P1)]);
     let found = only_loop(&[("a.json", inline), ("b.json", reviews), ("c.json", chat)]);
-    let (clean, unreadable) = (counted([0; 4]), Round::Unreadable);
+    let clean = counted([0; 4]);
+    let unreadable = Round::Unreadable;
     assert_eq!(
-        found.rounds,
+        found.rounds(),
         [counted([0, 1, 0, 0]), unreadable.clone(), unreadable.clone(), unreadable, clean]
     );
-    assert!(found.notes[2].ends_with("does not say that nothing was found"));
+    assert!(notes(&found)[2].ends_with("does not say that nothing was found"));
 }
 
 #[test]
 fn a_review_that_only_describes_the_change_is_not_clean() {
     let reviews = ("7-reviews.json", json!([review(1, "a", CODEX, "This change adds a cache.")]));
-    assert_eq!(only_loop(std::slice::from_ref(&reviews)).rounds, [Round::Unreadable]);
-    assert_eq!(only_loop(&[reviews, ("7-comments.json", json!([]))]).rounds, [Round::Unreadable]);
+    assert_eq!(only_loop(std::slice::from_ref(&reviews)).rounds(), [Round::Unreadable]);
+    assert_eq!(only_loop(&[reviews, ("7-comments.json", json!([]))]).rounds(), [Round::Unreadable]);
 }
 
 #[test]
 fn findings_outside_the_diff_keep_a_round_from_being_clean() {
     let body = "**Actionable comments posted: 0**\n\nOutside diff range comments (2)\n_🟠 Major_";
     let found = only_loop(&[("reviews.json", json!([review(1, "a", "coderabbitai[bot]", body)]))]);
-    assert_eq!(found.rounds, [Round::from_iter([Major, Unrated])]);
+    assert_eq!(found.rounds(), [graded([Major, Unrated])]);
 }
 
 #[test]
 fn a_review_without_inline_comments_is_judged_by_its_body() {
-    let unrated = |count| Round::from_iter(vec![Unrated; count]);
+    let unrated = |count| graded(vec![Unrated; count]);
     let bodies = [
-        (
-            "Actionable comments posted: 0\n🟠 Major comments (2)\n_🟠 Major_",
-            Round::from_iter([Major; 2]),
-        ),
+        ("Actionable comments posted: 0\n🟠 Major comments (2)\n_🟠 Major_", graded([Major; 2])),
         ("<summary>Comments failed to post (3)</summary>", unrated(3)),
         ("<details open><summary><h3>Bug: Null deref</h3></summary></details>", unrated(1)),
         (
@@ -177,7 +174,11 @@ fn a_review_without_inline_comments_is_judged_by_its_body() {
     ];
     for (body, round) in bodies {
         let reviews = ("7-reviews.json", json!([review(1, "a", CODEX, body)]));
-        assert_eq!(only_loop(&[reviews, ("7-comments.json", json!([]))]).rounds, [round], "{body}");
+        assert_eq!(
+            only_loop(&[reviews, ("7-comments.json", json!([]))]).rounds(),
+            [round],
+            "{body}"
+        );
     }
 }
 

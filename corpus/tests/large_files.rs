@@ -13,7 +13,7 @@ use std::{
 
 use itertools::Itertools;
 use reading::*;
-use retrial_corpus::{Case, Inputs, Inventory, ReadOptions, pack};
+use retrial_corpus::{Case, Inputs, Inventory, ReadOptions};
 use retrial_harness::sha256_hex;
 
 /// Several batches of them, when one thread reads.
@@ -119,7 +119,7 @@ fn a_file_that_is_cut_after_it_was_recognised_is_an_error() {
         ("t.csv", "case,finding,confidence\na,f,1\nb,f,1\n"),
     ]);
     let packed = files.path().join("cases.pack");
-    pack::write(&packed, &in_memory(json_lines()), &ReadOptions::default(), &|_| ()).unwrap();
+    in_memory(json_lines()).write_pack(&packed, &ReadOptions::default(), &|_| ()).unwrap();
     for (name, length) in [("r1.md", 17), ("t.csv", 30), ("cases.pack", 100)] {
         let path = files.path().join(name);
         let inputs = Inputs::open(std::slice::from_ref(&path), &[]).unwrap();
@@ -135,5 +135,5 @@ fn a_review_far_into_a_log_is_found() {
     let log = format!("{output}thinking\n{output}codex\nNo issues found.\ntokens used\n5\n");
     let files = folder(&[("session.log", log)]);
     let (cases, _) = read_paths(&[files.path().into()]);
-    assert_eq!(as_loop(&cases[0]).rounds, [counted([0; 4])]);
+    assert_eq!(as_loop(&cases[0]).rounds(), [counted([0; 4])]);
 }

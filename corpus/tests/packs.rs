@@ -8,30 +8,26 @@ use std::{fs, path::Path};
 
 use proptest::prelude::*;
 use reading::*;
-use retrial_corpus::{Body, Case, Detail, Inputs, ReadOptions, pack};
+use retrial_corpus::{Body, Case, Detail, Inputs, LoopNote, ReadOptions, Review, stored};
 use serde_json::json;
 
 fn open(name: &str) -> Inputs {
     Inputs::open(&[fixture(name)], &[]).unwrap()
 }
 
+/// The cases, with only as much of their loops as a pack keeps.
 fn cases(inputs: &Inputs, detail: Detail) -> Vec<Case> {
-    let (cases, inventory) = read_with(inputs, &ReadOptions { detail, ..Default::default() });
+    let (mut cases, inventory) = read_with(inputs, &ReadOptions { detail, ..Default::default() });
     assert_eq!(inventory.errors, []);
+    for case in &mut cases {
+        if let Body::Loop(found) = &mut case.body {
+            found.reviews = found.rounds().into_iter().map(Review::from).collect();
+            for note in &mut found.notes {
+                *note = LoopNote::Stored { round: note.round(), text: note.to_string() };
+            }
+        }
+    }
     cases
-}
-
-fn packed(inputs: &Inputs) -> Vec<u8> {
-    let files = folder::<&str>(&[]);
-    let path = files.path().join("all.pack");
-    pack::write(&path, inputs, &ReadOptions::default(), &|_| ()).unwrap();
-    fs::read(path).unwrap()
-}
-
-fn unpacked(inputs: &Inputs) -> Vec<u8> {
-    let mut lines = Vec::new();
-    pack::lines::write(&mut lines, inputs, &ReadOptions::default(), &|_| ()).unwrap();
-    lines
 }
 
 /// Compares both stored forms with `sources`, as files and therefore mapped when they are large.
@@ -63,7 +59,8 @@ fn version_1_still_opens() {
         assert_eq!((content(&stored), stored.labels()), (content(&sources), sources.labels()));
         let inventory = read_with(&stored, &ReadOptions::default()).1;
         assert!(
-            inventory.is_synthetic() && inventory.notes[0].message.contains("unknown severity")
+            inventory.is_synthetic()
+                && inventory.notes[0].message.to_string().contains("unknown severity")
         );
     }
 }
@@ -134,14 +131,14 @@ fn a_bad_line_is_named_and_hides_no_other() {
         {"case": {"id": "a", "body": {"loop": {"rounds": [], "nots": []}}}}
         {"case": {"id": "b", "body": {"findings": [{"id": "f", "confidence": 0.5}]}}}"#;
     let (cases, inventory) = read(lines);
-    assert!(matches!(&cases[..], [Case { body: Body::Findings(_), .. }]));
+    assert!(matches!(&cases[..], [Case { body: Body::Review(_), .. }]));
     assert_eq!(inventory.errors[0].place.as_deref(), Some("line 3, case.body.loop.nots"));
 }
 
 #[test]
 fn the_published_schema_is_current() {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs/schemas/case.schema.json");
-    let current = format!("{:#}\n", pack::lines::schema().as_value());
+    let current = format!("{:#}\n", stored::lines::schema().as_value());
     if std::env::var_os("UPDATE_SCHEMAS").is_some() {
         fs::write(&path, &current).unwrap();
     }
@@ -169,11 +166,12 @@ fn a_pack_is_owner_only_while_it_is_written_and_after_it_replaces_another() {
             entries.map(|it| it.unwrap().metadata().unwrap().permissions().mode() & 0o777),
         )
     };
-    let (inputs, options) = (open("packs/v1-recording.pack"), ReadOptions::default());
+    let inputs = open("packs/v1-recording.pack");
+    let options = ReadOptions::default();
     let seen = std::cell::RefCell::new(Vec::new());
-    pack::write(&path, &inputs, &options, &|_| *seen.borrow_mut() = modes()).unwrap();
+    inputs.write_pack(&path, &options, &|_| *seen.borrow_mut() = modes()).unwrap();
     assert_eq!(seen.into_inner(), [0o600]);
     fs::set_permissions(&path, fs::Permissions::from_mode(0o644)).unwrap();
-    pack::write(&path, &inputs, &options, &|_| ()).unwrap();
+    inputs.write_pack(&path, &options, &|_| ()).unwrap();
     assert_eq!(modes(), [0o600]);
 }

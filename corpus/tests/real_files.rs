@@ -20,7 +20,11 @@ fn priorities(name: &str) -> Vec<[u32; 4]> {
     assert_eq!((cases.len(), inventory.errors), (1, vec![]), "{name}");
     let counts = |round: &Round| round.counts(&SeverityMap::default()).map(|c| c.priorities);
     let found = as_loop(&cases[0]);
-    found.rounds.iter().map(|round| counts(round).unwrap_or_else(|| panic!("{found:?}"))).collect()
+    found
+        .rounds()
+        .iter()
+        .map(|round| counts(round).unwrap_or_else(|| panic!("{found:?}")))
+        .collect()
 }
 
 #[test]
@@ -50,7 +54,7 @@ fn a_review_that_is_cut_after_its_summary_is_not_clean() {
             let Some((summary, _)) = text.split_once("\n\n") else { continue };
             let (cases, _) =
                 read_paths(&[folder(&[("r1.md", &*text), ("r2.md", summary)]).path().into()]);
-            let round = &as_loop(&cases[0]).rounds[1];
+            let round = &as_loop(&cases[0]).rounds()[1];
             assert!(matches!(round, Round::Unreadable | Round::Rejected), "{summary}");
         }
     }

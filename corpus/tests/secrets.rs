@@ -2,7 +2,7 @@
 //! this file passes `retrial privacy`.
 
 use proptest::{prelude::*, test_runner::RngSeed};
-use retrial_corpus::secrets::{Kind, KnownSecret, Leak, REDACTED, find_in_file, scrub};
+use retrial_corpus::secrets::{CredentialKind, KnownSecret, Leak, REDACTED, find_in_file, scrub};
 use serde_json::json;
 
 /// Text with the look of a random key.
@@ -10,28 +10,28 @@ fn noise(length: usize) -> String {
     "q7ZkP2xW9mB4vT8nR3cY6hJ".chars().cycle().take(length).collect()
 }
 
-fn tokens() -> Vec<(String, Kind)> {
+fn tokens() -> Vec<(String, CredentialKind)> {
     let openai = format!("{}_-T3BlbkFJ{}", noise(72), noise(74));
     let tokens = [
-        ("ya29.c.", noise(90), Kind::GoogleKey),
-        ("sk-or-v1-", "0f3a".repeat(16), Kind::OpenrouterKey),
-        ("sk-or-v1-", "x".repeat(32), Kind::OpenrouterKey),
-        ("sk-ant-api03-", format!("{}-_{}AA", noise(40), noise(51)), Kind::AnthropicKey),
-        ("sk-ant-oat01-", noise(40), Kind::AnthropicKey),
-        ("sk-proj-", openai, Kind::OpenaiKey),
-        ("sk-proj-", noise(48), Kind::OpenaiKey),
-        ("sk-", noise(48), Kind::OpenaiKey),
-        ("github_pat_", format!("{}_{}", noise(22), noise(59)), Kind::GithubToken),
-        ("ghp_", noise(36), Kind::GithubToken),
-        ("ghs_", "x".repeat(30), Kind::GithubToken),
-        ("AKIA", noise(16).to_uppercase(), Kind::AwsKey),
-        ("ASIA", noise(16).to_uppercase(), Kind::AwsKey),
-        ("AIza", format!("Sy{}-_", noise(31)), Kind::GoogleKey),
-        ("GOCSPX-", noise(28), Kind::GoogleKey),
-        ("ya29.", noise(120), Kind::GoogleKey),
-        ("xoxb-", format!("1234567890-1234567890123-{}", noise(24)), Kind::SlackToken),
-        ("xoxp-", format!("12-34-56-{}", "0f3a".repeat(8)), Kind::SlackToken),
-        ("xapp-", format!("1-A012BC-1234567890-{}", "0f3a".repeat(16)), Kind::SlackToken),
+        ("ya29.c.", noise(90), CredentialKind::GoogleKey),
+        ("sk-or-v1-", "0f3a".repeat(16), CredentialKind::OpenrouterKey),
+        ("sk-or-v1-", "x".repeat(32), CredentialKind::OpenrouterKey),
+        ("sk-ant-api03-", format!("{}-_{}AA", noise(40), noise(51)), CredentialKind::AnthropicKey),
+        ("sk-ant-oat01-", noise(40), CredentialKind::AnthropicKey),
+        ("sk-proj-", openai, CredentialKind::OpenaiKey),
+        ("sk-proj-", noise(48), CredentialKind::OpenaiKey),
+        ("sk-", noise(48), CredentialKind::OpenaiKey),
+        ("github_pat_", format!("{}_{}", noise(22), noise(59)), CredentialKind::GithubToken),
+        ("ghp_", noise(36), CredentialKind::GithubToken),
+        ("ghs_", "x".repeat(30), CredentialKind::GithubToken),
+        ("AKIA", noise(16).to_uppercase(), CredentialKind::AwsKey),
+        ("ASIA", noise(16).to_uppercase(), CredentialKind::AwsKey),
+        ("AIza", format!("Sy{}-_", noise(31)), CredentialKind::GoogleKey),
+        ("GOCSPX-", noise(28), CredentialKind::GoogleKey),
+        ("ya29.", noise(120), CredentialKind::GoogleKey),
+        ("xoxb-", format!("1234567890-1234567890123-{}", noise(24)), CredentialKind::SlackToken),
+        ("xoxp-", format!("12-34-56-{}", "0f3a".repeat(8)), CredentialKind::SlackToken),
+        ("xapp-", format!("1-A012BC-1234567890-{}", "0f3a".repeat(16)), CredentialKind::SlackToken),
     ];
     tokens.map(|(prefix, body, kind)| (format!("{prefix}{body}"), kind)).into()
 }
@@ -51,7 +51,7 @@ fn block(body: &[String]) -> Vec<String> {
 
 /// Checks the scrubbed text, and that `privacy` finds exactly what was redacted.
 #[track_caller]
-fn assert_scrubbed(text: &str, expected: &str, leaks: &[(u64, Kind)]) {
+fn assert_scrubbed(text: &str, expected: &str, leaks: &[(u64, CredentialKind)]) {
     let leaks = Vec::from_iter(leaks.iter().map(|&(line, kind)| Leak { line, kind }));
     let scrubbed = scrub(text, None);
     assert_eq!(scrubbed.text, expected);
@@ -89,25 +89,25 @@ fn a_token_goes_and_the_code_around_it_stays() {
 fn a_value_without_a_prefix_is_known_by_its_label_and_its_shape() {
     let aws = format!("{}/+{}", noise(20), noise(18));
     for (code, value, kind) in [
-        ("aws_secret_access_key = @", &aws, Kind::AwsKey),
-        ("export AWS_SECRET_ACCESS_KEY='@';run(x)", &aws, Kind::AwsKey),
-        (r#"{\"SecretAccessKey\": \"@\"}"#, &aws, Kind::AwsKey),
-        ("https://hooks.slack.com/services/T012/B034/@", &noise(24), Kind::SlackToken),
-        ("AWS_SECRET_ACCESS_KEY: str = \"@\"", &aws, Kind::AwsKey),
-        ("OPENROUTER_API_KEY=@;run(x)", &noise(32), Kind::AssignedKey),
-        ("OPENROUTER_API_KEY=@;run(x)", &format!("gsk_{}", noise(52)), Kind::AssignedKey),
+        ("aws_secret_access_key = @", &aws, CredentialKind::AwsKey),
+        ("export AWS_SECRET_ACCESS_KEY='@';run(x)", &aws, CredentialKind::AwsKey),
+        (r#"{\"SecretAccessKey\": \"@\"}"#, &aws, CredentialKind::AwsKey),
+        ("https://hooks.slack.com/services/T012/B034/@", &noise(24), CredentialKind::SlackToken),
+        ("AWS_SECRET_ACCESS_KEY: str = \"@\"", &aws, CredentialKind::AwsKey),
+        ("OPENROUTER_API_KEY=@;run(x)", &noise(32), CredentialKind::AssignedKey),
+        ("OPENROUTER_API_KEY=@;run(x)", &format!("gsk_{}", noise(52)), CredentialKind::AssignedKey),
         (
             "OPENROUTER_API_KEY=@",
             &["3f9a1c7e", "8b2d-4e6f-9a0b", "1c2d3e4f5a6b"].join("-"),
-            Kind::AssignedKey,
+            CredentialKind::AssignedKey,
         ),
-        ("https://hooks.slack.com/triggers/T01/123/@", &noise(32), Kind::SlackToken),
+        ("https://hooks.slack.com/triggers/T01/123/@", &noise(32), CredentialKind::SlackToken),
     ] {
         assert_scrubbed(&code.replace('@', value), &code.replace('@', REDACTED), &[(1, kind)]);
         assert_untouched(value);
     }
     let row = format!("AKIA{},{aws}", noise(16).to_uppercase());
-    assert_scrubbed(&row, "<redacted>,<redacted>", &[(1, Kind::AwsKey)]);
+    assert_scrubbed(&row, "<redacted>,<redacted>", &[(1, CredentialKind::AwsKey)]);
 }
 
 #[test]
@@ -158,13 +158,14 @@ fn a_private_key_loses_its_base64_and_keeps_its_lines_in_every_wrapping() {
     let redacted = block(&vec![REDACTED.into(); 4]);
     for wrap in wrappings {
         let text = |lines| format!("first\n{}", wrap(lines));
-        assert_scrubbed(&text(&key), &text(&redacted), &[(2, Kind::PrivateKey)]);
+        assert_scrubbed(&text(&key), &text(&redacted), &[(2, CredentialKind::PrivateKey)]);
     }
 }
 
 #[test]
 fn a_private_key_is_found_encrypted_cut_off_or_replaced() {
-    let (begin, end) = (marker("BEGIN"), marker("END"));
+    let begin = marker("BEGIN");
+    let end = marker("END");
     let iv = "0123456789ABCDEF".repeat(2);
     for (shape, line) in [
         (format!("{begin}\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,{iv}\n\n@\n@\n"), 1),
@@ -173,7 +174,7 @@ fn a_private_key_is_found_encrypted_cut_off_or_replaced() {
         (format!(" {begin}\n-@\n-@\n+@\n+@\n {end}\n"), 1),
         (format!("key = '{begin}'\nkey += '@'\nkey += '@'\nkey += '{end}'\n"), 1),
     ] {
-        let leaks = [(line, Kind::PrivateKey)];
+        let leaks = [(line, CredentialKind::PrivateKey)];
         assert_scrubbed(&shape.replace('@', &noise(64)), &shape.replace('@', REDACTED), &leaks);
     }
 }
@@ -194,9 +195,10 @@ fn code_between_or_beside_pem_lines_is_untouched() {
     ] {
         assert_untouched(&block(&[code.into()]).join("\n"));
         let around = |line: &str| block(&[code, line, code, line, code].map(Into::into)).join("\n");
-        assert_scrubbed(&around(&full), &around(REDACTED), &[(1, Kind::PrivateKey)]);
+        assert_scrubbed(&around(&full), &around(REDACTED), &[(1, CredentialKind::PrivateKey)]);
     }
-    let (begin, end) = (marker("BEGIN"), marker("END"));
+    let begin = marker("BEGIN");
+    let end = marker("END");
     assert_untouched(&format!("if pem.startswith('{begin}'):\n    check('{full}')\n"));
     assert_untouched(&format!("strip('{begin}'); check('{}'); strip('{end}')", noise(44)));
     assert_untouched(&block(&key_lines()).join("\n").replace("RSA PRIVATE", "PUBLIC"));
@@ -208,9 +210,9 @@ fn a_known_secret_is_reported_and_leaves_no_end_behind() {
     let text = format!("{longer}\nlocal-key-1\n");
     let scrubbed = scrub(&text, Some(&KnownSecret::new(&longer)));
     assert_eq!(scrubbed.text, "<redacted>\nlocal-key-1\n");
-    assert_eq!(scrubbed.redacted, [Leak { line: 1, kind: Kind::GithubToken }]);
+    assert_eq!(scrubbed.redacted, [Leak { line: 1, kind: CredentialKind::GithubToken }]);
     let scrubbed = scrub(&text, Some(&KnownSecret::new("local-key-1")));
-    assert_eq!(scrubbed.redacted[1], Leak { line: 2, kind: Kind::KnownSecret });
+    assert_eq!(scrubbed.redacted[1], Leak { line: 2, kind: CredentialKind::KnownSecret });
 }
 
 proptest! {
@@ -233,8 +235,8 @@ proptest! {
 
 #[test]
 fn an_aws_secret_is_found_on_the_line_below_its_name_or_its_id() {
-    let (id, secret) =
-        (format!("AKIA{}", noise(16).to_uppercase()), format!("{}/+{}", noise(20), noise(18)));
+    let id = format!("AKIA{}", noise(16).to_uppercase());
+    let secret = format!("{}/+{}", noise(20), noise(18));
     for text in [
         format!("+  - name: AWS_SECRET_ACCESS_KEY\n+    value: {secret}\n"),
         format!("access_key = \"{id}\"\n  secret_key = \"{secret}\"\n"),

@@ -8,9 +8,9 @@ use std::fs;
 
 use reading::*;
 use retrial_corpus::{
-    Body, Inputs, ReadOptions,
+    Body, Findings, Inputs, ReadOptions,
     labels::{FindingLabel, Labeller, Targets},
-    table::{SheetChange, SheetRow, add_to_label_sheet},
+    stored::sheet::{SheetChange, SheetRow, add_to_label_sheet},
 };
 use retrial_harness::convergence::Round;
 
@@ -28,8 +28,10 @@ fn error(content: &str) -> String {
 
 #[test]
 fn findings_are_grouped_by_case() {
-    let [(a, Body::Findings(first)), (b, _)] = &bodies(PLAIN)[..] else { panic!() };
-    let rows: Vec<_> = first.iter().map(|f| (&*f.id, f.confidence.get(), f.label)).collect();
+    let [(a, Body::Review(first)), (b, _)] = &bodies(PLAIN)[..] else { panic!() };
+    let Findings::Listed(first) = &first.findings else { panic!() };
+    let rows: Vec<_> =
+        first.iter().map(|f| (&*f.id, f.confidence.unwrap().get(), f.label)).collect();
     assert_eq!((&**a, &**b), ("a", "b"));
     assert_eq!(rows, [("1", 0.583, Some(true)), ("2", 1.0, None)]);
 }
@@ -85,8 +87,8 @@ fn a_title_or_a_labeller_marks_synthetic_data() {
 fn rounds_sort_by_number_and_an_empty_one_is_not_clean() {
     let (cases, _) = read("Loop;Round;P0;P1;P2;P3\nx;10;0;0;0;0\nX;2E+00;;;;\nx;1;0;2,0;1;0\n");
     let found = as_loop(&cases[0]);
-    assert_eq!(found.rounds, [counted([0, 2, 1, 0]), Round::Unreadable, counted([0; 4])]);
-    assert!(found.notes[0].starts_with("no record of round 3-9"));
+    assert_eq!(found.rounds(), [counted([0, 2, 1, 0]), Round::Unreadable, counted([0; 4])]);
+    assert!(notes(found)[0].starts_with("no record of round 3-9"));
     assert!(error("loop,round,p0,p1,p2,p3\nx,1,0,1,0,0\nTotal,1,0,1,0,0").contains("line 3"));
 }
 
@@ -129,8 +131,8 @@ fn a_new_sheet_holds_no_formula() {
 fn adding_rows_keeps_what_the_user_saved() {
     let saved = "Mine\r\nTitle;Case;Finding;Label;Note\r\n\"t\";a;f;YES;é\r\n\r\nt;b;f;no";
     let files = folder(&[("s.csv", utf16(saved)), ("findings.csv", PLAIN.into())]);
-    let (path, rows) =
-        (files.path().join("s.csv"), [row("a", false), row("b", true), row("c", false)]);
+    let path = files.path().join("s.csv");
+    let rows = [row("a", false), row("b", true), row("c", false)];
     let change = add_to_label_sheet(&path, &["title"], &rows, &Targets::default()).unwrap();
     assert_eq!(change, SheetChange { added: 1, kept: 2 });
     assert_eq!(
@@ -157,9 +159,10 @@ fn zero_counts_are_clean_only_if_the_verdict_agrees() {
     let table = "loop,round,p0,p1,p2,p3,verdict\nb,1,0,0,0,0,error\nb,2,0,0,0,0,patch is incorrect\n\
                  b,3,0,0,1,0,patch is incorrect\nb,4,,,,,timeout\nb,5,0,0,0,0,Approved\n";
     let (cases, _) = read(table);
-    let (found, clean) = (as_loop(&cases[0]), counted([0; 4]));
+    let found = as_loop(&cases[0]);
+    let clean = counted([0; 4]);
     assert_eq!(
-        found.rounds,
+        found.rounds(),
         [
             clean.clone().unsettled(),
             Round::Rejected,
@@ -169,6 +172,6 @@ fn zero_counts_are_clean_only_if_the_verdict_agrees() {
         ]
     );
     assert!(
-        found.notes.contains(&r#"round 1 is not taken as clean: its verdict is "error""#.into())
+        notes(found).contains(&r#"round 1 is not taken as clean: its verdict is "error""#.into())
     );
 }

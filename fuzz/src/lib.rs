@@ -2,7 +2,7 @@
 
 use retrial_corpus::Inputs;
 use retrial_harness::policy::Settings;
-use retrial_replay::{cases::LoadOptions, run::Replay};
+use retrial_replay::run::{Replay, ReplayOptions};
 
 /// Keeps all work on the fuzzer's thread, which is faster and makes coverage repeatable.
 pub fn one_thread() {
@@ -12,7 +12,7 @@ pub fn one_thread() {
 /// Opens and replays one file. A file that opens must be read, ignored or named in an error.
 pub fn replay(name: &str, bytes: &[u8]) -> Option<Inputs> {
     let inputs = Inputs::from_memory([(name.to_owned(), bytes.to_vec())]).ok()?;
-    let replay = Replay::stream(&inputs, &LoadOptions::default(), &Settings::default(), &|_| {});
+    let replay = Replay::new(&inputs, &ReplayOptions::default(), &Settings::default(), &|_| {});
     let seen = &replay.context.inputs;
     assert!(seen.sources.len() + seen.ignored.len() + seen.errors.len() > 0);
     Some(inputs)

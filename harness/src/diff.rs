@@ -2,13 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{finding::Side, text::trim};
 
 /// The changed lines of one file.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FileLines {
     /// Removed lines, by their old numbers.
     pub left: BTreeSet<u64>,
@@ -40,9 +39,21 @@ pub struct FileDiff {
 }
 
 /// Changed lines by path. Both sides are filed under the new path, or the old if there is none.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct ChangedLines(BTreeMap<String, FileLines>);
+
+impl From<BTreeMap<String, FileLines>> for ChangedLines {
+    fn from(by_path: BTreeMap<String, FileLines>) -> Self {
+        Self(by_path)
+    }
+}
+
+impl From<ChangedLines> for BTreeMap<String, FileLines> {
+    fn from(changed: ChangedLines) -> Self {
+        changed.0
+    }
+}
 
 impl ChangedLines {
     pub fn from_diff(diff: &str) -> Self {
@@ -75,7 +86,8 @@ pub fn files(diff: &str) -> Vec<FileDiff> {
     let mut cursor = HunkCursor::default();
     for line in diff.split('\n') {
         if line.starts_with("diff --git ") {
-            (old_path, cursor) = (None, HunkCursor::default());
+            old_path = None;
+            cursor = HunkCursor::default();
             continue;
         }
         match cursor.read(line) {
@@ -171,7 +183,8 @@ impl Span {
 
     fn advance(&mut self) -> u64 {
         let line = self.next;
-        (self.next, self.remaining) = (line.saturating_add(1), self.remaining.saturating_sub(1));
+        self.next = line.saturating_add(1);
+        self.remaining = self.remaining.saturating_sub(1);
         line
     }
 }

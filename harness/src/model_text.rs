@@ -6,18 +6,18 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use crate::{
-    finding::{CandidateId, Confidence, Finding, ProofObligations, Side},
+    finding::{CandidateId, Confidence, ProofObligations, ProposedFinding, Side},
     number::integer,
     text::{clean_path, clip, trim},
     verification::{Judgement, Verdict},
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Findings {
+pub struct ParsedFindings {
     /// The model's summary, if it wrote one.
     pub summary: Option<String>,
     /// The well-formed findings, in answer order.
-    pub findings: Vec<Finding>,
+    pub findings: Vec<ProposedFinding>,
     /// How many entries were not well-formed findings.
     #[serde(skip)]
     pub dropped: usize,
@@ -30,7 +30,7 @@ pub struct Findings {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Verdicts {
+pub struct ParsedVerdicts {
     pub summary: String,
     /// Every entry, valid or not.
     pub verdicts: Vec<Verdict>,
@@ -56,11 +56,11 @@ pub enum ParseError {
 }
 
 /// Reads a discovery answer, dropping entries that are not findings.
-pub fn parse_findings(answer: &str) -> Result<Findings, ParseError> {
+pub fn parse_findings(answer: &str) -> Result<ParsedFindings, ParseError> {
     let object = object_in(answer)?;
     let entries = array(&object, "findings")?;
     let findings: Vec<_> = entries.iter().filter_map(finding).collect();
-    Ok(Findings {
+    Ok(ParsedFindings {
         summary: object.get("summary").and_then(|summary| required(summary, 4000)).map(Into::into),
         dropped: entries.len() - findings.len(),
         whole_summary: object.get("summary").map(texts_in).unwrap_or_default(),
@@ -86,13 +86,13 @@ fn says_no(value: &Value) -> bool {
 }
 
 /// Reads a verification answer, marking each verdict valid or not.
-pub fn parse_verdicts(answer: &str) -> Result<Verdicts, ParseError> {
+pub fn parse_verdicts(answer: &str) -> Result<ParsedVerdicts, ParseError> {
     let object = object_in(answer)?;
     if object.keys().any(|key| key != "summary" && key != "verdicts") {
         return Err(ParseError::ExtraKey);
     }
     let summary = object.get("summary").and_then(|summary| required(summary, 4000));
-    Ok(Verdicts {
+    Ok(ParsedVerdicts {
         summary: summary.ok_or(ParseError::NoSummary)?.into(),
         verdicts: array(&object, "verdicts")?.iter().map(verdict).collect(),
     })
@@ -151,9 +151,9 @@ fn path(value: &Value) -> Option<&str> {
     Some(clip(clean_path(value.as_str()?)?, 1000))
 }
 
-fn finding(entry: &Value) -> Option<Finding> {
+fn finding(entry: &Value) -> Option<ProposedFinding> {
     let fix = if entry["suggestedFix"].is_null() { "suggested_fix" } else { "suggestedFix" };
-    Some(Finding {
+    Some(ProposedFinding {
         path: path(&entry["path"])?.into(),
         line: integer(&entry["line"]).filter(|&line| line >= 1)?.unsigned_abs(),
         side: match entry["side"].as_str() {

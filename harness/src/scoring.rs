@@ -4,7 +4,7 @@ use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::finding::{Finding, Side};
+use crate::finding::{ProposedFinding, Side};
 
 /// A known bug, described so that a finding can be matched to it without a judge.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -26,8 +26,8 @@ pub struct BugLabel {
 }
 
 /// The indexes of the labels that `finding` describes.
-pub fn matching_labels(finding: &Finding, labels: &[BugLabel]) -> Vec<usize> {
-    let Finding { title, why, evidence, suggested_fix, .. } = finding;
+pub fn matching_labels(finding: &ProposedFinding, labels: &[BugLabel]) -> Vec<usize> {
+    let ProposedFinding { title, why, evidence, suggested_fix, .. } = finding;
     let text = std::cell::LazyCell::new(|| {
         [title, why.as_str(), evidence.as_str(), suggested_fix.as_str()].join(" ").to_lowercase()
     });
@@ -52,7 +52,9 @@ pub fn maximum_matching(options: &[&[usize]]) -> Vec<Option<usize>> {
     let mut reached_from: Vec<Option<usize>> = vec![None; labels];
     for start in 0..options.len() {
         // A breadth-first search for a free label, through findings that could swap theirs.
-        let (mut queue, mut reached, mut next) = (vec![start], Vec::new(), 0);
+        let mut queue = vec![start];
+        let mut reached = Vec::new();
+        let mut next = 0;
         let mut free = None;
         while let (None, Some(&finding)) = (free, queue.get(next)) {
             next += 1;

@@ -4,8 +4,8 @@ mod support;
 
 use base64::prelude::*;
 use retrial_harness::{
-    admission::{Contract, Terms, canonical},
     policy::{ConvergencePolicy, Policy, StallRule},
+    review_loop::{Contract, Terms, canonical},
 };
 use serde_json::json;
 use support::{assert_json, read, vectors};

@@ -11,9 +11,9 @@ use retrial_harness::{
     agent::{MachineStep, Need, Request, RequestKind, Response, ToolCall},
     evidence::{Tool, ToolResult},
     finding::CandidateId,
-    ledger::{Ledger, Published, Thread},
+    ledger::{Ledger, PublishedFinding, Thread},
     policy::Policy,
-    review::{self, Assignment, ChangedFile, Discovery, Ending, Loss, Rescue},
+    review::{self, Assignment, ChangedFile, Discovery, Rescue, ReviewEnding, Shortfall},
     verification::{Judgement, VerifiedReview},
 };
 use serde_json::{Value, json};
@@ -22,7 +22,12 @@ use support::{Vector, assert_json, read, vectors};
 #[test]
 fn risk_lanes() {
     for Vector { name, input, expected } in vectors("risk-lanes") {
-        let files: Vec<ChangedFile> = read(&input["files"]);
+        let file = |file: &serde_json::Value| ChangedFile {
+            path: read(&file["path"]),
+            patch: read(&file["patch"]),
+            ..ChangedFile::default()
+        };
+        let files: Vec<_> = input["files"].as_array().unwrap().iter().map(file).collect();
         assert_json(review::risk_lanes(&files), &expected["lanes"], &name);
     }
 }
@@ -32,10 +37,11 @@ fn ledger() {
     for Vector { name, input, expected } in vectors("ledger") {
         let previous = read::<Option<Ledger>>(&input["previous"]).unwrap_or_default();
         let threads: Vec<Thread> = read(&input["threads"]);
-        let findings: Vec<Published> = read(&input["findings"]);
+        let findings: Vec<PublishedFinding> = read(&input["findings"]);
         let outstanding = previous.outstanding(&threads);
         assert_json(&outstanding, &expected["outstanding"], &name);
-        let is_new = |f: &Published| outstanding.iter().all(|e| e.fingerprint != f.fingerprint());
+        let is_new =
+            |f: &PublishedFinding| outstanding.iter().all(|e| e.fingerprint != f.fingerprint());
         let new = findings.iter().positions(is_new).collect_vec();
         assert_json(new, &expected["needsInlineComment"], &name);
         let loaded = if input["threadContextComplete"] == true { &threads[..] } else { &[] };
@@ -46,10 +52,11 @@ fn ledger() {
 }
 
 /// Verifies the vector's candidates, playing its model and its tools.
-fn verify(input: &Value, rescue: bool) -> Ending {
+fn verify(input: &Value, rescue: bool) -> ReviewEnding {
     let mut policy = Policy::default();
     policy.budget.max_model_requests = 99;
-    (policy.review.rescue, policy.review.cluster_size) = (rescue, read(&input["cluster_size"]));
+    policy.review.rescue = rescue;
+    policy.review.cluster_size = read(&input["cluster_size"]);
     let discovery = Discovery { candidates: read(&input["candidates"]), ..Discovery::default() };
     let assignment = Assignment { discovery: Some(discovery), ..Assignment::default() };
     let mut machine = review::start(&assignment, &policy, Tool::ALL);
@@ -131,10 +138,10 @@ fn fates(verified: &VerifiedReview) -> Value {
 
 #[test]
 fn rescue() {
-    let mut losses = Vec::new();
+    let mut shortfalls = Vec::new();
     for Vector { name, input, expected } in vectors("rescue") {
         let ending = verify(&input, input["rescue_enabled"] == true);
-        losses.extend(ending.losses);
+        shortfalls.extend(ending.shortfalls);
         let review = ending.review.unwrap();
         let decision = |word, id, gap| json!({"decision": word, "candidateId": id, "gapKind": gap});
         let (decisions, attempts) = match review.rescue {
@@ -169,7 +176,7 @@ fn rescue() {
             assert_json(&got[key], want, &format!("{name} {key}"));
         }
     }
-    assert!(losses.iter().any(|loss| matches!(loss, Loss::VerdictErased { .. })));
-    assert!(losses.iter().any(|loss| matches!(loss, Loss::NotRescued { .. })));
-    assert!(losses.iter().any(|loss| matches!(loss, Loss::RescueStopped { .. })));
+    assert!(shortfalls.iter().any(|loss| matches!(loss, Shortfall::VerdictErased { .. })));
+    assert!(shortfalls.iter().any(|loss| matches!(loss, Shortfall::NotRescued { .. })));
+    assert!(shortfalls.iter().any(|loss| matches!(loss, Shortfall::RescueStopped { .. })));
 }

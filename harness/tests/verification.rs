@@ -6,12 +6,13 @@ mod support;
 use retrial_harness::{
     diff::ChangedLines,
     evidence::Coverage,
-    finding::{CandidateId, Confidence, Finding, Severity},
-    ledger::Fingerprint,
+    finding::{CandidateId, Confidence, Fingerprint, ProposedFinding, Severity},
     model_text::{parse_findings, parse_verdicts},
     policy::{RequestChangesOn, VerificationPolicy},
     scoring::{BugLabel, matching_labels, maximum_matching},
-    verification::{History, MergeVerdict, NeutralCause, ReviewRecord, merge_verdict, shortlist},
+    verification::{
+        EarlierReviews, MergeVerdict, NeutralCause, ReviewRecord, merge_verdict, shortlist,
+    },
 };
 use serde_json::{Value, json};
 use support::{Vector, assert_json, read, vectors};
@@ -71,7 +72,7 @@ fn labels_are_matched() {
     let cases = vectors("label-scoring").into_iter().filter(|vector| vector.input["op"] == "case");
     for Vector { name, input, expected } in cases {
         let labels: Vec<BugLabel> = read(&input["labels"]);
-        let findings: Vec<Finding> = read(&input["findings"]);
+        let findings: Vec<ProposedFinding> = read(&input["findings"]);
         let options: Vec<_> = findings.iter().map(|f| matching_labels(f, &labels)).collect();
         let exact = options.iter().flat_map(|own| (0..labels.len()).map(|l| own.contains(&l)));
         let wanted = items(&expected["matches"]).map(|pair| pair["exactMatch"] == true);
@@ -107,7 +108,7 @@ fn merge_verdicts_are_reached() {
                 })
             }
             "shortlist" => {
-                let findings: Vec<Finding> = read(&input["findings"]);
+                let findings: Vec<ProposedFinding> = read(&input["findings"]);
                 let kept = shortlist(&findings, &read(&input["changedLines"]));
                 let indexes = kept.iter().map(|kept| findings.iter().position(|f| f == kept));
                 json!({"kept": indexes.collect::<Vec<_>>()})
@@ -119,7 +120,7 @@ fn merge_verdicts_are_reached() {
 }
 
 fn conclude(input: &Value) -> Value {
-    let history = History {
+    let history = EarlierReviews {
         outstanding: read(&input["outstanding"]),
         threads_unavailable: input["priorContextComplete"] == false,
         same_commits_had_findings: input["priorReviewSameComparison"] == true,
@@ -164,6 +165,6 @@ fn review(input: &Value) -> Value {
         "published": publication.published,
         "complete": publication.complete,
         "coverageSufficient": publication.complete && publication.is_covered.unwrap(),
-        "conclusion": review.conclude(&publication, &History::default()).unwrap().to_string(),
+        "conclusion": review.conclude(&publication, &EarlierReviews::default()).unwrap().to_string(),
     })
 }

@@ -5,7 +5,7 @@ use std::{fs::File, io, path::Path};
 use itertools::Itertools;
 use retrial_corpus::{
     InputError,
-    secrets::{self, Audit, Cause, Leak, PrivatePaths, Problem},
+    secrets::{self, Audit, Leak, LeakCause, PrivatePaths, Problem},
 };
 
 use crate::git::{EntryKind, Git, GitError};
@@ -26,7 +26,7 @@ pub fn audit(folder: &Path) -> Result<Audit, PrivacyError> {
     let mut problems = Vec::new();
     for entry in &index {
         let pattern = list.pattern_for(&entry.path, entry.kind == EntryKind::Submodule);
-        let cause = pattern.map(|pattern| Cause::PrivatePath { pattern: pattern.into() });
+        let cause = pattern.map(|pattern| LeakCause::PrivatePath { pattern: pattern.into() });
         problems.extend(cause.map(|cause| problem(&entry.path, cause)));
     }
 
@@ -34,7 +34,7 @@ pub fn audit(folder: &Path) -> Result<Audit, PrivacyError> {
     let ids = files.iter().map(|entry| &entry.id).collect_vec();
     git.objects()?.stream(&ids, |position, content| {
         let found = secrets::find_in_file(content);
-        problems.extend(in_content(&files[position].path, found, Cause::Credential));
+        problems.extend(in_content(&files[position].path, found, LeakCause::Credential));
     })?;
 
     // `git commit --all` would take these too.
@@ -42,7 +42,7 @@ pub fn audit(folder: &Path) -> Result<Audit, PrivacyError> {
         let file = git.root().join(&change.path);
         if file.symlink_metadata().is_ok_and(|about| about.is_file()) {
             let found = File::open(file).and_then(secrets::find_in_file);
-            problems.extend(in_content(&change.path, found, Cause::UnstagedCredential));
+            problems.extend(in_content(&change.path, found, LeakCause::UnstagedCredential));
         }
     }
 
@@ -56,22 +56,26 @@ pub fn audit(folder: &Path) -> Result<Audit, PrivacyError> {
     })
 }
 
-fn in_content(path: &str, found: io::Result<Vec<Leak>>, cause: fn(Leak) -> Cause) -> Vec<Problem> {
+fn in_content(
+    path: &str,
+    found: io::Result<Vec<Leak>>,
+    cause: fn(Leak) -> LeakCause,
+) -> Vec<Problem> {
     match found {
         Ok(leaks) => leaks.into_iter().map(|leak| problem(path, cause(leak))).collect(),
-        Err(error) => vec![problem(path, Cause::Unreadable { reason: error.to_string() })],
+        Err(error) => vec![problem(path, LeakCause::Unreadable { reason: error.to_string() })],
     }
 }
 
-fn problem(path: &str, cause: Cause) -> Problem {
+fn problem(path: &str, cause: LeakCause) -> Problem {
     Problem { path: secrets::scrub(path, None).text.into(), cause }
 }
 
 /// A staged credential that is still in the edited file is reported once.
 fn same_fault(problem: &Problem) -> Problem {
     match problem.cause {
-        Cause::UnstagedCredential(leak) => {
-            Problem { cause: Cause::Credential(leak), ..problem.clone() }
+        LeakCause::UnstagedCredential(leak) => {
+            Problem { cause: LeakCause::Credential(leak), ..problem.clone() }
         }
         _ => problem.clone(),
     }

@@ -1,11 +1,11 @@
 //! What every result says about how it was made.
 
-use retrial_corpus::Inventory;
+use retrial_corpus::{Inventory, stored::baseline::policy_fingerprint};
 use retrial_harness::policy::{Policy, Settings};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::cases::Corpus;
+use crate::cases::Evaluation;
 
 /// The inputs and policy behind a result.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -31,13 +31,12 @@ impl Context {
             version: env!("CARGO_PKG_VERSION"),
             synthetic: inputs.is_synthetic(),
             settings: Settings::between(&Policy::default(), &policy),
-            policy_fingerprint: policy.fingerprint(&recorded),
+            policy_fingerprint: policy_fingerprint(&policy, &recorded),
             inputs,
         }
     }
 
-    /// The context of `corpus` under `overrides`.
-    pub fn of(corpus: &Corpus, overrides: &Settings) -> Self {
+    pub fn of(Evaluation { corpus, overrides, .. }: &Evaluation) -> Self {
         Self::new(corpus.inventory.clone(), &corpus.recorded, overrides)
     }
 

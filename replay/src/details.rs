@@ -6,7 +6,7 @@ use itertools::{Either, Itertools};
 use rayon::prelude::*;
 use retrial_harness::{
     finding::{CandidateId, Confidence, Severity},
-    policy::{Policy, Settings, VerificationPolicy},
+    policy::{Policy, VerificationPolicy},
     verification::PublicationReason,
 };
 use schemars::JsonSchema;
@@ -14,8 +14,8 @@ use serde::Serialize;
 
 use crate::{
     calibrate::Calibration,
-    cases::{Corpus, Named, Rated, TableCase},
-    explain::{Explainable, Explanation},
+    cases::{Evaluation, Named, RatedCase, TableCase},
+    explain::{AnyCase, Explanation},
     run::LoopEnding,
 };
 
@@ -71,37 +71,29 @@ pub struct Trajectory {
 
 impl Details {
     /// Explains some cases of each kind, those in `notable` first.
-    pub fn new<'a>(
-        corpus: &Corpus,
-        overrides: &Settings,
-        notable: impl IntoIterator<Item = &'a str>,
-    ) -> Self {
+    pub fn new<'a>(evaluation: &Evaluation, notable: impl IntoIterator<Item = &'a str>) -> Self {
         let notable: HashSet<_> = notable.into_iter().collect();
+        let kinds = [
+            (AnyCase::each(evaluation.reviews().iter()), CASES_PER_KIND),
+            (AnyCase::each(evaluation.tables()), CASES_PER_KIND),
+            (AnyCase::each(evaluation.skipped().iter()), CASES_PER_KIND),
+            (AnyCase::each(&evaluation.corpus.cases.transcripts), TRANSCRIPTS),
+            (AnyCase::each(evaluation.loops().iter()), CASES_PER_KIND),
+        ];
         let mut chosen = Vec::new();
         let mut cases_left_out = 0;
-        for (_, of_kind) in
-            &Explainable::all(corpus).chunk_by(|(_, case)| std::mem::discriminant(case))
-        {
-            let of_kind = of_kind.sorted_by_key(|(id, _)| !notable.contains(id)).collect_vec();
-            let most = if matches!(of_kind[0].1, Explainable::Transcript(_)) {
-                TRANSCRIPTS
-            } else {
-                CASES_PER_KIND
-            };
+        for (mut of_kind, most) in kinds {
+            of_kind.sort_by_key(|case| !notable.contains(case.id));
             cases_left_out += of_kind.len().saturating_sub(most);
             chosen.extend(of_kind.into_iter().take(most));
         }
-        chosen.sort_by_key(|(id, _)| !notable.contains(id));
-        let cases = chosen.into_par_iter().map(|(_, case)| case.explain(overrides)).collect();
+        chosen.sort_by_key(|case| !notable.contains(case.id));
+        let cases = chosen.into_par_iter().map(|case| case.explain(evaluation.overrides)).collect();
         Self { cases, cases_left_out, ..Self::default() }
     }
 
     /// The cases, findings and loops behind `calibration`.
-    pub fn of_calibration(
-        corpus: &Corpus,
-        overrides: &Settings,
-        calibration: &Calibration,
-    ) -> Self {
+    pub fn of_calibration(evaluation: &Evaluation, calibration: &Calibration) -> Self {
         let policy = &calibration.policy;
         let is_hundredth = |t: &Confidence| (t.get() * 100.0).round() / 100.0 == t.get();
         let thresholds = calibration.confidence.curve.iter().map(|point| point.threshold);
@@ -109,8 +101,11 @@ impl Details {
             .filter(|t| is_hundredth(t) || *t == calibration.confidence.current)
             .collect_vec();
 
-        let cases =
-            corpus.reviews.iter().map(Rated::Review).chain(corpus.tables.iter().map(Rated::Table));
+        let cases = evaluation
+            .reviews()
+            .iter()
+            .map(RatedCase::Review)
+            .chain(evaluation.tables().iter().map(RatedCase::Table));
         let mut listed = Vec::new();
         let mut room = FINDINGS;
         let mut findings_left_out = 0;
@@ -131,28 +126,28 @@ impl Details {
             findings_left_out,
             thresholds,
             trajectories: trajectories(
-                corpus,
+                evaluation,
                 policy,
                 &policy.clone().with(&calibration.recommended),
             ),
-            ..Self::new(corpus, overrides, [])
+            ..Self::new(evaluation, [])
         }
     }
 }
 
 /// The findings of `case` that a threshold is applied to.
-fn positions(case: Rated) -> impl Iterator<Item = usize> {
+fn positions(case: RatedCase) -> impl Iterator<Item = usize> {
     match case {
-        Rated::Review(review) => {
+        RatedCase::Review(review) => {
             Either::Left(review.case.verified.candidates.iter().positions(|c| c.is_confirmed()))
         }
-        Rated::Table(table) => Either::Right(0..table.case.findings.len()),
+        RatedCase::Table(table) => Either::Right(table.case.rated_rows().map(|(index, ..)| index)),
     }
 }
 
 /// The first `count` findings of `case`, at each of `thresholds`.
 fn thresholded(
-    case: Rated,
+    case: RatedCase,
     count: usize,
     thresholds: &[Confidence],
     policy: &VerificationPolicy,
@@ -164,7 +159,7 @@ fn thresholded(
     let digit = |is_published| if is_published { '1' } else { '0' };
     let positions = positions(case).take(count);
     match case {
-        Rated::Review(Named { id, case, .. }) => {
+        RatedCase::Review(Named { id, case, .. }) => {
             let reasons =
                 policies.iter().map(|policy| case.verified.publish(policy).reasons).collect_vec();
             let findings = positions.map(|index| {
@@ -183,13 +178,13 @@ fn thresholded(
             });
             findings.collect()
         }
-        Rated::Table(Named { id, case, .. }) => {
+        RatedCase::Table(Named { id, case, .. }) => {
             let findings =
-                positions.map(|index| &case.findings[index]).map(|row| ThresholdedFinding {
+                case.rated_rows().take(count).map(|(_, row, confidence)| ThresholdedFinding {
                     case: id.clone(),
                     title: row.id.clone(),
-                    confidence: row.confidence,
-                    severity: row.severity,
+                    confidence,
+                    severity: row.severity(),
                     real: row.label,
                     published: policies
                         .iter()
@@ -201,8 +196,8 @@ fn thresholded(
     }
 }
 
-fn trajectories(corpus: &Corpus, policy: &Policy, advised: &Policy) -> Vec<Trajectory> {
-    let all = corpus.loops.iter().map(|recorded| Trajectory {
+fn trajectories(evaluation: &Evaluation, policy: &Policy, advised: &Policy) -> Vec<Trajectory> {
+    let all = evaluation.loops().iter().map(|recorded| Trajectory {
         id: recorded.id.clone(),
         measures: recorded
             .case

@@ -4,20 +4,20 @@ use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 use retrial_corpus::{
-    Body, Case, Detail, Inputs, ReadOptions, labels::FindingLabel, table::SheetRow,
+    Body, Case, Detail, Inputs, ReadOptions, labels::FindingLabel, stored::sheet::SheetRow,
 };
 use retrial_harness::{
-    finding::{CandidateId, Confidence},
+    finding::{CandidateId, Confidence, finding_key},
     policy::Policy,
 };
 
 use crate::{
-    calibrate::{ConfidenceReport, Options, ThresholdAdvice},
-    cases::{Basis, Corpus, Named, PullRequests, Rated, ReviewCase},
+    calibrate::{CalibrationOptions, ConfidenceReport, ThresholdAdvice},
+    cases::{Basis, Evaluation, Named, PullRequests, RatedCase, ReviewCase},
     recording,
 };
 
-/// The columns that help to judge a row, in the order of [`Chosen::rows`].
+/// The columns that help to judge a row, in the order of [`FindingsToLabel::rows`].
 pub const CONTEXT: [&str; 11] = [
     "confidence",
     "severity",
@@ -33,26 +33,26 @@ pub const CONTEXT: [&str; 11] = [
 ];
 
 /// Findings to label, in the order to label them.
-pub struct Chosen<'a> {
-    findings: Vec<(Rated<'a>, usize)>,
+pub struct FindingsToLabel<'a> {
+    findings: Vec<(RatedCase<'a>, usize)>,
     sampled: bool,
     /// The findings that they were chosen from.
     pub out_of: usize,
 }
 
-impl<'a> Chosen<'a> {
+impl<'a> FindingsToLabel<'a> {
     /// The first `limit` unlabelled findings, by how much they could change the recommendation.
     ///
     /// The sequence of tests stops at one threshold, and only findings that it publishes can get
     /// it past there. Those come first, nearest first, then those that a looser threshold would
     /// add, then the candidates that no threshold publishes and only the funnel counts.
     pub fn by_influence(
-        corpus: &'a Corpus,
+        evaluation: &'a Evaluation,
         policy: &Policy,
-        options: &Options,
+        options: &CalibrationOptions,
         limit: usize,
     ) -> Self {
-        let pull_requests = PullRequests::new(corpus);
+        let pull_requests = PullRequests::new(evaluation);
         let report =
             ConfidenceReport::new(&pull_requests, &policy.verification, Basis::All, options);
         let frontier = match report.advice {
@@ -70,7 +70,7 @@ impl<'a> Chosen<'a> {
             |confidence: Confidence| ((confidence.get() - frontier) * 1e6).round() as i64;
         open.sort_by_key(|(_, row)| (distance(row.confidence) < 0, distance(row.confidence).abs()));
 
-        let unconfirmed = corpus.reviews.iter().flat_map(|review| {
+        let unconfirmed = evaluation.reviews().iter().flat_map(|review| {
             let is_open = |&index: &usize| {
                 let candidate = &review.case.verified.candidates[index];
                 !candidate.is_confirmed()
@@ -78,7 +78,7 @@ impl<'a> Chosen<'a> {
             };
             (0..review.case.verified.candidates.len())
                 .filter(is_open)
-                .map(move |i| (Rated::Review(review), i))
+                .map(move |i| (RatedCase::Review(review), i))
         });
         let all =
             distinct(open.into_iter().map(|(case, row)| (case, row.index)).chain(unconfirmed));
@@ -87,8 +87,8 @@ impl<'a> Chosen<'a> {
 
     /// A seeded random sample of the findings that some threshold would publish.
     /// Labelled ones can be drawn too, since leaving them out would bias the sample.
-    pub fn at_random(corpus: &'a Corpus, size: usize, seed: u64) -> Self {
-        let all = PullRequests::new(corpus).shuffled_rows(seed);
+    pub fn at_random(evaluation: &'a Evaluation, size: usize, seed: u64) -> Self {
+        let all = PullRequests::new(evaluation).shuffled_rows(seed);
         let findings = all.iter().take(size).map(|&(case, row)| (case, row.index)).collect();
         Self { findings, sampled: true, out_of: all.len() }
     }
@@ -96,61 +96,59 @@ impl<'a> Chosen<'a> {
     /// The sheet's rows. The inputs are read once more for the prose of their cases alone.
     pub fn rows(&self, inputs: &Inputs, options: &ReadOptions) -> Vec<SheetRow> {
         let reviews = self.findings.iter().filter_map(|(case, _)| match case {
-            Rated::Review(review) => Some(review.case.name.as_str()),
-            Rated::Table(_) => None,
+            RatedCase::Review(review) => Some(review.case.name.as_str()),
+            RatedCase::Table(_) => None,
         });
         let prose = prose(inputs, options, &reviews.collect());
         let rows = self.findings.iter().map(|&(case, index)| {
-            let (name, finding) = case.label_key(index);
-            let (mut label, context) = match case {
-                Rated::Review(review) => {
-                    let found = &review.case.verified.candidates[index];
-                    let prose = prose.get(&(
-                        name.to_owned(),
-                        found.path.clone(),
-                        found.line,
-                        found.title.clone(),
-                    ));
+            let finding = case.finding(index);
+            let context = match case {
+                RatedCase::Review(review) => {
+                    let prose = prose.get(&(case.name().to_owned(), finding.key()));
                     review_context(
                         review,
                         CandidateId::at(index),
                         prose.cloned().unwrap_or_default(),
                     )
                 }
-                Rated::Table(table) => {
-                    let row = &table.case.findings[index];
-                    let known = [row.confidence.to_string(), row.severity.iter().join("")];
-                    let label = FindingLabel { real: row.label, by: row.by, sampled: false };
-                    (label, known.into_iter().pad_using(CONTEXT.len(), |_| String::new()).collect())
+                RatedCase::Table(_) => {
+                    let known =
+                        [finding.confidence.iter().join(""), finding.severity().iter().join("")];
+                    known.into_iter().pad_using(CONTEXT.len(), |_| String::new()).collect()
                 }
             };
-            label.sampled = self.sampled;
-            SheetRow { case: name.to_owned(), finding, label, context }
+            let label = FindingLabel {
+                real: finding.label,
+                by: finding.labelled_by,
+                sampled: self.sampled,
+            };
+            SheetRow { case: case.name().to_owned(), finding: finding.id, label, context }
         });
         rows.collect()
     }
 }
 
-/// Why, evidence and fix for each finding of the `wanted` cases, by case, path, line and title.
+/// Why, evidence and fix for each finding of the `wanted` cases, by case and `path:line:title`.
 fn prose(
     inputs: &Inputs,
     options: &ReadOptions,
     wanted: &HashSet<&str>,
-) -> HashMap<(String, String, u64, String), [String; 3]> {
+) -> HashMap<(String, String), [String; 3]> {
     let mut prose = HashMap::new();
     let mut keep = |Case { id, body, .. }| {
-        let review = match body {
-            Body::Review(review) => Some(*review),
+        let record = match body {
+            Body::Review(mut review) => review.record_mut().map(std::mem::take),
             Body::Recording(recording) => {
-                recording::replay(&recording, &recording.header.policy).review.ok()
+                let review = recording::replay(&recording, &recording.header.policy).review;
+                review.ok().map(|candidates| candidates.record)
             }
             _ => None,
         };
-        for found in review.iter().flat_map(|review| &review.record.candidates) {
+        for found in record.iter().flat_map(|record| &record.candidates) {
             let texts = [&found.why, &found.evidence, &found.suggested_fix]
                 .map(|text| text.as_str().to_owned());
             let name = Case::name_of(&id).to_owned();
-            let key = (name, found.path.clone(), found.line, found.untagged_title().to_owned());
+            let key = (name, finding_key(&found.path, found.line, found.untagged_title()));
             // Several runs may word one finding. Which is shown must not depend on their order.
             let shown: &mut [String; 3] = prose.entry(key).or_default();
             if texts > *shown {
@@ -169,17 +167,14 @@ fn prose(
 }
 
 /// One label serves a finding in every run that has it.
-fn distinct<'a>(findings: impl Iterator<Item = (Rated<'a>, usize)>) -> Vec<(Rated<'a>, usize)> {
+fn distinct<'a>(
+    findings: impl Iterator<Item = (RatedCase<'a>, usize)>,
+) -> Vec<(RatedCase<'a>, usize)> {
     findings.unique_by(|&(case, index)| case.label_key(index)).collect()
 }
 
-fn review_context(
-    review: &Named<ReviewCase>,
-    id: CandidateId,
-    prose: [String; 3],
-) -> (FindingLabel, Vec<String>) {
+fn review_context(review: &Named<ReviewCase>, id: CandidateId, prose: [String; 3]) -> Vec<String> {
     let case = &review.case;
-    let truth = review.case.truth(id).cloned().unwrap_or_default();
 
     let found = case.verified.candidate(id);
     let facts = [
@@ -192,8 +187,5 @@ fn review_context(
         found.line.to_string(),
         found.title.clone(),
     ];
-    (
-        FindingLabel { real: truth.label, by: truth.by, sampled: false },
-        facts.into_iter().chain(prose).collect(),
-    )
+    facts.into_iter().chain(prose).collect()
 }

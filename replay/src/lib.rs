@@ -15,7 +15,6 @@ pub mod findings_change;
 pub mod gate;
 pub mod label;
 pub mod outcome;
-pub mod overview;
 pub mod recording;
 pub mod run;
 mod search;

@@ -6,13 +6,11 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use retrial_corpus::{
     Case, LoopAliases, ToolScore, Usage,
-    baseline::{Entry, Kind, Score, Status},
+    baseline::{BaselineEntry, CaseKind, CaseStatus, LabelScore},
+    transcript::Transcript,
 };
 use retrial_harness::{
-    convergence::LoopOutcome,
-    finding::CandidateId,
-    policy::{Policy, Settings, VerificationPolicy},
-    sha256_hex,
+    convergence::LoopOutcome, finding::CandidateId, policy::Settings, sha256_hex,
     verification::MergeVerdict,
 };
 use schemars::JsonSchema;
@@ -20,10 +18,10 @@ use serde::Serialize;
 
 use crate::{
     cases::{
-        Basis, Corpus, LoopCase, LoopTotals, Named, ReviewCase, SkippedCase, TableCase, Tally,
+        Basis, Corpus, Evaluation, LoopCase, LoopTotals, Named, RecordingCase, ReviewCase,
+        SkippedCase, TableCase, Tally,
     },
     run::LoopEnding,
-    transcript::{self, TranscriptResult},
 };
 
 /// One case under one policy.
@@ -31,7 +29,7 @@ use crate::{
 pub struct CaseOutcome {
     /// What a baseline keeps of it.
     #[serde(flatten)]
-    pub entry: Entry,
+    pub entry: BaselineEntry,
     /// Its findings in words.
     pub shown: Vec<ShownFinding>,
     /// Why it has no result, if it has none.
@@ -69,35 +67,24 @@ pub struct ShownFinding {
 }
 
 impl CaseOutcome {
-    /// Every case of `corpus` under `overrides`, by kind.
-    pub fn all(corpus: &Corpus, overrides: &Settings) -> Vec<Self> {
+    /// Every case of `evaluation`, by kind.
+    pub fn all(evaluation: &Evaluation) -> Vec<Self> {
+        let Evaluation { corpus, overrides, .. } = *evaluation;
         let mut all = Vec::new();
-        all.par_extend(
-            corpus
-                .reviews
-                .par_iter()
-                .map(|r| Self::of_review(r, &r.policy(overrides).verification)),
-        );
-        all.par_extend(
-            corpus.tables.par_iter().map(|t| Self::of_table(t, &t.policy(overrides).verification)),
-        );
-        all.extend(corpus.skipped.iter().map(Self::of_skipped));
-        all.par_extend(
-            corpus.transcripts.par_iter().map(|t| Self::of_transcript(&t.id, &t.replay(overrides))),
-        );
-        all.par_extend(corpus.loops.par_iter().map(|recorded| {
-            let aliases = corpus.inventory.naming.aliases_of_loop(Case::name_of(&recorded.id));
-            Self {
-                aliases: aliases.cloned().unwrap_or_default(),
-                ..Self::of_loop(recorded, &recorded.policy(overrides))
-            }
+        all.par_extend(evaluation.reviews().par_iter().map(|case| case.outcome(overrides)));
+        all.par_extend(evaluation.tables().par_iter().map(|case| case.outcome(overrides)));
+        all.extend(evaluation.skipped().iter().map(|case| case.outcome(overrides)));
+        all.par_extend(corpus.cases.transcripts.par_iter().map(|case| case.outcome(overrides)));
+        all.par_extend(evaluation.loops().par_iter().map(|case| {
+            let aliases = corpus.inventory.naming.aliases_of_loop(Case::name_of(&case.id));
+            Self { aliases: aliases.cloned().unwrap_or_default(), ..case.outcome(overrides) }
         }));
         all
     }
 
     /// A review that published nothing, of a case that has `bugs`.
     pub(crate) fn of_missed(id: &str, bugs: u64) -> Self {
-        let mut outcome = Self::new(Kind::Review, id, Status::Completed, Vec::new());
+        let mut outcome = Self::new(CaseKind::Review, id, CaseStatus::Completed, Vec::new());
         outcome.entry.score = Some(score(Tally::default(), bugs));
         outcome
     }
@@ -114,11 +101,12 @@ impl CaseOutcome {
 
     /// The pull requests of a benchmark that `tool` was scored on.
     pub fn of_tool(corpus: &Corpus, tool: &str) -> Vec<Self> {
-        let scored = corpus.scores.iter().filter_map(|case| {
+        let scored = corpus.cases.scores.iter().filter_map(|case| {
             let &ToolScore { tp, fp, missed, .. } =
                 case.case.iter().find(|s| s.tool.eq_ignore_ascii_case(tool))?;
-            let mut outcome = Self::new(Kind::Review, &case.id, Status::Completed, Vec::new());
-            outcome.entry.score = Some(Score {
+            let mut outcome =
+                Self::new(CaseKind::Review, &case.id, CaseStatus::Completed, Vec::new());
+            outcome.entry.score = Some(LabelScore {
                 tp,
                 fp,
                 unlabelled: 0,
@@ -157,77 +145,9 @@ impl CaseOutcome {
         }
     }
 
-    pub(crate) fn of_review(review: &Named<ReviewCase>, policy: &VerificationPolicy) -> Self {
-        let case = &review.case;
-        let publication = case.verified.publish(policy);
-        let judged = publication.published.iter().zip(case.judge(&publication.published));
-        let shown = judged.map(|(&id, real)| ShownFinding::of(case, id, real));
-        let status = match case.merge_verdict(&publication) {
-            Some(MergeVerdict::Success) => Status::Success,
-            Some(MergeVerdict::Neutral { .. }) => Status::Neutral,
-            Some(MergeVerdict::Failure { .. }) => Status::Failure,
-            None => Status::Completed,
-        };
-        let mut outcome = Self::new(Kind::Review, &review.id, status, shown.collect());
-        outcome.entry.requests_changes = publication.requests_changes;
-        let tally = case.tally(&publication.published, Basis::All);
-        outcome.entry.score = Some(Score {
-            maybe_found: case.maybe_reworded(tally.unlabelled) as u32,
-            ..score(tally, case.bugs())
-        });
-        Self { cluster: case.cluster().to_owned(), usage: case.usage, ..outcome }
-    }
-
-    pub(crate) fn of_table(table: &Named<TableCase>, policy: &VerificationPolicy) -> Self {
-        let shown = table
-            .case
-            .published(policy, Basis::All)
-            .map(|row| ShownFinding::named(&row.id, row.label));
-        let mut outcome = Self::new(Kind::Review, &table.id, Status::Completed, shown.collect());
-        let tally = table.case.tally(policy, Basis::All);
-        outcome.entry.score = Some(Score {
-            maybe_found: table.case.maybe_reworded(tally) as u32,
-            ..score(tally, table.case.bugs())
-        });
-        Self { has_only_own_labels: !table.case.has_listed_bugs, ..outcome }
-    }
-
-    pub(crate) fn of_skipped(case: &Named<SkippedCase>) -> Self {
-        let &SkippedCase { ref skipped, status, ref labels } = &case.case;
-        let mut outcome = Self::new(Kind::Review, &case.id, status, Vec::new());
-        let bugs = labels.as_ref().map_or(0, |labels| labels.bugs_apart_from_findings());
-        outcome.entry.score = Some(score(Tally::default(), bugs));
-        let cluster = skipped.pull_request.clone().unwrap_or(outcome.cluster);
-        Self { cluster, cause: Some(skipped.reason.clone()), usage: skipped.usage, ..outcome }
-    }
-
-    pub(crate) fn of_transcript(id: &str, result: &TranscriptResult) -> Self {
-        let shown = result.findings.iter().map(|key| ShownFinding::named(key, None)).collect();
-        let outcome = Self::new(Kind::Transcript, id, result.outcome.into(), shown);
-        Self {
-            cause: result.cause.as_ref().map(ToString::to_string),
-            usage: result.usage,
-            ..outcome
-        }
-    }
-
-    pub(crate) fn of_loop(recorded: &Named<LoopCase>, policy: &Policy) -> Self {
-        let result = recorded.case.replay(&policy.convergence, &policy.severity);
-        let ending = LoopEnding::from(&result);
-        let status = match ending.outcome {
-            LoopOutcome::Converged => Status::Converged,
-            LoopOutcome::Escalated => Status::Escalated,
-            LoopOutcome::Open => Status::Open,
-            LoopOutcome::Undetermined => Status::Undetermined,
-        };
-        let mut outcome = Self::new(Kind::Loop, &recorded.id, status, Vec::new());
-        outcome.entry.round = ending.round;
-        Self { loop_totals: recorded.case.totals(&result, &policy.severity), ..outcome }
-    }
-
-    fn new(kind: Kind, id: &str, status: Status, shown: Vec<ShownFinding>) -> Self {
+    fn new(kind: CaseKind, id: &str, status: CaseStatus, shown: Vec<ShownFinding>) -> Self {
         let findings = shown.iter().map(|finding| finding.key.clone()).sorted().collect();
-        Self::from(Entry {
+        Self::from(BaselineEntry {
             kind,
             id: id.into(),
             status,
@@ -244,9 +164,104 @@ impl CaseOutcome {
     }
 }
 
+/// A case that has an outcome under any settings.
+pub(crate) trait Replayable: Sync {
+    fn outcome(&self, overrides: &Settings) -> CaseOutcome;
+}
+
+impl Replayable for Named<ReviewCase> {
+    fn outcome(&self, overrides: &Settings) -> CaseOutcome {
+        let case = &self.case;
+        let publication = case.verified.publish(&self.policy(overrides).verification);
+        let judged = publication.published.iter().zip(case.judge(&publication.published));
+        let shown = judged.map(|(&id, real)| ShownFinding::of(case, id, real));
+        let status = match case.merge_verdict(&publication) {
+            Some(MergeVerdict::Success) => CaseStatus::Success,
+            Some(MergeVerdict::Neutral { .. }) => CaseStatus::Neutral,
+            Some(MergeVerdict::Failure { .. }) => CaseStatus::Failure,
+            None => CaseStatus::Completed,
+        };
+        let mut outcome = CaseOutcome::new(CaseKind::Review, &self.id, status, shown.collect());
+        outcome.entry.requests_changes = publication.requests_changes;
+        let tally = case.tally(&publication.published, Basis::All);
+        outcome.entry.score = Some(LabelScore {
+            maybe_found: case.maybe_reworded(tally.unlabelled) as u32,
+            ..score(tally, case.bugs())
+        });
+        CaseOutcome { cluster: case.cluster().to_owned(), usage: case.usage, ..outcome }
+    }
+}
+
+impl Replayable for Named<TableCase> {
+    fn outcome(&self, overrides: &Settings) -> CaseOutcome {
+        let case = &self.case;
+        let policy = self.policy(overrides).verification;
+        let published = case.published(&policy, Basis::All);
+        let shown = published.map(|row| ShownFinding::named(&row.key(), row.label));
+        let mut outcome =
+            CaseOutcome::new(CaseKind::Review, &self.id, CaseStatus::Completed, shown.collect());
+        let tally = case.tally(&policy, Basis::All);
+        outcome.entry.score = Some(LabelScore {
+            maybe_found: case.maybe_reworded(tally) as u32,
+            ..score(tally, case.bugs())
+        });
+        CaseOutcome { has_only_own_labels: !case.has_listed_bugs, ..outcome }
+    }
+}
+
+impl Replayable for Named<SkippedCase> {
+    fn outcome(&self, _: &Settings) -> CaseOutcome {
+        let case = &self.case;
+        let mut outcome = CaseOutcome::new(CaseKind::Review, &self.id, case.status, Vec::new());
+        let bugs = case.labels.as_ref().map_or(0, |labels| labels.bugs_apart_from_findings());
+        outcome.entry.score = Some(score(Tally::default(), bugs));
+        let cluster = case.pull_request.clone().unwrap_or(outcome.cluster);
+        CaseOutcome { cluster, cause: Some(case.reason.clone()), usage: case.usage, ..outcome }
+    }
+}
+
+impl Replayable for Named<Box<Transcript>> {
+    fn outcome(&self, overrides: &Settings) -> CaseOutcome {
+        let result = self.replay(overrides);
+        let shown = result.findings.iter().map(|key| ShownFinding::named(key, None)).collect();
+        CaseOutcome {
+            cause: result.cause.as_ref().map(ToString::to_string),
+            usage: result.usage,
+            ..CaseOutcome::new(CaseKind::Transcript, &self.id, result.outcome.into(), shown)
+        }
+    }
+}
+
+impl Replayable for Named<LoopCase> {
+    fn outcome(&self, overrides: &Settings) -> CaseOutcome {
+        let policy = self.policy(overrides);
+        let result = self.case.replay(&policy.convergence, &policy.severity);
+        let ending = LoopEnding::from(&result);
+        let status = match ending.outcome {
+            LoopOutcome::Converged => CaseStatus::Converged,
+            LoopOutcome::Escalated => CaseStatus::Escalated,
+            LoopOutcome::Open => CaseStatus::Open,
+            LoopOutcome::Undetermined => CaseStatus::Undetermined,
+        };
+        let mut outcome = CaseOutcome::new(CaseKind::Loop, &self.id, status, Vec::new());
+        outcome.entry.round = ending.round;
+        CaseOutcome { loop_totals: self.case.totals(&result, &policy.severity), ..outcome }
+    }
+}
+
+/// On its own, without what earlier heads left open.
+impl Replayable for Named<RecordingCase> {
+    fn outcome(&self, overrides: &Settings) -> CaseOutcome {
+        match self.to_case(self.replay(overrides)) {
+            Ok(review) => review.outcome(overrides),
+            Err(skipped) => skipped.outcome(overrides),
+        }
+    }
+}
+
 /// What is left of an outcome that was kept in a baseline.
-impl From<Entry> for CaseOutcome {
-    fn from(entry: Entry) -> Self {
+impl From<BaselineEntry> for CaseOutcome {
+    fn from(entry: BaselineEntry) -> Self {
         let hashed = |key: &String| ShownFinding {
             key: key.clone(),
             text: String::new(),
@@ -269,10 +284,10 @@ impl From<Entry> for CaseOutcome {
 impl ShownFinding {
     fn of(review: &ReviewCase, id: CandidateId, real: Option<bool>) -> Self {
         let found = review.verified.candidate(id);
-        let text = format!("{}:{}:{}", found.path, found.line, found.title);
+
         Self {
             key: found.content_key(),
-            text,
+            text: found.key(),
             real,
             bugs: review.bugs_described(id).sorted().map_into().collect(),
         }
@@ -288,20 +303,9 @@ impl ShownFinding {
     }
 }
 
-impl From<transcript::Outcome> for Status {
-    fn from(outcome: transcript::Outcome) -> Self {
-        match outcome {
-            transcript::Outcome::Completed => Self::Completed,
-            transcript::Outcome::Failed => Self::Failed,
-            transcript::Outcome::BudgetExhausted => Self::BudgetExhausted,
-            transcript::Outcome::Diverged => Self::Diverged,
-        }
-    }
-}
-
-fn score(tally: Tally, bugs: u64) -> Score {
+fn score(tally: Tally, bugs: u64) -> LabelScore {
     let [tp, fp, unlabelled, found, bugs] =
         [tally.tp, tally.fp, tally.unlabelled, tally.bugs_found, bugs]
             .map(|n| n.try_into().unwrap_or(u32::MAX));
-    Score { tp, fp, unlabelled, found, maybe_found: 0, bugs }
+    LabelScore { tp, fp, unlabelled, found, maybe_found: 0, bugs }
 }

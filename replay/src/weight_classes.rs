@@ -8,7 +8,8 @@ use std::cmp::Ordering;
 
 use itertools::Itertools;
 use retrial_harness::{
-    convergence::{Ending, Measure, Priority, replay},
+    convergence::{Measure, PossibleEnding, replay},
+    finding::Priority,
     policy::{ConvergencePolicy, StallRule},
 };
 
@@ -98,7 +99,7 @@ impl VariedWeight {
 
     /// The loop's ending from each edge up to the next, starting at [`RangeStart::FIRST`].
     /// Neighbours differ.
-    pub(crate) fn endings(&self, rounds: &[[u32; 4]]) -> Vec<(RangeStart, Ending)> {
+    pub(crate) fn endings(&self, rounds: &[[u32; 4]]) -> Vec<(RangeStart, PossibleEnding)> {
         let mut rounds = rounds.iter().map(|&counts| self.split(counts)).collect_vec();
         // With no window, the loop runs as far as any weighting could take it.
         let no_window = ConvergencePolicy { stall_window: u32::MAX, ..self.policy };
@@ -170,7 +171,7 @@ fn tie((a, b): (&(u128, u128), &(u128, u128))) -> Option<Rational> {
     trades_off.then(|| Rational { top: a.1.abs_diff(b.1), bottom: a.0.abs_diff(b.0) })
 }
 
-fn ending(rounds: &[(u128, u128)], weight: Rational, policy: &ConvergencePolicy) -> Ending {
+fn ending(rounds: &[(u128, u128)], weight: Rational, policy: &ConvergencePolicy) -> PossibleEnding {
     let measure = |&(own, rest): &(u128, u128)| {
         Measure::Exact((own * weight.top + rest * weight.bottom).try_into().unwrap_or(u64::MAX))
     };

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use retrial_corpus::Inputs;
 use retrial_harness::policy::Settings;
-use retrial_replay::{cases::LoadOptions, run::Replay};
+use retrial_replay::run::{Replay, ReplayOptions};
 
 const RECORDING: &str = include_str!("fixtures/recordings/version-1.jsonl");
 const EXTREMES: [&str; 4] = ["0", "4294967295", "18446744073709551615", "1e308"];
@@ -16,7 +16,7 @@ fn errors(text: String) -> Vec<String> {
     match Inputs::from_memory([("input".into(), text.into())]) {
         Ok(inputs) => {
             let replay =
-                Replay::stream(&inputs, &LoadOptions::default(), &Settings::default(), &|_| {});
+                Replay::new(&inputs, &ReplayOptions::default(), &Settings::default(), &|_| {});
             replay.context.inputs.errors.iter().map(ToString::to_string).collect()
         }
         Err(error) => vec![error.to_string()],

@@ -1,51 +1,73 @@
 //! Sweeps and the threshold curve share work between policies, and must equal plain replay.
 #![expect(clippy::unwrap_used, reason = "a failed unwrap is a failed test")]
 
-use std::sync::Arc;
-
 use proptest::prelude::*;
-use retrial_corpus::{Format, Inputs, Loop, Origin, policy_file::parse_setting};
+use retrial_corpus::{Inputs, stored::policy_file::parse_setting};
 use retrial_harness::{
-    convergence::{Round, SeverityWord},
+    convergence::Round,
+    finding::{Grade, SeverityWord},
     policy::{Key, Setting, Settings},
 };
 use retrial_replay::{
-    calibrate::{Calibration, Options, Stage},
-    cases::{Corpus, LoadOptions, LoopCase, Named},
-    run::Replay,
+    calibrate::{Calibration, CalibrationOptions, Stage},
+    cases::{Corpus, Evaluation, LoadOptions},
+    run::{Replay, ReplayOptions},
     sweep::{Grid, Sweep, SweepRow},
-    synth::Simulator,
+    synth::{Simulator, SyntheticFile},
 };
-use serde_json::Value;
+use serde_json::{Value, json};
 
 const RECORDING: &str = include_str!("fixtures/recordings/version-1.jsonl");
 
-fn synthetic(seed: u64, cases: u32) -> Corpus {
-    let inputs = Inputs::from_memory(Simulator { seed, cases }.corpus()).unwrap();
-    Corpus::load(&inputs, &LoadOptions::default(), &Settings::default(), &|_| {})
+fn load(inputs: &Inputs) -> Corpus {
+    let corpus = Corpus::load(inputs, &LoadOptions::default(), &|_| {});
+    assert_eq!(corpus.inventory.errors, []);
+    corpus
 }
 
-fn sweep(corpus: &Corpus, axes: &[&str]) -> Vec<SweepRow> {
+fn plain_replay(inputs: &Inputs, settings: &Settings) -> Replay {
+    Replay::new(inputs, &ReplayOptions::default(), settings, &|_| {})
+}
+
+fn calibration(inputs: &Inputs, settings: &Settings) -> Calibration {
+    Calibration::new(&Evaluation::new(&load(inputs), settings), CalibrationOptions::default())
+}
+
+fn sweep(inputs: &Inputs, axes: &[&str]) -> Vec<SweepRow> {
     let grid = Grid::new(axes.iter().map(|axis| axis.parse().unwrap()).collect()).unwrap();
-    Sweep::new(corpus, &Settings::default(), &grid, &|_| {}).policies
+    Sweep::new(&Evaluation::new(&load(inputs), &Settings::default()), &grid, &|_| {}).policies
 }
 
-fn assert_sweep_equals_replay(corpus: &Corpus, axes: &[&str]) {
-    for row in sweep(corpus, axes) {
-        let plain = Replay::new(corpus, &row.settings).totals;
+fn assert_sweep_equals_replay(inputs: &Inputs, axes: &[&str]) {
+    for row in sweep(inputs, axes) {
+        let plain = plain_replay(inputs, &row.settings).totals;
         assert_eq!(row.loops.unwrap_or_default(), plain.loops, "{:?}", row.settings);
         assert_eq!(row.reviews.map(|r| r.totals).unwrap_or_default(), plain.reviews);
         assert_eq!(row.transcripts.unwrap_or_default(), plain.transcripts);
     }
 }
 
+fn graded(word: SeverityWord) -> Round {
+    Round::Findings([Grade::Word(word)].into_iter().collect())
+}
+
+fn case_lines(loops: &[Vec<Round>]) -> Inputs {
+    let mut lines = json!({"retrial_cases": 2}).to_string();
+    for (number, rounds) in loops.iter().enumerate() {
+        let case =
+            json!({"case": {"id": number.to_string(), "body": {"loop": {"rounds": rounds}}}});
+        lines += &format!("\n{case}");
+    }
+    Inputs::from_memory([("synthetic.jsonl".to_owned(), lines.into())]).unwrap()
+}
+
 fn round() -> impl Strategy<Value = Round> {
     prop_oneof![
         20 => prop::array::uniform4(0..3u32).prop_map(Round::from),
         6 => Just(Round::from([0, 0, 1, 0])),
-        2 => Just(Round::from_iter([SeverityWord::High])),
+        2 => Just(graded(SeverityWord::High)),
         2 => prop::array::uniform4(0..2u32).prop_map(|counts| Round::from(counts).unsettled()),
-        1 => Just(Round::from_iter([SeverityWord::Unrated])),
+        1 => Just(graded(SeverityWord::Unrated)),
         1 => prop_oneof![Just(Round::Accepted), Just(Round::Rejected), Just(Round::Unreadable)],
     ]
 }
@@ -100,16 +122,14 @@ impl Run {
     }
 }
 
-/// A recording is replayed as it is loaded, so each policy needs a corpus of its own.
-fn recorded(runs: &[Run], settings: &Settings) -> Corpus {
+fn recorded(runs: &[Run]) -> Inputs {
     let files = runs.iter().enumerate().map(|(number, run)| {
         let case = format!("run-{number}");
         (format!("{case}.jsonl"), run.recording(&case).into())
     });
     let inputs = Inputs::from_memory(files).unwrap();
-    let corpus = Corpus::load(&inputs, &LoadOptions::default(), settings, &|_| {});
-    assert_eq!(corpus.recordings.len(), runs.len());
-    corpus
+    assert_eq!(load(&inputs).cases.recordings.len(), runs.len());
+    inputs
 }
 
 proptest! {
@@ -117,13 +137,7 @@ proptest! {
 
     #[test]
     fn a_sweep_of_loops_equals_plain_replay(loops in prop::collection::vec(prop::collection::vec(round(), 0..10), 1..25)) {
-        let mut corpus = Corpus::default();
-        let origin = Arc::new(Origin::new("synthetic", Format::ReviewRounds));
-        for (number, rounds) in loops.into_iter().enumerate() {
-            let case = LoopCase(Loop { rounds, ..Loop::default() });
-            corpus.loops.push(Named { id: number.to_string(), origin: origin.clone(), case });
-        }
-        assert_sweep_equals_replay(&corpus, &[
+        assert_sweep_equals_replay(&case_lines(&loops), &[
             "convergence.weights.P0=100,1000",
             "convergence.stall_window=1,3,5",
             "convergence.max_rounds=1,2,4,30",
@@ -135,7 +149,7 @@ proptest! {
 
     #[test]
     fn a_sweep_of_reviews_and_transcripts_equals_plain_replay(seed: u64) {
-        assert_sweep_equals_replay(&synthetic(seed, 8), &[
+        assert_sweep_equals_replay(&Inputs::from_memory(Simulator { seed, cases: 8 }.corpus()).unwrap(), &[
             "verification.min_confidence=0.6..0.9:0.15",
             "verification.max_findings=1,8",
             "budget.max_model_requests=2,15",
@@ -145,13 +159,13 @@ proptest! {
     /// A sweep counts a whole review as one transcript, where replay counts each of its phases.
     #[test]
     fn a_sweep_of_recordings_equals_plain_replay(runs in prop::collection::vec(run(), 1..5)) {
-        let corpus = recorded(&runs, &Settings::default());
-        for row in sweep(&corpus, &[
+        let inputs = recorded(&runs);
+        for row in sweep(&inputs, &[
             "verification.min_confidence=0.65,0.85",
             "review.rescue=true,false",
             "verification.strict=false,true",
         ]) {
-            let plain = Replay::new(&recorded(&runs, &row.settings), &row.settings);
+            let plain = plain_replay(&inputs, &row.settings);
             prop_assert_eq!(row.loops.unwrap(), plain.totals.loops, "{:?}", row.settings);
             prop_assert_eq!(row.reviews.unwrap().totals, plain.totals.reviews, "{:?}", row.settings);
             let whole_reviews = row.transcripts.unwrap();
@@ -162,29 +176,28 @@ proptest! {
 
     #[test]
     fn the_curve_of_recordings_equals_plain_replay(runs in prop::collection::vec(run(), 1..5)) {
-        let corpus = recorded(&runs, &Settings::default());
-        let curve = Calibration::new(&corpus, &Settings::default(), Options::default()).confidence.curve;
+        let inputs = recorded(&runs);
+        let curve = calibration(&inputs, &Settings::default()).confidence.curve;
         for point in curve.iter().step_by(10) {
             let settings = Settings(vec![Setting::new(Key::MinConfidence, point.threshold.get()).unwrap()]);
-            let plain = Replay::new(&recorded(&runs, &settings), &settings);
+            let plain = plain_replay(&inputs, &settings);
             prop_assert_eq!(point.totals, plain.totals.reviews, "at {}", point.threshold);
         }
     }
 
     #[test]
     fn the_curve_and_the_funnel_equal_plain_replay(seed: u64, cap in 1..5u32) {
-        let mut corpus = synthetic(seed, 20);
-        corpus.transcripts.clear();
-        corpus.loops.clear();
+        let files = Simulator { seed, cases: 20 }.in_memory(&[SyntheticFile::Artifact, SyntheticFile::Bugs, SyntheticFile::Labels]);
+        let inputs = Inputs::from_memory(files).unwrap();
         let mut settings = parse_setting("verification.min_confidence_by_severity.low=0.9").unwrap();
         settings.0.push(Setting::new(Key::MaxFindings, cap).unwrap());
-        let calibration = Calibration::new(&corpus, &settings, Options::default());
+        let calibration = calibration(&inputs, &settings);
         let funnel = calibration.funnel.unwrap();
-        prop_assert_eq!(funnel.bugs, corpus.bugs());
-        prop_assert_eq!(funnel.at(Stage::Published).count, Replay::new(&corpus, &settings).totals.reviews.findings.bugs_found);
+        prop_assert_eq!(funnel.bugs, Evaluation::new(&load(&inputs), &settings).bugs());
+        prop_assert_eq!(funnel.at(Stage::Published).count, plain_replay(&inputs, &settings).totals.reviews.findings.bugs_found);
         for point in calibration.confidence.curve {
             settings.0.push(Setting::new(Key::MinConfidence, point.threshold.get()).unwrap());
-            prop_assert_eq!(point.totals, Replay::new(&corpus, &settings).totals.reviews);
+            prop_assert_eq!(point.totals, plain_replay(&inputs, &settings).totals.reviews);
         }
     }
 }

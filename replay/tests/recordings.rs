@@ -5,9 +5,10 @@
 #![expect(clippy::unwrap_used, reason = "a failed unwrap is a failed test")]
 
 use retrial_corpus::{
-    Body, Case, InputError, Inputs, ReadOptions, policy_file::parse_setting, recording::Recording,
+    Body, Case, InputError, Inputs, ReadOptions, recording::Recording,
+    stored::policy_file::parse_setting,
 };
-use retrial_harness::{agent::Limit, policy::Policy, review::Loss};
+use retrial_harness::{agent::Limit, policy::Policy, review::Shortfall};
 use retrial_replay::{
     recording::{NoReview, RecordingResult, replay, steps},
     transcript::Divergence,
@@ -36,7 +37,8 @@ fn published(result: RecordingResult) -> usize {
 
 #[test]
 fn version_1_opens_and_repeats_its_live_run() {
-    let (case, recording) = (read(VERSION_1).unwrap(), recording(VERSION_1));
+    let case = read(VERSION_1).unwrap();
+    let recording = recording(VERSION_1);
     let policy = Policy::default().with(&case.origin.settings);
     let result = replay(&recording, &policy);
     assert_eq!((result.repeats_live_run, result.usage.cost_usd), (Some(true), Some(0.05)));
@@ -44,8 +46,6 @@ fn version_1_opens_and_repeats_its_live_run() {
     assert_eq!(phases, ["discovery", "lane:auth-security", "verification", "rescue"]);
     assert_eq!(published(result), 1);
     assert_eq!(steps(&recording, &policy)[0].what, "discovery begins");
-    let stored = serde_json::to_string(&case.body).unwrap();
-    assert_eq!(serde_json::from_str::<Body>(&stored).unwrap(), case.body);
 }
 
 #[test]
@@ -57,7 +57,7 @@ fn what_no_model_would_have_seen_is_answered() {
     assert_eq!(published(under(&recording, "review.rescue=false")), 0);
 
     let no_room_to_rescue = under(&recording, "budget.max_cost_usd=0.04");
-    assert!(matches!(no_room_to_rescue.losses[..], [Loss::RescueStopped { .. }]));
+    assert!(matches!(no_room_to_rescue.shortfalls[..], [Shortfall::RescueStopped { .. }]));
     assert_eq!(published(no_room_to_rescue), 0);
     let stopped = under(&recording, "budget.max_cost_usd=0.03").review;
     assert!(matches!(stopped, Err(NoReview::BudgetExhausted { limit: Limit::Cost, .. })));
@@ -97,7 +97,10 @@ fn prompts_that_this_version_does_not_build_are_stale() {
     let mut recording = recording(VERSION_1);
     recording.attempts[0].digest.clear();
     let kept = under(&recording, "verification.min_confidence=0.5");
-    assert_eq!((&kept.losses[..], kept.usage.cost_usd), (&[Loss::StalePrompts][..], Some(0.05)));
+    assert_eq!(
+        (&kept.shortfalls[..], kept.usage.cost_usd),
+        (&[Shortfall::StalePrompts][..], Some(0.05))
+    );
     assert_eq!(published(kept), 1);
     let reason = under(&recording, "review.rescue=false").review.unwrap_err();
     assert!(reason.to_string().starts_with("stale prompts"), "{reason}");

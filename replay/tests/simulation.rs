@@ -6,15 +6,17 @@ use std::{fmt::Write, sync::Arc};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
-use retrial_corpus::{Format, Inputs, Loop, Origin};
+use retrial_corpus::{Inputs, Origin, readers::review_rounds};
 use retrial_harness::{
     convergence::{LoopOutcome, Round},
     policy::{ConvergencePolicy, Policy, Settings, VerificationPolicy},
 };
 use retrial_replay::{
-    calibrate::{BoundsAdvice, ConfidenceReport, ConvergenceReport, Options, ThresholdAdvice},
-    cases::{Basis, Corpus, LoadOptions, LoopCase, Named, PullRequests},
-    diff::{Diff, Side},
+    calibrate::{
+        BoundsAdvice, CalibrationOptions, ConfidenceReport, ConvergenceReport, ThresholdAdvice,
+    },
+    cases::{Basis, Corpus, Evaluation, LoadOptions, LoopCase, Named, PullRequests},
+    diff::{ComparedRun, Diff},
     stats::Level,
 };
 
@@ -34,7 +36,7 @@ fn rate<T>(results: &[T], holds: impl Fn(&T) -> bool) -> f64 {
 fn table(rows: &str) -> Corpus {
     let csv = format!("case,finding,confidence,label\n{rows}");
     let inputs = Inputs::from_memory([("synthetic.csv".to_owned(), csv.into_bytes())]).unwrap();
-    Corpus::load(&inputs, &LoadOptions::default(), &Settings::default(), &|_| {})
+    Corpus::load(&inputs, &LoadOptions::default(), &|_| {})
 }
 
 /// Confidences are uniform on 50..=99 hundredths. A pull request shifts all its findings' chances
@@ -56,8 +58,15 @@ fn advice(
     }
     let corpus = table(&rows);
     let policy = VerificationPolicy::default();
-    ConfidenceReport::new(&PullRequests::new(&corpus), &policy, Basis::All, &Options::default())
-        .advice
+    let settings = Settings::default();
+    let evaluation = Evaluation::new(&corpus, &settings);
+    ConfidenceReport::new(
+        &PullRequests::new(&evaluation),
+        &policy,
+        Basis::All,
+        &CalibrationOptions::default(),
+    )
+    .advice
 }
 
 #[test]
@@ -108,7 +117,7 @@ fn equal_reviewers_are_rarely_called_different_and_unequal_ones_usually_are() {
                         writeln!(rows, "{case},{finding},{confidence},{}", finding < bugs).unwrap();
                     }
                 }
-                Side::new("run", &table(&rows), &Settings::default())
+                ComparedRun::new("run", &Evaluation::new(&table(&rows), &Settings::default()))
             };
             Diff::new(run(0.7), run(after), Level::default()).unwrap().different
         });
@@ -136,16 +145,16 @@ fn simulated_loop(rng: &mut ChaCha8Rng) -> Vec<u32> {
 }
 
 fn loop_case(counts: &[u32]) -> LoopCase {
-    LoopCase(Loop {
+    LoopCase {
         rounds: counts.iter().map(|&p1| Round::from([0, p1, 0, 0])).collect(),
-        ..Loop::default()
-    })
+        ..LoopCase::default()
+    }
 }
 
 #[test]
 fn the_recommended_bounds_rarely_exceed_their_tolerance() {
     let policy = Policy::default();
-    let origin = Arc::new(Origin::new("synthetic", Format::ReviewRounds));
+    let origin = Arc::new(Origin::new("synthetic", review_rounds::READER.key));
     let rng = &mut ChaCha8Rng::seed_from_u64(6);
     let population: Vec<_> = (0..20_000).map(|_| simulated_loop(rng)).collect();
     let true_rate = |&(stall_window, max_rounds): &(u32, u32)| {
@@ -164,8 +173,11 @@ fn the_recommended_bounds_rarely_exceed_their_tolerance() {
             case: loop_case(&simulated_loop(rng)),
         };
         let loops: Vec<_> = (0..200).map(named).collect();
-        let report =
-            ConvergenceReport::new(&loops.iter().collect::<Vec<_>>(), &policy, &Options::default());
+        let report = ConvergenceReport::new(
+            &loops.iter().collect::<Vec<_>>(),
+            &policy,
+            &CalibrationOptions::default(),
+        );
         let bounds = report.recommended.filter(|bounds| !bounds.provisional);
         (report.advice, bounds.map(|bounds| (bounds.stall_window, bounds.max_rounds)))
     });
@@ -188,16 +200,16 @@ fn other_weights_are_recommended_only_when_they_also_win_on_held_out_loops() {
     // Two P1 become one P0 and then two P0, and then the loop converges. Only weights that put a
     // P0 under two P1 see progress in the first step.
     let trade = [[0, 2, 0, 0], [1, 0, 0, 0], [2, 0, 0, 0], [0; 4]];
-    let origin = Arc::new(Origin::new("synthetic", Format::ReviewRounds));
+    let origin = Arc::new(Origin::new("synthetic", review_rounds::READER.key));
     let weights = |copies: u32| {
-        let case = LoopCase(Loop { rounds: trade.map(Round::from).into(), ..Loop::default() });
+        let case = LoopCase { rounds: trade.map(Round::from).into(), ..LoopCase::default() };
         let loops: Vec<_> = (0..copies)
             .map(|n| Named { id: n.to_string(), origin: origin.clone(), case: case.clone() })
             .collect();
         ConvergenceReport::new(
             &loops.iter().collect::<Vec<_>>(),
             &Policy::default(),
-            &Options::default(),
+            &CalibrationOptions::default(),
         )
         .weights
     };

@@ -2,11 +2,11 @@
 
 #![expect(clippy::unwrap_used, reason = "a failed unwrap is a failed test")]
 
-use retrial_corpus::{Body, Case, Inputs, ReadOptions, gaston::transcripts::Transcript};
+use retrial_corpus::{Body, Case, Inputs, ReadOptions, transcript::Transcript};
 use retrial_harness::policy::{Policy, Setting};
 use retrial_replay::transcript::{
-    Outcome,
-    evaluation::{CaseEvaluation, Evaluation},
+    PhaseOutcome,
+    evaluation::{CaseEvaluation, TranscriptEvaluation},
     replay, steps,
 };
 use serde_json::{Value, json};
@@ -21,6 +21,15 @@ fn cases(name: &str) -> Vec<Case> {
     let (cases, inventory) = inputs.read(&ReadOptions::default(), &|_| (), |case| case);
     assert_eq!(inventory.errors, []);
     cases
+}
+
+/// The cases of `inputs`, after they have been written as JSON Lines.
+fn stored_and_read(inputs: &Inputs) -> Vec<Case> {
+    let options = ReadOptions::default();
+    let mut lines = Vec::new();
+    inputs.write_lines(&mut lines, &options, &|_| ()).unwrap();
+    let stored = Inputs::from_memory([("cases.jsonl".into(), lines)]).unwrap();
+    stored.read(&options, &|_| (), |case| case).0
 }
 
 fn transcript(case: &Case) -> &Transcript {
@@ -41,7 +50,8 @@ fn every_run_matches_the_reference() {
             serde_json::from_slice(&fixture(&format!("{name}.expected"))).unwrap();
         let cases = cases(name);
         for run in expected["runs"].as_array().unwrap() {
-            let (policy, rows) = (policy(&run["set"]), run["transcripts"].as_array().unwrap());
+            let policy = policy(&run["set"]);
+            let rows = run["transcripts"].as_array().unwrap();
             for case in &cases {
                 let got = json!(replay(transcript(case), &gastons_policy(), &policy));
                 let left_out = json!({"outcome": "diverged"});
@@ -56,12 +66,12 @@ fn every_run_matches_the_reference() {
     }
 }
 
-fn evaluate(cases: &[Case]) -> Evaluation {
+fn evaluate(cases: &[Case]) -> TranscriptEvaluation {
     let judged = cases.iter().map(|case| {
         let result = replay(transcript(case), &gastons_policy(), &gastons_policy());
         CaseEvaluation::new(&case.id, &transcript(case).expected, &result)
     });
-    Evaluation::new(judged.collect(), cases[0].origin.gates.as_ref())
+    TranscriptEvaluation::new(judged.collect(), cases[0].origin.gates.as_ref())
 }
 
 #[test]
@@ -81,7 +91,7 @@ fn a_case_that_does_not_complete_fails_and_hides_no_other() {
     let cases = cases("edge");
     for (case, judged) in cases.iter().zip(evaluate(&cases).cases) {
         let result = replay(transcript(case), &gastons_policy(), &gastons_policy());
-        if result.outcome != Outcome::Completed {
+        if result.outcome != PhaseOutcome::Completed {
             assert!(judged.failures[0].starts_with(&result.outcome.to_string()), "{}", case.id);
         }
     }
@@ -103,10 +113,8 @@ fn steps_name_the_rule_and_the_place_of_a_divergence() {
 
 #[test]
 fn a_transcript_survives_being_stored() {
-    for case in cases("edge") {
-        let stored = serde_json::to_string(&case.body).unwrap();
-        assert_eq!(serde_json::from_str::<Body>(&stored).unwrap(), case.body);
-    }
+    let inputs = Inputs::from_memory([("edge".into(), fixture("edge.input"))]).unwrap();
+    assert!(stored_and_read(&inputs) == cases("edge"));
 }
 
 fn gastons_policy() -> Policy {

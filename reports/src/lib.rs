@@ -13,4 +13,4 @@ pub mod views;
 pub mod words;
 
 pub use document::Document;
-pub use report::{Report, ReportFile, Subject};
+pub use report::{CommandResult, Report, ReportFile};

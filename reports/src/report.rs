@@ -17,7 +17,7 @@ use crate::{Document, render, tables, views};
 #[derive(Clone, Copy, Serialize, JsonSchema)]
 pub struct Report<'a> {
     #[serde(flatten)]
-    pub subject: Subject<'a>,
+    pub subject: CommandResult<'a>,
     /// Single cases behind it. Only `--out` adds them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub details: Option<&'a Details>,
@@ -26,7 +26,7 @@ pub struct Report<'a> {
 /// The results that have reports.
 #[derive(Clone, Copy, Serialize, JsonSchema)]
 #[serde(tag = "command", rename_all = "snake_case")]
-pub enum Subject<'a> {
+pub enum CommandResult<'a> {
     /// `retrial replay`.
     Replay(&'a Replay),
     /// `retrial calibrate`.
@@ -47,13 +47,15 @@ pub enum Subject<'a> {
 impl<'a> Report<'a> {
     pub fn document(&self) -> Document {
         match self.subject {
-            Subject::Replay(replay) => views::replay::document(replay, self.details),
-            Subject::Calibrate(calibration) => {
+            CommandResult::Replay(replay) => views::replay::document(replay, self.details),
+            CommandResult::Calibrate(calibration) => {
                 views::calibrate::document(calibration, self.details)
             }
-            Subject::Sweep(sweep) => views::sweep::document(sweep, self.details),
-            Subject::Diff(diff) => views::diff::document(diff, self.details),
-            Subject::Gate { gate, accept } => views::gate::document(gate, accept, self.details),
+            CommandResult::Sweep(sweep) => views::sweep::document(sweep, self.details),
+            CommandResult::Diff(diff) => views::diff::document(diff, self.details),
+            CommandResult::Gate { gate, accept } => {
+                views::gate::document(gate, accept, self.details)
+            }
         }
     }
 
@@ -74,11 +76,11 @@ impl<'a> Report<'a> {
             }),
         ];
         let tables = match self.subject {
-            Subject::Replay(replay) => tables::replay(replay),
-            Subject::Calibrate(calibration) => tables::calibration(calibration),
-            Subject::Sweep(sweep) => vec![tables::sweep(sweep, sweep.policies.iter())],
-            Subject::Diff(diff) => tables::diff(diff),
-            Subject::Gate { gate, .. } => {
+            CommandResult::Replay(replay) => tables::replay(replay),
+            CommandResult::Calibrate(calibration) => tables::calibration(calibration),
+            CommandResult::Sweep(sweep) => vec![tables::sweep(sweep, sweep.policies.iter())],
+            CommandResult::Diff(diff) => tables::diff(diff),
+            CommandResult::Gate { gate, .. } => {
                 files.push(ReportFile::new("junit.xml", "name=\"retrial gate", |out| {
                     render::junit::write(out, gate)
                 }));

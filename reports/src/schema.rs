@@ -8,9 +8,9 @@ use crate::Report;
 
 /// A retrial policy file.
 #[derive(JsonSchema)]
-#[schemars(deny_unknown_fields)]
+#[schemars(rename = "PolicyFile", deny_unknown_fields)]
 #[expect(dead_code, reason = "only its schema is used")]
-struct PolicyFile {
+struct PolicyFileSchema {
     #[schemars(flatten)]
     policy: Policy,
     /// Rules for `retrial gate`.
@@ -19,7 +19,7 @@ struct PolicyFile {
 
 /// The schema of `retrial.toml`.
 pub fn policy() -> Schema {
-    schemars::schema_for!(PolicyFile)
+    schemars::schema_for!(PolicyFileSchema)
 }
 
 /// The schema of `report.json`, and of `--format json` for the commands that write one.

@@ -1,12 +1,9 @@
 //! The model that is asked, and the options that go with every request to it.
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString};
 
 /// Who is asked, and in which dialect.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Provider {
     /// The model's name at the endpoint.
     pub model: String,
@@ -22,8 +19,6 @@ pub struct Provider {
 
 /// How hard a reasoning model should think.
 #[derive(Clone, Copy, Debug, Display, EnumString, PartialEq, Eq)]
-#[derive(Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub enum Effort {
     Low,
@@ -34,8 +29,7 @@ pub enum Effort {
 }
 
 /// Which of OpenRouter's providers may serve a request.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Routing {
     /// Only these, if any are named.
     pub only: Vec<String>,

@@ -1,8 +1,6 @@
 //! What a provider sent back, in no dialect.
 
 use itertools::Itertools;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 /// Parts of the words that providers use for an answer that they ended before the model did.
@@ -22,8 +20,7 @@ const BREAKS: [&str; 12] = [
 ];
 
 /// How one provider attempt ended.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Response {
     /// The provider answered.
     Http {

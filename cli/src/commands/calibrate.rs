@@ -2,14 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use retrial_corpus::{Inputs, policy_file};
+use retrial_corpus::{Inputs, stored::policy_file};
 use retrial_replay::{
-    calibrate::{Calibration, Options},
+    calibrate::{Calibration, CalibrationOptions},
+    cases::Evaluation,
     details::Details,
     stats::{Level, SEED},
     synth::{DEMO_CASES, Simulator},
 };
-use retrial_reports::{Subject, words};
+use retrial_reports::{CommandResult, words};
 
 use crate::{
     exit::{Exit, Result},
@@ -61,9 +62,9 @@ pub struct TargetArgs {
 }
 
 impl TargetArgs {
-    pub fn options(&self) -> Options {
+    pub fn options(&self) -> CalibrationOptions {
         let Self { target_precision, false_cost, tolerance, level, seed } = *self;
-        Options { target_precision, level, false_cost, tolerance, seed }
+        CalibrationOptions { target_precision, level, false_cost, tolerance, seed }
     }
 }
 
@@ -82,11 +83,12 @@ pub fn run(mut args: Args) -> Result {
         true => Inputs::from_memory(Simulator { seed: SEED, cases: DEMO_CASES }.corpus()),
         false => args.corpus.input.open(&args.paths),
     };
-    let corpus = args.corpus.load_from(&inputs?, &overrides, Some(&args.out))?;
-    let calibration = Calibration::new(&corpus, &overrides, args.targets.options());
-    reporting::print(Subject::Calibrate(&calibration), args.format)?;
-    args.out.write(Subject::Calibrate(&calibration), || {
-        Details::of_calibration(&corpus, &overrides, &calibration)
+    let corpus = args.corpus.load_from(&inputs?, Some(&args.out))?;
+    let evaluation = Evaluation::new(&corpus, &overrides);
+    let calibration = Calibration::new(&evaluation, args.targets.options());
+    reporting::print(CommandResult::Calibrate(&calibration), args.format)?;
+    args.out.write(CommandResult::Calibrate(&calibration), || {
+        Details::of_calibration(&evaluation, &calibration)
     })?;
     let exit = reporting::finish(&corpus.inventory, Exit::Success);
     match &args.write_policy {
@@ -101,7 +103,8 @@ pub fn run(mut args: Args) -> Result {
 }
 
 fn write_policy(path: &Path, calibration: &Calibration) -> Result<()> {
-    let (name, settings) = (path.display().to_string(), &calibration.recommended);
+    let name = path.display().to_string();
+    let settings = &calibration.recommended;
     if settings.0.is_empty() {
         output::note(format!("{name} was left alone, since no change is recommended"));
         return Ok(());

@@ -2,15 +2,15 @@
 
 use std::path::PathBuf;
 
-use retrial_corpus::policy_file::{self, PolicyFile};
+use retrial_corpus::stored::policy_file::{self, PolicyFile};
 use retrial_harness::policy::Settings;
 use retrial_replay::{
-    cases::Corpus,
+    cases::Evaluation,
     details::Details,
-    diff::{Diff, Side},
+    diff::{ComparedRun, Diff},
     stats::Level,
 };
-use retrial_reports::Subject;
+use retrial_reports::CommandResult;
 
 use crate::{
     exit::{Exit, Result},
@@ -48,49 +48,53 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result {
-    let (mut overrides, mut exit) = (args.corpus.overrides()?, Exit::Success);
-    let load = |paths| args.corpus.load(paths, &overrides, Some(&args.out));
-    let (mut corpus, before, after): (Corpus, _, _);
+    let overrides = args.corpus.overrides()?;
     match (&args.paths[..], &args.tools[..]) {
-        (paths, [first, second]) => {
-            corpus = load(paths)?;
-            (before, after) = (Side::of_tool(&corpus, first)?, Side::of_tool(&corpus, second)?);
-        }
-        (_, [_, ..]) => {
-            return Err("--tools takes two names, such as --tools augment,bugbot".into());
-        }
-        (paths, _) if !args.to.is_empty() || args.to_policy.is_some() => {
-            let file = args.to_policy.as_deref().map(PolicyFile::read).transpose()?;
-            corpus = load(paths)?;
-            before = Side::new("the policy in force", &corpus, &overrides);
-            overrides = file.map_or(overrides, |file| file.settings);
-            overrides.0.extend(args.to.iter().flatten().cloned());
-            corpus.run_recordings(&overrides);
-            let changes = args.to.iter().flatten().map(ToString::to_string);
-            let name: Vec<_> = args
-                .to_policy
-                .iter()
-                .map(|path| path.display().to_string())
-                .chain(changes)
-                .collect();
-            after = Side::new(name.join(" "), &corpus, &overrides);
-        }
-        ([first, second], _) => {
-            let earlier = load(std::slice::from_ref(first))?;
-            exit = reporting::finish(&earlier.inventory, exit);
-            corpus = load(std::slice::from_ref(second))?;
-            before = Side::new(first.display(), &earlier, &overrides);
-            after = Side::new(second.display(), &corpus, &overrides);
-        }
-        _ => {
-            return Err(
-                "name two runs, or say what to compare with --to, --to-policy or --tools".into()
-            );
-        }
+        (_, [first, second]) => compare_tools(&args, &overrides, [first, second]),
+        (_, [_, ..]) => Err("--tools takes two names, such as --tools augment,bugbot".into()),
+        _ if !args.to.is_empty() || args.to_policy.is_some() => compare_policies(&args, &overrides),
+        ([first, second], _) => compare_runs(&args, &overrides, [first, second]),
+        _ => Err("name two runs, or say what to compare with --to, --to-policy or --tools".into()),
     }
+}
+
+fn compare_tools(args: &Args, overrides: &Settings, [first, second]: [&str; 2]) -> Result {
+    let corpus = args.corpus.load(&args.paths, Some(&args.out))?;
+    let before = ComparedRun::of_tool(&corpus, first)?;
+    let after = ComparedRun::of_tool(&corpus, second)?;
+    report(args, before, after, &Evaluation::new(&corpus, overrides))
+}
+
+fn compare_policies(args: &Args, overrides: &Settings) -> Result {
+    let file = args.to_policy.as_deref().map(PolicyFile::read).transpose()?;
+    let mut changed = file.map_or_else(|| overrides.clone(), |file| file.settings);
+    changed.0.extend(args.to.iter().flatten().cloned());
+    let file_name = args.to_policy.iter().map(|path| path.display().to_string());
+    let changes = args.to.iter().flatten().map(ToString::to_string);
+    let name: Vec<_> = file_name.chain(changes).collect();
+
+    let corpus = args.corpus.load(&args.paths, Some(&args.out))?;
+    let before = ComparedRun::new("the policy in force", &Evaluation::new(&corpus, overrides));
+    let later = Evaluation::new(&corpus, &changed);
+    report(args, before, ComparedRun::new(name.join(" "), &later), &later)
+}
+
+fn compare_runs(args: &Args, overrides: &Settings, [first, second]: [&PathBuf; 2]) -> Result {
+    let load = |path| args.corpus.load(std::slice::from_ref(path), Some(&args.out));
+    let first_run = load(first)?;
+    let first_exit = reporting::finish(&first_run.inventory, Exit::Success);
+    let second_run = load(second)?;
+    let before = ComparedRun::new(first.display(), &Evaluation::new(&first_run, overrides));
+    let later = Evaluation::new(&second_run, overrides);
+    let exit = report(args, before, ComparedRun::new(second.display(), &later), &later)?;
+    Ok(if first_exit == Exit::Success { exit } else { first_exit })
+}
+
+/// `later` is what the report page explains the changed cases by.
+fn report(args: &Args, before: ComparedRun, after: ComparedRun, later: &Evaluation) -> Result {
     let diff = Diff::new(before, after, args.level)?;
-    reporting::print(Subject::Diff(&diff), args.format)?;
+    reporting::print(CommandResult::Diff(&diff), args.format)?;
     let changed = diff.changed.iter().map(|change| change.after.entry.id.as_str());
-    args.out.write(Subject::Diff(&diff), || Details::new(&corpus, &overrides, changed))?;
-    Ok(reporting::finish(&corpus.inventory, exit))
+    args.out.write(CommandResult::Diff(&diff), || Details::new(later, changed))?;
+    Ok(reporting::finish(&later.corpus.inventory, Exit::Success))
 }

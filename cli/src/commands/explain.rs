@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use retrial_replay::{context::Context, explain::Explanation};
+use retrial_replay::{cases::Evaluation, context::Context, explain::Explanation};
 use retrial_reports::views;
 
 use crate::{
@@ -34,10 +34,11 @@ struct Explained<'a> {
 
 pub fn run(args: Args) -> Result {
     let overrides = args.corpus.overrides()?;
-    let corpus = args.corpus.load(&args.paths, &overrides, None)?;
+    let corpus = args.corpus.load(&args.paths, None)?;
+    let evaluation = Evaluation::new(&corpus, &overrides);
     let exit = reporting::finish(&corpus.inventory, Exit::Success);
-    let (cases, context) =
-        (Explanation::of(&args.case, &corpus, &overrides)?, Context::of(&corpus, &overrides));
+    let cases = Explanation::of(&args.case, &evaluation)?;
+    let context = Context::of(&evaluation);
     match args.format {
         TextOrJson::Text => output::print_text(&views::explain::document(&cases, &context)),
         TextOrJson::Json => output::print_json(&Explained { context: &context, cases: &cases }),

@@ -4,17 +4,17 @@ use std::path::{Path, PathBuf};
 
 use retrial_corpus::{
     InputError,
-    baseline::{Baseline, Entry},
-    gaston::seed,
-    policy_file,
+    baseline::{Baseline, BaselineEntry},
+    readers::gaston::seed,
+    stored::policy_file,
 };
 use retrial_replay::{
-    cases::LabelsFingerprint,
+    cases::{Evaluation, LabelsFingerprint},
     details::Details,
-    gate::{Gate, Requirements, Rules, Update},
+    gate::{BaselineUpdate, Gate, Requirements, Rules},
     stats::Level,
 };
-use retrial_reports::{Subject, words};
+use retrial_reports::{CommandResult, words};
 
 use crate::{
     exit::{Exit, Result},
@@ -69,10 +69,12 @@ pub fn run(args: Args) -> Result {
     }
 
     let inputs = args.corpus.input.open(&args.paths)?;
-    let corpus = args.corpus.load_from(&inputs, &policy.settings, Some(&args.out))?;
+    let corpus = args.corpus.load_from(&inputs, Some(&args.out))?;
+    let evaluation = Evaluation::new(&corpus, &policy.settings);
     let is_complete = args.corpus.options(None).labels_complete;
     let labels = LabelsFingerprint::new(inputs.labels(), corpus.respelled.as_ref(), is_complete);
-    let has_own_expectations = corpus.transcripts.iter().any(|case| case.origin.gates.is_some());
+    let has_own_expectations =
+        corpus.cases.transcripts.iter().any(|case| case.origin.gates.is_some());
     if args.baseline.is_none() && rules.is_none() && seed.is_empty() && !has_own_expectations {
         return Err("there is nothing to gate on; pass --baseline FILE or --expect SEED, or add [gate] rules".into());
     }
@@ -80,8 +82,7 @@ pub fn run(args: Args) -> Result {
         if reporting::finish(&corpus.inventory, Exit::Success) != Exit::Success {
             return Err(InputError::new(path, "left alone, since some input was not read").into());
         }
-        let update =
-            Update::new(&corpus, &policy.settings, &labels, Baseline::legible_entries(path));
+        let update = BaselineUpdate::new(&evaluation, &labels, Baseline::legible_entries(path));
         update.baseline.write(path)?;
         report_update(&update, path);
     }
@@ -95,21 +96,21 @@ pub fn run(args: Args) -> Result {
         fingerprint: &labels,
         level: args.level,
     };
-    let gate = Gate::new(&corpus, &policy.settings, requirements);
-    let subject = Subject::Gate { gate: &gate, accept: accept.as_deref() };
+    let gate = Gate::new(&evaluation, requirements);
+    let subject = CommandResult::Gate { gate: &gate, accept: accept.as_deref() };
     reporting::print(subject, args.format)?;
     let failed =
         gate.cases.iter().filter(|check| check.verdict.blocks()).map(|check| check.name.as_str());
-    args.out.write(subject, || Details::new(&corpus, &policy.settings, failed))?;
+    args.out.write(subject, || Details::new(&evaluation, failed))?;
     Ok(reporting::finish(&corpus.inventory, Exit::of_check(gate.passed || args.update)))
 }
 
 /// Names every case that the baseline no longer guards, however many there are.
-fn report_update(update: &Update, path: &Path) {
+fn report_update(update: &BaselineUpdate, path: &Path) {
     let accepted = words::count(update.baseline.entries.len(), "case");
     output::note(format!("accepted {accepted} in {}", path.display()));
-    let count = |entries: &[Entry]| words::count(entries.len(), "case");
-    let names = |entries: &[Entry]| {
+    let count = |entries: &[BaselineEntry]| words::count(entries.len(), "case");
+    let names = |entries: &[BaselineEntry]| {
         words::and(entries.iter().map(|entry| format!("{} {}", entry.kind, entry.id)))
     };
     if let dropped @ [_, ..] = &update.dropped[..] {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use retrial_corpus::{atomic, policy_file, secrets};
+use retrial_corpus::{atomic, secrets, stored::policy_file};
 
 use crate::{
     exit::{Exit, Result},

@@ -2,8 +2,11 @@
 
 use std::{num::NonZeroUsize, path::PathBuf};
 
-use retrial_corpus::{Inputs, table::add_to_label_sheet};
-use retrial_replay::label::{CONTEXT, Chosen};
+use retrial_corpus::{Inputs, stored::sheet::add_to_label_sheet};
+use retrial_replay::{
+    cases::Evaluation,
+    label::{CONTEXT, FindingsToLabel},
+};
 use retrial_reports::{Document, document::Section, words::count};
 
 use super::calibrate::TargetArgs;
@@ -34,23 +37,26 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result {
-    let (overrides, options) = (args.corpus.overrides()?, args.targets.options());
+    let overrides = args.corpus.overrides()?;
+    let options = args.targets.options();
     let sheet = Some(args.output.clone()).filter(|sheet| sheet.exists());
     let labels: Vec<_> = args.corpus.input.labels.iter().cloned().chain(sheet).collect();
     let inputs = Inputs::open(&args.paths, &labels)?;
-    let corpus = args.corpus.load_from(&inputs, &overrides, None)?;
+    let corpus = args.corpus.load_from(&inputs, None)?;
+    let evaluation = Evaluation::new(&corpus, &overrides);
     let chosen = match args.sample {
-        Some(size) => Chosen::at_random(&corpus, size.get(), options.seed),
-        None => Chosen::by_influence(
-            &corpus,
-            &corpus.policy(&overrides),
+        Some(size) => FindingsToLabel::at_random(&evaluation, size.get(), options.seed),
+        None => FindingsToLabel::by_influence(
+            &evaluation,
+            &evaluation.policy(),
             &options,
             args.limit.map_or(usize::MAX, Into::into),
         ),
     };
     let rows = chosen.rows(&inputs, &args.corpus.options(None).read);
 
-    let (mut section, sheet) = (Section::new(""), args.output.display());
+    let mut section = Section::new("");
+    let sheet = args.output.display();
     if rows.is_empty() {
         section.say("These inputs have no finding left to label.");
     } else {

@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
-use retrial_corpus::Format;
+use retrial_corpus::readers::gaston;
 use retrial_replay::{
+    cases::Evaluation,
     details::Details,
-    run::{Replay, RowOrder, TranscriptRow},
+    run::{Replay, ReplayOptions, RowOrder, TranscriptRow},
 };
-use retrial_reports::{Subject, render::gaston::Verification};
+use retrial_reports::{CommandResult, render::gaston::GastonReplay};
 
 use crate::{
     exit::{Exit, Result},
@@ -23,7 +24,7 @@ pub struct Args {
     paths: Vec<PathBuf>,
     /// What to print
     #[arg(long, value_enum, default_value = "text")]
-    format: Output,
+    format: OutputFormat,
     #[command(flatten)]
     out: OutArgs,
     #[command(flatten)]
@@ -31,7 +32,7 @@ pub struct Args {
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Output {
+enum OutputFormat {
     /// For people
     Text,
     /// For programs
@@ -41,34 +42,39 @@ enum Output {
 }
 
 pub fn run(args: Args) -> Result {
-    let (overrides, inputs) = (args.corpus.overrides()?, args.corpus.input.open(&args.paths)?);
-    let stream = |order| {
+    let overrides = args.corpus.overrides()?;
+    let inputs = args.corpus.input.open(&args.paths)?;
+    let replay_in = |order, out: Option<&OutArgs>| {
+        let keeps_corpus = out.is_some_and(OutArgs::is_set);
+        let options = ReplayOptions { load: args.corpus.options(out), order, keeps_corpus };
         let progress = progress::bar("replaying", inputs.size());
-        Replay::stream_in_order(&inputs, &args.corpus.options(None), &overrides, order, &progress)
+        let replay = Replay::new(&inputs, &options, &overrides, &progress);
+        reporting::require_cases(&replay.context.inputs).map(|()| replay)
     };
-    let reported = if args.out.is_set() {
-        let corpus = args.corpus.load_from(&inputs, &overrides, Some(&args.out))?;
-        let replay = Replay::new(&corpus, &overrides);
-        args.out.write(Subject::Replay(&replay), || {
-            Details::new(&corpus, &overrides, replay.rows.changed())
-        })?;
-        Some(replay)
-    } else {
-        None
+    let replay_and_write_report = || -> Result<Replay> {
+        let replay = replay_in(RowOrder::ById, Some(&args.out))?;
+        if let Some(corpus) = &replay.corpus {
+            args.out.write(CommandResult::Replay(&replay), || {
+                Details::new(&Evaluation::new(corpus, &overrides), replay.rows.changed())
+            })?;
+        }
+        Ok(replay)
     };
     let replay = match args.format {
-        Output::Gaston => stream(RowOrder::AsRead),
-        Output::Text | Output::Json => reported.unwrap_or_else(|| stream(RowOrder::ById)),
+        OutputFormat::Text | OutputFormat::Json => replay_and_write_report()?,
+        OutputFormat::Gaston => {
+            if args.out.is_set() {
+                replay_and_write_report()?;
+            }
+            replay_in(RowOrder::AsRead, None)?
+        }
     };
-    reporting::require_cases(&replay.context.inputs)?;
     let exit = match args.format {
-        Output::Text => {
-            reporting::print(Subject::Replay(&replay), TextOrJson::Text).map(|()| Exit::Success)
-        }
-        Output::Json => {
-            reporting::print(Subject::Replay(&replay), TextOrJson::Json).map(|()| Exit::Success)
-        }
-        Output::Gaston => print_as_gaston(&replay),
+        OutputFormat::Text => reporting::print(CommandResult::Replay(&replay), TextOrJson::Text)
+            .map(|()| Exit::Success),
+        OutputFormat::Json => reporting::print(CommandResult::Replay(&replay), TextOrJson::Json)
+            .map(|()| Exit::Success),
+        OutputFormat::Gaston => print_as_gaston(&replay),
     }?;
     Ok(reporting::finish(&replay.context.inputs, exit))
 }
@@ -83,11 +89,11 @@ fn print_as_gaston(replay: &Replay) -> Result {
         .iter()
         .for_each(|row| output::note(format!("skipped {}: {}", row.id, row.reason)));
     match (&sources[..], &TranscriptRow::evaluate(&replay.rows.transcripts)[..]) {
-        ([source], [(_, evaluation)]) if source.format == Format::GastonTranscripts => {
+        ([source], [(_, evaluation)]) if source.format.is(&gaston::transcripts::READER) => {
             output::print_json(evaluation).map(|()| Exit::of_check(evaluation.passed))
         }
-        ([source], _) if source.format == Format::GastonArtifact => {
-            output::print_json(&Verification::new(&source.path, &replay.rows.reviews)).map(|()| Exit::Success)
+        ([source], _) if source.format.is(&gaston::artifact::READER) => {
+            output::print_json(&GastonReplay::new(&source.path, &replay.rows.reviews)).map(|()| Exit::Success)
         }
         _ => Err("--format gaston takes one Gaston run artifact or one transcript file; use --format json".into()),
     }

@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use retrial_replay::{
+    cases::Evaluation,
     details::Details,
-    sweep::{Axis, Grid, Sweep},
+    sweep::{Grid, GridAxis, Sweep},
 };
-use retrial_reports::{Subject, render, views::sweep::LATER_HEADS};
+use retrial_reports::{CommandResult, render, views::sweep::LATER_HEADS};
 
 use crate::{
     exit::{Exit, Result},
@@ -22,10 +23,10 @@ pub struct Args {
     paths: Vec<PathBuf>,
     /// A key and its values, as a,b,c or FROM..TO[:STEP]. Put a list value in brackets: [P0],[P0,P1]
     #[arg(long, required = true, value_name = "KEY=VALUES")]
-    grid: Vec<Axis>,
+    grid: Vec<GridAxis>,
     /// What to print
     #[arg(long, value_enum, default_value = "text")]
-    format: Output,
+    format: OutputFormat,
     #[command(flatten)]
     out: OutArgs,
     #[command(flatten)]
@@ -33,7 +34,7 @@ pub struct Args {
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Output {
+enum OutputFormat {
     /// For people
     Text,
     /// For programs
@@ -43,14 +44,16 @@ enum Output {
 }
 
 pub fn run(args: Args) -> Result {
-    let (grid, overrides) = (Grid::new(args.grid)?, args.corpus.overrides()?);
-    let corpus = args.corpus.load(&args.paths, &overrides, Some(&args.out))?;
+    let grid = Grid::new(args.grid)?;
+    let overrides = args.corpus.overrides()?;
+    let corpus = args.corpus.load(&args.paths, Some(&args.out))?;
+    let evaluation = Evaluation::new(&corpus, &overrides);
     let sweep =
-        Sweep::new(&corpus, &overrides, &grid, &progress::bar("sweeping", Sweep::work(&corpus)));
+        Sweep::new(&evaluation, &grid, &progress::bar("sweeping", Sweep::work(&evaluation)));
     match args.format {
-        Output::Text => reporting::print(Subject::Sweep(&sweep), TextOrJson::Text),
-        Output::Json => reporting::print(Subject::Sweep(&sweep), TextOrJson::Json),
-        Output::Csv => {
+        OutputFormat::Text => reporting::print(CommandResult::Sweep(&sweep), TextOrJson::Text),
+        OutputFormat::Json => reporting::print(CommandResult::Sweep(&sweep), TextOrJson::Json),
+        OutputFormat::Csv => {
             sweep
                 .idle_keys
                 .iter()
@@ -66,6 +69,6 @@ pub fn run(args: Args) -> Result {
             output::print(|out| render::csv::write_sweep(out, &sweep))
         }
     }?;
-    args.out.write(Subject::Sweep(&sweep), || Details::new(&corpus, &overrides, []))?;
+    args.out.write(CommandResult::Sweep(&sweep), || Details::new(&evaluation, []))?;
     Ok(reporting::finish(&corpus.inventory, Exit::Success))
 }

@@ -6,7 +6,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use retrial_corpus::{InputError, atomic};
 use retrial_replay::{
     stats::SEED,
-    synth::{DEMO_CASES, Output, Simulator},
+    synth::{DEMO_CASES, Simulator, SyntheticFile},
 };
 use retrial_reports::words::count;
 use strum::VariantNames;
@@ -29,14 +29,15 @@ pub struct Args {
     seed: u64,
     /// The formats to write [default: the first five, which hold each case once]
     #[arg(long, value_name = "FORMAT", value_delimiter = ',')]
-    #[arg(value_parser = PossibleValuesParser::new(Output::VARIANTS).try_map(|name| name.parse::<Output>()))]
-    formats: Vec<Output>,
+    #[arg(value_parser = PossibleValuesParser::new(SyntheticFile::VARIANTS).try_map(|name| name.parse::<SyntheticFile>()))]
+    formats: Vec<SyntheticFile>,
 }
 
 pub fn run(args: Args) -> Result {
     let simulator = Simulator { seed: args.seed, cases: args.cases };
     let mut files = 0_u64;
-    for &format in if args.formats.is_empty() { &Output::CORPUS[..] } else { &args.formats } {
+    for &format in if args.formats.is_empty() { &SyntheticFile::CORPUS[..] } else { &args.formats }
+    {
         simulator.write(format, |name, fill| {
             let path = args.output.join(name);
             files += 1;

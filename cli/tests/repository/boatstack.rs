@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, fs, path::Path};
 
 use retrial_corpus::{Body, Case, Inputs, Inventory, LoopEnd, ReadOptions};
-use retrial_harness::admission::{FullReceipt, canonical};
+use retrial_harness::review_loop::{FullReceipt, canonical};
 use serde_json::Value;
 
 use crate::support::{Repo, Run, review};
@@ -140,7 +140,7 @@ fn a_full_receipt_is_one_loop_under_its_own_policy() {
     repo.write(&path, edited);
     let (cases, inventory) = read(&path);
     assert_eq!(cases[0].origin.settings.0[0].to_string(), "convergence.stall_window=5");
-    assert!(inventory.notes[0].message.contains("does not match its fingerprint"));
+    assert!(inventory.notes[0].message.to_string().contains("does not match its fingerprint"));
 }
 
 #[test]
@@ -158,7 +158,7 @@ fn files_without_rounds_and_damaged_stores_are_explained() {
     let repo = taken_over();
     repo.git(&["checkout", "--detach", "origin/sealed"]);
     let (cases, inventory) = read(repo.root.join(".github/reviews/sealed.receipt.json"));
-    assert!(cases.is_empty() && inventory.notes[0].message.contains("no rounds"));
+    assert!(cases.is_empty() && inventory.notes[0].message.to_string().contains("no rounds"));
 
     let error = |path: &str| read(repo.root.join(STORES).join(path)).1.errors[0].to_string();
     assert!(error("open/journal.json").ends_with("name its folder"));

@@ -27,7 +27,7 @@ fn a_loop_converges_on_residuals_and_its_attestation_verifies() {
     // The review's `<` and `&` are stored escaped, and the receipt must still check out.
     let receipt = ".git/boatstack-review/fix-queue/sealed-receipt.json";
     assert!(repo.read(receipt).contains(r"a \u003c b \u0026\u0026"));
-    let stored: retrial_harness::admission::FullReceipt =
+    let stored: retrial_harness::review_loop::FullReceipt =
         serde_json::from_str(&repo.read(receipt)).unwrap();
     assert_eq!(stored.check(), Ok(()));
 

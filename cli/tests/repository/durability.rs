@@ -3,8 +3,8 @@
 use std::{fs, process::Stdio, time::SystemTime};
 
 use proptest::{prelude::*, test_runner::RngSeed};
-use retrial_corpus::boatstack::Store;
-use retrial_harness::admission::Claim;
+use retrial_corpus::readers::boatstack::Store;
+use retrial_harness::review_loop::Claim;
 use retrial_live::review_loop::{Access, LoopLocation, Session};
 use serde_json::{Value, json};
 

@@ -12,8 +12,8 @@ mod tools;
 mod with_loop;
 
 use retrial_harness::{
-    ledger::Fingerprint,
-    verification::{History, MergeVerdict},
+    finding::Fingerprint,
+    verification::{EarlierReviews, MergeVerdict},
 };
 use retrial_replay::recording::{NoReview, replay};
 use serde_json::{Value, json};
@@ -160,8 +160,8 @@ fn a_finding_that_an_earlier_head_left_open_fails_a_clean_review() {
     let policy = &recording.header.policy;
     let verdict = |history| replay(&recording, policy).conclude(policy, &history).unwrap().verdict;
 
-    assert_eq!(verdict(History::default()), Some(MergeVerdict::Success));
+    assert_eq!(verdict(EarlierReviews::default()), Some(MergeVerdict::Success));
     let outstanding = vec![Fingerprint::of("src/cart.py", "The discount is added")];
-    let history = History { outstanding, ..History::default() };
+    let history = EarlierReviews { outstanding, ..EarlierReviews::default() };
     assert_eq!(verdict(history), Some(MergeVerdict::Failure { open_findings: 1 }));
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::de::{DeserializeOwned, IgnoredAny};
 
-use crate::{InputError, inputs::Blocks};
+use crate::{InputError, files::Blocks};
 
 /// A place where a document stops being JSON.
 #[derive(Debug)]

@@ -13,9 +13,9 @@ use serde::de::DeserializeOwned;
 use super::{
     Malformed,
     cursor::{Cursor, Syntax},
-    reader::{Reader, Stop},
+    reader::{ReadFailure, WindowReader},
 };
-use crate::inputs::Blocks;
+use crate::files::Blocks;
 
 /// What is read at once. It stays in a core's cache from being read to being parsed.
 pub(super) const BLOCK: usize = 128 << 10;
@@ -28,12 +28,12 @@ const BLOCKS_PER_THREAD: usize = 12;
 const LEAST_CHUNKS_PER_THREAD: usize = 4;
 
 /// An element of the wrong shape.
-pub(super) struct Misfit {
+pub(super) struct WrongShape {
     pub(super) malformed: Malformed,
     pub(super) name: Option<String>,
 }
 
-pub(super) type Parsed<T> = Result<T, Box<Misfit>>;
+pub(super) type Parsed<T> = Result<T, Box<WrongShape>>;
 
 pub(super) struct Array<'a> {
     pub(super) blocks: &'a Blocks,
@@ -48,7 +48,7 @@ struct Run<T> {
     end: usize,
     elements: Vec<Parsed<T>>,
     /// Whether the array goes on.
-    more: Result<bool, Stop>,
+    more: Result<bool, ReadFailure>,
 }
 
 impl Array<'_> {
@@ -57,8 +57,8 @@ impl Array<'_> {
         &self,
         start: usize,
         mut emit: impl FnMut(Vec<Parsed<T>>, usize),
-    ) -> Result<usize, Stop> {
-        let mut reader = Reader::new(self.blocks, start, self.block.min(4 << 10))?;
+    ) -> Result<usize, ReadFailure> {
+        let mut reader = WindowReader::new(self.blocks, start, self.block.min(4 << 10))?;
         let mut more = reader.step(|cursor| cursor.expect(b'[').map(|()| !cursor.eat(b']')));
         // Elements written by one program open alike, up to the end of their first key.
         let second_quote = memchr::memchr_iter(b'"', reader.rest()).nth(1);
@@ -79,7 +79,11 @@ impl Array<'_> {
                 if at < end && matches!(more, Ok(true)) {
                     let run = match guess.filter(|run| run.start == at) {
                         Some(run) => run,
-                        None => self.read_run(Reader::new(self.blocks, at, self.block)?, end, None),
+                        None => self.read_run(
+                            WindowReader::new(self.blocks, at, self.block)?,
+                            end,
+                            None,
+                        ),
                     };
                     batch.extend(run.elements);
                     at = run.end;
@@ -102,7 +106,7 @@ impl Array<'_> {
     ) -> Option<Run<T>> {
         const TRIES: usize = 64;
         let end = chunk.end;
-        let mut reader = Reader::new(self.blocks, chunk.start, self.block).ok()?;
+        let mut reader = WindowReader::new(self.blocks, chunk.start, self.block).ok()?;
         for _ in 0..TRIES {
             let offset = opening.find(reader.rest()).or_else(|| {
                 reader.look_ahead(end.saturating_sub(reader.at) + opening.needle().len()).ok()?;
@@ -129,7 +133,7 @@ impl Array<'_> {
     /// The elements that start before `end`. `first` is one that was just read, and its start.
     fn read_run<T: DeserializeOwned>(
         &self,
-        mut reader: Reader,
+        mut reader: WindowReader,
         end: usize,
         first: Option<(usize, T)>,
     ) -> Run<T> {
@@ -163,7 +167,7 @@ impl Array<'_> {
                 let text = cursor.skip()?;
                 let name = || super::name_in(text, self.name_key);
                 Ok(super::value(text)
-                    .map_err(|malformed| Box::new(Misfit { malformed, name: name() })))
+                    .map_err(|malformed| Box::new(WrongShape { malformed, name: name() })))
             }
         }
     }

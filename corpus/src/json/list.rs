@@ -4,9 +4,9 @@ use serde::de::DeserializeOwned;
 
 use super::{
     elements::{Array, BLOCK, Parsed},
-    reader::{Reader, Stop},
+    reader::{ReadFailure, WindowReader},
 };
-use crate::{InputError, inputs::Blocks};
+use crate::{InputError, files::Blocks};
 
 /// What is read at first of the members before the array, and of those after it.
 const HEADER_BYTES: usize = 4 << 10;
@@ -48,9 +48,9 @@ impl List<'_> {
         T: DeserializeOwned + Send,
     {
         let file = &self.blocks.name;
-        let located = |stop: Stop| stop.located_in(self.blocks);
-        let mut reader = Reader::new(self.blocks, 0, block.min(HEADER_BYTES))?;
-        let mut header = Header::default();
+        let located = |stop: ReadFailure| stop.located_in(self.blocks);
+        let mut reader = WindowReader::new(self.blocks, 0, block.min(HEADER_BYTES))?;
+        let mut header = MembersBeside::default();
         let is_object = reader.step(|cursor| Ok(cursor.eat(b'{'))).map_err(located)?;
         if is_object && !header.read_until(self.key, &mut reader).map_err(located)? {
             return Err(InputError::new(file, format!("expected the key `{}`", self.key)));
@@ -75,13 +75,13 @@ impl List<'_> {
             }
         });
         let read = read.and_then(|end| {
-            let mut reader = Reader::new(self.blocks, end, block.min(HEADER_BYTES))?;
+            let mut reader = WindowReader::new(self.blocks, end, block.min(HEADER_BYTES))?;
             while is_object && reader.step(|cursor| cursor.more(b'}'))? {
                 header.push(reader.step(|cursor| cursor.key())?, &mut reader)?;
             }
             reader.step(|cursor| cursor.end())
         });
-        if let Err(Stop::Input(error)) = read {
+        if let Err(ReadFailure::Input(error)) = read {
             return Err(error);
         }
         if early.is_none() {
@@ -105,11 +105,11 @@ impl List<'_> {
 
 /// The members beside the array, as text.
 #[derive(Default)]
-struct Header(Vec<(String, Vec<u8>)>);
+struct MembersBeside(Vec<(String, Vec<u8>)>);
 
-impl Header {
+impl MembersBeside {
     /// Collects members up to `key`, and returns whether it was found.
-    fn read_until(&mut self, key: &str, reader: &mut Reader) -> Result<bool, Stop> {
+    fn read_until(&mut self, key: &str, reader: &mut WindowReader) -> Result<bool, ReadFailure> {
         loop {
             let name = reader.step(|cursor| cursor.key())?;
             if name == key {
@@ -122,7 +122,7 @@ impl Header {
         }
     }
 
-    fn push(&mut self, key: String, reader: &mut Reader) -> Result<(), Stop> {
+    fn push(&mut self, key: String, reader: &mut WindowReader) -> Result<(), ReadFailure> {
         let value = reader.step(|cursor| cursor.skip().map(<[u8]>::to_vec))?;
         self.0.push((key, value));
         Ok(())
@@ -148,7 +148,7 @@ mod tests {
     use serde_json::Value;
 
     use super::*;
-    use crate::inputs::Content;
+    use crate::files::Content;
 
     /// Nests elements inside elements, so that workers guess wrong.
     #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -160,7 +160,8 @@ mod tests {
     fn read(text: &str, block: usize) -> (Value, Vec<Element<Node>>, Result<(), InputError>) {
         let blocks = &Blocks::holding("f".as_ref(), Content::new(text.into()).into());
         let list = List { blocks, key: "all", name_key: "name", header_key: Some("late") };
-        let (mut seen, mut all) = (Value::Null, Vec::new());
+        let mut seen = Value::Null;
+        let mut all = Vec::new();
         let result = list.read_in_blocks(block, |header: &Value, batch, _| {
             seen = header.clone();
             all.extend(batch);

@@ -70,7 +70,8 @@ pub(crate) fn each_object<'a>(
     mut visit: impl FnMut(&'a [u8]) -> Result<(), InputError>,
 ) -> Result<(), InputError> {
     let located = |syntax: cursor::Syntax| syntax.in_file(file, bytes);
-    let (mut cursor, mut depth) = (cursor::Cursor::new(bytes), 0_usize);
+    let mut cursor = cursor::Cursor::new(bytes);
+    let mut depth = 0_usize;
     while depth > 0 || cursor.peek().is_some() {
         if !cursor.eat(b'[') {
             visit(cursor.skip().map_err(located)?)?;
@@ -88,16 +89,16 @@ pub(crate) fn each_object<'a>(
 /// A name that a file may give as text or as a number.
 #[derive(Debug, Deserialize)]
 #[serde(untagged, expecting = "expected a name or a number")]
-pub(crate) enum Name {
+pub(crate) enum TextOrNumber {
     Text(String),
     Number(serde_json::Number),
 }
 
-impl From<Name> for String {
-    fn from(name: Name) -> Self {
+impl From<TextOrNumber> for String {
+    fn from(name: TextOrNumber) -> Self {
         match name {
-            Name::Text(text) => text,
-            Name::Number(number) => number.to_string(),
+            TextOrNumber::Text(text) => text,
+            TextOrNumber::Number(number) => number.to_string(),
         }
     }
 }
@@ -106,7 +107,7 @@ impl From<Name> for String {
 fn name_in(object: &[u8], key: &str) -> Option<String> {
     let members: HashMap<String, &serde_json::value::RawValue> =
         serde_json::from_slice(object).ok()?;
-    serde_json::from_str::<Name>(members.get(key)?.get()).ok().map(Into::into)
+    serde_json::from_str::<TextOrNumber>(members.get(key)?.get()).ok().map(Into::into)
 }
 
 fn without_position(error: &serde_json::Error) -> String {

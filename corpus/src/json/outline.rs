@@ -3,7 +3,7 @@
 use serde::de::IgnoredAny;
 
 use super::cursor::Cursor;
-use crate::limits;
+use crate::files::limits;
 
 /// The shape of the first JSON value in a file, as far as its start shows it.
 #[derive(Default)]
@@ -16,7 +16,8 @@ pub(crate) struct Outline<'a> {
 impl<'a> Outline<'a> {
     pub(crate) fn of(content: &'a [u8]) -> Self {
         let start = content[..content.len().min(limits::KEYS.bytes())].trim_ascii_start();
-        let (mut cursor, mut members) = (Cursor::new(start), Vec::new());
+        let mut cursor = Cursor::new(start);
+        let mut members = Vec::new();
         let mut more = cursor.eat(b'{');
         while more && let Ok(key) = cursor.key() {
             members.push((key, cursor.rest()));

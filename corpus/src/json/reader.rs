@@ -3,24 +3,23 @@
 use super::cursor::{Cursor, Syntax};
 use crate::{
     InputError,
-    inputs::{Blocks, Window},
-    limits,
+    files::{Blocks, Window, limits},
 };
 
 /// Why a document cannot be read any further.
 #[derive(Debug)]
-pub(super) enum Stop {
+pub(super) enum ReadFailure {
     Syntax(Syntax),
     Input(InputError),
 }
 
-impl From<InputError> for Stop {
+impl From<InputError> for ReadFailure {
     fn from(error: InputError) -> Self {
         Self::Input(error)
     }
 }
 
-impl Stop {
+impl ReadFailure {
     pub(super) fn located_in(self, blocks: &Blocks) -> InputError {
         match self {
             Self::Syntax(syntax) => syntax.in_blocks(blocks).unwrap_or_else(|error| error),
@@ -29,7 +28,7 @@ impl Stop {
     }
 }
 
-pub(super) struct Reader<'a> {
+pub(super) struct WindowReader<'a> {
     blocks: &'a Blocks,
     window: Window<'a>,
     least_growth: usize,
@@ -37,7 +36,7 @@ pub(super) struct Reader<'a> {
     pub(super) at: usize,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> WindowReader<'a> {
     /// Starts at `at`, with `length` bytes at hand.
     pub(super) fn new(blocks: &'a Blocks, at: usize, length: usize) -> Result<Self, InputError> {
         let window = blocks.window(at..at + length)?;
@@ -63,14 +62,15 @@ impl<'a> Reader<'a> {
     pub(super) fn step<T>(
         &mut self,
         read: impl Fn(&mut Cursor) -> Result<T, Syntax>,
-    ) -> Result<T, Stop> {
+    ) -> Result<T, ReadFailure> {
         loop {
             let mut cursor = Cursor::new(self.rest());
             let at_hand = cursor.bytes.len();
             let result = read(&mut cursor);
             let reached = result.as_ref().map_or_else(|syntax| syntax.offset, |_| cursor.at);
             if reached < at_hand || self.window.is_last() {
-                let value = result.map_err(|syntax| Stop::Syntax(syntax.moved_by(self.at)))?;
+                let value =
+                    result.map_err(|syntax| ReadFailure::Syntax(syntax.moved_by(self.at)))?;
                 self.at += reached;
                 return Ok(value);
             } else if limits::IN_MEMORY.is_passed_by(at_hand) {

@@ -23,7 +23,7 @@ const CONTEXT: usize = 3 * pem::LONGEST_BODY;
 /// A kind of credential.
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Kind {
+pub enum CredentialKind {
     #[strum(to_string = "OpenRouter key")]
     OpenrouterKey,
     #[strum(to_string = "Anthropic key")]
@@ -52,7 +52,7 @@ pub struct Leak {
     /// The line that it starts on, from 1.
     pub line: u64,
     /// What was found.
-    pub kind: Kind,
+    pub kind: CredentialKind,
 }
 
 /// A text without its credentials.
@@ -66,7 +66,7 @@ pub struct Scrubbed<'a> {
 
 /// One credential, by its byte offsets.
 pub(super) struct Credential {
-    pub(super) kind: Kind,
+    pub(super) kind: CredentialKind,
     /// Where it is reported to be.
     pub(super) start: usize,
     /// Its secret parts. A private key has one on each line.
@@ -74,7 +74,7 @@ pub(super) struct Credential {
 }
 
 impl Credential {
-    pub(super) fn in_one_part(kind: Kind, part: Range<usize>) -> Self {
+    pub(super) fn in_one_part(kind: CredentialKind, part: Range<usize>) -> Self {
         Self { kind, start: part.start, parts: vec![part] }
     }
 }
@@ -84,7 +84,7 @@ impl Credential {
 pub fn scrub<'a>(text: &'a str, known: Option<&KnownSecret>) -> Scrubbed<'a> {
     let mut found = credentials(text.as_bytes());
     for place in known.iter().flat_map(|known| known.places_in(text)) {
-        found.push(Credential::in_one_part(Kind::KnownSecret, place));
+        found.push(Credential::in_one_part(CredentialKind::KnownSecret, place));
     }
     if found.is_empty() {
         return Scrubbed { text: text.into(), redacted: Vec::new() };
@@ -182,8 +182,8 @@ mod tests {
                     find_in_file(text.as_bytes()).unwrap()
                 };
                 let line = blank_lines as u64 + 1;
-                assert_eq!(find(&token), [Leak { line, kind: Kind::GithubToken }]);
-                assert_eq!(find(&key), [Leak { line, kind: Kind::PrivateKey }]);
+                assert_eq!(find(&token), [Leak { line, kind: CredentialKind::GithubToken }]);
+                assert_eq!(find(&key), [Leak { line, kind: CredentialKind::PrivateKey }]);
                 assert_eq!(find(&too_long), []);
             }
         }
@@ -194,7 +194,7 @@ mod tests {
         let text = format!("\u{feff}a\r\nghp_{}", "x".repeat(36));
         let wide: Vec<_> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
         let packed = zstd::encode_all(wide.as_slice(), 1).unwrap();
-        let expected = [Leak { line: 2, kind: Kind::GithubToken }];
+        let expected = [Leak { line: 2, kind: CredentialKind::GithubToken }];
         assert_eq!(find_in_file(packed.as_slice()).unwrap(), expected);
         assert!(find_in_file(&packed[..packed.len() - 3]).is_err());
     }

@@ -16,7 +16,8 @@ impl KnownSecret {
     /// Prepares the search for `secret`, which is ASCII and not empty.
     pub fn new(secret: &str) -> Self {
         let spellings = secret.chars().map(|c| {
-            let (plain, code) = (regex::escape(&c.to_string()), u32::from(c));
+            let plain = regex::escape(&c.to_string());
+            let code = u32::from(c);
             let quoting =
                 if "/\"\\".contains(c) { format!("(?:{BACKSLASH})?") } else { String::new() };
             let prefix = format!("{BACKSLASH}u00|%|&#[xX]0*");

@@ -7,7 +7,7 @@ mod pem;
 mod tokens;
 mod words;
 
-pub use credentials::{Kind, Leak, REDACTED, Scrubbed, find_in_file, scrub};
+pub use credentials::{CredentialKind, Leak, REDACTED, Scrubbed, find_in_file, scrub};
 pub use known::KnownSecret;
 pub use paths::{BUILT_IN_PRIVATE_PATHS, PRIVATE_PATHS_FILE, PrivatePaths};
 use serde::Serialize;
@@ -32,13 +32,13 @@ pub struct Problem {
     pub path: String,
     /// What is wrong with it.
     #[serde(flatten)]
-    pub cause: Cause,
+    pub cause: LeakCause,
 }
 
 /// What is wrong with a file.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(tag = "problem", rename_all = "snake_case")]
-pub enum Cause {
+pub enum LeakCause {
     /// Its path is on the list.
     PrivatePath {
         /// The line of the list that matches it.

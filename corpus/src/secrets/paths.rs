@@ -4,7 +4,7 @@ use std::path::Path;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use crate::{InputError, inputs::read_text};
+use crate::{InputError, files::read_text};
 
 /// The list's name, at the top of a repository.
 pub const PRIVATE_PATHS_FILE: &str = ".private.gitignore";

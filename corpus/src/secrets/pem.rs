@@ -7,7 +7,7 @@ use std::{ops::Range, sync::LazyLock};
 
 use regex::bytes::Regex;
 
-use super::{Kind, credentials::Credential, words::reads_as_words};
+use super::{CredentialKind, credentials::Credential, words::reads_as_words};
 
 /// Over twice the size of a 16,384-bit RSA key.
 pub(super) const LONGEST_BODY: usize = 32 << 10;
@@ -73,7 +73,11 @@ pub(super) fn find(content: &[u8]) -> Vec<Credential> {
         } else {
             None
         };
-        found.extend(key.map(|(start, parts)| Credential { kind: Kind::PrivateKey, start, parts }));
+        found.extend(key.map(|(start, parts)| Credential {
+            kind: CredentialKind::PrivateKey,
+            start,
+            parts,
+        }));
     }
     found
 }

@@ -4,11 +4,11 @@ use std::{ops::Range, sync::LazyLock};
 
 use regex::bytes::{Captures, Regex};
 
-use super::{Kind, credentials::Credential, words::reads_as_words};
+use super::{CredentialKind, credentials::Credential, words::reads_as_words};
 
 /// A kind of token, as patterns.
 struct Shape {
-    kind: Kind,
+    kind: CredentialKind,
     /// What must stand before a value that has no prefix of its own. It is not secret.
     label: &'static str,
     prefix: &'static str,
@@ -21,41 +21,41 @@ struct Shape {
 
 /// Where two shapes match at one place, the earlier names the kind.
 const SHAPES: [Shape; 16] = [
-    Shape::new(Kind::OpenrouterKey, "sk-or-v1-").issued("[[:alnum:]]{64}").loose(r"[\w-]{32,}"),
-    Shape::new(Kind::AnthropicKey, r"sk-ant-[a-z]+\d\d-")
+    Shape::new(CredentialKind::OpenrouterKey, "sk-or-v1-").issued("[[:alnum:]]{64}").loose(r"[\w-]{32,}"),
+    Shape::new(CredentialKind::AnthropicKey, r"sk-ant-[a-z]+\d\d-")
         .issued(r"[\w-]{93}AA")
         .loose(r"[\w-]{32,}"),
-    Shape::new(Kind::OpenaiKey, "sk-(?:proj|svcacct|admin)-")
+    Shape::new(CredentialKind::OpenaiKey, "sk-(?:proj|svcacct|admin)-")
         .issued(r"[\w-]{74}T3BlbkFJ[\w-]{74}|[\w-]{58}T3BlbkFJ[\w-]{58}")
         .loose(r"[\w-]{48,}"),
-    Shape::new(Kind::OpenaiKey, "sk-").issued("[[:alnum:]]{48}").loose("[[:alnum:]]{48,}"),
-    Shape::new(Kind::GithubToken, "github_pat_")
+    Shape::new(CredentialKind::OpenaiKey, "sk-").issued("[[:alnum:]]{48}").loose("[[:alnum:]]{48,}"),
+    Shape::new(CredentialKind::GithubToken, "github_pat_")
         .issued("[[:alnum:]]{22}_[[:alnum:]]{59}")
         .loose(r"\w{30,}"),
-    Shape::new(Kind::GithubToken, "gh[pousr]_").issued("[[:alnum:]]{36}").loose("[[:alnum:]]{30,}"),
-    Shape::new(Kind::AwsKey, "AKIA|ASIA").issued("[A-Z0-9]{16}"),
+    Shape::new(CredentialKind::GithubToken, "gh[pousr]_").issued("[[:alnum:]]{36}").loose("[[:alnum:]]{30,}"),
+    Shape::new(CredentialKind::AwsKey, "AKIA|ASIA").issued("[A-Z0-9]{16}"),
     // The secret half follows its name, or its id as in the file that AWS hands out.
-    Shape::new(Kind::AwsKey, "")
+    Shape::new(CredentialKind::AwsKey, "")
         .after(concat!(
             r"(?:(?i:secret[_. -]?access[_. -]?key|aws[_.-]?secret(?:[_.-]?key)?)|A[KS]IA[A-Z0-9]{16})",
             // Punctuation, and up to two words such as a type, `value` or another name for the secret.
             r"(?:(?:[[:punct:]\s]|\\n){1,40}?\w{1,20}){0,2}?(?:[[:punct:]\s]|\\n){1,40}?",
         ))
         .loose(r"[[:alnum:]/+]{40}"),
-    Shape::new(Kind::GoogleKey, "AIza").issued(r"[\w-]{35}"),
-    Shape::new(Kind::GoogleKey, "GOCSPX-").issued(r"[\w-]{28}"),
-    Shape::new(Kind::SlackToken, "xox[abceoprs]-")
+    Shape::new(CredentialKind::GoogleKey, "AIza").issued(r"[\w-]{35}"),
+    Shape::new(CredentialKind::GoogleKey, "GOCSPX-").issued(r"[\w-]{28}"),
+    Shape::new(CredentialKind::SlackToken, "xox[abceoprs]-")
         .issued(r"(?:\d+-){1,4}[[:alnum:]]{24,}")
         .loose(r"(?:\d+-){1,4}[[:alnum:]]{10,}|[[:alnum:]]{24,}"),
-    Shape::new(Kind::SlackToken, "xapp-").issued(r"\d-[A-Z0-9]+-\d+-[[:alnum:]]{24,}"),
-    Shape::new(Kind::SlackToken, "")
+    Shape::new(CredentialKind::SlackToken, "xapp-").issued(r"\d-[A-Z0-9]+-\d+-[[:alnum:]]{24,}"),
+    Shape::new(CredentialKind::SlackToken, "")
         .after(r"hooks\.slack\.com\\*/services\\*/T[A-Z0-9]+\\*/B[A-Z0-9]+\\*/")
         .issued("[[:alnum:]]{24}"),
-    Shape::new(Kind::SlackToken, "")
+    Shape::new(CredentialKind::SlackToken, "")
         .after(r"hooks\.slack\.com\\*/(?:triggers|workflows)\\*/(?:[A-Z0-9]+\\*/){2,3}")
         .issued("[[:alnum:]]{24,32}"),
-    Shape::new(Kind::GoogleKey, r"ya29\.(?:[a-z]\.)?").loose(r"[\w-]{64,}"),
-    Shape::new(Kind::AssignedKey, "")
+    Shape::new(CredentialKind::GoogleKey, r"ya29\.(?:[a-z]\.)?").loose(r"[\w-]{64,}"),
+    Shape::new(CredentialKind::AssignedKey, "")
         .after(r#"OPENROUTER_API_KEY[ \t]*=[\\"' \t]*"#)
         .issued("[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}")
         .loose("(?:[[:alnum:]]{2,8}[_-]){0,3}[[:alnum:]]{24,}"),
@@ -82,7 +82,7 @@ pub(super) fn find(content: &[u8]) -> Vec<Credential> {
 }
 
 impl Shape {
-    const fn new(kind: Kind, prefix: &'static str) -> Self {
+    const fn new(kind: CredentialKind, prefix: &'static str) -> Self {
         Self { kind, label: "", prefix, issued: None, loose: None }
     }
 

@@ -1,13 +1,10 @@
 //! The ways that people and spreadsheets write a value. An error says what was expected.
 
-use retrial_harness::{
-    convergence::{Priority, SeverityWord},
-    finding::{Confidence, Severity},
-};
+use retrial_harness::finding::{Confidence, Grade};
 
-use crate::labels::Labeller;
+use crate::model::labels::Labeller;
 
-type Parsed<T> = Result<T, &'static str>;
+type CellValue<T> = Result<T, &'static str>;
 
 fn is_one_of(text: &str, words: &[&str]) -> bool {
     words.iter().any(|word| text.eq_ignore_ascii_case(word))
@@ -18,7 +15,7 @@ fn is_missing(text: &str) -> bool {
     is_one_of(text, &["", "?", "-", "na", "n/a", "#n/a", "nan", "null", "unknown"])
 }
 
-pub(super) fn is_total(name: &str) -> bool {
+pub(crate) fn is_total(name: &str) -> bool {
     is_one_of(name, &["total", "totals", "grand total", "sum"])
 }
 
@@ -26,7 +23,7 @@ fn number(text: &str) -> Option<f64> {
     text.parse().or_else(|_| text.replace(',', ".").parse()).ok().filter(|n: &f64| n.is_finite())
 }
 
-pub(super) fn confidence(text: &str, percent_scale: bool) -> Parsed<Confidence> {
+pub(crate) fn confidence(text: &str, percent_scale: bool) -> CellValue<Confidence> {
     let percentage = text.strip_suffix('%').map(str::trim_end).or(percent_scale.then_some(text));
     if let Some(percentage) = percentage {
         // Dividing by 100 would turn 58.3 into a neighbour of 0.583.
@@ -39,7 +36,7 @@ pub(super) fn confidence(text: &str, percent_scale: bool) -> Parsed<Confidence> 
         .ok_or("a number from 0 to 1; for a scale from 0 to 100, pass --confidence-scale 100")
 }
 
-pub(super) fn label(text: &str) -> Parsed<Option<bool>> {
+pub(crate) fn label(text: &str) -> CellValue<Option<bool>> {
     // Spreadsheets translate their booleans: German, French, Spanish, Portuguese, Italian, Dutch.
     const TRUE: &[&str] =
         &["true", "yes", "y", "t", "tp", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"];
@@ -56,7 +53,7 @@ pub(super) fn label(text: &str) -> Parsed<Option<bool>> {
     }
 }
 
-pub(super) fn labeller(text: &str) -> Parsed<Labeller> {
+pub(crate) fn labeller(text: &str) -> CellValue<Labeller> {
     match text {
         _ if is_missing(text) || is_one_of(text, &["unstated"]) => Ok(Labeller::Unstated),
         _ if is_one_of(text, &["person", "human"]) => Ok(Labeller::Person),
@@ -67,7 +64,7 @@ pub(super) fn labeller(text: &str) -> Parsed<Labeller> {
 }
 
 /// Whether the row was drawn at random.
-pub(super) fn is_sampled(text: &str) -> Parsed<bool> {
+pub(crate) fn is_sampled(text: &str) -> CellValue<bool> {
     match text {
         _ if is_one_of(text, &["sample"]) => Ok(true),
         _ if is_missing(text) || is_one_of(text, &["priority"]) => Ok(false),
@@ -75,16 +72,16 @@ pub(super) fn is_sampled(text: &str) -> Parsed<bool> {
     }
 }
 
-pub(super) fn severity(text: &str) -> Parsed<Option<Severity>> {
-    let priority = match text.parse::<SeverityWord>() {
-        Ok(word) => word.usual_priority(),
-        Err(_) if is_missing(text) => None,
-        Err(_) => Some(text.parse::<Priority>().map_err(|_| "a severity word or P0 to P3")?),
-    };
-    Ok(priority.map(Severity::from))
+/// `P1`, `major` and `high` all give the same grade, so that rows which say so do not differ.
+pub(crate) fn grade(text: &str) -> CellValue<Option<Grade>> {
+    match Grade::parse(text) {
+        Some(grade) => Ok(grade.severity().map(Grade::from)),
+        None if is_missing(text) => Ok(None),
+        None => Err("a severity word or P0 to P3"),
+    }
 }
 
-pub(super) fn count(text: &str) -> Parsed<Option<u32>> {
+pub(crate) fn count(text: &str) -> CellValue<Option<u32>> {
     if is_missing(text) {
         return Ok(None);
     }
@@ -95,7 +92,7 @@ pub(super) fn count(text: &str) -> Parsed<Option<u32>> {
     whole.map(|n| Some(n as u32)).ok_or("a whole number from 0")
 }
 
-pub(super) fn round_number(text: &str) -> Parsed<u64> {
+pub(crate) fn round_number(text: &str) -> CellValue<u64> {
     let digits = text.trim_start_matches(|c: char| c.is_alphabetic() || " #".contains(c));
     count(digits).ok().flatten().map(u64::from).ok_or("the number of the round")
 }

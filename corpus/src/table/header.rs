@@ -7,17 +7,24 @@ use itertools::Itertools;
 use strum::{Display, EnumString};
 
 use super::rows;
-use crate::Format;
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
 /// A title above the header may take this many lines.
 const TITLE_LINES: usize = 20;
 const PREFIX: usize = 64 << 10;
 
+/// What a table's columns say that it holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum TableKind {
+    Findings,
+    Labels,
+    Loops,
+}
+
 /// The columns that mean something. Headings are compared by their letters and digits alone.
 #[derive(Clone, Copy, Debug, Display, EnumString, PartialEq, Eq)]
 #[strum(serialize_all = "lowercase")]
-pub(super) enum Column {
+pub(crate) enum Column {
     #[strum(to_string = "case", serialize = "caseid")]
     Case,
     #[strum(to_string = "finding", serialize = "findingid")]
@@ -41,28 +48,28 @@ pub(super) enum Column {
 
 use Column::{Case, Confidence, Finding, Label, Loop, P0, P1, P2, P3, Round, Selection};
 
-pub(super) const FINDINGS: &[Column] = &[Case, Finding, Confidence];
-pub(super) const LABELS: &[Column] = &[Case, Finding, Label];
-pub(super) const LOOPS: &[Column] = &[Loop, Round, P0, P1, P2, P3];
+pub(crate) const FINDINGS: &[Column] = &[Case, Finding, Confidence];
+pub(crate) const LABELS: &[Column] = &[Case, Finding, Label];
+pub(crate) const LOOPS: &[Column] = &[Loop, Round, P0, P1, P2, P3];
 
 impl Column {
-    pub(super) fn of(heading: &[u8]) -> Option<Self> {
+    pub(crate) fn of(heading: &[u8]) -> Option<Self> {
         let letters = heading.iter().filter(|byte| byte.is_ascii_alphanumeric());
         letters.map(|byte| byte.to_ascii_lowercase() as char).collect::<String>().parse().ok()
     }
 }
 
-pub(super) struct Header {
-    pub(super) separator: u8,
-    pub(super) headings: ByteRecord,
-    pub(super) columns: Vec<Option<Column>>,
+pub(crate) struct HeaderRow {
+    pub(crate) separator: u8,
+    pub(crate) headings: ByteRecord,
+    pub(crate) columns: Vec<Option<Column>>,
     /// Where it is in the file. What comes before is a title.
-    pub(super) span: Range<usize>,
+    pub(crate) span: Range<usize>,
 }
 
-impl Header {
+impl HeaderRow {
     /// The first line that has the columns of some kind of table.
-    pub(super) fn find(content: &[u8]) -> Option<Self> {
+    pub(crate) fn find(content: &[u8]) -> Option<Self> {
         let kinds = [FINDINGS, LABELS, LOOPS];
         Self::candidates(content).find(|line| kinds.iter().any(|kind| line.has_all(kind)))
     }
@@ -93,42 +100,43 @@ impl Header {
         })
     }
 
-    pub(super) fn position(&self, column: Column) -> Option<usize> {
+    pub(crate) fn position(&self, column: Column) -> Option<usize> {
         self.columns.iter().position(|&other| other == Some(column))
     }
 
-    pub(super) fn has_all(&self, columns: &[Column]) -> bool {
+    pub(crate) fn has_all(&self, columns: &[Column]) -> bool {
         columns.iter().all(|&column| self.position(column).is_some())
     }
 
-    pub(super) fn format(&self) -> Format {
+    pub(crate) fn kind(&self) -> TableKind {
         if self.has_all(LABELS) && (self.has_all(&[Selection]) || !self.has_all(&[Confidence])) {
-            Format::LabelSheet
+            TableKind::Labels
         } else if self.has_all(FINDINGS) {
-            Format::FindingsTable
+            TableKind::Findings
         } else {
-            Format::LoopTable
+            TableKind::Loops
         }
     }
 }
 
-pub(crate) fn detect(content: &[u8]) -> Option<Format> {
-    Header::find(content).map(|header| header.format())
+pub(crate) fn detect(content: &[u8]) -> Option<TableKind> {
+    HeaderRow::find(content).map(|header| header.kind())
 }
 
 /// Whether `content` is a table that can be read as labels, whatever else it holds.
 pub(crate) fn detect_labels(content: &[u8]) -> bool {
-    Header::find(content).is_some_and(|header| header.has_all(LABELS))
+    HeaderRow::find(content).is_some_and(|header| header.has_all(LABELS))
 }
 
 /// What a table lacks, if its header is close to a known one.
 pub(crate) fn near_miss(content: &[u8]) -> Option<String> {
     const WHOLE_FINDINGS: &[Column] = &[Case, Finding, Confidence, Label];
-    Header::candidates(content).find_map(|line| {
+    HeaderRow::candidates(content).find_map(|line| {
         [("findings", WHOLE_FINDINGS), ("loops", LOOPS)].into_iter().find_map(|(kind, columns)| {
             let missing = columns.iter().filter(|&&column| !line.has_all(&[column])).collect_vec();
             (1..=2).contains(&missing.len()).then(|| {
-                let (columns, missing) = (columns.iter().format(","), missing.iter().format(", "));
+                let columns = columns.iter().format(",");
+                let missing = missing.iter().format(", ");
                 format!(
                     "a table of {kind} has the columns `{columns}`; this header lacks {missing}"
                 )

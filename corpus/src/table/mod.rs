@@ -1,21 +1,12 @@
-//! CSV and TSV as spreadsheets save them: findings, loops and label sheets.
+//! CSV and TSV as spreadsheets save them.
 
-mod cell;
-mod findings;
+pub(crate) mod cell;
 mod formula;
-mod groups;
 mod header;
-mod loops;
-mod rows;
-mod sheet;
+pub(crate) mod rows;
 
+pub use self::formula::{defuse, restore};
 pub(crate) use self::{
-    findings::read as read_findings,
-    header::{detect, detect_labels, near_miss},
-    loops::read as read_loops,
-    sheet::read as read_labels,
-};
-pub use self::{
-    formula::{defuse, restore},
-    sheet::{SheetChange, SheetRow, add_to_label_sheet},
+    header::{Column, TableKind, detect, detect_labels, near_miss},
+    rows::InputTable,
 };

@@ -7,61 +7,62 @@ use itertools::Itertools;
 
 use super::{
     formula,
-    header::{Column, Header},
+    header::{Column, HeaderRow},
 };
-use crate::{InputError, limits};
+use crate::{InputError, files::limits};
 
 const PART_BYTES: usize = 128 << 10;
 
-pub(super) struct Table<'a> {
+pub(crate) struct InputTable<'a> {
     file: &'a str,
-    pub(super) bytes: &'a [u8],
-    pub(super) header: Header,
+    pub(crate) bytes: &'a [u8],
+    pub(crate) header: HeaderRow,
 }
 
 /// A column, and where this table has it.
 #[derive(Clone, Copy)]
-pub(super) struct Place {
+pub(crate) struct ColumnPlace {
     column: Column,
-    pub(super) index: Option<usize>,
+    pub(crate) index: Option<usize>,
 }
 
-pub(super) struct Row<'a> {
-    pub(super) cells: &'a ByteRecord,
+pub(crate) struct InputRow<'a> {
+    pub(crate) cells: &'a ByteRecord,
     /// Where it is in the file, give or take line ends.
-    pub(super) span: Range<usize>,
+    pub(crate) span: Range<usize>,
 }
 
-impl<'a> Table<'a> {
-    pub(super) fn open(file: &'a str, bytes: &'a [u8]) -> Result<Self, InputError> {
-        let header = Header::find(bytes);
+impl<'a> InputTable<'a> {
+    pub(crate) fn open(file: &'a str, bytes: &'a [u8]) -> Result<Self, InputError> {
+        let header = HeaderRow::find(bytes);
         let header = header.ok_or_else(|| InputError::new(file, "no header row was found"))?;
         Ok(Self { file, bytes, header })
     }
 
     /// Where these columns are. Two columns with one heading are ambiguous.
-    pub(super) fn places<const N: usize>(
+    pub(crate) fn places<const N: usize>(
         &self,
         columns: [Column; N],
-    ) -> Result<[Place; N], InputError> {
+    ) -> Result<[ColumnPlace; N], InputError> {
         let mut repeated = self.header.columns.iter().flatten().filter(|c| columns.contains(c));
         let repeated = repeated.by_ref().map(Column::to_string).duplicates().next();
         if let Some(column) = repeated {
             let message = format!("two columns are headed `{column}`; rename one");
             return Err(self.error(self.header.span.start, message));
         }
-        Ok(columns.map(|column| Place { column, index: self.header.position(column) }))
+        Ok(columns.map(|column| ColumnPlace { column, index: self.header.position(column) }))
     }
 
-    pub(super) fn is_titled_synthetic(&self) -> bool {
+    pub(crate) fn is_titled_synthetic(&self) -> bool {
         let title = String::from_utf8_lossy(&self.bytes[..self.header.span.start]);
         title.to_lowercase().contains("synthetic")
     }
 
     /// Runs of rows that can be read side by side. A quotation may hold a line end, so a table
     /// that has one is a single run.
-    pub(super) fn parts(&self) -> Vec<Range<usize>> {
-        let (mut start, end) = (self.header.span.end, self.bytes.len());
+    pub(crate) fn parts(&self) -> Vec<Range<usize>> {
+        let mut start = self.header.span.end;
+        let end = self.bytes.len();
         let size =
             if memchr::memchr(b'"', &self.bytes[start..]).is_some() { end } else { PART_BYTES };
         let parts = std::iter::from_fn(|| {
@@ -75,21 +76,22 @@ impl<'a> Table<'a> {
     }
 
     /// Visits every row that is neither blank nor the header again, up to the first bad one.
-    pub(super) fn each(
+    pub(crate) fn each(
         &self,
-        visit: impl FnMut(&Row) -> Result<(), String>,
+        visit: impl FnMut(&InputRow) -> Result<(), String>,
     ) -> Result<(), InputError> {
         self.each_in(self.header.span.end..self.bytes.len(), visit)
     }
 
-    pub(super) fn each_in(
+    pub(crate) fn each_in(
         &self,
         part: Range<usize>,
-        mut visit: impl FnMut(&Row) -> Result<(), String>,
+        mut visit: impl FnMut(&InputRow) -> Result<(), String>,
     ) -> Result<(), InputError> {
-        let Header { separator, headings, .. } = &self.header;
+        let HeaderRow { separator, headings, .. } = &self.header;
         let mut reader = reader(self.bytes[part.clone()].take(limits::ROW.0), *separator);
-        let (mut cells, mut span) = (ByteRecord::new(), part.start..part.start);
+        let mut cells = ByteRecord::new();
+        let mut span = part.start..part.start;
         while reader.read_byte_record(&mut cells).map_err(|error| self.error(span.end, error))? {
             span = span.end..part.start + reader.position().byte() as usize;
             if span.len() as u64 >= limits::ROW.0 {
@@ -112,7 +114,7 @@ impl<'a> Table<'a> {
                      put quotation marks around a value that contains {separator:?}"
                 ))
             } else {
-                visit(&Row { cells: &cells, span: span.clone() })
+                visit(&InputRow { cells: &cells, span: span.clone() })
             };
             visited.map_err(|message| self.error(span.start, message))?;
         }
@@ -126,7 +128,7 @@ impl<'a> Table<'a> {
     }
 
     /// An error in the row that starts at or after `offset`.
-    pub(super) fn error(&self, offset: usize, message: impl std::fmt::Display) -> InputError {
+    pub(crate) fn error(&self, offset: usize, message: impl std::fmt::Display) -> InputError {
         let before = &self.bytes[..trimmed(self.bytes, offset..self.bytes.len()).start];
         let ends = |end| memchr::memchr_iter(end, before).count();
         let line = ends(b'\n').max(ends(b'\r')) + 1;
@@ -134,10 +136,10 @@ impl<'a> Table<'a> {
     }
 }
 
-impl Row<'_> {
+impl InputRow<'_> {
     /// The cell without surrounding space. It is empty if the table or the row lacks it.
     #[inline]
-    pub(super) fn text(&self, place: Place) -> Cow<'_, str> {
+    pub(crate) fn text(&self, place: ColumnPlace) -> Cow<'_, str> {
         let Some(cell) = place.index.and_then(|index| self.cells.get(index)) else {
             return "".into();
         };
@@ -149,7 +151,7 @@ impl Row<'_> {
 
     /// A cell that names something, and so must be filled in.
     #[inline]
-    pub(super) fn name(&self, place: Place) -> Result<Cow<'_, str>, String> {
+    pub(crate) fn name(&self, place: ColumnPlace) -> Result<Cow<'_, str>, String> {
         match self.text(place) {
             name if name.is_empty() => Err(format!("`{}` is empty; fill it in", place.column)),
             name if name.starts_with('\'') => Ok(formula::restore(&name).to_owned().into()),
@@ -158,9 +160,9 @@ impl Row<'_> {
     }
 
     /// The value of a cell. `parse` fails with what it expected.
-    pub(super) fn parse<T>(
+    pub(crate) fn parse<T>(
         &self,
-        place: Place,
+        place: ColumnPlace,
         parse: impl FnOnce(&str) -> Result<T, &'static str>,
     ) -> Result<T, String> {
         let text = self.text(place);
@@ -178,13 +180,13 @@ fn unpadded(cell: &str) -> &str {
     if cell.starts_with(' ') { quoted().unwrap_or(text) } else { text }
 }
 
-pub(super) fn reader<R: Read>(bytes: R, separator: u8) -> csv::Reader<R> {
+pub(crate) fn reader<R: Read>(bytes: R, separator: u8) -> csv::Reader<R> {
     let mut builder = csv::ReaderBuilder::new();
     builder.delimiter(separator).has_headers(false).flexible(true).from_reader(bytes)
 }
 
 /// `span` without the line ends around it.
-pub(super) fn trimmed(bytes: &[u8], span: Range<usize>) -> Range<usize> {
+pub(crate) fn trimmed(bytes: &[u8], span: Range<usize>) -> Range<usize> {
     let is_text = |byte: &u8| !b"\r\n".contains(byte);
     let text = &bytes[span.clone()];
     let start = span.start + text.iter().position(is_text).unwrap_or(0);

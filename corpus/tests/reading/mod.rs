@@ -5,7 +5,10 @@
 use std::path::{Path, PathBuf};
 
 use retrial_corpus::{Body, Case, Inputs, Inventory, Loop, ReadOptions};
-use retrial_harness::convergence::Round;
+use retrial_harness::{
+    convergence::Round,
+    finding::{Grade, SeverityWord},
+};
 
 pub fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
@@ -60,4 +63,25 @@ pub fn as_loop(case: &Case) -> &Loop {
 
 pub fn counted(priorities: [u32; 4]) -> Round {
     priorities.into()
+}
+
+pub fn graded(words: impl IntoIterator<Item = SeverityWord>) -> Round {
+    Round::Findings(words.into_iter().map(Grade::Word).collect())
+}
+
+pub fn notes(found: &Loop) -> Vec<String> {
+    found.notes.iter().map(ToString::to_string).collect()
+}
+
+pub fn packed(inputs: &Inputs) -> Vec<u8> {
+    let files = folder::<&str>(&[]);
+    let path = files.path().join("all.pack");
+    inputs.write_pack(&path, &ReadOptions::default(), &|_| ()).unwrap();
+    std::fs::read(path).unwrap()
+}
+
+pub fn unpacked(inputs: &Inputs) -> Vec<u8> {
+    let mut lines = Vec::new();
+    inputs.write_lines(&mut lines, &ReadOptions::default(), &|_| ()).unwrap();
+    lines
 }

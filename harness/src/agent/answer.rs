@@ -7,8 +7,8 @@ use serde_json::json;
 use strum::VariantArray;
 
 use crate::{
-    finding::{Finding, Severity},
-    model_text::{Findings, ParseError, Verdicts, parse_findings, parse_verdicts},
+    finding::{ProposedFinding, Severity},
+    model_text::{ParseError, ParsedFindings, ParsedVerdicts, parse_findings, parse_verdicts},
     verification::{GapKind, Judgement},
 };
 
@@ -25,25 +25,25 @@ pub enum AnswerFormat {
     Verdicts,
 }
 
-pub(crate) trait Answer: Sized {
+pub(crate) trait PhaseAnswer: Sized {
     fn parse(text: &str) -> Result<Self, ParseError>;
 
-    fn findings(&self) -> &[Finding] {
+    fn findings(&self) -> &[ProposedFinding] {
         &[]
     }
 }
 
-impl Answer for Findings {
+impl PhaseAnswer for ParsedFindings {
     fn parse(text: &str) -> Result<Self, ParseError> {
         parse_findings(text)
     }
 
-    fn findings(&self) -> &[Finding] {
+    fn findings(&self) -> &[ProposedFinding] {
         &self.findings
     }
 }
 
-impl Answer for Verdicts {
+impl PhaseAnswer for ParsedVerdicts {
     fn parse(text: &str) -> Result<Self, ParseError> {
         parse_verdicts(text)
     }

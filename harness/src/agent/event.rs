@@ -80,8 +80,7 @@ impl TurnRule {
 }
 
 /// Why a phase ended without an answer.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema, thiserror::Error)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Stop {
     /// The provider or the model let it down.
     #[error(transparent)]

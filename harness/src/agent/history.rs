@@ -13,7 +13,7 @@ const SHORTEST_TOOL_MESSAGE: usize = 2000;
 const CUT_MARK: &str = "\n[... cut for length ...]\n";
 
 #[derive(Clone, Debug)]
-pub(super) enum Message {
+pub(super) enum HistoryMessage {
     System(Cow<'static, str>),
     User(Cow<'static, str>),
     Assistant { text: String, calls: Vec<CallWithId>, reasoning: Reasoning },
@@ -30,13 +30,13 @@ pub(super) struct CallWithId {
 /// Keeps a running size, so that no attempt has to serialise the history to learn it.
 #[derive(Clone, Debug, Default)]
 pub(super) struct MessageHistory {
-    pub(super) messages: Vec<Message>,
+    pub(super) messages: Vec<HistoryMessage>,
     /// Each message with the comma or bracket after it.
     bytes: usize,
 }
 
 impl MessageHistory {
-    pub(super) fn push(&mut self, message: Message) {
+    pub(super) fn push(&mut self, message: HistoryMessage) {
         self.bytes += message.size();
         self.messages.push(message);
     }
@@ -51,7 +51,7 @@ impl MessageHistory {
         let mut excess = (self.bytes + 1).saturating_sub(LONGEST_HISTORY);
         let sent = self.messages.iter().map(|message| {
             let mut content = message.content();
-            if excess > 0 && matches!(message, Message::Tool { .. }) {
+            if excess > 0 && matches!(message, HistoryMessage::Tool { .. }) {
                 let surplus = excess + escaped_len(CUT_MARK, 1) - CUT_MARK.len();
                 let limit = content.len().saturating_sub(surplus).max(SHORTEST_TOOL_MESSAGE);
                 let cut = middle_cut(&content, limit).into_owned();
@@ -64,7 +64,7 @@ impl MessageHistory {
     }
 }
 
-impl Message {
+impl HistoryMessage {
     /// Its heading in `Request::news`.
     pub(super) fn label(&self) -> &'static str {
         match self {
@@ -139,8 +139,8 @@ mod tests {
 
     use super::*;
 
-    fn tool(content: String) -> Message {
-        Message::Tool { id: "c\"1".into(), result: Arc::new(ToolResult::ok(content)) }
+    fn tool(content: String) -> HistoryMessage {
+        HistoryMessage::Tool { id: "c\"1".into(), result: Arc::new(ToolResult::ok(content)) }
     }
 
     #[test]
@@ -160,7 +160,7 @@ mod tests {
         #[test]
         fn the_running_size_is_the_serialised_size(text in r#"[\x00-\x22\\aé😀\x7f]{0,600}"#) {
             let mut history = MessageHistory::default();
-            history.push(Message::User(text.clone().into()));
+            history.push(HistoryMessage::User(text.clone().into()));
             history.push(tool(text));
             let format = ReplyFormat::Json { name: "", schema: "" };
             let input = canonical::model_input(&history.sent(), &format);

@@ -9,15 +9,15 @@ use serde::{Deserialize, Serialize};
 use super::{
     AnswerFormat, Event, Failure, Machine, Offer, Port, Request, RequestKind, Signature, Spent,
     Stop, Toolbox, TurnRule,
-    answer::Answer,
-    history::{Message, MessageHistory},
+    answer::PhaseAnswer,
+    history::{HistoryMessage, MessageHistory},
     response::Reply,
     retry,
     tool_turn::{ExecutedCall, MOST_CALLS},
 };
 use crate::{
     evidence::Tool,
-    model_text::{Findings, ParseError, check_sole_answer},
+    model_text::{ParseError, ParsedFindings, check_sole_answer},
     policy::{AgentPolicy, Policy},
 };
 
@@ -90,10 +90,10 @@ impl Phase {
 }
 
 /// A lone phase's answer, and its toolbox afterwards.
-type LonePhaseResult = (Result<Findings, Stop>, Toolbox);
+type LonePhaseResult = (Result<ParsedFindings, Stop>, Toolbox);
 
 /// Runs a phase to its answer.
-pub(crate) async fn run<A: Answer>(
+pub(crate) async fn run<A: PhaseAnswer>(
     port: &Port,
     mut phase: Phase,
     toolbox: &mut Toolbox,
@@ -101,8 +101,8 @@ pub(crate) async fn run<A: Answer>(
     port.budget().phase = Spent::default();
     port.tell(Event::Started(phase.name.clone())).await;
     let mut history = MessageHistory::default();
-    history.push(Message::System(phase.system.into()));
-    history.push(Message::User(std::mem::take(&mut phase.prompt).into()));
+    history.push(HistoryMessage::System(phase.system.into()));
+    history.push(HistoryMessage::User(std::mem::take(&mut phase.prompt).into()));
     let history = Rc::new(history);
     let state = PhaseState::default();
     let answer = Conversation { port, phase, toolbox, history, state }.answer::<A>().await;
@@ -139,7 +139,7 @@ pub(super) struct PhaseState {
 }
 
 impl Conversation<'_> {
-    async fn answer<A: Answer>(&mut self) -> Result<A, Stop> {
+    async fn answer<A: PhaseAnswer>(&mut self) -> Result<A, Stop> {
         let has_tools = !self.phase.tools.is_empty();
         let mut kind = if has_tools { RequestKind::Explore } else { RequestKind::Direct };
         loop {
@@ -160,7 +160,7 @@ impl Conversation<'_> {
                             Err(fault) => self.reject(&text, fault).await?,
                         },
                     };
-                    self.say(Message::Assistant { text, calls: Vec::new(), reasoning });
+                    self.say(HistoryMessage::Assistant { text, calls: Vec::new(), reasoning });
                     rule
                 }
             };
@@ -170,7 +170,7 @@ impl Conversation<'_> {
         }
     }
 
-    fn parse<A: Answer>(&self, text: &str, is_cut: bool) -> Result<A, ParseError> {
+    fn parse<A: PhaseAnswer>(&self, text: &str, is_cut: bool) -> Result<A, ParseError> {
         let answer = A::parse(text)?;
         if self.phase.scrutiny >= Scrutiny::WholeAnswers {
             check_sole_answer(text, &self.phase.format.to_string(), is_cut)?;
@@ -242,7 +242,7 @@ impl Conversation<'_> {
             state.rounds += 1;
         }
         if let Some(instruction) = self.instruction(rule) {
-            self.say(Message::User(instruction));
+            self.say(HistoryMessage::User(instruction));
         }
     }
 
@@ -289,7 +289,7 @@ impl Conversation<'_> {
             && !self.state.executed.iter().any(|executed| executed.result.succeeded())
     }
 
-    pub(super) fn say(&mut self, message: Message) {
+    pub(super) fn say(&mut self, message: HistoryMessage) {
         Rc::make_mut(&mut self.history).push(message);
     }
 }

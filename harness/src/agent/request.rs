@@ -10,34 +10,44 @@ use strum::Display;
 
 use super::{
     AnswerFormat, PhaseName,
-    history::{Message, MessageHistory},
+    history::{HistoryMessage, MessageHistory},
 };
 use crate::{evidence::Tool, sha256_hex};
 
 /// What a request is for.
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
 pub enum RequestKind {
+    // Recordings hold these words, as part of what a request showed.
     /// The first of a phase.
+    #[strum(serialize = "explore")]
     Explore,
     /// The first and only of a phase without tools.
+    #[strum(serialize = "direct")]
     Direct,
     /// Insists on a tool call.
+    #[strum(serialize = "nudge")]
     Nudge,
     /// Offers a turn to make up for missing evidence.
+    #[strum(serialize = "recovery")]
     Recovery,
     /// Offers the patches of the listed files.
+    #[strum(serialize = "inventory")]
     Inventory,
     /// Offers the next parts of patches that were cut.
+    #[strum(serialize = "continuation")]
     Continuation,
     /// Offers a second turn of exploration.
+    #[strum(serialize = "targeted")]
     Targeted,
     /// Offers a second turn, with no instruction.
+    #[strum(serialize = "free")]
     Free,
     /// Asks for the answer.
+    #[strum(serialize = "finalize")]
     Finalize,
     /// Asks for it again.
+    #[strum(serialize = "repair")]
     Repair,
 }
 
@@ -119,7 +129,7 @@ impl Request {
         let first = if self.attempt == 1 { self.sent_before } else { self.history.messages.len() };
         for message in &self.history.messages[first..] {
             // The model's own words are in the response before this request.
-            if !matches!(message, Message::Assistant { .. }) {
+            if !matches!(message, HistoryMessage::Assistant { .. }) {
                 let _ = writeln!(text, "[{}]\n{}", message.label(), message.content());
             }
         }

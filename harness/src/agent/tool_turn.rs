@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::{
     Event, Failure, Handling, Signature, Stop, ToolCall, TurnRule,
-    history::{CallWithId, Message},
+    history::{CallWithId, HistoryMessage},
     phase::Conversation,
     response::Reply,
 };
@@ -53,7 +53,7 @@ impl Conversation<'_> {
         self.state.seen.extend(calls.iter().map(|each| each.call.signature.clone()));
         let text = completion.text;
         let reasoning = completion.reasoning;
-        self.say(Message::Assistant { text, calls: calls.clone(), reasoning });
+        self.say(HistoryMessage::Assistant { text, calls: calls.clone(), reasoning });
 
         let mut turn = ToolTurn { first: self.state.executed.len(), ..ToolTurn::default() };
         let slots = if turn_number == 1 && !self.state.is_recovering { 4 } else { 2 };
@@ -64,7 +64,7 @@ impl Conversation<'_> {
             turn.has_trouble |=
                 matches!(result.status, ToolStatus::Truncated | ToolStatus::InvalidArguments);
             self.port.tell(Event::Called(call, handling)).await;
-            self.say(Message::Tool { id, result });
+            self.say(HistoryMessage::Tool { id, result });
         }
         self.toolbox.number_handles();
         Ok(self.next_turn(&turn)?)

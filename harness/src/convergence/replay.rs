@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
-use super::{Decision, EscalationReason, Measure, Progress};
+use super::{Decision, EscalationReason, LoopState, Measure};
 use crate::policy::ConvergencePolicy;
 
 /// How a recorded loop ends under a policy.
@@ -26,7 +26,7 @@ pub enum LoopOutcome {
 
 /// One way that a loop can end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
-pub struct Ending {
+pub struct PossibleEnding {
     /// Converged, escalated or open.
     pub outcome: LoopOutcome,
     /// Why it escalates.
@@ -35,7 +35,7 @@ pub struct Ending {
     pub round: u32,
 }
 
-impl Ending {
+impl PossibleEnding {
     /// The ending that `decision` makes of submission `round`, if it ends the loop.
     pub fn of(decision: Decision, round: u32) -> Option<Self> {
         let (outcome, reason) = match decision {
@@ -49,7 +49,7 @@ impl Ending {
 
 /// The endings that the recording allows. There is exactly one when every measure is known.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct LoopResult(Vec<Ending>);
+pub struct LoopResult(Vec<PossibleEnding>);
 
 impl LoopResult {
     /// The outcome that all endings share, or `Undetermined`.
@@ -69,7 +69,7 @@ impl LoopResult {
 
     /// Endings that remain possible, by round. Every outcome is there with its first round, and
     /// so is the last round of all.
-    pub fn endings(&self) -> &[Ending] {
+    pub fn endings(&self) -> &[PossibleEnding] {
         &self.0
     }
 }
@@ -79,24 +79,27 @@ pub fn replay(
     measures: impl IntoIterator<Item = Measure>,
     policy: &ConvergencePolicy,
 ) -> LoopResult {
-    let (mut measures, mut progress) = (measures.into_iter().peekable(), Progress::default());
+    let mut measures = measures.into_iter().peekable();
+    let mut state = LoopState::default();
     while let Some(Measure::Exact(value)) = measures.next_if(|measure| measure.exact().is_some()) {
-        if let Some(ending) = Ending::of(progress.submit(value, policy), progress.submissions()) {
+        if let Some(ending) = PossibleEnding::of(state.submit(value, policy), state.submissions()) {
             return LoopResult(vec![ending]);
         }
     }
 
     // From the first unknown measure on, the loop may be in any of several states.
-    let (mut going, mut next) = (vec![progress], Vec::new());
-    let (mut endings, mut round) = (Vec::new(), progress.submissions());
+    let mut going = vec![state];
+    let mut next = Vec::new();
+    let mut endings = Vec::new();
+    let mut round = state.submissions();
     for measure in measures {
         round += 1;
-        for progress in going.drain(..) {
-            for value in values_to_try(&measure, &progress) {
-                let mut progress = progress;
-                match Ending::of(progress.submit(value, policy), round) {
+        for state in going.drain(..) {
+            for value in values_to_try(&measure, &state) {
+                let mut state = state;
+                match PossibleEnding::of(state.submit(value, policy), round) {
                     Some(ending) => endings.push(ending),
-                    None => next.push(progress),
+                    None => next.push(state),
                 }
             }
         }
@@ -106,7 +109,7 @@ pub fn replay(
         }
     }
     if !going.is_empty() {
-        endings.push(Ending { outcome: LoopOutcome::Open, reason: None, round });
+        endings.push(PossibleEnding { outcome: LoopOutcome::Open, reason: None, round });
     }
     endings.sort_unstable_by_key(|&ending| (ending.round, ending));
     endings.dedup();
@@ -115,7 +118,7 @@ pub fn replay(
 
 /// The rule only compares a measure with zero and with the one to beat. So the ends of the range
 /// and the two values around that comparison stand for all the others.
-fn values_to_try(measure: &Measure, progress: &Progress) -> impl Iterator<Item = u64> + use<> {
+fn values_to_try(measure: &Measure, state: &LoopState) -> impl Iterator<Item = u64> + use<> {
     let values = match measure {
         Measure::Exact(value) => [Some(*value), None, None, None, None],
         Measure::Unknown { may_be_clean, blocking } => {
@@ -124,8 +127,8 @@ fn values_to_try(measure: &Measure, progress: &Progress) -> impl Iterator<Item =
                 may_be_clean.then_some(0),
                 Some(*blocking.start()),
                 Some(*blocking.end()),
-                possible(progress.to_beat()),
-                possible(progress.to_beat().map(|to_beat| to_beat - 1)),
+                possible(state.to_beat()),
+                possible(state.to_beat().map(|to_beat| to_beat - 1)),
             ]
         }
     };
@@ -135,8 +138,8 @@ fn values_to_try(measure: &Measure, progress: &Progress) -> impl Iterator<Item =
 /// A shorter run and a higher measure to beat can only make a loop last longer, and the reverse
 /// can only make it stall sooner. Keeping just the states that no other outdoes in one of those
 /// directions bounds the work and loses no outcome.
-fn keep_extremes(states: &mut Vec<Progress>, kept: &mut Vec<Progress>) {
-    let to_beat = |state: &Progress| state.to_beat().map_or(i128::MAX, i128::from);
+fn keep_extremes(states: &mut Vec<LoopState>, kept: &mut Vec<LoopState>) {
+    let to_beat = |state: &LoopState| state.to_beat().map_or(i128::MAX, i128::from);
     for direction in [1, -1] {
         states.sort_unstable_by_key(|s| {
             (s.clean_streak(), direction * i128::from(s.run()), -direction * to_beat(s))

@@ -1,34 +1,24 @@
 //! What was recorded of one round, and what that says about its measure.
 
-use std::{collections::BTreeMap, ops::RangeInclusive};
+use std::ops::RangeInclusive;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use super::{Priority, SeverityWord};
-use crate::policy::{ConvergencePolicy, SeverityMap};
+use crate::{
+    finding::{GradeCounts, Priority},
+    policy::{ConvergencePolicy, SeverityMap},
+};
 
-/// What was recorded of one round.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+/// As much of a review as the convergence rule reads.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Round {
-    /// The findings, counted by grade.
-    Findings {
-        /// Those graded P0 to P3.
-        priorities: [u32; 4],
-        /// Those graded in words, or not at all.
-        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-        words: BTreeMap<SeverityWord, u32>,
-    },
+    /// The findings of a complete review.
+    Findings(GradeCounts),
     /// The findings of a review that left something undecided. They can block, but if none does,
     /// nothing is known: such a round is never clean.
-    Unsettled {
-        /// Those graded P0 to P3.
-        priorities: [u32; 4],
-        /// Those graded in words, or not at all.
-        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-        words: BTreeMap<SeverityWord, u32>,
-    },
+    Unsettled(GradeCounts),
     /// Only the verdict "patch is correct", which counts as clean.
     Accepted,
     /// Only another verdict, which counts as blocking by an unknown amount.
@@ -39,7 +29,7 @@ pub enum Round {
 
 /// A round's findings by priority.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Counts {
+pub struct PriorityCounts {
     /// Findings of each priority, P0 first.
     pub priorities: [u32; 4],
     /// Findings that have none.
@@ -62,15 +52,7 @@ pub enum Measure {
 
 impl From<[u32; 4]> for Round {
     fn from(priorities: [u32; 4]) -> Self {
-        Self::Findings { priorities, words: BTreeMap::new() }
-    }
-}
-
-impl FromIterator<SeverityWord> for Round {
-    fn from_iter<I: IntoIterator<Item = SeverityWord>>(grades: I) -> Self {
-        let mut words = BTreeMap::new();
-        grades.into_iter().for_each(|word| *words.entry(word).or_default() += 1);
-        Self::Findings { priorities: [0; 4], words }
+        Self::Findings(priorities.into())
     }
 }
 
@@ -79,25 +61,22 @@ impl Round {
     #[must_use]
     pub fn unsettled(self) -> Self {
         match self {
-            Self::Findings { priorities, words } => Self::Unsettled { priorities, words },
+            Self::Findings(grades) => Self::Unsettled(grades),
             other => other,
         }
     }
 
     /// Whether nothing is known about the round under `policy`.
     pub fn is_unreadable(&self, policy: &ConvergencePolicy, severity: &SeverityMap) -> bool {
-        matches!(self, Self::Unreadable | Self::Unsettled { .. })
+        matches!(self, Self::Unreadable | Self::Unsettled(_))
             && self.measure(policy, severity).may_be_clean()
     }
 
     /// The findings by priority, if they were recorded.
-    pub fn counts(&self, severity: &SeverityMap) -> Option<Counts> {
-        let (Self::Findings { priorities, words } | Self::Unsettled { priorities, words }) = self
-        else {
-            return None;
-        };
-        let mut counts = Counts { priorities: *priorities, unrated: 0 };
-        for (&word, &count) in words {
+    pub fn counts(&self, severity: &SeverityMap) -> Option<PriorityCounts> {
+        let (Self::Findings(grades) | Self::Unsettled(grades)) = self else { return None };
+        let mut counts = PriorityCounts { priorities: grades.priorities, unrated: 0 };
+        for (&word, &count) in &grades.words {
             let total = match severity.priority(word) {
                 Some(priority) => &mut counts.priorities[priority.index()],
                 None => &mut counts.unrated,
@@ -114,13 +93,11 @@ impl Round {
             blocking: policy.blocking_weights().min().unwrap_or(1)..=u64::MAX,
         };
         match self {
-            Self::Findings { .. } => self.counts(severity).unwrap_or_default().measure(policy),
-            Self::Unsettled { .. } => {
-                match self.counts(severity).unwrap_or_default().measure(policy) {
-                    measure if measure.may_be_clean() => unbounded(true),
-                    measure => measure,
-                }
-            }
+            Self::Findings(_) => self.counts(severity).unwrap_or_default().measure(policy),
+            Self::Unsettled(_) => match self.counts(severity).unwrap_or_default().measure(policy) {
+                measure if measure.may_be_clean() => unbounded(true),
+                measure => measure,
+            },
             Self::Accepted => Measure::Exact(0),
             Self::Rejected => unbounded(false),
             Self::Unreadable => unbounded(true),
@@ -128,7 +105,7 @@ impl Round {
     }
 }
 
-impl Counts {
+impl PriorityCounts {
     /// What is known of the blocking measure. An unrated finding may have any priority.
     pub fn measure(&self, policy: &ConvergencePolicy) -> Measure {
         let rated = policy.blocking_measure(self.priorities);

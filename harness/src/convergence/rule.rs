@@ -31,14 +31,14 @@ pub enum Decision {
 
 /// All that the rule remembers of a loop. The default is a loop with no submission.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Progress {
+pub struct LoopState {
     submissions: u32,
     clean_streak: u32,
     run: u32,
     to_beat: Option<u64>,
 }
 
-impl Progress {
+impl LoopState {
     /// Adds a submission with this blocking measure and decides it.
     pub fn submit(&mut self, measure: u64, policy: &ConvergencePolicy) -> Decision {
         self.observe(measure, policy.stall_rule);
@@ -69,7 +69,7 @@ impl Progress {
             Decision::Record
         } else if self.submissions > policy.max_rounds {
             Decision::Escalate(EscalationReason::RoundBound)
-        } else if self.run >= policy.stall_window.max(2) {
+        } else if self.run >= policy.effective_stall_window() {
             Decision::Escalate(EscalationReason::Stall)
         } else {
             Decision::Record

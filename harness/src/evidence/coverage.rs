@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Ranges, ToolStatus, Tracker};
-use crate::finding::{Finding, Side};
+use crate::finding::{ProposedFinding, Side};
 
 /// What a phase has read.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -109,7 +109,7 @@ pub enum PatchScopeKind {
 
 impl PatchScope {
     /// Whether this scope is known to show the finding's line.
-    pub fn anchors(&self, finding: &Finding) -> bool {
+    pub fn anchors(&self, finding: &ProposedFinding) -> bool {
         self.path == finding.path
             && match self.kind {
                 PatchScopeKind::CompletePatch => true,

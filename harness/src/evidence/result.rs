@@ -79,7 +79,7 @@ impl ToolResult {
     pub(crate) fn message(&self, content: &str) -> String {
         #[derive(Serialize)]
         #[serde(rename_all = "camelCase")]
-        struct Message<'a> {
+        struct ResultForModel<'a> {
             ok: bool,
             status: ToolStatus,
             retryable: bool,
@@ -91,7 +91,7 @@ impl ToolResult {
             suggested_action: Option<&'a str>,
             result: &'a str,
         }
-        let message = Message {
+        let message = ResultForModel {
             ok: self.status == ToolStatus::Ok,
             status: self.status,
             retryable: self.retryable,

@@ -5,9 +5,8 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::Fingerprint;
 use crate::{
-    finding::{Severity, Side},
+    finding::{Fingerprint, Severity, Side},
     verification::Candidate,
 };
 
@@ -20,20 +19,20 @@ pub struct Ledger {
     /// The head of the latest review.
     pub last_head_sha: Option<String>,
     /// The findings, open ones first.
-    pub findings: Vec<Entry>,
+    pub findings: Vec<LedgerEntry>,
 }
 
 /// One finding's history.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Entry {
+pub struct LedgerEntry {
     /// What makes it the same finding.
     pub fingerprint: Fingerprint,
     /// How it was last reported.
     #[serde(flatten)]
-    pub finding: Published,
+    pub finding: PublishedFinding,
     /// Whether it is still open.
-    pub status: Status,
+    pub status: LedgerStatus,
     /// The head that first had it.
     pub first_seen_head_sha: String,
     /// The head that last had it.
@@ -45,7 +44,7 @@ pub struct Entry {
 
 /// What the ledger keeps of a finding.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Published {
+pub struct PublishedFinding {
     pub path: String,
     pub line: u64,
     pub side: Side,
@@ -56,7 +55,7 @@ pub struct Published {
 /// Whether a finding still counts. Only a person closes one: absence from a review does not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Status {
+pub enum LedgerStatus {
     Open,
     Resolved,
 }
@@ -74,26 +73,26 @@ pub struct Thread {
     pub title: String,
 }
 
-impl Published {
+impl PublishedFinding {
     /// The name that it keeps from head to head.
     pub fn fingerprint(&self) -> Fingerprint {
         Fingerprint::of(&self.path, &self.title)
     }
 }
 
-impl From<&Candidate> for Published {
+impl From<&Candidate> for PublishedFinding {
     fn from(&Candidate { ref path, line, side, severity, ref title, .. }: &Candidate) -> Self {
         Self { path: path.clone(), line, side, severity, title: title.clone() }
     }
 }
 
-type Entries = BTreeMap<Fingerprint, Entry>;
+type Entries = BTreeMap<Fingerprint, LedgerEntry>;
 
 impl Ledger {
     /// The findings that are open before a new review. Publishing one of them again is a repeat.
-    pub fn outstanding(&self, threads: &[Thread]) -> Vec<Entry> {
+    pub fn outstanding(&self, threads: &[Thread]) -> Vec<LedgerEntry> {
         let mut entries = self.entries();
-        entries.retain(|_, entry| entry.status == Status::Open);
+        entries.retain(|_, entry| entry.status == LedgerStatus::Open);
         for thread in threads {
             match thread.resolved {
                 true => drop(entries.remove(&thread.fingerprint)),
@@ -109,13 +108,14 @@ impl Ledger {
         &self,
         head: &str,
         threads: &[Thread],
-        published: impl IntoIterator<Item = Published>,
+        published: impl IntoIterator<Item = PublishedFinding>,
     ) -> Self {
         let mut entries = self.entries();
         threads.iter().for_each(|thread| self.apply(thread, &mut entries, head));
         for finding in published {
             let entry = entry(&mut entries, finding.fingerprint(), &finding, head);
-            (entry.finding, entry.status) = (finding, Status::Open);
+            entry.finding = finding;
+            entry.status = LedgerStatus::Open;
             head.clone_into(&mut entry.last_seen_head_sha);
         }
         Self { last_head_sha: Some(head.into()), findings: worst(entries) }
@@ -128,11 +128,11 @@ impl Ledger {
     fn apply(&self, thread: &Thread, entries: &mut Entries, fallback_head: &str) {
         let Thread { thread_id, fingerprint, resolved, path, line, severity, title } =
             thread.clone();
-        let finding = Published { path, line, side: Side::Right, severity, title };
+        let finding = PublishedFinding { path, line, side: Side::Right, severity, title };
         let head = self.last_head_sha.as_deref().unwrap_or(fallback_head);
         let entry = entry(entries, fingerprint, &finding, head);
-        entry.finding = Published { side: entry.finding.side, ..finding };
-        entry.status = if resolved { Status::Resolved } else { Status::Open };
+        entry.finding = PublishedFinding { side: entry.finding.side, ..finding };
+        entry.status = if resolved { LedgerStatus::Resolved } else { LedgerStatus::Open };
         entry.thread_id = Some(thread_id);
     }
 }
@@ -141,21 +141,21 @@ impl Ledger {
 fn entry<'a>(
     entries: &'a mut Entries,
     fingerprint: Fingerprint,
-    finding: &Published,
+    finding: &PublishedFinding,
     head: &str,
-) -> &'a mut Entry {
-    entries.entry(fingerprint).or_insert_with(|| Entry {
+) -> &'a mut LedgerEntry {
+    entries.entry(fingerprint).or_insert_with(|| LedgerEntry {
         fingerprint,
         finding: finding.clone(),
-        status: Status::Open,
+        status: LedgerStatus::Open,
         first_seen_head_sha: head.into(),
         last_seen_head_sha: head.into(),
         thread_id: None,
     })
 }
 
-fn worst(entries: Entries) -> Vec<Entry> {
-    let rank = |Entry { status, finding, .. }: &Entry| {
+fn worst(entries: Entries) -> Vec<LedgerEntry> {
+    let rank = |LedgerEntry { status, finding, .. }: &LedgerEntry| {
         (*status, finding.severity, finding.path.clone(), finding.title.clone())
     };
     entries.into_values().sorted_by_cached_key(rank).take(MOST_ENTRIES).collect()

@@ -1,7 +1,5 @@
 //! Findings across the successive heads of one pull request.
 
 mod entries;
-mod fingerprint;
 
-pub use entries::{Entry, Ledger, Published, Status, Thread};
-pub use fingerprint::Fingerprint;
+pub use entries::{Ledger, LedgerEntry, LedgerStatus, PublishedFinding, Thread};

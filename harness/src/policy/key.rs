@@ -2,14 +2,11 @@
 
 use std::{fmt, str::FromStr};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use strum::VariantArray;
 
 use super::{Policy, SettingError};
-use crate::{
-    convergence::{Priority, SeverityWord},
-    finding::Severity,
-};
+use crate::finding::{Priority, Severity, SeverityWord};
 
 /// One setting of a [`Policy`], such as `convergence.stall_window`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -47,7 +44,7 @@ pub enum Key {
     Severity(SeverityWord),
 }
 
-const PLAIN: [(Key, &str); 28] = [
+const PLAIN: &[(Key, &str)] = &[
     (Key::MinConfidence, "verification.min_confidence"),
     (Key::MaxFindings, "verification.max_findings"),
     (Key::RequestChangesOn, "verification.request_changes_on"),
@@ -89,23 +86,76 @@ impl Key {
 
     /// Whether the key is in the table `section`, such as `"convergence"`.
     pub fn is_in(self, section: &str) -> bool {
-        self.to_string().split('.').next() == Some(section)
+        self.table() == section
     }
 
-    /// Whether the key is one of a policy's [`ConversationPolicy`](super::ConversationPolicy).
+    fn table(self) -> &'static str {
+        let name = match self {
+            Self::MinConfidenceFor(_) => "verification",
+            Self::Weight(_) => "convergence",
+            Self::Severity(_) => "severity",
+            _ => self.plain_name().unwrap_or_default(),
+        };
+        name.split_once('.').map_or(name, |(table, _)| table)
+    }
+
+    fn plain_name(self) -> Option<&'static str> {
+        PLAIN.iter().find(|&&(key, _)| key == self).map(|&(_, name)| name)
+    }
+
+    /// Whether a model can notice the key, because it can change what the model is asked.
     pub fn can_change_a_conversation(self) -> bool {
-        self == Self::Strict || ["budget", "agent", "review"].iter().any(|table| self.is_in(table))
+        self == Self::Strict || matches!(self.table(), "budget" | "agent" | "review")
+    }
+
+    /// Whether two policies have different values for this key.
+    pub fn differs(self, one: &Policy, other: &Policy) -> bool {
+        match self {
+            // This is asked for every case, and copying all the patterns would show in the time.
+            Self::Ignore => one.review.ignore != other.review.ignore,
+            _ => self.value_in(one) != self.value_in(other),
+        }
     }
 
     /// This key's value in `policy`, or null if it is unset.
     pub fn value_in(self, policy: &Policy) -> Value {
+        let Policy { verification, convergence, budget, agent, review, severity } = policy;
         match self {
-            Self::Weight(priority) => policy.convergence.weights[priority.index()].into(),
-            Self::Severity(word) => policy.severity.priority(word).map(|p| p.to_string()).into(),
-            _ => {
-                let tree = serde_json::to_value(policy).unwrap_or_default();
-                self.to_string().split('.').fold(&tree, |tree, name| &tree[name]).clone()
+            Self::MinConfidence => json!(verification.min_confidence),
+            Self::MaxFindings => json!(verification.max_findings),
+            Self::RequestChangesOn => json!(verification.request_changes_on.to_string()),
+            Self::MinConfidenceFor(severity) => {
+                json!(verification.min_confidence_by_severity.get(&severity))
             }
+            Self::IncompleteEvidenceMinConfidence => {
+                json!(verification.incomplete_evidence_min_confidence)
+            }
+            Self::Strict => json!(verification.strict),
+            Self::MaxRounds => json!(convergence.max_rounds),
+            Self::StallWindow => json!(convergence.stall_window),
+            Self::Weights => json!(convergence.weights),
+            Self::Weight(priority) => json!(convergence.weights[priority.index()]),
+            Self::Blocking => convergence.blocking.iter().map(|it| it.to_string()).collect(),
+            Self::StallRule => json!(convergence.stall_rule.to_string()),
+            Self::CleanRounds => json!(convergence.clean_rounds),
+            Self::MaxModelRequests => json!(budget.max_model_requests),
+            Self::MaxInputTokens => json!(budget.max_input_tokens),
+            Self::MaxOutputTokens => json!(budget.max_output_tokens),
+            Self::MaxCostUsd => json!(budget.max_cost_usd),
+            Self::MaxWallTimeMs => json!(budget.max_wall_time_ms),
+            Self::RequestTimeoutMs => json!(budget.request_timeout_ms),
+            Self::InputPrice => json!(budget.usd_per_million_input_tokens),
+            Self::OutputPrice => json!(budget.usd_per_million_output_tokens),
+            Self::MaxExplorationTurns => json!(agent.max_exploration_turns),
+            Self::RequireInitialToolCall => json!(agent.require_initial_tool_call),
+            Self::MaxRequestOutputTokens => json!(agent.max_request_output_tokens),
+            Self::MaxRepairs => json!(agent.max_repairs),
+            Self::RiskLanes => json!(review.risk_lanes),
+            Self::Rescue => json!(review.rescue),
+            Self::DirectDiscovery => json!(review.direct_discovery),
+            Self::ClusterSize => json!(review.cluster_size),
+            Self::Ignore => json!(review.ignore),
+            Self::Severity(word) => json!(severity.priority(word).map(|it| it.to_string())),
         }
     }
 }
@@ -116,7 +166,7 @@ impl fmt::Display for Key {
             Self::MinConfidenceFor(s) => write!(f, "verification.min_confidence_by_severity.{s}"),
             Self::Weight(priority) => write!(f, "convergence.weights.{priority}"),
             Self::Severity(word) => write!(f, "severity.{word}"),
-            _ => f.write_str(PLAIN.iter().find(|(key, _)| key == self).ok_or(fmt::Error)?.1),
+            _ => f.write_str(self.plain_name().ok_or(fmt::Error)?),
         }
     }
 }

@@ -5,8 +5,11 @@ mod key;
 mod sections;
 mod setting;
 
+use std::sync::LazyLock;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 pub use ignored_paths::{IgnoredPaths, PathMatcher};
 pub use key::Key;
@@ -16,10 +19,8 @@ pub use sections::{
 };
 pub use setting::{Setting, SettingError, Settings};
 
-use crate::sha256_hex;
-
-/// Keys that came after the first fingerprints were stored.
-const LATER_KEYS: [Key; 4] = [Key::Strict, Key::InputPrice, Key::OutputPrice, Key::Ignore];
+static NOTICED_KEYS: LazyLock<Vec<Key>> =
+    LazyLock::new(|| Key::all().filter(|key| key.can_change_a_conversation()).collect());
 
 /// A complete policy. The default has the numbers of Gaston and Boatstack, and is strict.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -39,16 +40,6 @@ pub struct Policy {
     pub severity: SeverityMap,
 }
 
-/// The settings that can change what a model is asked. A recording is run again for these, and
-/// answers for any other from the one run.
-#[derive(Debug, PartialEq)]
-pub struct ConversationPolicy<'a> {
-    strict: bool,
-    budget: &'a BudgetPolicy,
-    agent: &'a AgentPolicy,
-    review: &'a ReviewPolicy,
-}
-
 impl Policy {
     /// This policy with `settings` applied in order.
     #[must_use]
@@ -57,23 +48,14 @@ impl Policy {
         self
     }
 
-    /// The part that a model could notice.
-    pub fn conversation(&self) -> ConversationPolicy<'_> {
-        let Self { verification, budget, agent, review, .. } = self;
-        ConversationPolicy { strict: verification.strict, budget, agent, review }
+    /// The values of the keys that [a model can notice](Key::can_change_a_conversation). Policies
+    /// that agree on them ask a model the same, so one run of a recording answers for all of them.
+    pub fn conversation(&self) -> Vec<Value> {
+        NOTICED_KEYS.iter().map(|key| key.value_in(self)).collect()
     }
 
-    /// A short hash of the settings, for inputs that were recorded under `recorded`.
-    ///
-    /// A later key counts only where it differs from the inputs' own value, so that a stored
-    /// fingerprint stays true of unchanged inputs and settings.
-    pub fn fingerprint(&self, recorded: &Self) -> String {
-        let mut json = serde_json::to_string(self).expect("a policy is plain data");
-        for key in LATER_KEYS {
-            let full_name = key.to_string();
-            let name = full_name.rsplit('.').next().unwrap_or_default();
-            json = json.replacen(&format!(r#","{name}":{}"#, key.value_in(recorded)), "", 1);
-        }
-        sha256_hex(json)[..16].to_owned()
+    /// Whether a model could tell the two policies apart.
+    pub fn differs_in_conversation(&self, other: &Self) -> bool {
+        NOTICED_KEYS.iter().any(|key| key.differs(self, other))
     }
 }

@@ -7,10 +7,7 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantArray};
 
 use super::IgnoredPaths;
-use crate::{
-    convergence::{Priority, PrioritySet, SeverityWord},
-    finding::{Confidence, Severity},
-};
+use crate::finding::{Confidence, Priority, PrioritySet, Severity, SeverityWord};
 
 /// Which confirmed findings are published.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
@@ -58,13 +55,16 @@ impl VerificationPolicy {
 #[derive(Clone, Copy, Debug, Display, EnumString, VariantArray, PartialEq, Eq, Hash)]
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+#[strum(ascii_case_insensitive)]
 pub enum RequestChangesOn {
     /// Blockers only.
+    #[strum(serialize = "blocker")]
     Blocker,
     /// High and above.
+    #[strum(serialize = "high")]
     High,
     /// Never.
+    #[strum(serialize = "off")]
     Off,
 }
 
@@ -113,15 +113,27 @@ impl Default for ConvergencePolicy {
     }
 }
 
+impl ConvergencePolicy {
+    /// The shortest run that can stall, since a run's first submission made progress.
+    pub const SHORTEST_STALL: u32 = 2;
+
+    /// The length of the run that escalates. A window of 1 acts as one of 2.
+    pub fn effective_stall_window(&self) -> u32 {
+        self.stall_window.max(Self::SHORTEST_STALL)
+    }
+}
+
 /// What a submission must beat to count as progress.
 #[derive(Clone, Copy, Debug, Display, EnumString, VariantArray, PartialEq, Eq, Hash)]
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+#[strum(ascii_case_insensitive)]
 pub enum StallRule {
     /// The submission before it.
+    #[strum(serialize = "previous")]
     Previous,
     /// The best one so far that was not clean, which catches oscillation.
+    #[strum(serialize = "best")]
     Best,
 }
 
@@ -229,10 +241,21 @@ impl SeverityMap {
         self.0.get(&word).copied().or(word.usual_priority())
     }
 
+    /// The words whose priority is not their usual one.
+    pub fn overrides(&self) -> impl Iterator<Item = (SeverityWord, Priority)> {
+        self.0.iter().map(|(&word, &priority)| (word, priority))
+    }
+
     pub(super) fn set(&mut self, word: SeverityWord, priority: Option<Priority>) {
         match priority.filter(|_| priority != word.usual_priority()) {
             Some(priority) => self.0.insert(word, priority),
             None => self.0.remove(&word),
         };
+    }
+}
+
+impl FromIterator<(SeverityWord, Priority)> for SeverityMap {
+    fn from_iter<I: IntoIterator<Item = (SeverityWord, Priority)>>(overrides: I) -> Self {
+        Self(overrides.into_iter().collect())
     }
 }

@@ -10,8 +10,7 @@ use strum::VariantArray;
 
 use super::{IgnoredPaths, Key, Policy};
 use crate::{
-    convergence::{Priority, PrioritySet},
-    finding::Confidence,
+    finding::{Confidence, Priority, PrioritySet},
     number::{MAX_SAFE_INTEGER, integer},
 };
 
@@ -38,7 +37,8 @@ pub struct Setting {
 impl Setting {
     /// Checks `value`. Null or `"unset"` clears a key that is optional.
     pub fn new(key: Key, value: impl Into<Value>) -> Result<Self, SettingError> {
-        let (value, mut scratch) = (value.into(), Policy::default());
+        let value = value.into();
+        let mut scratch = Policy::default();
         let checked = assign(&mut scratch, key, &value).and_then(|()| match key {
             // Compiling is too slow for `assign`, which runs again for every case.
             Key::Ignore => (scratch.review.ignore.matcher().map(drop))
@@ -103,10 +103,14 @@ impl fmt::Display for Setting {
 pub struct Settings(pub Vec<Setting>);
 
 impl Settings {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// The settings that turn `base` into `policy`.
     pub fn between(base: &Policy, policy: &Policy) -> Self {
         let keys = Key::all().filter(|key| !matches!(key, Key::Weight(_)));
-        let changed = keys.filter(|key| key.value_in(base) != key.value_in(policy));
+        let changed = keys.filter(|key| key.differs(base, policy));
         Self(changed.map(|key| Setting { key, value: key.value_in(policy) }).collect())
     }
 }
@@ -198,7 +202,8 @@ fn whole<T>(value: &Value, range: RangeInclusive<T>) -> Result<T, String>
 where
     T: Copy + Into<u64> + TryFrom<u64>,
 {
-    let (least, most) = ((*range.start()).into(), (*range.end()).into());
+    let least = (*range.start()).into();
+    let most = (*range.end()).into();
     let number = integer(value).and_then(|n| u64::try_from(n).ok());
     number.filter(|n| (least..=most).contains(n)).and_then(|n| n.try_into().ok()).ok_or_else(|| {
         let nearest = value.as_f64().map(|n| (n.round() as u64).clamp(least, most));
@@ -278,23 +283,12 @@ mod tests {
     }
 
     #[test]
-    fn a_later_key_changes_the_fingerprint_only_where_it_overrides_the_inputs() {
-        const OF_0_1_0: &str = "6abebea6dbe984a8";
-        let strict = Policy::default();
-        let lenient = Policy::default().with([&Setting::lenient()]);
-        assert_eq!([strict.fingerprint(&strict), lenient.fingerprint(&lenient)], [OF_0_1_0; 2]);
-        assert_ne!(strict.fingerprint(&lenient), OF_0_1_0);
-        assert_ne!(lenient.fingerprint(&strict), OF_0_1_0);
-    }
-
-    #[test]
-    fn the_fingerprint_follows_values_and_not_their_spelling() {
+    fn a_policy_follows_values_and_not_their_spelling() {
         let with = |table| Policy::default().with(&Setting::flatten("", table).unwrap());
         let same = with(json!({"convergence": {"blocking": ["p1", "P0"]}, "severity.high": "P1"}));
-        let fingerprint = |policy: &Policy| policy.fingerprint(&Policy::default());
-        assert_eq!(fingerprint(&same), fingerprint(&Policy::default()));
+        assert_eq!(same, Policy::default());
         let other = with(json!({"convergence.weights": {"P1": 99}}));
-        assert_ne!(fingerprint(&other), fingerprint(&Policy::default()));
+        assert_ne!(other, Policy::default());
         assert_eq!(Policy::default().with(&Settings::between(&Policy::default(), &other)), other);
     }
 }

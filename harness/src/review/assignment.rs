@@ -2,20 +2,15 @@
 
 use std::borrow::Cow;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
-use super::{Change, ChangedFile, Discovery};
+use super::{ChangeUnderReview, ChangedFile, Discovery};
 use crate::policy::{IgnoredPaths, Policy};
 
 /// What a review is given.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Assignment {
     /// What to review.
-    pub change: Change,
+    pub change: ChangeUnderReview,
     /// The candidates of an earlier run, in place of discovery.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub discovery: Option<Discovery>,
     /// Whether each request begins with the whole output ceiling, as the longest thinkers need.
     pub starts_at_ceiling: bool,
@@ -24,8 +19,7 @@ pub struct Assignment {
 }
 
 /// How a review asks its models. A recording replays only under the protocol that made it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Protocol {
     /// A long diff is cut to fit one prompt, and twelve findings of each phase are verified.
     /// Version 1 recordings name no protocol, and have this one.
@@ -38,7 +32,7 @@ pub enum Protocol {
 /// A change, divided by `review.ignore`.
 pub struct Selection<'a> {
     /// The change without its ignored files. Prompts and tools show only this.
-    pub change: Cow<'a, Change>,
+    pub change: Cow<'a, ChangeUnderReview>,
     /// The paths of the others.
     pub ignored: Vec<String>,
 }

@@ -3,8 +3,6 @@
 use std::cmp::Reverse;
 
 use itertools::Itertools;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use strum::Display;
 
 use crate::{
@@ -19,9 +17,8 @@ const MOST_FOLDERS: usize = 80;
 const MOST_GUIDANCE: usize = 48_000;
 
 /// The difference between two commits, and what its authors say about it.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
-pub struct Change {
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ChangeUnderReview {
     /// One line.
     pub title: String,
     /// The rest.
@@ -35,38 +32,37 @@ pub struct Change {
 }
 
 /// One file of a change.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct ChangedFile {
     /// Its path, or its last path if it is removed.
     pub path: String,
     /// Its path before a rename.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub previous_path: Option<String>,
     /// What happened to it.
     pub status: FileStatus,
     /// Its kind or permissions, where the change sets them to something that its hunks do not show.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub new_mode: Option<FileMode>,
     /// Its hunks, without file headers. `None` if they cannot be shown, as for a binary file.
     pub patch: Option<String>,
 }
 
 /// What a change does to a file.
-#[derive(Clone, Copy, Debug, Default, Display, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
+#[derive(Clone, Copy, Debug, Default, Display, PartialEq, Eq)]
 pub enum FileStatus {
+    // Recordings hold these words, as part of what a request showed.
+    #[strum(serialize = "added")]
     Added,
     #[default]
+    #[strum(serialize = "modified")]
     Modified,
+    #[strum(serialize = "removed")]
     Removed,
+    #[strum(serialize = "renamed")]
     Renamed,
 }
 
 /// What git says a file is, beyond its content.
-#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq)]
 pub enum FileMode {
     #[strum(to_string = "a file that is not executable")]
     Plain,
@@ -77,7 +73,7 @@ pub enum FileMode {
 }
 
 /// One file of instructions to reviewers.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Guidance {
     /// Where it is.
     pub path: String,
@@ -85,7 +81,7 @@ pub struct Guidance {
     pub text: String,
 }
 
-impl Change {
+impl ChangeUnderReview {
     /// Fills in the guidance. `read` must read the base commit, so a change cannot rewrite it.
     pub fn read_guidance<E>(
         &mut self,
@@ -192,7 +188,7 @@ mod tests {
             previous_path: Some("old/x.rs".into()),
             ..ChangedFile::default()
         };
-        let mut change = Change { files: vec![file], ..Change::default() };
+        let mut change = ChangeUnderReview { files: vec![file], ..ChangeUnderReview::default() };
         let read = |path: &str| match path {
             "AGENTS.md" => Ok::<_, ()>(None),
             "old/AGENTS.md" => Ok(Some("short".into())),

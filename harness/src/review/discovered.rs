@@ -3,30 +3,28 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{agent::PhaseName, evidence::Coverage, finding::Finding, verification::Unchecked};
+use crate::{
+    agent::PhaseName, evidence::Coverage, finding::ProposedFinding, verification::Unchecked,
+};
 
 /// What discovery and its lanes hand to the verifier.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Discovery {
     /// Each phase's candidates, in phase order.
-    pub candidates: Vec<Finding>,
+    pub candidates: Vec<ProposedFinding>,
     /// What the phases read, if that is known.
     pub coverage: Option<Coverage>,
     /// What they left unchecked, if that is known.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub unchecked: Option<Unchecked>,
     /// The changed files that `review.ignore` kept from them.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub ignored: Vec<String>,
     /// What each said of its own work.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub summaries: Vec<Summary>,
+    pub summaries: Vec<PhaseSummary>,
 }
 
 /// What a discovery phase said of its own work.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Summary {
+pub struct PhaseSummary {
     /// The phase.
     pub phase: PhaseName,
     /// The model's words.

@@ -3,8 +3,7 @@
 use std::fmt;
 
 use crate::{
-    convergence::Priority,
-    finding::Severity,
+    finding::{Priority, Severity},
     policy::Policy,
     verification::{
         Candidate, Judgement, Publication, PublicationReason, PublicationState, UnverifiedFinding,
@@ -14,7 +13,7 @@ use crate::{
 
 /// A reason not to take a review for clean.
 #[derive(Debug)]
-pub enum Doubt<'a> {
+pub enum ReviewDoubt<'a> {
     /// The verifier neither confirmed nor refuted this candidate.
     Undecided(&'a Candidate),
     /// It gave a verdict on something that is no candidate.
@@ -34,14 +33,14 @@ pub fn doubts<'a>(
     verified: &'a VerifiedReview,
     publication: &Publication,
     policy: &Policy,
-) -> Vec<Doubt<'a>> {
+) -> Vec<ReviewDoubt<'a>> {
     let is_undecided = |c: &&Candidate| c.reason.state() == Judgement::Insufficient;
     let mut doubts: Vec<_> =
-        verified.candidates.iter().filter(is_undecided).map(Doubt::Undecided).collect();
+        verified.candidates.iter().filter(is_undecided).map(ReviewDoubt::Undecided).collect();
     match publication.is_covered {
         Some(true) => {}
-        Some(false) => doubts.push(Doubt::InsufficientCoverage),
-        None => doubts.push(Doubt::UnknownCoverage),
+        Some(false) => doubts.push(ReviewDoubt::InsufficientCoverage),
+        None => doubts.push(ReviewDoubt::UnknownCoverage),
     }
     if !publication.is_strict {
         return doubts;
@@ -50,12 +49,12 @@ pub fn doubts<'a>(
     let would_block = |severity| policy.convergence.blocking.contains(priority(severity, policy));
     for (candidate, &reason) in verified.candidates.iter().zip(&publication.reasons) {
         if reason.state() == PublicationState::Withheld && would_block(candidate.severity) {
-            doubts.push(Doubt::Withheld(candidate, reason));
+            doubts.push(ReviewDoubt::Withheld(candidate, reason));
         }
     }
     let unverified = verified.unverified.iter().filter(|finding| would_block(finding.severity));
-    doubts.extend(unverified.map(Doubt::Unverified));
-    doubts.extend((verified.stray_verdicts > 0).then_some(Doubt::StrayVerdict));
+    doubts.extend(unverified.map(ReviewDoubt::Unverified));
+    doubts.extend((verified.stray_verdicts > 0).then_some(ReviewDoubt::StrayVerdict));
     doubts
 }
 
@@ -64,7 +63,7 @@ pub(super) fn priority(severity: Severity, policy: &Policy) -> Priority {
     policy.severity.priority(severity.into()).unwrap_or(Priority::P0)
 }
 
-impl fmt::Display for Doubt<'_> {
+impl fmt::Display for ReviewDoubt<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let named = |Candidate { severity, path, line, title, .. }: &Candidate| {
             format!("the {severity} finding at {path}:{line} ({title})")

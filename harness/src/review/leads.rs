@@ -5,7 +5,7 @@ use std::{cmp::Reverse, collections::HashMap, rc::Rc};
 use itertools::Itertools;
 use serde_json::json;
 
-use super::{Change, RunningReview, tools::matches_in};
+use super::{ChangeUnderReview, RunningReview, tools::matches_in};
 use crate::{
     agent::{PhaseName, ToolCall},
     evidence::Tool,
@@ -48,7 +48,7 @@ struct Relevance {
 }
 
 /// The identifiers that matter most in the changed lines, each with the first file it is in.
-fn touched_names(change: &Change) -> Vec<(&str, &str)> {
+fn touched_names(change: &ChangeUnderReview) -> Vec<(&str, &str)> {
     let declarers = DECLARERS.split(' ').collect_vec();
     let mut scores = HashMap::<&str, (Relevance, &str)>::new();
     for file in &change.files {
@@ -93,7 +93,7 @@ mod tests {
         let patch = "@@ -1 +1,2 @@\n-return once\n+pub fn settle(cart: Cart) {\n+return untold";
         let file =
             ChangedFile { path: "a.rs".into(), patch: Some(patch.into()), ..Default::default() };
-        let change = Change { files: vec![file], ..Change::default() };
+        let change = ChangeUnderReview { files: vec![file], ..ChangeUnderReview::default() };
         assert_eq!(touched_names(&change), [("settle", "a.rs"), ("Cart", "a.rs")]);
     }
 }

@@ -10,11 +10,11 @@ mod discovery;
 mod doubt;
 mod lanes;
 mod leads;
-mod loss;
 mod parts;
 mod prompts;
 mod rescue;
 mod route;
+mod shortfall;
 mod submission;
 pub mod tools;
 mod verifier;
@@ -22,13 +22,13 @@ mod verifier_state;
 
 pub use self::{
     assignment::{Assignment, Protocol, Selection},
-    change::{Change, ChangedFile, FileMode, FileStatus, Guidance},
-    discovered::{Discovery, Summary},
-    doubt::{Doubt, doubts},
+    change::{ChangeUnderReview, ChangedFile, FileMode, FileStatus, Guidance},
+    discovered::{Discovery, PhaseSummary},
+    doubt::{ReviewDoubt, doubts},
     lanes::{Lane, risk_lanes},
-    loss::Loss,
     prompts::fingerprint,
     rescue::Rescue,
+    shortfall::Shortfall,
     submission::{NoRound, submission},
     verifier_state::RescueAttempt,
 };
@@ -41,14 +41,14 @@ use crate::{
 };
 
 #[derive(Debug)]
-pub struct Ending {
+pub struct ReviewEnding {
     /// The review, or what stopped it. A review that is stopped publishes nothing.
     pub review: Result<Reviewed, Stop>,
     /// The candidates, if it got that far.
     pub discovery: Option<Discovery>,
     /// The changed files that `review.ignore` left out.
     pub ignored: Vec<String>,
-    pub losses: Vec<Loss>,
+    pub shortfalls: Vec<Shortfall>,
 }
 
 /// A review that ran to its end.
@@ -70,7 +70,7 @@ pub fn start<'a>(
     assignment: &'a Assignment,
     policy: &'a Policy,
     tools: &'static [Tool],
-) -> Machine<'a, Ending> {
+) -> Machine<'a, ReviewEnding> {
     Machine::new(policy, async move |port| {
         let Selection { change, ignored } = assignment.select(policy);
         let mut review = RunningReview {
@@ -80,7 +80,7 @@ pub fn start<'a>(
             ignored: &ignored,
             policy,
             tools,
-            losses: Vec::new(),
+            shortfalls: Vec::new(),
         };
         let discovery = match &assignment.discovery {
             Some(given) => Ok(review.reuse(given)),
@@ -90,7 +90,12 @@ pub fn start<'a>(
             Ok(discovery) => review.verify(discovery).await,
             Err(stop) => Err(stop),
         };
-        Ending { review: reviewed, discovery: discovery.ok(), losses: review.losses, ignored }
+        ReviewEnding {
+            review: reviewed,
+            discovery: discovery.ok(),
+            shortfalls: review.shortfalls,
+            ignored,
+        }
     })
 }
 
@@ -98,11 +103,11 @@ struct RunningReview<'a> {
     port: Port,
     assignment: &'a Assignment,
     /// The assignment's change without the ignored files, and their paths.
-    change: &'a Change,
+    change: &'a ChangeUnderReview,
     ignored: &'a [String],
     policy: &'a Policy,
     tools: &'static [Tool],
-    losses: Vec<Loss>,
+    shortfalls: Vec<Shortfall>,
 }
 
 impl RunningReview<'_> {

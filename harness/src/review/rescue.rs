@@ -5,14 +5,14 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 
 use super::{
-    Loss, RunningReview, prompts, route,
+    RunningReview, Shortfall, prompts, route,
     verifier_state::{RescueAttempt, VerifierState},
 };
 use crate::{
     agent::{self, PhaseName},
     evidence::Tool,
     finding::{CandidateId, Severity},
-    model_text::Verdicts,
+    model_text::ParsedVerdicts,
     verification::{GapKind, Judgement, Verdict},
 };
 
@@ -43,17 +43,17 @@ impl RunningReview<'_> {
         let mut phase = self.verifier_phase(name, prompt);
         phase.policy.max_exploration_turns = 2;
         match agent::run(&self.port, phase, &mut state.toolbox).await {
-            Ok(Verdicts { verdicts: second, .. }) => {
+            Ok(ParsedVerdicts { verdicts: second, .. }) => {
                 for &mut RescueAttempt { candidate, .. } in attempts {
                     let is_own = |verdict: &Verdict| verdict.candidate_id == Some(candidate);
                     state.record.verdicts.retain(|verdict| !is_own(verdict));
                     state.record.verdicts.extend(second.iter().filter(|v| is_own(v)).cloned());
                     if !second.iter().any(is_own) {
-                        self.losses.push(Loss::VerdictErased { candidate });
+                        self.shortfalls.push(Shortfall::VerdictErased { candidate });
                     }
                 }
             }
-            Err(stop) => self.losses.push(Loss::RescueStopped { stop }),
+            Err(stop) => self.shortfalls.push(Shortfall::RescueStopped { stop }),
         }
         state.record.verifier_coverage = Some(state.toolbox.coverage());
         decision
@@ -70,8 +70,9 @@ impl RunningReview<'_> {
             .sorted_by_key(|(_, c)| (c.severity, Reverse(c.confidence)))
             .collect_vec();
         let gapless = eligible.iter().filter(|(_, c)| c.gap.is_none());
-        self.losses
-            .extend(gapless.map(|(id, c)| Loss::NotRescued { candidate: *id, reason: c.reason }));
+        self.shortfalls.extend(
+            gapless.map(|(id, c)| Shortfall::NotRescued { candidate: *id, reason: c.reason }),
+        );
 
         let reads_dependencies = self.tools.contains(&Tool::DependencySource)
             && state.toolbox.has_worked(Tool::DependencySource) != Some(false);

@@ -14,7 +14,7 @@ use super::{
 use crate::{
     agent::{PhaseName, Port, ToolCall},
     evidence::Tool,
-    finding::Finding,
+    finding::ProposedFinding,
     verification::GapKind,
 };
 
@@ -60,7 +60,7 @@ pub(super) async fn follow(
 }
 
 /// The text that says what is missing.
-fn target(finding: &Finding, missing: &str) -> String {
+fn target(finding: &ProposedFinding, missing: &str) -> String {
     let open = finding.proof_obligations.iter().flat_map(|p| [&*p.unresolved_fact, &p.falsifier]);
     let parts = [missing].into_iter().chain(open).chain([finding.untagged_title()]);
     parts.filter(|part| !part.is_empty()).join("\n")

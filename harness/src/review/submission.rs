@@ -4,8 +4,10 @@ use itertools::Itertools;
 
 use super::{doubt::priority, doubts};
 use crate::{
-    admission::{CandidateFinding, CodeLocation, Correctness, LineRange, Scope, SubmittedReview},
     policy::Policy,
+    review_loop::{
+        CandidateFinding, CodeLocation, Correctness, LineRange, ReviewScope, SubmittedReview,
+    },
     text::clip,
     verification::{Publication, PublicationState, ReviewRecord, VerifiedReview},
 };
@@ -27,7 +29,7 @@ pub fn submission(
     verified: &VerifiedReview,
     publication: &Publication,
     remarks: &[String],
-    scope: &Scope,
+    scope: &ReviewScope,
     policy: &Policy,
 ) -> Result<SubmittedReview, NoRound> {
     let findings = publication.published.iter().map(|&id| {

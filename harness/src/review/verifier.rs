@@ -6,14 +6,14 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::{
-    Discovery, Loss, Protocol, Rescue, Reviewed, RunningReview, prompts,
+    Discovery, Protocol, Rescue, Reviewed, RunningReview, Shortfall, prompts,
     verifier_state::VerifierState,
 };
 use crate::{
     agent::{self, AnswerFormat, Phase, PhaseName, Stop, ToolCall, Toolbox},
     evidence::Tool,
-    finding::{CandidateId, Finding},
-    model_text::Verdicts,
+    finding::{CandidateId, ProposedFinding},
+    model_text::ParsedVerdicts,
     verification::ReviewRecord,
 };
 
@@ -42,7 +42,7 @@ impl RunningReview<'_> {
         if !clusters.is_empty() {
             self.first_pass(&mut state, &clusters).await?;
             rescue = self.rescue(&mut state).await;
-            self.losses.extend(unseen_citations(&state));
+            self.shortfalls.extend(unseen_citations(&state));
         }
         let verified = state.record.clone().verify();
         let publication = verified.publish(&self.policy.verification);
@@ -70,11 +70,11 @@ impl RunningReview<'_> {
             let prompt = prompts::verification(self.change, state, cluster);
             let phase = self.verifier_phase(name.clone(), prompt);
             match agent::run(&self.port, phase, &mut state.toolbox).await {
-                Ok(Verdicts { verdicts, .. }) => state.record.verdicts.extend(verdicts),
+                Ok(ParsedVerdicts { verdicts, .. }) => state.record.verdicts.extend(verdicts),
                 Err(stop) if index == 0 || protocol == Protocol::V1 => return Err(stop),
                 // What was confirmed so far is worth publishing, and the rest cannot pass.
                 Err(stop) => {
-                    self.losses.push(Loss::VerificationStopped { phase: name, stop });
+                    self.shortfalls.push(Shortfall::VerificationStopped { phase: name, stop });
                     break;
                 }
             }
@@ -87,7 +87,7 @@ impl RunningReview<'_> {
     async fn fetch_anchors(&self, state: &mut VerifierState, ids: &[CandidateId]) {
         let phase = PhaseName::new("anchors");
         for &id in ids {
-            let Finding { path, line, side, .. } = state.candidate(id);
+            let ProposedFinding { path, line, side, .. } = state.candidate(id);
             let arguments = json!({"path": path, "source_line": line, "side": side});
             let call = Rc::new(ToolCall::new(Tool::DiffForSourceLine, arguments));
             state.anchors.insert(id, state.toolbox.run(&self.port, &phase, &call).await);
@@ -99,7 +99,7 @@ impl RunningReview<'_> {
     }
 
     /// The candidates of each phase.
-    fn clusters(&self, candidates: &[Finding]) -> Vec<Vec<CandidateId>> {
+    fn clusters(&self, candidates: &[ProposedFinding]) -> Vec<Vec<CandidateId>> {
         let ids = (0..candidates.len()).map(CandidateId::at);
         let size = self.policy.review.cluster_size.map(|size| size.clamp(1, 12) as usize);
         if candidates.is_empty() {
@@ -119,12 +119,12 @@ impl RunningReview<'_> {
 }
 
 /// Citations that the evidence rules accept although the verifier can only have guessed them.
-fn unseen_citations(VerifierState { record, toolbox, .. }: &VerifierState) -> Vec<Loss> {
+fn unseen_citations(VerifierState { record, toolbox, .. }: &VerifierState) -> Vec<Shortfall> {
     let citable = record.verifier_coverage.iter().flat_map(|c| &c.completed_evidence_scopes);
     let unseen = citable.filter(|handle| toolbox.proof(handle).is_none()).collect_vec();
     let citations = record.verdicts.iter().flat_map(|verdict| {
         let handles = verdict.evidence_scopes.iter().filter(|handle| unseen.contains(handle));
         handles.filter_map(|handle| Some((verdict.candidate_id?, handle.clone())))
     });
-    citations.map(|(candidate, handle)| Loss::UnseenCitation { candidate, handle }).collect()
+    citations.map(|(candidate, handle)| Shortfall::UnseenCitation { candidate, handle }).collect()
 }

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, rc::Rc, sync::Arc};
 use crate::{
     agent::{ToolCall, Toolbox},
     evidence::ToolResult,
-    finding::{CandidateId, Finding},
+    finding::{CandidateId, ProposedFinding},
     verification::{GapKind, ReviewRecord, Verdict},
 };
 
@@ -18,7 +18,7 @@ pub(super) struct VerifierState {
 }
 
 impl VerifierState {
-    pub(super) fn candidate(&self, id: CandidateId) -> &Finding {
+    pub(super) fn candidate(&self, id: CandidateId) -> &ProposedFinding {
         &self.record.candidates[id.index()]
     }
 

@@ -6,7 +6,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use strum::Display;
 
-use crate::ledger::Fingerprint;
+use super::Candidate;
+use crate::finding::Fingerprint;
 
 /// What a review says about merging.
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Serialize, JsonSchema)]
@@ -47,7 +48,7 @@ pub enum NeutralCause {
 
 /// What earlier reviews of the pull request left behind. The default is a first review.
 #[derive(Clone, Debug, Default)]
-pub struct History {
+pub struct EarlierReviews {
     /// Findings that are still open.
     pub outstanding: Vec<Fingerprint>,
     /// Whether earlier threads could not be loaded.
@@ -56,25 +57,38 @@ pub struct History {
     pub same_commits_had_findings: bool,
 }
 
+impl EarlierReviews {
+    /// Whether an earlier review left this finding open.
+    pub fn has_open(&self, found: &Candidate) -> bool {
+        !self.outstanding.is_empty() && self.outstanding.contains(&found.fingerprint())
+    }
+
+    /// The failure that `published` and the findings that are still open make, if there are any.
+    pub(super) fn failure_with(
+        &self,
+        published: impl IntoIterator<Item = Fingerprint>,
+    ) -> Option<MergeVerdict> {
+        let open: BTreeSet<_> =
+            published.into_iter().chain(self.outstanding.iter().copied()).collect();
+        (!open.is_empty()).then_some(MergeVerdict::Failure { open_findings: open.len() })
+    }
+}
+
 /// The verdict for these published findings. `gap` is what keeps the review from being whole.
 pub fn merge_verdict(
     gap: Option<NeutralCause>,
     published: impl IntoIterator<Item = Fingerprint>,
-    history: &History,
+    history: &EarlierReviews,
 ) -> MergeVerdict {
     if let Some(cause) = gap {
         return MergeVerdict::Neutral { cause };
     }
-    let mut open: BTreeSet<_> = published.into_iter().collect();
+    let mut published = published.into_iter().peekable();
     if history.threads_unavailable {
         return MergeVerdict::Neutral { cause: NeutralCause::ThreadsUnavailable };
     }
-    if open.is_empty() && history.same_commits_had_findings {
+    if published.peek().is_none() && history.same_commits_had_findings {
         return MergeVerdict::Neutral { cause: NeutralCause::ContradictsEarlierReview };
     }
-    open.extend(&history.outstanding);
-    match open.len() {
-        0 => MergeVerdict::Success,
-        open_findings => MergeVerdict::Failure { open_findings },
-    }
+    history.failure_with(published).unwrap_or(MergeVerdict::Success)
 }

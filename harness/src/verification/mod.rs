@@ -10,7 +10,7 @@ mod shortlist;
 mod unchecked;
 mod verdict;
 
-pub use merge_verdict::{History, MergeVerdict, NeutralCause, merge_verdict};
+pub use merge_verdict::{EarlierReviews, MergeVerdict, NeutralCause, merge_verdict};
 pub use publication::{Publication, PublicationReason, PublicationState};
 pub use resolve::{Candidate, ReviewRecord, VerificationReason, VerifiedReview};
 pub use shortlist::{shortlist, worst_of_each};

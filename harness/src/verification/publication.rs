@@ -1,16 +1,15 @@
 //! Which findings reach the pull request.
 
-use std::{cmp::Reverse, collections::BTreeSet};
+use std::cmp::Reverse;
 
 use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantArray};
 
-use super::{Candidate, History, MergeVerdict, NeutralCause, VerifiedReview, merge_verdict};
+use super::{Candidate, EarlierReviews, MergeVerdict, NeutralCause, VerifiedReview, merge_verdict};
 use crate::{
     finding::{CandidateId, Confidence, Severity},
-    ledger::Fingerprint,
     policy::VerificationPolicy,
 };
 
@@ -147,16 +146,18 @@ impl VerifiedReview {
     }
 
     /// The merge verdict, or `None` if it depends on coverage that was not recorded.
-    pub fn conclude(&self, publication: &Publication, history: &History) -> Option<MergeVerdict> {
-        let published = publication.published.iter().map(|&id| self.candidate(id));
-        let published = published.map(|found| Fingerprint::of(&found.path, &found.title));
-        let has_open_finding = !publication.published.is_empty() || !history.outstanding.is_empty();
-        if publication.is_strict && has_open_finding {
-            // No doubt about the rest of the review may turn a known bug into a passing check.
-            let open: BTreeSet<_> = published.chain(history.outstanding.iter().copied()).collect();
-            return Some(MergeVerdict::Failure { open_findings: open.len() });
+    pub fn conclude(
+        &self,
+        publication: &Publication,
+        history: &EarlierReviews,
+    ) -> Option<MergeVerdict> {
+        let published = publication.published.iter().map(|&id| self.candidate(id).fingerprint());
+        // No doubt about the rest of the review may turn a known bug into a passing check.
+        if publication.is_strict
+            && let Some(failure) = history.failure_with(published.clone())
+        {
+            return Some(failure);
         }
-
         let gap = if !self.is_settled() {
             Some(NeutralCause::UndecidedCandidate)
         } else if publication.is_covered == Some(false) {

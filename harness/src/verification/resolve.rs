@@ -11,8 +11,10 @@ use super::{GapKind, Judgement, Unchecked, UnverifiedFinding, Verdict};
 use crate::{
     diff::ChangedLines,
     evidence::{Coverage, PatchScope},
-    finding::{CandidateId, Confidence, Finding, Severity, Side},
-    sha256_hex,
+    finding::{
+        CandidateId, Confidence, Fingerprint, ProposedFinding, Severity, Side, content_key,
+        finding_key,
+    },
 };
 
 /// The rule that decided a candidate's state, in the order the rules are tried.
@@ -59,24 +61,19 @@ impl VerificationReason {
 }
 
 /// Everything the models produced for one review.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct ReviewRecord {
     /// The shortlisted findings of every lane. The first is `GASTON-CANDIDATE-1`.
-    pub candidates: Vec<Finding>,
+    pub candidates: Vec<ProposedFinding>,
     /// The verifier's final verdicts.
     pub verdicts: Vec<Verdict>,
     /// What the discovery lanes read, merged.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub discovery_coverage: Option<Coverage>,
     /// What the verifier read, if it ran. Only this can be cited.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub verifier_coverage: Option<Coverage>,
     /// The diff's changed lines. Without them every candidate is taken to be on one.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub changed_lines: Option<ChangedLines>,
     /// What discovery left unchecked, if the reviewer kept account of that.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub unchecked: Option<Box<Unchecked>>,
 }
 
@@ -111,11 +108,19 @@ impl Candidate {
         self.reason == VerificationReason::Confirmed
     }
 
-    /// A name made from the anchor and title alone, so that it is the same in a later run.
+    /// Its [`finding_key`].
+    pub fn key(&self) -> String {
+        finding_key(&self.path, self.line, &self.title)
+    }
+
+    /// The name that it keeps from head to head.
+    pub fn fingerprint(&self) -> Fingerprint {
+        Fingerprint::of(&self.path, &self.title)
+    }
+
+    /// The id that labels know it by.
     pub fn content_key(&self) -> String {
-        let Self { path, side, line, title, .. } = self;
-        let hash = sha256_hex(format!("{path}\n{side}\n{line}\n{}", title.to_lowercase()));
-        format!("f-{}", &hash[..12])
+        content_key(&self.path, self.side, self.line, &self.title)
     }
 }
 
@@ -167,7 +172,8 @@ impl ReviewRecord {
                 let reason = reason(&finding, verdicts, &citable);
                 let verified = verdicts.first().filter(|_| reason == VerificationReason::Confirmed);
                 let tag = finding.title.len() - finding.untagged_title().len();
-                let Finding { path, line, side, severity, mut title, confidence, .. } = finding;
+                let ProposedFinding { path, line, side, severity, mut title, confidence, .. } =
+                    finding;
                 title.drain(..tag);
                 Candidate {
                     on_changed_line: self
@@ -227,13 +233,13 @@ impl ReviewRecord {
 
     /// Frees everything that no rule reads.
     pub fn omit_prose(&mut self) {
-        self.candidates.iter_mut().for_each(Finding::omit_prose);
+        self.candidates.iter_mut().for_each(ProposedFinding::omit_prose);
         self.verdicts.iter_mut().for_each(Verdict::omit_prose);
     }
 }
 
 /// For each finding, the first with the same anchor and title.
-fn twins(findings: &[Finding]) -> Vec<CandidateId> {
+fn twins(findings: &[ProposedFinding]) -> Vec<CandidateId> {
     let mut twins: Vec<_> = (0..findings.len()).map(CandidateId::at).collect();
     let anchor = |id: &CandidateId| {
         (findings[id.index()].line, findings[id.index()].side, &findings[id.index()].path)
@@ -272,13 +278,17 @@ impl<'a> Citable<'a> {
         self.completed.binary_search(&scope).is_ok()
     }
 
-    fn anchors(&self, scope: &str, finding: &Finding) -> bool {
+    fn anchors(&self, scope: &str, finding: &ProposedFinding) -> bool {
         let from = &self.patches[self.patches.partition_point(|patch| *patch.scope < *scope)..];
         from.iter().take_while(|patch| patch.scope == scope).any(|patch| patch.anchors(finding))
     }
 }
 
-fn reason(finding: &Finding, verdicts: &[&Verdict], citable: &Citable) -> VerificationReason {
+fn reason(
+    finding: &ProposedFinding,
+    verdicts: &[&Verdict],
+    citable: &Citable,
+) -> VerificationReason {
     use VerificationReason::*;
     let verdict = match verdicts {
         [] => return MissingVerdict,

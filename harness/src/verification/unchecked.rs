@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
-use crate::finding::{Finding, Severity};
+use crate::finding::{ProposedFinding, Severity};
 
 /// What discovery did not read, and what it found that no verifier saw.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -106,7 +106,7 @@ impl Unchecked {
 }
 
 impl UnverifiedFinding {
-    pub(crate) fn new(finding: &Finding, cause: UnverifiedCause) -> Self {
+    pub(crate) fn new(finding: &ProposedFinding, cause: UnverifiedCause) -> Self {
         Self {
             path: finding.path.clone(),
             line: finding.line,

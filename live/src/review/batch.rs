@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use retrial_corpus::recording::{Header, Recording};
-use retrial_harness::{admission::SubmittedReview, review::submission};
+use retrial_corpus::recording::{Recording, RecordingHeader};
+use retrial_harness::{review::submission, review_loop::SubmittedReview};
 use retrial_replay::recording::{Conclusion, NoReview, RecordingResult, replay};
 
 use super::{Halt, Job, PlannedJob, ReviewError, ReviewEvent, Reviewer};
@@ -11,7 +11,7 @@ use super::{Halt, Job, PlannedJob, ReviewError, ReviewEvent, Reviewer};
 /// A job that has a recording, and what that gives.
 pub struct FinishedReview<'a> {
     pub job: &'a Job,
-    pub header: Header,
+    pub header: RecordingHeader,
     pub result: RecordingResult,
     pub conclusion: Result<Conclusion, NoReview>,
 }

@@ -5,14 +5,14 @@ use std::path::Path;
 use itertools::Itertools;
 use retrial_corpus::{
     InputError,
-    policy_file::{self, PolicyFile},
-    recording::Header,
+    recording::RecordingHeader,
     secrets::Scrubbed,
+    stored::policy_file::{self, PolicyFile},
 };
 use retrial_harness::{
-    admission::Scope,
     diff::{HunkCursor, PatchLine},
-    review::{Change, ChangedFile, FileMode, FileStatus},
+    review::{ChangeUnderReview, ChangedFile, FileMode, FileStatus},
+    review_loop::ReviewScope,
 };
 
 use super::{Endpoint, Redaction, ReviewError};
@@ -60,14 +60,14 @@ impl CommitRange {
         &self.head
     }
 
-    pub(super) fn are_those_of(&self, recording: &Header) -> bool {
+    pub(super) fn are_those_of(&self, recording: &RecordingHeader) -> bool {
         recording.base == self.base.as_str() && recording.head == self.head.as_str()
     }
 
     /// The change, as a loop names it.
-    pub fn scope(&self) -> Result<Scope, GitError> {
+    pub fn scope(&self) -> Result<ReviewScope, GitError> {
         let reviewed_tree = review_loop::reviewed_tree(&mut self.git.objects()?, &self.head)?;
-        Ok(Scope { reviewed_tree, merge_base: self.base.to_string() })
+        Ok(ReviewScope { reviewed_tree, merge_base: self.base.to_string() })
     }
 
     /// The policy file of `folder` as the base has it, which is empty if the base has none.
@@ -99,7 +99,7 @@ impl CommitRange {
         &self,
         endpoint: &Endpoint,
         redactions: &mut Vec<Redaction>,
-    ) -> Result<Change, GitError> {
+    ) -> Result<ChangeUnderReview, GitError> {
         let options = ["--raw", "-z", "--patch", "--find-renames"];
         let diff = self.git.diff(&self.base, &self.head, &options)?;
         let mut files = changed_files(&String::from_utf8_lossy(&diff))?;
@@ -117,11 +117,11 @@ impl CommitRange {
         let log = endpoint.scrub_from("the commit messages", &log, redactions);
         let (title, description) = log.split_once('\n').unwrap_or((&log, ""));
 
-        let mut change = Change {
+        let mut change = ChangeUnderReview {
             title: title.into(),
             description: description.trim().into(),
             files,
-            ..Change::default()
+            ..ChangeUnderReview::default()
         };
         let mut objects = self.git.objects()?;
         change.read_guidance(|path| {

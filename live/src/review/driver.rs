@@ -7,7 +7,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use retrial_corpus::recording::{Attempt, End, Line, Recording, Tape, ToolRun, Writer};
+use retrial_corpus::{
+    recording::{Attempt, Recording, RecordingEnd, RecordingLine, Tape, ToolRun},
+    stored::recording::RecordingWriter,
+};
 use retrial_harness::{
     agent::{MachineStep, Need, ParsedResponse, Request, Response},
     evidence::Tool,
@@ -27,7 +30,7 @@ impl Reviewer {
         &mut self,
         job: &Job,
         mut recording: Recording,
-        mut writer: Writer,
+        mut writer: RecordingWriter,
         on_event: &dyn Fn(ReviewEvent),
     ) -> Result<Recording, ReviewError> {
         let mut lines = Vec::new();
@@ -41,7 +44,7 @@ impl Reviewer {
         &mut self,
         job: &Job,
         recorded: &Recording,
-        keep: &mut dyn FnMut(Line) -> Result<(), ReviewError>,
+        keep: &mut dyn FnMut(RecordingLine) -> Result<(), ReviewError>,
         on_event: &dyn Fn(ReviewEvent),
     ) -> Result<(), ReviewError> {
         let header = &recorded.header;
@@ -60,7 +63,7 @@ impl Reviewer {
             match step {
                 MachineStep::Done(_) if has_ended => break,
                 MachineStep::Done(ending) => {
-                    break keep(Line::End(Box::new(End::new(&ending, &spent))))?;
+                    break keep(RecordingLine::End(Box::new(RecordingEnd::new(&ending, &spent))))?;
                 }
                 MachineStep::Need(Need::Event(event)) => on_event(ReviewEvent::Phase(&event)),
                 MachineStep::Need(Need::Model(pending)) => {
@@ -79,7 +82,10 @@ impl Reviewer {
                         return Err(ReviewError::Stale);
                     }
                     if attempt.is_some() {
-                        keep(Line::Retry { phase: phase.clone(), kept_attempts: *answered })?;
+                        keep(RecordingLine::Retry {
+                            phase: phase.clone(),
+                            kept_attempts: *answered,
+                        })?;
                         tape.drop_attempts(phase);
                     }
                     if was_halted || self.batch.as_ref().is_some_and(BatchBudget::is_at_limit) {
@@ -92,7 +98,7 @@ impl Reviewer {
                         batch.count(&parsed, &self.policy);
                     }
                     pending.answer(parsed, attempt.took_ms());
-                    keep(Line::Attempt(attempt))?;
+                    keep(RecordingLine::Attempt(attempt))?;
                 }
                 MachineStep::Need(Need::Tool(pending)) => {
                     match tape.tool(&pending.phase, &pending.call.signature) {
@@ -106,7 +112,7 @@ impl Reviewer {
                             for redaction in repository.take_redactions_shown_in(&result.content) {
                                 on_event(ReviewEvent::Redacted(&redaction));
                             }
-                            keep(Line::Tool(ToolRun {
+                            keep(RecordingLine::Tool(ToolRun {
                                 phase: pending.phase.clone(),
                                 signature: pending.call.signature.clone(),
                                 elapsed_ms,

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use retrial_corpus::{Body, Case, Detail, Inputs, ReadOptions};
+use retrial_corpus::{Body, Case, Detail, Findings, Inputs, ReadOptions};
 use retrial_harness::review::Discovery;
 use retrial_replay::recording::replay;
 
@@ -37,13 +37,13 @@ fn discovery_for(job: &Job, case: &Case) -> Option<Discovery> {
             policy.verification.strict = true;
             is_same.then(|| replay(recording, &policy).discovery)?
         }
-        Body::Review(review) => {
+        Body::Review(review) if let Findings::Candidates(found) = &review.findings => {
             let is_same =
                 case.name() == job.case || job.pull_request.as_deref() == Some(case.name());
             is_same.then(|| Discovery {
-                candidates: review.record.candidates.clone(),
-                coverage: review.record.discovery_coverage.clone(),
-                unchecked: review.record.unchecked.as_deref().cloned(),
+                candidates: found.record.candidates.clone(),
+                coverage: found.record.discovery_coverage.clone(),
+                unchecked: found.record.unchecked.as_deref().cloned(),
                 ..Discovery::default()
             })
         }

@@ -1,6 +1,6 @@
 //! One change to review.
 
-use retrial_harness::{review::Discovery, verification::History};
+use retrial_harness::{review::Discovery, verification::EarlierReviews};
 
 use super::CommitRange;
 
@@ -15,13 +15,13 @@ pub struct Job {
     /// Candidates to verify, in place of discovery.
     pub discovery: Option<Discovery>,
     /// What reviews of earlier heads left open. It bears on the merge verdict, and on no request.
-    pub history: History,
+    pub history: EarlierReviews,
 }
 
 impl Job {
     /// A first review, with its own discovery.
     pub fn new(case: String, pull_request: Option<String>, commits: CommitRange) -> Self {
-        let history = History::default();
+        let history = EarlierReviews::default();
         Self { case, pull_request, commits, title: None, discovery: None, history }
     }
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use retrial_corpus::recording::{PullRequest, read_pull_requests};
+use retrial_corpus::readers::gaston::pull_requests::{CaseToReview, read_pull_requests};
 
 use super::{CommitRange, Job, ReviewError, earlier_discovery::reuse_discovery, recording_path};
 
@@ -82,8 +82,8 @@ fn single_job(commits: CommitRange, pull_request: Option<String>) -> Job {
     Job::new(case, pull_request, commits)
 }
 
-fn corpus_job(clones: &Path, pull: PullRequest) -> Result<Job, ReviewError> {
-    let PullRequest { case, repository, id, title, base, head } = pull;
+fn corpus_job(clones: &Path, pull: CaseToReview) -> Result<Job, ReviewError> {
+    let CaseToReview { case, repository, id, title, base, head } = pull;
     match CommitRange::new(&find_clone(clones, &repository), &base, &head) {
         Ok(commits) => Ok(Job { title, ..Job::new(case, id, commits) }),
         Err(cause) => Err(ReviewError::NoClone {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use retrial_corpus::{
     InputError,
-    policy_file::{DEFAULT_NAME, PolicyFile},
+    stored::policy_file::{DEFAULT_NAME, PolicyFile},
 };
 use retrial_harness::policy::{Policy, Settings};
 

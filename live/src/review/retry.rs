@@ -1,18 +1,19 @@
 //! What is taken back of a recording when its review is tried again.
 
 use itertools::Itertools;
-use retrial_corpus::recording::{Attempt, Line, Recording};
+use retrial_corpus::recording::{Attempt, Recording, RecordingLine};
 use retrial_harness::{
     agent::{ParsedResponse, Stop},
-    review::Loss,
+    review::Shortfall,
 };
 
 /// A line for each phase that failed, if the review has ended. Every other phase stands.
-pub(super) fn retries(recording: &Recording) -> Vec<Line> {
+pub(super) fn retries(recording: &Recording) -> Vec<RecordingLine> {
     let Some(end) = &recording.end else { return Vec::new() };
     let last_phase = recording.attempts.last().map(|attempt| &attempt.phase);
     let stopping_phase = last_phase.filter(|_| matches!(end.stop, Some(Stop::Failed(_))));
-    let failed = end.losses.iter().filter_map(Loss::failed_phase).chain(stopping_phase.cloned());
+    let failed =
+        end.shortfalls.iter().filter_map(Shortfall::failed_phase).chain(stopping_phase.cloned());
     let failed = failed.collect_vec();
 
     let mut lines = Vec::new();
@@ -20,7 +21,9 @@ pub(super) fn retries(recording: &Recording) -> Vec<Line> {
         let attempts = recording.attempts.iter().filter(|a| a.phase == *phase).collect_vec();
         // Where the provider answered and the model failed, the phase starts over.
         let kept = before_unanswered_request(&attempts).or(failed.contains(phase).then_some(0));
-        lines.extend(kept.map(|kept_attempts| Line::Retry { phase: phase.clone(), kept_attempts }));
+        lines.extend(
+            kept.map(|kept_attempts| RecordingLine::Retry { phase: phase.clone(), kept_attempts }),
+        );
     }
     lines
 }

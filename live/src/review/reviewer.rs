@@ -3,7 +3,10 @@
 use std::path::Path;
 
 use itertools::Itertools;
-use retrial_corpus::recording::{Header, Line, Recording, Writer};
+use retrial_corpus::{
+    recording::{Recording, RecordingHeader, RecordingLine},
+    stored::recording::RecordingWriter,
+};
 use retrial_harness::{
     policy::{Key, Policy, Settings},
     review::{self, Assignment, Protocol},
@@ -36,7 +39,7 @@ impl Reviewer {
         }
         redactions.iter().for_each(|redaction| on_event(ReviewEvent::Redacted(redaction)));
         let starts_at_ceiling = self.provider.effort == Some(Effort::Max);
-        let header = Header {
+        let header = RecordingHeader {
             case: job.case.clone(),
             pull_request: job.pull_request.clone(),
             base: job.commits.base().to_string(),
@@ -54,7 +57,7 @@ impl Reviewer {
                 protocol: Protocol::CURRENT,
             },
         };
-        let writer = Writer::create(path, &header)?;
+        let writer = RecordingWriter::create(path, &header)?;
         self.run(job, Recording { header, ..Recording::default() }, writer, on_event)
     }
 
@@ -63,7 +66,7 @@ impl Reviewer {
     pub(super) fn resume(
         &mut self,
         job: &Job,
-        mut writer: Writer,
+        mut writer: RecordingWriter,
         mut recording: Recording,
         on_event: &dyn Fn(ReviewEvent),
     ) -> Result<Recording, ReviewError> {
@@ -72,7 +75,7 @@ impl Reviewer {
         // Only prices can differ.
         let new_prices = Settings::between(&recording.header.policy, &self.policy);
         if goes_on && !new_prices.0.is_empty() {
-            lines.push(Line::Settings(new_prices));
+            lines.push(RecordingLine::Settings(new_prices));
         }
         for line in lines {
             writer.append(&line)?;
@@ -91,8 +94,8 @@ impl Reviewer {
         &self,
         job: &Job,
         path: &Path,
-    ) -> Result<(Writer, Recording), ReviewError> {
-        let (writer, recording) = Writer::resume(path)?;
+    ) -> Result<(RecordingWriter, Recording), ReviewError> {
+        let (writer, recording) = RecordingWriter::resume(path)?;
         match self.difference(job, &recording.header) {
             Some(what) => Err(ReviewError::OtherRun { file: path.display().to_string(), what }),
             None => Ok((writer, recording)),
@@ -100,8 +103,8 @@ impl Reviewer {
     }
 
     /// What the recorded run had that this one has not.
-    fn difference(&self, job: &Job, recorded: &Header) -> Option<String> {
-        let Header { base, head, provider, .. } = recorded;
+    fn difference(&self, job: &Job, recorded: &RecordingHeader) -> Option<String> {
+        let RecordingHeader { base, head, provider, .. } = recorded;
         if !job.commits.are_those_of(recorded) {
             Some(format!("--base {base} --head {head}"))
         } else if provider.model != self.provider.model {

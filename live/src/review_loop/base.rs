@@ -2,11 +2,11 @@
 
 use retrial_corpus::{
     InputError,
-    policy_file::{self, PolicyFile},
+    stored::policy_file::{self, PolicyFile},
 };
 use retrial_harness::{
-    admission::{PROMPT_PATH, SCHEMA_PATH, Terms},
     policy::Policy,
+    review_loop::{PROMPT_PATH, SCHEMA_PATH, Terms},
 };
 
 use super::{Result, Schema};

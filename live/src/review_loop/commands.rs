@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use retrial_harness::admission::{
+use retrial_harness::review_loop::{
     Claim, KernelReceipt,
     answers::{LoopStatus, Resolved, Sealed, Shown, Submitted},
 };

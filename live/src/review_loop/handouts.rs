@@ -9,7 +9,7 @@ use std::{
 };
 
 use retrial_corpus::InputError;
-use retrial_harness::admission::{Instance, Scope};
+use retrial_harness::review_loop::{Instance, ReviewScope};
 
 /// Marks that the review of an earlier handout has come back, and was refused.
 const ANSWERED: &str = "answered";
@@ -22,7 +22,7 @@ impl Handouts {
     }
 
     /// Adds one. The earlier ones stay while their reviews may still arrive.
-    pub(super) fn add(&self, scope: &Scope) -> Result<(), InputError> {
+    pub(super) fn add(&self, scope: &ReviewScope) -> Result<(), InputError> {
         if self.0.join(ANSWERED).exists() {
             self.clear()?;
         }
@@ -34,7 +34,7 @@ impl Handouts {
         self.touch(ANSWERED)
     }
 
-    pub(super) fn all(&self) -> Result<Vec<Scope>, InputError> {
+    pub(super) fn all(&self) -> Result<Vec<ReviewScope>, InputError> {
         let names = fs::read_dir(&self.0).and_then(|files| {
             files.map(|file| Ok(file?.file_name())).collect::<io::Result<Vec<_>>>()
         });
@@ -44,7 +44,7 @@ impl Handouts {
         };
         names.sort();
         let ids = names.iter().filter_map(|name| name.to_str()?.split_once('-'));
-        let scope = |(tree, base): (&str, &str)| Scope {
+        let scope = |(tree, base): (&str, &str)| ReviewScope {
             reviewed_tree: tree.into(),
             merge_base: base.into(),
         };

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use retrial_corpus::atomic;
-use retrial_harness::admission::{PROMPT_PATH, SCHEMA_PATH, answers::Installed};
+use retrial_harness::review_loop::{PROMPT_PATH, SCHEMA_PATH, answers::Installed};
 use strum::{EnumString, VariantNames};
 
 use super::Result;

@@ -3,7 +3,7 @@
 use std::fs;
 
 use itertools::Itertools;
-use retrial_harness::admission::{
+use retrial_harness::review_loop::{
     Refusal,
     answers::{
         Disposition, Instructions, LoopStatus, Prescription, Resolved, Ruling, Shown, ShownReview,

@@ -7,8 +7,8 @@ use std::{
     time::Duration,
 };
 
-use retrial_corpus::{InputError, atomic, boatstack::Store};
-use retrial_harness::admission::Instance;
+use retrial_corpus::{InputError, atomic, readers::boatstack::Store};
+use retrial_harness::review_loop::Instance;
 
 /// Boatstack holds its lock for a fraction of a second, so one this old was left by a crash.
 const ABANDONED_AFTER: Duration = Duration::from_secs(60);

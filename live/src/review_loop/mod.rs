@@ -1,6 +1,6 @@
 //! The review loop, run on a real repository.
 //!
-//! A [`Session`] gathers the facts from git and the store, asks `harness::admission` what they
+//! A [`Session`] gathers the facts from git and the store, asks `harness::review_loop` what they
 //! mean, and makes the writes that it is told to.
 
 mod base;
@@ -18,7 +18,7 @@ mod verify;
 mod write;
 
 use retrial_corpus::InputError;
-use retrial_harness::admission::{BadInstance, answers::Refused};
+use retrial_harness::review_loop::{BadInstance, answers::Refused};
 
 pub use commands::{recover, reopen, resolve, seal, show, status, submit};
 pub use init::{Agent, init};

@@ -1,6 +1,6 @@
 //! Whether a review that started from one commit covers a change to some base.
 
-use retrial_harness::admission::{JournalRound, ReviewedBase};
+use retrial_harness::review_loop::{JournalRound, ReviewedBase};
 
 use super::tree;
 use crate::git::{Git, GitError, ObjectId, Objects};

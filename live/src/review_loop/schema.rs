@@ -1,6 +1,6 @@
 //! A repository's output schema.
 
-use retrial_harness::admission::{Flaw, SubmittedReview};
+use retrial_harness::review_loop::{Flaw, SubmittedReview};
 use serde_json::Value;
 
 /// A review with more violations than this is told only the first.

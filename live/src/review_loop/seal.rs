@@ -6,8 +6,8 @@ use std::{
 };
 
 use jiff::Timestamp;
-use retrial_corpus::{InputError, atomic, boatstack::Staged};
-use retrial_harness::admission::{
+use retrial_corpus::{InputError, atomic, readers::boatstack::Staged};
+use retrial_harness::review_loop::{
     ATTESTATION_FOLDER, Binding, Refusal, ReviewedBase, answers::Sealed, canonical,
 };
 

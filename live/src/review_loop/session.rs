@@ -3,11 +3,11 @@
 use std::{path::PathBuf, thread};
 
 use itertools::Itertools;
-use retrial_corpus::boatstack::{STORES, Staged, Store};
+use retrial_corpus::readers::boatstack::{STORES, Staged, Store};
 use retrial_harness::{
-    admission::{
-        ATTESTATION_FOLDER, Binding, CandidateEvaluation, Claim, History, Instance, LoopSnapshot,
-        Refusal, State, answers::Refused,
+    review_loop::{
+        ATTESTATION_FOLDER, Binding, CandidateEvaluation, Claim, Instance, LoopHistory,
+        LoopSnapshot, Refusal, StoredState, answers::Refused,
     },
     sha256_hex,
 };
@@ -40,7 +40,7 @@ pub struct Session {
     pub(super) git: Git,
     pub(super) base: Base,
     pub(super) store: Store,
-    pub(super) history: History,
+    pub(super) history: LoopHistory,
     /// Without the staged review, which costs a diff to evaluate.
     pub(super) seen: LoopSnapshot,
     pub(super) range: (ObjectId, ObjectId),
@@ -62,7 +62,7 @@ impl Session {
         let lock = (access == Access::Write).then(|| lock(&git, &instance, &store)).transpose()?;
         let history = store.history()?;
         let history =
-            history.unwrap_or_else(|| History::new(&instance, base.terms.program.clone()));
+            history.unwrap_or_else(|| LoopHistory::new(&instance, base.terms.program.clone()));
         let is_attestation = |change: &&DirtyFile| {
             change.path.strip_prefix(ATTESTATION_FOLDER).is_some_and(|rest| rest.starts_with('/'))
         };
@@ -170,7 +170,11 @@ pub(super) fn lock(git: &Git, instance: &Instance, store: &Store) -> Result<Lock
     lock.ok_or_else(|| refused(instance, None, &Refusal::Locked))
 }
 
-pub(super) fn refused(instance: &Instance, state: Option<State>, refusal: &Refusal) -> LoopError {
+pub(super) fn refused(
+    instance: &Instance,
+    state: Option<StoredState>,
+    refusal: &Refusal,
+) -> LoopError {
     LoopError::Refused(
         Refused { instance: instance.clone(), state, decision: refusal.into() }.into(),
     )

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 use retrial_harness::{
-    admission::{ATTESTATION_FOLDER, Anchors, CandidateFinding, repository_path},
     finding::Side,
+    review_loop::{ATTESTATION_FOLDER, Anchors, CandidateFinding, repository_path},
 };
 
 use crate::git::{EntryKind, Git, GitError, ObjectId, Objects, Tree};

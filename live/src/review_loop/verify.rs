@@ -6,7 +6,7 @@ use std::{
 };
 
 use retrial_corpus::InputError;
-use retrial_harness::admission::{Attestation, ReviewedBase, answers::Verified, repository_path};
+use retrial_harness::review_loop::{Attestation, ReviewedBase, answers::Verified, repository_path};
 
 use super::{Result, base::Base, read_review, reviewed_base, tree};
 use crate::git::{EntryKind, Git, ObjectId, Objects};

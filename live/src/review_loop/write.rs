@@ -9,10 +9,10 @@ use std::{
 use jiff::Timestamp;
 use retrial_corpus::{
     InputError,
-    boatstack::{self, Staged},
+    readers::boatstack::{self, Staged},
 };
-use retrial_harness::admission::{
-    Authority, Binding, Claim, KernelReceipt, PlannedTransition, Refusal, Scope, Write,
+use retrial_harness::review_loop::{
+    Authority, Binding, Claim, KernelReceipt, PlannedTransition, Refusal, ReviewScope, StoreWrite,
     answers::{Archived, Submitted},
     canonical::review_fingerprint,
 };
@@ -73,11 +73,14 @@ impl Session {
 
     /// The changes that `review` could be of: the one that it was last refused for, and each that
     /// `resolve` has handed out.
-    fn possible_scopes(&self, review: &[u8]) -> Result<Vec<Scope>> {
+    fn possible_scopes(&self, review: &[u8]) -> Result<Vec<ReviewScope>> {
         let fingerprint = review_fingerprint(review);
         let refused = self.staged().filter(|old| review_fingerprint(&old.review) == fingerprint);
         let refused = refused.and_then(|Staged { binding, .. }| {
-            Some(Scope { reviewed_tree: binding.reviewed_tree, merge_base: binding.merge_base? })
+            Some(ReviewScope {
+                reviewed_tree: binding.reviewed_tree,
+                merge_base: binding.merge_base?,
+            })
         });
         Ok(refused.into_iter().chain(self.handouts().all()?).collect())
     }
@@ -103,7 +106,7 @@ impl Session {
         Ok(receipt)
     }
 
-    fn write(&self, writes: Vec<Write>) -> Result<()> {
+    fn write(&self, writes: Vec<StoreWrite>) -> Result<()> {
         let lock = BoatstackLock::take(&self.store)?;
         let _lock = lock.ok_or_else(|| self.refuse(Refusal::Locked))?;
         // Boatstack may have recorded a round while this session waited for a piped review.

@@ -13,9 +13,8 @@ use serde::Serialize;
 
 use crate::{
     budget_limits::{LIMITS, limit_at, steps_in},
-    cases::{Basis, Corpus},
-    explain::Explainable,
-    outcome::CaseOutcome,
+    cases::{Basis, Cases, Evaluation},
+    outcome::{CaseOutcome, Replayable},
     search,
     stats::{Interval, Level, Ratio, quantile, ratio_interval},
 };
@@ -111,23 +110,23 @@ impl TightestBudget {
 }
 
 impl BudgetReport {
-    pub(super) fn new(
-        corpus: &Corpus,
-        overrides: &Settings,
-        policy: &Policy,
-        level: Level,
-    ) -> Option<Self> {
-        let skipped = corpus.skipped.iter().map(|case| case.case.skipped.usage);
-        let reviews =
-            corpus.reviews.iter().map(|review| review.case.usage).chain(skipped).collect_vec();
-        let runs = (corpus.transcripts.par_iter().map(Explainable::Transcript))
-            .chain(corpus.recordings.par_iter().map(Explainable::Recording));
-        let runs: Vec<_> = runs.map(|case| (case, case.outcome(overrides))).collect();
-        let phases =
-            runs[..corpus.transcripts.len()].iter().map(|(_, now)| now.usage).collect_vec();
+    pub(super) fn new(evaluation: &Evaluation, policy: &Policy, level: Level) -> Option<Self> {
+        let skipped = evaluation.skipped().iter().map(|case| case.case.usage);
+        let reviews = evaluation
+            .reviews()
+            .iter()
+            .map(|review| review.case.usage)
+            .chain(skipped)
+            .collect_vec();
+        let Cases { transcripts, recordings, .. } = &evaluation.corpus.cases;
+        let of_transcripts = transcripts.par_iter().map(|case| case as &dyn Replayable);
+        let of_recordings = recordings.par_iter().map(|case| case as &dyn Replayable);
+        let runs = of_transcripts.chain(of_recordings);
+        let runs: Vec<_> = runs.map(|case| (case, case.outcome(evaluation.overrides))).collect();
+        let phases = runs[..transcripts.len()].iter().map(|(_, now)| now.usage).collect_vec();
         let answerable =
             runs.iter().filter(|(_, now)| !now.entry.status.is_unknown()).collect_vec();
-        let holds = |(case, now): &&(Explainable, CaseOutcome), settings: &Settings| {
+        let holds = |(case, now): &&(&dyn Replayable, CaseOutcome), settings: &Settings| {
             case.outcome(settings).entry.agrees_with(&now.entry)
         };
         let is_unknown = |key| answerable.iter().any(|(_, now)| !is_reported(key, &now.usage));
@@ -136,9 +135,9 @@ impl BudgetReport {
         let report = Self {
             reviews: Spending::new(&reviews),
             transcripts: Spending::new(&phases),
-            cost_per_true_finding: cost_per_true_finding(corpus, policy, level),
+            cost_per_true_finding: cost_per_true_finding(evaluation, policy, level),
             tightest: (!answerable.is_empty()).then(|| {
-                let settings = tightest(&answerable, overrides, policy, &unknown, holds);
+                let settings = tightest(&answerable, evaluation.overrides, policy, &unknown, holds);
                 let diverged = runs.len() - answerable.len();
                 TightestBudget::new(settings, unknown, answerable.len() as u64, diverged as u64)
             }),
@@ -176,18 +175,23 @@ impl Distribution {
     }
 }
 
-fn cost_per_true_finding(corpus: &Corpus, policy: &Policy, level: Level) -> Option<CostPerFinding> {
+fn cost_per_true_finding(
+    evaluation: &Evaluation,
+    policy: &Policy,
+    level: Level,
+) -> Option<CostPerFinding> {
     let reviews =
-        corpus.reviews.iter().map(|review| &review.case).filter(|case| case.labels.is_some());
+        evaluation.reviews().iter().map(|review| &review.case).filter(|case| case.labels.is_some());
     let reviews = reviews.map(|case| {
         let found = case.tally(&case.verified.publish(&policy.verification).published, Basis::All);
         (case.cluster(), case.usage, found.tp)
     });
-    let failed =
-        corpus.skipped.iter().filter(|case| case.case.skipped.failed && case.case.labels.is_some());
-    let failed = failed.map(|case| {
-        (case.case.skipped.pull_request.as_deref().unwrap_or(&case.id), case.case.skipped.usage, 0)
-    });
+    let failed = evaluation
+        .skipped()
+        .iter()
+        .filter(|case| case.case.has_failed() && case.case.labels.is_some());
+    let failed = failed
+        .map(|case| (case.case.pull_request.as_deref().unwrap_or(&case.id), case.case.usage, 0));
     let mut groups = IndexMap::<&str, Ratio>::new();
     for (cluster, usage, tp) in reviews.chain(failed) {
         if let Some(cost) = usage.cost_usd {

@@ -14,7 +14,7 @@ use serde::Serialize;
 use strum::VariantArray;
 
 use crate::{
-    cases::{Corpus, ReviewCase},
+    cases::{Evaluation, ReviewCase},
     stats::{Clustered, Level, Share},
 };
 
@@ -83,10 +83,14 @@ pub struct Funnel {
 
 impl Funnel {
     /// `None` if no review has a labelled bug.
-    pub(super) fn new(corpus: &Corpus, policy: &VerificationPolicy, level: Level) -> Option<Self> {
+    pub(super) fn new(
+        evaluation: &Evaluation,
+        policy: &VerificationPolicy,
+        level: Level,
+    ) -> Option<Self> {
         let mut by_pull_request = BTreeMap::<&str, [u64; Stage::VARIANTS.len()]>::new();
         let mut causes = BTreeMap::<_, u64>::new();
-        for review in corpus.reviews.iter().filter(|review| review.case.labels.is_some()) {
+        for review in evaluation.reviews().iter().filter(|review| review.case.labels.is_some()) {
             let counts = by_pull_request.entry(review.case.cluster()).or_default();
             let found = reporters(&review.case, policy);
             let ids = (0..review.case.verified.candidates.len()).map(CandidateId::at);
@@ -103,17 +107,17 @@ impl Funnel {
                 }
             }
         }
-        for case in &corpus.skipped {
+        for case in evaluation.skipped().iter() {
             let Some(labels) = &case.case.labels else { continue };
-            let skipped = &case.case.skipped;
-            let stage = if skipped.failed { Stage::ReviewFailed } else { Stage::NotReplayed };
+            let skipped = &case.case;
+            let stage = if skipped.has_failed() { Stage::ReviewFailed } else { Stage::NotReplayed };
             let cluster = skipped.pull_request.as_deref().unwrap_or(Case::name_of(&case.id));
             by_pull_request.entry(cluster).or_default()[stage as usize] +=
                 labels.bugs_apart_from_findings();
         }
         // Beside a findings table, an absent case may be one of the table's, which has no funnel.
-        if corpus.tables.is_empty() && !by_pull_request.is_empty() {
-            for (name, bugs) in corpus.absent_cases() {
+        if evaluation.tables().is_empty() && !by_pull_request.is_empty() {
+            for (name, bugs) in evaluation.absent_cases() {
                 by_pull_request.entry(name).or_default()[Stage::NotReplayed as usize] += bugs;
             }
         }
@@ -132,7 +136,8 @@ impl Funnel {
         let recall = stages[Stage::Published as usize].bugs.rate;
         let insufficient =
             causes.into_iter().map(|((reason, gap), bugs)| UndecidedBugs { reason, gap, bugs });
-        let mut labels = corpus.reviews.iter().filter_map(|review| review.case.labels.as_ref());
+        let mut labels =
+            evaluation.reviews().iter().filter_map(|review| review.case.labels.as_ref());
         Some(Self {
             bugs: Some(stages[0].bugs.of).filter(|&bugs| bugs > 0)?,
             has_known_bugs: labels.any(|labels| labels.known_bugs.is_some()),

@@ -24,7 +24,7 @@ pub use self::{
     publication::HeldOut,
 };
 use crate::{
-    cases::{Basis, Corpus, LoopCase, Named, PullRequests},
+    cases::{Basis, Evaluation, PullRequests},
     context::Context,
     run::{SkippedRow, ToolRow},
     stats::{Level, SEED, Share},
@@ -32,7 +32,7 @@ use crate::{
 
 /// What the user asks of a policy. It must be fixed before looking at results.
 #[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
-pub struct Options {
+pub struct CalibrationOptions {
     /// The least acceptable precision.
     pub target_precision: f64,
     /// The confidence level of every test and interval.
@@ -45,7 +45,7 @@ pub struct Options {
     pub seed: u64,
 }
 
-impl Default for Options {
+impl Default for CalibrationOptions {
     fn default() -> Self {
         Self {
             target_precision: 0.8,
@@ -63,7 +63,7 @@ pub struct Calibration {
     /// The inputs and the policy in force.
     #[serde(flatten)]
     pub context: Context,
-    pub options: Options,
+    pub options: CalibrationOptions,
     /// The settings to change. Every other stays as it is.
     pub recommended: Settings,
     pub confidence: ConfidenceReport,
@@ -97,38 +97,35 @@ pub struct PublicationReport {
 }
 
 impl Calibration {
-    /// Calibrates the policy that `overrides` put in force.
-    pub fn new(corpus: &Corpus, overrides: &Settings, options: Options) -> Self {
-        let policy = corpus.policy(overrides);
+    /// Calibrates the policy that is in force.
+    pub fn new(evaluation: &Evaluation, options: CalibrationOptions) -> Self {
+        let policy = evaluation.policy();
         let of_reviews = || {
-            let pull_requests = PullRequests::new(corpus);
+            let pull_requests = PullRequests::new(evaluation);
             let sampled = pull_requests.basis(options.seed);
             let basis = sampled.unwrap_or(Basis::All);
             let mut confidence =
                 ConfidenceReport::new(&pull_requests, &policy.verification, basis, &options);
             confidence.sample_is_foreign = sampled.is_none();
-            confidence.count_missed_bugs(corpus.bugs());
+            confidence.count_missed_bugs(evaluation.bugs());
             let (publication, advised) =
-                publication(corpus, &pull_requests, basis, &confidence, &policy, &options);
+                publication(evaluation, &pull_requests, basis, &confidence, &policy, &options);
             (confidence, publication, advised)
         };
         let of_the_rest = || {
             // A pull request that was reviewed once is no evidence about loops.
-            let read = corpus.as_read().1.len();
-            let is_loop = |(index, case): &(usize, &Named<LoopCase>)| {
-                *index < read || case.case.rounds.len() > 1
-            };
-            let loops: Vec<_> =
-                corpus.loops.iter().enumerate().filter(is_loop).map(|(_, case)| case).collect();
+            let loops = evaluation.loops();
+            let reviewed_again = loops.of_recordings.iter().filter(|it| it.case.rounds.len() > 1);
+            let loops: Vec<_> = loops.read.iter().chain(reviewed_again).collect();
             let convergence = ConvergenceReport::new(&loops, &policy, &options);
-            let budgets = BudgetReport::new(corpus, overrides, &policy, options.level);
-            (convergence, budgets, Funnel::new(corpus, &policy.verification, options.level))
+            let budgets = BudgetReport::new(evaluation, &policy, options.level);
+            (convergence, budgets, Funnel::new(evaluation, &policy.verification, options.level))
         };
         let ((confidence, publication, mut advised), (convergence, budgets, funnel)) =
             rayon::join(of_reviews, of_the_rest);
         advised.convergence = convergence.advised(policy.convergence);
         Self {
-            context: Context::of(corpus, overrides),
+            context: Context::of(evaluation),
             options,
             recommended: Settings::between(&policy, &advised),
             confidence,
@@ -137,10 +134,10 @@ impl Calibration {
             convergence,
             budgets,
             tools: ToolRow::all(
-                corpus.scores.iter().flat_map(|scores| &scores.case),
+                evaluation.corpus.cases.scores.iter().flat_map(|scores| &scores.case),
                 options.level,
             ),
-            skipped: corpus.skipped.iter().map(SkippedRow::new).collect(),
+            skipped: evaluation.skipped().iter().map(SkippedRow::new).collect(),
             policy,
         }
     }
@@ -154,12 +151,12 @@ impl Calibration {
 
 /// The report, and `policy` with all that is recommended for publication.
 fn publication(
-    corpus: &Corpus,
+    evaluation: &Evaluation,
     pull_requests: &PullRequests,
     basis: Basis,
     confidence: &ConfidenceReport,
     policy: &Policy,
-    options: &Options,
+    options: &CalibrationOptions,
 ) -> (PublicationReport, Policy) {
     let mut advised = policy.clone();
     advised.verification.min_confidence = confidence.recommended.unwrap_or(confidence.current);
@@ -179,7 +176,7 @@ fn publication(
         }
         Some(held_out)
     };
-    let reviews = || corpus.reviews.iter().map(|review| &review.case);
+    let reviews = || evaluation.reviews().iter().map(|review| &review.case);
     let most = reviews()
         .map(|case| case.verified.candidates.iter().filter(|c| c.is_confirmed()).count())
         .max();

@@ -12,7 +12,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use strum::VariantArray;
 
-use super::Options;
+use super::CalibrationOptions;
 use crate::{
     cases::{Basis, PullRequests, Tally},
     findings_change::FindingsChange,
@@ -49,7 +49,7 @@ pub(super) struct CrossValidation<'a> {
     pull_requests: &'a PullRequests<'a>,
     policy: &'a VerificationPolicy,
     basis: Basis,
-    options: &'a Options,
+    options: &'a CalibrationOptions,
     /// Each pull request's fold.
     folds: Vec<usize>,
     before: Vec<Tally>,
@@ -62,7 +62,7 @@ impl<'a> CrossValidation<'a> {
         labelled: u64,
         policy: &'a VerificationPolicy,
         basis: Basis,
-        options: &'a Options,
+        options: &'a CalibrationOptions,
     ) -> Option<Self> {
         (labelled >= fewest_groups(options.target_precision, options.level)).then(|| {
             let order = shuffled(pull_requests.count(), options.seed);
@@ -139,7 +139,7 @@ impl<'a> CrossValidation<'a> {
                 self.folds.iter().positions(|&own| own == fold).for_each(|i| after[i] = tallies[i]);
             }
         }
-        let Options { target_precision, level, .. } = *self.options;
+        let CalibrationOptions { target_precision, level, .. } = *self.options;
         // The test needs whole numbers, and hundredths serve any cost a user would type.
         let test =
             sign_flip(&self.gains(&after).map(|gain| (gain * 100.0).round() as i64).collect_vec());

@@ -2,17 +2,20 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use itertools::Itertools;
 use retrial_corpus::{
-    Case, Note,
-    baseline::{Baseline, Kind},
+    Body, Case, Note, SourceNote,
+    baseline::{Baseline, CaseKind},
     ids,
     labels::{Labels, Respelled, Targets},
+    stored::baseline::{BugOrder, labels_fingerprint},
 };
-use retrial_harness::{scoring::BugLabel, sha256_hex, verification::VerifiedReview};
+use retrial_harness::policy::Policy;
 
-use super::{CaseLabels, Subject};
+use super::CaseLabels;
 use crate::recording;
+
+/// The name of a case, and the ids of its findings.
+pub(super) type Target = (String, Vec<String>);
 
 /// Picks out the cases that some labels could be about, however they spell them.
 pub(super) struct TargetFinder {
@@ -30,24 +33,22 @@ impl TargetFinder {
         }
     }
 
-    /// Whether a label could be about the case with this name.
-    pub(super) fn may_be_labelled(&self, name: &str) -> bool {
-        !self.labelled.is_empty() && self.labelled.contains(&ids::loose(name))
+    /// The case as a target, if a label could be about it.
+    pub(super) fn target(&self, case: &Case) -> Option<Target> {
+        let may_be_labelled = !self.labelled.is_empty()
+            && case.body.kind() == CaseKind::Review
+            && self.labelled.contains(&ids::loose(case.name()));
+        may_be_labelled.then(|| (case.name().to_owned(), self.finding_ids(case)))
     }
 
-    /// The ids that labels know the findings of `subject` by.
-    pub(super) fn findings_of(&self, subject: &Subject) -> Vec<String> {
-        let keys = |review: &VerifiedReview| {
-            review.candidates.iter().map(|candidate| candidate.content_key()).collect()
-        };
-        match subject {
+    fn finding_ids(&self, case: &Case) -> Vec<String> {
+        match &case.body {
             _ if !self.lists_findings => Vec::new(),
-            Subject::Review(review) => keys(&review.case.verified),
-            Subject::Table(table) => table.case.findings.iter().map(|row| row.id.clone()).collect(),
-            Subject::Recording(recorded) => {
-                let result =
-                    recording::replay(&recorded.case.recording, &recorded.recorded_policy());
-                result.review.map(|review| keys(&review.record.verify())).unwrap_or_default()
+            Body::Review(review) => review.finding_ids(),
+            Body::Recording(recording) => {
+                let policy = Policy::default().with(&case.origin.settings);
+                let review = recording::replay(recording, &policy).review;
+                review.map(|candidates| candidates.finding_ids()).unwrap_or_default()
             }
             _ => Vec::new(),
         }
@@ -74,47 +75,43 @@ impl LabelFit {
         let absent_cases = cases.iter().filter_map(|case| {
             Some((case.written.clone(), CaseLabels::without_findings(&case.written, labels)?))
         });
-        let findings = labels.unmatched_findings(&targets);
-        let findings =
-            findings.iter().map(|(case, ids)| format!("{} in {case}", ids.iter().format(", ")));
-        let other_notes = [
-            note(
-                "these match no finding of their case, and the true ones count as missed",
-                findings.format("; ").to_string(),
-            ),
-            respelled.and_then(note_on_spellings),
-            note(
-                "these cases have no label, and a case with almost the same id has; \
-                 check that a spreadsheet has not merged them",
-                labels.overshadowed_cases(&targets).join(", "),
-            ),
-        ];
+        let note_on_absent_cases = (!cases.is_empty())
+            .then(|| note(SourceNote::LabelsWithoutCase { cases: texts(&cases) }));
         Self {
             absent_cases: absent_cases.collect(),
-            note_on_absent_cases: note(
-                "these match no case in the inputs",
-                cases.iter().join(", "),
-            ),
-            other_notes: other_notes.into_iter().flatten().collect(),
+            note_on_absent_cases,
+            other_notes: other_notes(labels, respelled, &targets),
             targets,
         }
     }
 }
 
-fn note_on_spellings(respelled: &Respelled) -> Option<Note> {
-    const SHOWN: usize = 10;
-    let cases = respelled.cases.iter().map(|[from, to]| format!("case {from} to {to}"));
-    let findings = respelled.findings.iter().map(|[from, to]| format!("finding {from} to {to}"));
-    let mut changes = cases.chain(findings).collect_vec();
-    if changes.len() > SHOWN {
-        let more = changes.split_off(SHOWN).len();
-        changes.push(format!("and {more} more"));
+fn other_notes(labels: &Labels, respelled: Option<&Respelled>, targets: &Targets) -> Vec<Note> {
+    let mut notes = Vec::new();
+    let unmatched = labels.unmatched_findings(targets);
+    if !unmatched.is_empty() {
+        let findings = unmatched.iter().map(|(case, ids)| (case.to_string(), texts(ids)));
+        notes.push(SourceNote::LabelsWithoutFinding { findings: findings.collect() });
     }
-    note("these were matched to another spelling", changes.join(", "))
+    if let Some(Respelled { cases, findings, .. }) = respelled {
+        notes.push(SourceNote::LabelsRespelled {
+            cases: cases.iter().cloned().collect(),
+            findings: findings.iter().cloned().collect(),
+        });
+    }
+    let overshadowed = labels.overshadowed_cases(targets);
+    if !overshadowed.is_empty() {
+        notes.push(SourceNote::CasesOvershadowed { cases: texts(&overshadowed) });
+    }
+    notes.into_iter().map(note).collect()
 }
 
-fn note(fault: &str, ids: String) -> Option<Note> {
-    (!ids.is_empty()).then(|| Note { file: "labels".into(), message: format!("{fault}: {ids}") })
+fn note(message: SourceNote) -> Note {
+    Note { file: "labels".into(), message }
+}
+
+fn texts(items: &[impl ToString]) -> Vec<String> {
+    items.iter().map(ToString::to_string).collect()
 }
 
 /// A hash of all that decides how cases are scored.
@@ -134,23 +131,8 @@ pub struct LabelsFingerprint<'a> {
 impl<'a> LabelsFingerprint<'a> {
     /// `labels` are as written. `complete` is whether a finding that no label covers is false.
     pub fn new(labels: &'a Labels, respelled: Option<&Respelled>, complete: bool) -> Self {
-        let judged = labels.judgements();
-        let judged = judged.filter_map(|(case, key, label)| Some((case, key, label.real?)));
-        let judged = judged.collect_vec();
-        let hash = |bugs: &BTreeMap<&str, Vec<&BugLabel>>| {
-            let json =
-                serde_json::to_vec(&(bugs, &judged, complete)).expect("labels are plain data");
-            (!bugs.is_empty() || !judged.is_empty()).then(|| sha256_hex(json)[..16].to_owned())
-        };
-        let mut bugs: BTreeMap<_, _> = labels
-            .cases()
-            .filter_map(|case| Some((case, labels.bugs(case)?.bugs.iter().collect_vec())))
-            .collect();
-        let in_file_order = hash(&bugs);
-        for of_case in bugs.values_mut() {
-            of_case.sort_by(|a, b| ids::natural(&a.id, &b.id));
-        }
-        let plain = hash(&bugs);
+        let in_file_order = labels_fingerprint(labels, BugOrder::AsInFiles, complete);
+        let plain = labels_fingerprint(labels, BugOrder::ById, complete);
         let marked = plain.as_ref().map(|hash| format!("{hash}-respelled"));
         Self {
             hash: if respelled.is_some() { marked.clone() } else { plain.clone() },
@@ -169,7 +151,7 @@ impl<'a> LabelsFingerprint<'a> {
 
     /// A baseline has only hashes of its findings, so the run has to speak for their spelling.
     fn needs_respelling_for(&self, baseline: &Baseline) -> bool {
-        let reviews = baseline.entries.iter().filter(|entry| entry.kind == Kind::Review);
+        let reviews = baseline.entries.iter().filter(|entry| entry.kind == CaseKind::Review);
         let names = reviews.map(|entry| (Case::name_of(&entry.id).to_owned(), Vec::new()));
         let targets = Targets::new(names.collect());
         self.has_respelled_findings || !matches!(self.labels.respelled(&targets), Ok(None))

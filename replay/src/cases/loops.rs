@@ -1,7 +1,7 @@
 //! A recorded loop, and what a policy's result adds to the totals.
 
-use derive_more::{Add, AddAssign, Deref, Mul, Sum};
-use retrial_corpus::Loop;
+use derive_more::{Add, AddAssign, Mul, Sum};
+use retrial_corpus::{Loop, LoopEnd, LoopNote};
 use retrial_harness::{
     convergence::{self, LoopOutcome, LoopResult, Measure, Round},
     policy::{ConvergencePolicy, SeverityMap},
@@ -9,9 +9,22 @@ use retrial_harness::{
 use schemars::JsonSchema;
 use serde::Serialize;
 
-/// A recorded loop.
-#[derive(Clone, Debug, Deref)]
-pub struct LoopCase(pub Loop);
+/// A loop, with each review as the convergence rule reads it.
+#[derive(Clone, Debug, Default)]
+pub struct LoopCase {
+    pub rounds: Vec<Round>,
+    pub end: LoopEnd,
+    /// The project or reviewer it came from, where one file mixes several.
+    pub source: Option<String>,
+    pub notes: Vec<LoopNote>,
+}
+
+impl From<Loop> for LoopCase {
+    fn from(reviews: Loop) -> Self {
+        let rounds = reviews.rounds();
+        Self { rounds, end: reviews.end, source: reviews.source, notes: reviews.notes }
+    }
+}
 
 /// What a policy makes of some loops.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Add, AddAssign, Mul, Sum)]
@@ -57,7 +70,7 @@ impl LoopCase {
     pub fn exact_counts(&self, severity: &SeverityMap) -> Option<Vec<[u32; 4]>> {
         let exact = |round: &Round| match round {
             Round::Accepted => Some([0; 4]),
-            Round::Unsettled { .. } => None,
+            Round::Unsettled(_) => None,
             _ => round.counts(severity).filter(|c| c.unrated == 0).map(|counts| counts.priorities),
         };
         self.rounds.iter().map(exact).collect()

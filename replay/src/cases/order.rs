@@ -5,7 +5,7 @@
 use std::collections::HashSet;
 
 use rayon::prelude::*;
-use retrial_corpus::{Case, Naming, baseline::Kind, ids};
+use retrial_corpus::{Case, Naming, baseline::CaseKind, ids};
 
 use super::{LoopCase, Named};
 
@@ -26,7 +26,7 @@ impl<T: Send + Sync> HasId for Named<T> {
 }
 
 /// Settles the ids of `cases`, which are as they were read, and sorts by them.
-pub(crate) fn put_in_order<T: HasId>(cases: &mut [T], kind: Kind, naming: &Naming) {
+pub(crate) fn put_in_order<T: HasId>(cases: &mut [T], kind: CaseKind, naming: &Naming) {
     naming.number_takes(kind, cases.iter_mut().map(T::id_mut));
     let order = |a: &T, b: &T| ids::natural(a.id(), b.id());
     // Most files are in order already, and sorting would first copy them.

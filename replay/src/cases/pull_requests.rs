@@ -3,18 +3,18 @@
 use std::collections::{BTreeMap, HashMap};
 
 use rayon::prelude::*;
-use retrial_corpus::{Naming, labels::Labeller};
+use retrial_corpus::{Finding, Naming, labels::Labeller};
 use retrial_harness::{
     finding::{CandidateId, Confidence, Severity},
     policy::VerificationPolicy,
 };
 
-use super::{Basis, Corpus, Named, ReviewCase, TableCase, Tally};
+use super::{Basis, Evaluation, Named, ReviewCase, TableCase, Tally};
 use crate::stats::shuffled;
 
 /// A case whose findings have confidences.
 #[derive(Clone, Copy)]
-pub enum Rated<'a> {
+pub enum RatedCase<'a> {
     /// A review, to which all publication rules apply.
     Review(&'a Named<ReviewCase>),
     /// Rows of a table, to which only thresholds apply.
@@ -38,15 +38,26 @@ pub struct RatedRow {
     pub sampled: bool,
 }
 
-impl<'a> Rated<'a> {
+impl<'a> RatedCase<'a> {
+    /// The name that labels know the case by.
+    pub fn name(self) -> &'a str {
+        match self {
+            Self::Review(review) => &review.case.name,
+            Self::Table(table) => &table.case.name,
+        }
+    }
+
+    /// The finding at `index`, with the label that was given to it.
+    pub fn finding(self, index: usize) -> Finding {
+        match self {
+            Self::Review(review) => review.case.finding(CandidateId::at(index)),
+            Self::Table(table) => table.case.findings[index].clone(),
+        }
+    }
+
     /// The case and finding that a label for the finding at `index` is filed under.
     pub fn label_key(self, index: usize) -> (&'a str, String) {
-        match self {
-            Self::Review(review) => {
-                (&review.case.name, review.case.verified.candidates[index].content_key())
-            }
-            Self::Table(table) => (&table.case.name, table.case.findings[index].id.clone()),
-        }
+        (self.name(), self.finding(index).id)
     }
 
     /// Counts what `policy` publishes.
@@ -76,16 +87,14 @@ impl<'a> Rated<'a> {
                     .for_each(|(&id, real)| visit(review_row(case, id, real)));
             }
             Self::Table(Named { case, .. }) => {
-                for (index, row) in case.findings.iter().enumerate() {
-                    let (confidence, severity, sampled) =
-                        (row.confidence, row.severity, case.is_sampled(index));
+                for (index, row, confidence) in case.rated_rows() {
                     visit(RatedRow {
                         index,
                         confidence,
-                        severity,
+                        severity: row.severity(),
                         real: row.label,
-                        by: row.by,
-                        sampled,
+                        by: row.labelled_by,
+                        sampled: case.is_sampled(index),
                     });
                 }
             }
@@ -94,7 +103,8 @@ impl<'a> Rated<'a> {
 }
 
 fn review_row(case: &ReviewCase, id: CandidateId, real: Option<bool>) -> RatedRow {
-    let (candidate, truth) = (case.verified.candidate(id), case.truth(id));
+    let candidate = case.verified.candidate(id);
+    let truth = case.truth(id);
     let judged_by = truth.filter(|truth| truth.label.is_some()).map(|truth| truth.by);
     RatedRow {
         index: id.index(),
@@ -108,20 +118,25 @@ fn review_row(case: &ReviewCase, id: CandidateId, real: Option<bool>) -> RatedRo
 
 /// The rated cases of a corpus, by pull request in the corpus's order.
 pub struct PullRequests<'a> {
-    cases: Vec<Rated<'a>>,
+    cases: Vec<RatedCase<'a>>,
     /// Where each pull request starts in `cases`, and where the last ends.
     bounds: Vec<usize>,
     naming: &'a Naming,
 }
 
 impl<'a> PullRequests<'a> {
-    /// Groups the reviews and tables of `corpus`.
-    pub fn new(corpus: &'a Corpus) -> Self {
-        let reviews =
-            corpus.reviews.iter().map(|review| (review.case.cluster(), Rated::Review(review)));
-        let tables =
-            corpus.tables.iter().map(|table| (table.case.name.as_str(), Rated::Table(table)));
-        let mut numbers = HashMap::with_capacity(corpus.reviews.len() + corpus.tables.len());
+    /// Groups the reviews and tables of `evaluation`.
+    pub fn new(evaluation: &'a Evaluation) -> Self {
+        let reviews = evaluation
+            .reviews()
+            .iter()
+            .map(|review| (review.case.cluster(), RatedCase::Review(review)));
+        let tables = evaluation
+            .tables()
+            .iter()
+            .map(|table| (table.case.name.as_str(), RatedCase::Table(table)));
+        let mut numbers =
+            HashMap::with_capacity(evaluation.reviews().len() + evaluation.tables().len());
         let numbered = reviews.chain(tables).map(|(name, case)| {
             let next = numbers.len();
             (*numbers.entry(name).or_insert(next), case)
@@ -133,7 +148,7 @@ impl<'a> PullRequests<'a> {
             bounds.push(bounds[bounds.len() - 1] + group.len());
         }
         let cases = numbered.into_iter().map(|(_, case)| case).collect();
-        Self { cases, bounds, naming: &corpus.inventory.naming }
+        Self { cases, bounds, naming: &evaluation.corpus.inventory.naming }
     }
 
     /// Pull requests.
@@ -142,12 +157,12 @@ impl<'a> PullRequests<'a> {
     }
 
     /// The cases of each pull request.
-    pub fn par_iter(&self) -> impl IndexedParallelIterator<Item = &[Rated<'a>]> {
+    pub fn par_iter(&self) -> impl IndexedParallelIterator<Item = &[RatedCase<'a>]> {
         self.bounds.par_windows(2).map(|bounds| &self.cases[bounds[0]..bounds[1]])
     }
 
     /// Calls `visit` with each pull request's number, and each of its cases and rows.
-    pub fn each_row(&self, mut visit: impl FnMut(usize, Rated<'a>, RatedRow)) {
+    pub fn each_row(&self, mut visit: impl FnMut(usize, RatedCase<'a>, RatedRow)) {
         for (number, bounds) in self.bounds.windows(2).enumerate() {
             for &case in &self.cases[bounds[0]..bounds[1]] {
                 case.each_row(|row| visit(number, case, row));
@@ -164,7 +179,7 @@ impl<'a> PullRequests<'a> {
 
     /// Every distinct finding in a random order that depends only on them and on `seed`.
     /// A random sample is the start of this.
-    pub fn shuffled_rows(&self, seed: u64) -> Vec<(Rated<'a>, RatedRow)> {
+    pub fn shuffled_rows(&self, seed: u64) -> Vec<(RatedCase<'a>, RatedRow)> {
         self.shuffled_rows_as_spelt(seed, |name| name)
     }
 
@@ -172,7 +187,7 @@ impl<'a> PullRequests<'a> {
         &self,
         seed: u64,
         spelling: impl Fn(&'a str) -> &'a str,
-    ) -> Vec<(Rated<'a>, RatedRow)> {
+    ) -> Vec<(RatedCase<'a>, RatedRow)> {
         let mut rows = BTreeMap::new();
         self.each_row(|_, case, row| {
             let (name, finding) = case.label_key(row.index);
@@ -188,7 +203,8 @@ impl<'a> PullRequests<'a> {
     /// A sample stands alone once it is much better labelled than the rest. It is drawn again as
     /// a check, since one from another run or from part of the corpus would speak for the wrong thing.
     pub fn basis(&self, seed: u64) -> Option<Basis> {
-        let (mut all, mut sample) = (Tally::default(), Tally::default());
+        let mut all = Tally::default();
+        let mut sample = Tally::default();
         self.each_row(|_, _, row| {
             all += Tally::of(row.real, false);
             if row.sampled {
@@ -199,7 +215,7 @@ impl<'a> PullRequests<'a> {
             return Some(Basis::All);
         }
         let sample_is_first =
-            |drawn: Vec<(Rated, RatedRow)>| drawn.is_sorted_by_key(|(_, row)| !row.sampled);
+            |drawn: Vec<(RatedCase, RatedRow)>| drawn.is_sorted_by_key(|(_, row)| !row.sampled);
         // 0.1.0 drew its samples with each case of a table spelt as in its first row.
         let as_in_first_rows = |name| self.naming.first_spelling(name);
         let is_from_here = sample_is_first(self.shuffled_rows(seed))

@@ -1,24 +1,24 @@
-//! The reviews and loops that whole-review recordings yield under a policy.
+//! The reviews and loops that whole-review recordings give under a policy.
 
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 use itertools::Itertools;
+use rayon::prelude::*;
 use retrial_corpus::{
-    Case, Loop, Skipped, Usage, baseline::Status, labels::Labels, recording::Recording,
+    Case, LoopNote, RoundNote, Usage, baseline::CaseStatus, labels::Labels, recording::Recording,
 };
 use retrial_harness::{
-    convergence::{Round, SeverityWord},
-    ledger::{Ledger, Published},
+    convergence::Round,
+    heads::{ReviewedHeads, counted_review},
     policy::Settings,
-    review::doubts,
 };
 
-use super::{CaseLabels, LoopCase, Named, ReviewCase, SkippedCase};
+use super::{
+    CaseLabels, Cases, LoopCase, Named, ReviewCase, ReviewNote, SkippedCase,
+    order::{HasId, tell_apart},
+};
 use crate::recording::{self, NoReview, RecordingResult};
-
-const LATER_HEADS: &str =
-    "later heads stay as recorded, although other findings would have led to other fixes";
 
 /// A whole review from its first request, with the labels that will apply to what it finds.
 #[derive(Clone, Debug)]
@@ -29,8 +29,8 @@ pub struct RecordingCase {
     pub(super) labels_complete: bool,
 }
 
-/// What one recording yields: a review, or why there is none.
-pub type Yield = Result<Named<ReviewCase>, Box<Named<SkippedCase>>>;
+/// What one recording gives: a review, or why there is none.
+pub type ReviewOrSkipped = Result<Named<ReviewCase>, Box<Named<SkippedCase>>>;
 
 impl Named<RecordingCase> {
     /// Runs the whole review under `overrides`.
@@ -39,38 +39,59 @@ impl Named<RecordingCase> {
     }
 
     /// The case that `result` makes, joined with its labels.
-    pub fn to_case(&self, result: RecordingResult) -> Yield {
-        let (name, RecordingCase { recording, labels, labels_complete }) =
-            (Case::name_of(&self.id), &self.case);
-        let skip = |status: Status, reason| {
-            let (failed, pull_request) =
-                (!status.is_unknown(), recording.header.pull_request.clone());
-            let usage = if failed { result.usage } else { Usage::default() };
-            let (skipped, labels) = (
-                Skipped { reason, failed, pull_request, usage },
-                CaseLabels::without_findings(name, labels),
-            );
-            Box::new(self.with(SkippedCase { skipped, status, labels }))
+    pub fn to_case(&self, result: RecordingResult) -> ReviewOrSkipped {
+        let name = Case::name_of(&self.id);
+        let RecordingCase { recording, labels, labels_complete } = &self.case;
+        let pull_request = recording.header.pull_request.clone();
+        let skip = |status: CaseStatus, reason| {
+            Box::new(self.with(SkippedCase {
+                reason,
+                status,
+                pull_request: pull_request.clone(),
+                usage: if status.is_unknown() { Usage::default() } else { result.usage },
+                labels: CaseLabels::without_findings(name, labels),
+            }))
         };
         let summaries = result.summaries().to_vec();
-        let review = result.review.map_err(|why| skip(Status::from(&why), why.to_string()))?;
-        let mut case = ReviewCase::new(name, review, labels, *labels_complete)
-            .map_err(|clash| skip(Status::Skipped, clash))?;
+        let candidates =
+            result.review.map_err(|why| skip(CaseStatus::from(&why), why.to_string()))?;
+        let mut case = ReviewCase::new(name, candidates, labels, *labels_complete)
+            .map_err(|clash| skip(CaseStatus::Skipped, clash))?;
+        case.pull_request = pull_request;
+        case.usage = result.usage;
         let account = case.account.get_or_insert_default();
         account.summaries = summaries;
         account.ignored_files = result.ignored_files;
-        case.notes = result.losses.iter().map(ToString::to_string).collect();
+        case.notes = result.shortfalls.into_iter().map(ReviewNote::Lost).collect();
         if result.repeats_live_run == Some(false) {
-            case.notes.push("under its own settings it does not end as the live run did".into());
+            case.notes.push(ReviewNote::DiffersFromLiveRun);
         }
         if result.unused_responses > 0 {
-            case.notes.push(format!("recorded responses left unused: {}", result.unused_responses));
+            case.notes.push(ReviewNote::UnusedResponses { count: result.unused_responses });
         }
         Ok(self.with(case))
     }
 }
 
-impl From<&NoReview> for Status {
+impl Cases {
+    /// The reviews, skipped cases and loops that `recordings` give under `overrides`. No loop gets
+    /// the id of one of `other_loops`.
+    pub(crate) fn of_recordings(
+        recordings: &[Named<RecordingCase>],
+        overrides: &Settings,
+        other_loops: &[impl HasId],
+    ) -> Self {
+        let run = |case: &Named<RecordingCase>| case.to_case(case.replay(overrides));
+        let mut results: Vec<_> = recordings.par_iter().map(run).collect();
+        let mut loops = join_heads(recordings, &mut results, overrides);
+        tell_apart(&mut loops, other_loops);
+        let (reviews, skipped): (_, Vec<_>) = results.into_iter().partition_result();
+        let skipped = skipped.into_iter().map(|skipped| *skipped).collect();
+        Self { reviews, skipped, loops, ..Self::default() }
+    }
+}
+
+impl From<&NoReview> for CaseStatus {
     fn from(why: &NoReview) -> Self {
         match why {
             NoReview::Failed { .. } => Self::Failed,
@@ -82,10 +103,10 @@ impl From<&NoReview> for Status {
 }
 
 /// Joins the heads of each pull request into a loop, and tells each review what earlier heads
-/// left open. `yields` has one entry for each of `recordings`.
-pub(crate) fn join(
+/// left open. `results` has one entry for each of `recordings`.
+pub(crate) fn join_heads(
     recordings: &[Named<RecordingCase>],
-    yields: &mut [Yield],
+    results: &mut [ReviewOrSkipped],
     overrides: &Settings,
 ) -> Vec<Named<LoopCase>> {
     let header = |index: usize| &recordings[index].case.recording.header;
@@ -96,45 +117,49 @@ pub(crate) fn join(
         }
     }
     let loops = pull_requests.into_iter().map(|(name, runs)| {
-        let (mut ledger, mut recorded) = (Ledger::default(), Loop::default());
-        for reruns in runs.chunk_by(|&a, &b| header(a).head == header(b).head) {
-            // Reviewing an unchanged head until it comes out clean must not erase what was found.
-            let counted =
-                reruns.iter().copied().find(|&index| yields[index].is_ok()).unwrap_or(reruns[0]);
-            let number = recorded.rounds.len() + 1;
-            let outstanding =
-                ledger.outstanding(&[]).iter().map(|entry| entry.fingerprint).collect_vec();
-            for &index in reruns {
-                if let Ok(review) = &mut yields[index] {
-                    review.case.outstanding.clone_from(&outstanding);
-                }
-            }
-            if reruns.len() > 1 {
-                recorded.notes.push(format!(
-                    "round {number} is the first to finish of {} reviews of one head",
-                    reruns.len()
-                ));
-            }
-            let Ok(review) = &yields[counted] else {
-                recorded.rounds.push(Round::Unreadable);
-                recorded.notes.push(format!(
-                    "round {number} is unreadable: {} gave no review",
-                    recordings[counted].id
-                ));
-                continue;
-            };
-            let verified = &review.case.verified;
-            let policy = review.policy(overrides);
-            let publication = verified.publish(&policy.verification);
-            let published = publication.published.iter().map(|&id| verified.candidate(id));
-            let round: Round =
-                published.clone().map(|found| SeverityWord::from(found.severity)).collect();
-            let is_settled = doubts(verified, &publication, &policy).is_empty();
-            recorded.rounds.push(if is_settled { round } else { round.unsettled() });
-            ledger = ledger.after(&header(counted).head, &[], published.map(Published::from));
-        }
-        recorded.notes.extend((recorded.rounds.len() > 1).then(|| LATER_HEADS.to_owned()));
-        Named { id: name.to_owned(), ..recordings[runs[0]].with(LoopCase(recorded)) }
+        let joined = loop_of(&runs, recordings, results, overrides);
+        Named { id: name.to_owned(), ..recordings[runs[0]].with(joined) }
     });
     loops.collect()
+}
+
+/// `runs` are the positions of one pull request's recordings, oldest first.
+fn loop_of(
+    runs: &[usize],
+    recordings: &[Named<RecordingCase>],
+    results: &mut [ReviewOrSkipped],
+    overrides: &Settings,
+) -> LoopCase {
+    let head_of = |run: usize| &recordings[run].case.recording.header.head;
+    let mut heads = ReviewedHeads::default();
+    let mut joined = LoopCase::default();
+    for (number, reruns) in (1..).zip(runs.chunk_by(|&a, &b| head_of(a) == head_of(b))) {
+        let history = heads.history();
+        for &run in reruns {
+            if let Ok(review) = &mut results[run] {
+                review.case.history = history.clone();
+            }
+        }
+        if reruns.len() > 1 {
+            let note = RoundNote::FirstOfReruns { reviews: reruns.len() };
+            joined.notes.push(LoopNote::on_round(number, note));
+        }
+        let first = reruns[0];
+        match counted_review(reruns.iter().map(|&run| results[run].as_ref().ok())) {
+            Some(review) => {
+                let policy = review.policy(overrides);
+                joined.rounds.push(heads.add(head_of(first), &review.case.verified, &policy));
+            }
+            None => {
+                joined.rounds.push(Round::Unreadable);
+                let recording = recordings[first].id.clone();
+                let note = RoundNote::RecordingGaveNoReview { recording };
+                joined.notes.push(LoopNote::on_round(number, note));
+            }
+        }
+    }
+    if joined.rounds.len() > 1 {
+        joined.notes.push(LoopNote::LaterHeadsAsRecorded);
+    }
+    joined
 }

@@ -1,19 +1,20 @@
 //! A verified review, and what its labels say about each candidate.
 
+use std::fmt;
+
 use itertools::Itertools;
 use retrial_corpus::{
-    Recorded, Review, Usage,
+    Candidates, Finding, Recorded, Usage,
     labels::{Labeller, Labels},
 };
 use retrial_harness::{
     finding::CandidateId,
-    ledger::Fingerprint,
-    review::Summary,
+    review::{PhaseSummary, Shortfall},
     scoring::{matching_labels, maximum_matching},
-    verification::{Candidate, History, MergeVerdict, Publication, Unchecked, VerifiedReview},
+    verification::{EarlierReviews, MergeVerdict, Publication, Unchecked, VerifiedReview},
 };
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use super::{Basis, MergeVerdicts, ReviewTotals, Tally};
 
@@ -34,22 +35,48 @@ pub struct ReviewCase {
     pub recorded: Recorded,
     /// What it spent.
     pub usage: Usage,
-    /// Findings that earlier reviews of the pull request left open.
-    pub outstanding: Vec<Fingerprint>,
+    /// What earlier reviews of the pull request left open.
+    pub history: EarlierReviews,
     /// What it said of itself, and what it left out, if it kept account of that.
-    pub account: Option<Box<Account>>,
+    pub account: Option<Box<SelfReport>>,
     /// What a reader should know about it.
-    pub notes: Vec<String>,
+    pub notes: Vec<ReviewNote>,
     /// Its labels, if it has any.
     pub labels: Option<CaseLabels>,
 }
 
+/// What a reader should know about a review that a recording gave.
+#[derive(Clone, Debug)]
+pub enum ReviewNote {
+    Lost(Shortfall),
+    DiffersFromLiveRun,
+    UnusedResponses { count: usize },
+}
+
+impl fmt::Display for ReviewNote {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Lost(loss) => write!(f, "{loss}"),
+            Self::DiffersFromLiveRun => {
+                write!(f, "under its own settings it does not end as the live run did")
+            }
+            Self::UnusedResponses { count } => write!(f, "recorded responses left unused: {count}"),
+        }
+    }
+}
+
+impl Serialize for ReviewNote {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
 /// What a whole review said of itself, and what it left out.
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
-pub struct Account {
+pub struct SelfReport {
     /// The summary of each discovery phase.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub summaries: Vec<Summary>,
+    pub summaries: Vec<PhaseSummary>,
     /// The changed files that `review.ignore` left out.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub ignored_files: Vec<String>,
@@ -66,7 +93,7 @@ pub struct CaseLabels {
     /// Who listed them.
     pub bugs_by: Labeller,
     /// One entry per candidate.
-    pub candidates: Vec<Truth>,
+    pub candidates: Vec<CandidateLabels>,
     /// Findings labelled true that this run does not have.
     pub true_elsewhere: u64,
 
@@ -76,7 +103,7 @@ pub struct CaseLabels {
 
 /// What the labels say about one candidate.
 #[derive(Clone, Debug, Default)]
-pub struct Truth {
+pub struct CandidateLabels {
     /// A judgement of this very finding.
     pub label: Option<bool>,
     /// Who made it.
@@ -90,7 +117,8 @@ pub struct Truth {
 impl CaseLabels {
     /// The labels of a case before any finding has been matched to them.
     pub(super) fn without_findings(name: &str, labels: &Labels) -> Option<Self> {
-        let (known, judged) = (labels.bugs(name), labels.findings(name));
+        let known = labels.bugs(name);
+        let judged = labels.findings(name);
         let judged_true =
             judged.into_iter().flatten().filter(|(_, label)| label.real == Some(true));
         (known.is_some() || judged.is_some()).then(|| Self {
@@ -107,7 +135,7 @@ impl CaseLabels {
     }
 }
 
-impl Truth {
+impl CandidateLabels {
     /// Whether the finding is real without being any known bug, and so is a bug of its own.
     pub fn is_own_bug(&self) -> bool {
         self.label == Some(true) && self.bugs.is_empty()
@@ -115,18 +143,19 @@ impl Truth {
 }
 
 impl ReviewCase {
+    /// The case of a review whose pull request and usage are not known.
     pub(super) fn new(
         name: &str,
-        review: Review,
+        Candidates { record, recorded }: Candidates,
         labels: &Labels,
         complete: bool,
     ) -> Result<Self, String> {
-        let Review { pull_request, record, recorded, usage, .. } = review;
         let known = labels.bugs(name).map_or(&[][..], |known| &known.bugs);
         let mut own = CaseLabels::without_findings(name, labels);
         if let Some(own) = &mut own {
             let bugs = record.candidates.iter().map(|finding| matching_labels(finding, known));
-            own.candidates = bugs.map(|bugs| Truth { bugs, ..Truth::default() }).collect();
+            own.candidates =
+                bugs.map(|bugs| CandidateLabels { bugs, ..CandidateLabels::default() }).collect();
             // A sheet whose rows are all still empty says nothing about the case.
             let is_filled =
                 labels.findings(name).into_iter().flatten().any(|(_, label)| label.real.is_some());
@@ -136,7 +165,7 @@ impl ReviewCase {
         let anchors_assumed = record.changed_lines.is_none() && !record.candidates.is_empty();
         let unchecked = record.unchecked.as_deref().filter(|unchecked| !unchecked.is_empty());
         let account = unchecked.map(|unchecked| {
-            Box::new(Account { unchecked: Some(unchecked.clone()), ..Account::default() })
+            Box::new(SelfReport { unchecked: Some(unchecked.clone()), ..SelfReport::default() })
         });
         let verified = record.verify();
 
@@ -152,22 +181,23 @@ impl ReviewCase {
                         "finding {key} is labelled false but matches the known bug {bug}; correct one of them"
                     ));
                 }
-                (truth.label, truth.by, truth.sampled) = (label.real, label.by, label.sampled);
+                truth.label = label.real;
+                truth.by = label.by;
+                truth.sampled = label.sampled;
                 if candidate.twin.index() == index {
                     own.true_elsewhere -= u64::from(label.real == Some(true));
                 }
             }
         }
-        let (name, outstanding) = (name.to_owned(), Vec::new());
         Ok(Self {
-            name,
-            pull_request,
+            name: name.to_owned(),
+            pull_request: None,
             verified,
             has_verifier,
             anchors_assumed,
             recorded,
-            usage,
-            outstanding,
+            usage: Usage::default(),
+            history: EarlierReviews::default(),
             account,
             notes: Vec::new(),
             labels: own,
@@ -179,14 +209,18 @@ impl ReviewCase {
         self.pull_request.as_deref().unwrap_or(&self.name)
     }
 
-    /// Whether an earlier review of the pull request left this finding open.
-    pub fn repeats(&self, found: &Candidate) -> bool {
-        !self.outstanding.is_empty()
-            && self.outstanding.contains(&Fingerprint::of(&found.path, &found.title))
+    /// One candidate as a finding, with the label that was given to that very finding.
+    pub fn finding(&self, id: CandidateId) -> Finding {
+        let truth = self.truth(id);
+        Finding {
+            label: truth.and_then(|truth| truth.label),
+            labelled_by: truth.map(|truth| truth.by).unwrap_or_default(),
+            ..self.verified.candidate(id).into()
+        }
     }
 
     /// The labels of one candidate.
-    pub fn truth(&self, id: CandidateId) -> Option<&Truth> {
+    pub fn truth(&self, id: CandidateId) -> Option<&CandidateLabels> {
         self.labels.as_ref().map(|labels| &labels.candidates[id.index()])
     }
 
@@ -261,8 +295,7 @@ impl ReviewCase {
 
     /// The merge verdict, or `None` if it depends on coverage that was not recorded.
     pub fn merge_verdict(&self, publication: &Publication) -> Option<MergeVerdict> {
-        let history = History { outstanding: self.outstanding.clone(), ..History::default() };
-        self.verified.conclude(publication, &history)
+        self.verified.conclude(publication, &self.history)
     }
 
     /// What this review adds to a corpus's totals.

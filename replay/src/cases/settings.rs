@@ -1,23 +1,23 @@
 //! The settings that cases were recorded under.
 
-use std::{cmp::Reverse, collections::BTreeMap, sync::Arc};
+use std::{borrow::Cow, cmp::Reverse, collections::BTreeMap, sync::Arc};
 
 use itertools::Itertools;
-use retrial_corpus::{Case, Format, Note, Origin};
+use retrial_corpus::{Case, Note, Origin, SourceNote};
 use retrial_harness::policy::{Policy, Setting, Settings};
 
 /// Counts the cases of each format by the settings that they were recorded under.
 #[derive(Default)]
 pub(super) struct RecordedSettings {
     /// By the settings as text and the format: the first origin to have them, and their cases.
-    counts: BTreeMap<(String, Format), (Arc<Origin>, usize)>,
+    counts: BTreeMap<(String, Cow<'static, str>), (Arc<Origin>, usize)>,
 }
 
 impl RecordedSettings {
     pub(super) fn count(&mut self, cases: &[Case]) {
         for of_origin in cases.chunk_by(|a, b| Arc::ptr_eq(&a.origin, &b.origin)) {
             let origin = &of_origin[0].origin;
-            let key = (origin.settings.0.iter().join(" "), origin.format);
+            let key = (origin.settings.0.iter().join(" "), origin.format.clone());
             self.counts.entry(key).or_insert_with(|| (Arc::clone(origin), 0)).1 += of_origin.len();
         }
     }
@@ -30,19 +30,15 @@ impl RecordedSettings {
         let mut leaders = BTreeMap::new();
         let mut standing = BTreeMap::new();
         for (origin, _) in most_cases_first {
-            let leader = *leaders.entry(origin.format).or_insert(origin);
-            let differences = Settings::between(&policy(leader), &policy(origin)).0;
+            let leader = *leaders.entry(&origin.format).or_insert(origin);
+            let differences = Settings::between(&policy(leader), &policy(origin));
             if differences.is_empty() {
                 for setting in &origin.settings {
                     standing.entry(setting.key()).or_insert(setting);
                 }
             } else {
-                let message = format!(
-                    "recorded under {}, unlike {}. Each case keeps its own settings, except that \
-                     calibrate takes those of the most cases as current",
-                    differences.iter().format(" "),
-                    leader.path
-                );
+                let message =
+                    SourceNote::OtherSettings { differences, leader: leader.path.clone() };
                 notes.push(Note { file: origin.path.clone(), message });
             }
         }

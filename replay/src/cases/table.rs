@@ -1,19 +1,17 @@
-//! One pull request's rows of a findings table.
+//! A review that lists its findings, such as one pull request's rows of a table.
 
-use retrial_corpus::{RatedFinding, labels::Labels};
+use retrial_corpus::{Finding, labels::Labels};
 use retrial_harness::{finding::Confidence, policy::VerificationPolicy};
 
 use super::{Basis, Tally};
 
-/// Findings with only a confidence, a label and perhaps a severity.
-///
-/// They have no anchors or titles, so only the thresholds of a policy apply to them.
+/// Findings without verdicts or evidence, so that only the thresholds of a policy apply to them.
 #[derive(Clone, Debug)]
 pub struct TableCase {
     /// The name that labels know it by.
     pub name: String,
     /// The rows.
-    pub findings: Vec<RatedFinding>,
+    pub findings: Vec<Finding>,
     /// The rows that were drawn at random for labelling, in order.
     sampled: Vec<usize>,
     /// The bugs that the labels know of and that no true row stands for.
@@ -26,12 +24,13 @@ pub struct TableCase {
 
 impl TableCase {
     pub(super) fn new(
-        name: String,
-        mut findings: Vec<RatedFinding>,
+        name: &str,
+        mut findings: Vec<Finding>,
         labels: &Labels,
         complete: bool,
     ) -> Result<Self, String> {
-        let (judged, mut sampled) = (labels.findings(&name), Vec::new());
+        let judged = labels.findings(name);
+        let mut sampled = Vec::new();
         let judged_true =
             judged.into_iter().flatten().filter(|(_, label)| label.real == Some(true));
         let judged_true = judged_true.count();
@@ -45,7 +44,10 @@ impl TableCase {
                             "finding {id} is {own} here but {other} in the labels; correct one of them"
                         ));
                     }
-                    (None, Some(_)) => (finding.label, finding.by) = (label.real, label.by),
+                    (None, Some(_)) => {
+                        finding.label = label.real;
+                        finding.labelled_by = label.by;
+                    }
                     _ => {}
                 }
                 true_in_both += u64::from(label.real == Some(true));
@@ -53,14 +55,21 @@ impl TableCase {
             }
             finding.label = finding.label.or(complete.then_some(false));
         }
-        let known = labels.bugs(&name).map_or(0, |known| known.bugs.len());
+        let known = labels.bugs(name).map_or(0, |known| known.bugs.len());
         let with_row = true_rows(&findings) as u64;
         let only_in_sheet = (judged_true as u64).saturating_sub(true_in_both);
         let maybe_renamed = only_in_sheet.min(with_row - true_in_both) as u32;
         let bugs = Self::bugs_among(known as u64, with_row + only_in_sheet);
         let bugs_without_row = (bugs - with_row) as u32;
         let has_listed_bugs = judged_true + known > 0;
-        Ok(Self { name, findings, sampled, bugs_without_row, maybe_renamed, has_listed_bugs })
+        Ok(Self {
+            name: name.to_owned(),
+            findings,
+            sampled,
+            bugs_without_row,
+            maybe_renamed,
+            has_listed_bugs,
+        })
     }
 
     /// The bugs of a case that has `known` bugs and `true_findings`. A row has no path or line to
@@ -75,7 +84,7 @@ impl TableCase {
     }
 
     /// The rows that `basis` counts.
-    pub fn rows(&self, basis: Basis) -> impl Iterator<Item = &RatedFinding> {
+    pub fn rows(&self, basis: Basis) -> impl Iterator<Item = &Finding> {
         let counted = move |(index, _): &(usize, _)| basis.includes(self.is_sampled(*index));
         self.findings.iter().enumerate().filter(counted).map(|(_, finding)| finding)
     }
@@ -85,18 +94,27 @@ impl TableCase {
         &'a self,
         policy: &'a VerificationPolicy,
         basis: Basis,
-    ) -> impl Iterator<Item = &'a RatedFinding> {
+    ) -> impl Iterator<Item = &'a Finding> {
         self.rows(basis).filter(|row| Self::publishes(row, policy))
     }
 
-    /// Whether `policy` publishes this row.
-    pub fn publishes(row: &RatedFinding, policy: &VerificationPolicy) -> bool {
-        row.confidence >= Self::own_threshold(row, policy).unwrap_or(policy.min_confidence)
+    /// Whether `policy` publishes this row. No threshold withholds one that has no confidence.
+    pub fn publishes(row: &Finding, policy: &VerificationPolicy) -> bool {
+        let threshold = Self::own_threshold(row, policy).unwrap_or(policy.min_confidence);
+        row.confidence.is_none_or(|confidence| confidence >= threshold)
     }
 
     /// The threshold that replaces `min_confidence` for this row.
-    pub fn own_threshold(row: &RatedFinding, policy: &VerificationPolicy) -> Option<Confidence> {
-        policy.min_confidence_by_severity.get(&row.severity?).copied()
+    pub fn own_threshold(row: &Finding, policy: &VerificationPolicy) -> Option<Confidence> {
+        policy.min_confidence_by_severity.get(&row.severity()?).copied()
+    }
+
+    /// The rows that a threshold applies to, with their positions and confidences.
+    pub fn rated_rows(&self) -> impl Iterator<Item = (usize, &Finding, Confidence)> {
+        self.findings
+            .iter()
+            .enumerate()
+            .filter_map(|(index, row)| Some((index, row, row.confidence?)))
     }
 
     /// Counts the published rows by label.
@@ -116,6 +134,6 @@ impl TableCase {
     }
 }
 
-fn true_rows(findings: &[RatedFinding]) -> usize {
+fn true_rows(findings: &[Finding]) -> usize {
     findings.iter().filter(|row| row.label == Some(true)).count()
 }

@@ -1,12 +1,12 @@
 //! Counts of findings, merge verdicts and spending, which add up over cases.
 
 use derive_more::{Add, AddAssign, SubAssign, Sum};
-use retrial_corpus::baseline::Status;
+use retrial_corpus::baseline::CaseStatus;
 use retrial_harness::verification::MergeVerdict;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::transcript::{Outcome, TranscriptResult};
+use crate::transcript::{PhaseOutcome, TranscriptResult};
 
 /// The findings that a figure counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
@@ -132,11 +132,22 @@ pub struct TranscriptTotals {
     pub cost_usd: f64,
 }
 
+impl From<PhaseOutcome> for CaseStatus {
+    fn from(outcome: PhaseOutcome) -> Self {
+        match outcome {
+            PhaseOutcome::Completed => Self::Completed,
+            PhaseOutcome::Failed => Self::Failed,
+            PhaseOutcome::BudgetExhausted => Self::BudgetExhausted,
+            PhaseOutcome::Diverged => Self::Diverged,
+        }
+    }
+}
+
 impl TranscriptTotals {
     /// One transcript. What a diverged one would have spent is unknown, so it is charged what
     /// `as_recorded` spent and never counts as a saving.
     pub fn of(result: &TranscriptResult, as_recorded: impl FnOnce() -> (u64, f64)) -> Self {
-        let is_unknown = result.outcome == Outcome::Diverged;
+        let is_unknown = result.outcome == PhaseOutcome::Diverged;
         Self::ending(
             result.outcome.into(),
             if is_unknown { as_recorded() } else { (result.model_requests, result.known_cost_usd) },
@@ -144,11 +155,11 @@ impl TranscriptTotals {
     }
 
     /// One run that ends with `status` and is charged these requests and dollars.
-    pub fn ending(status: Status, (model_requests, cost_usd): (u64, f64)) -> Self {
+    pub fn ending(status: CaseStatus, (model_requests, cost_usd): (u64, f64)) -> Self {
         let mut totals = Self { model_requests, cost_usd, ..Self::default() };
         *match status {
-            Status::Failed => &mut totals.failed,
-            Status::BudgetExhausted => &mut totals.budget_exhausted,
+            CaseStatus::Failed => &mut totals.failed,
+            CaseStatus::BudgetExhausted => &mut totals.budget_exhausted,
             _ if status.is_unknown() => &mut totals.diverged,
             _ => &mut totals.completed,
         } = 1;

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use retrial_corpus::gaston::manifest::{Manifest, PullRequest};
+use retrial_corpus::readers::gaston::manifest::{HistoricalPullRequest, Manifest};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -38,7 +38,8 @@ impl ManifestCheck {
         let pulls = &manifest.pull_requests;
         let head_transitions = pulls.iter().map(|pull| pull.heads.len().saturating_sub(1)).sum();
         let labelled = pulls.iter().filter(|pull| pull.is_labelled()).count();
-        let (mut failures, mut seen) = (Vec::new(), HashSet::new());
+        let mut failures = Vec::new();
+        let mut seen = HashSet::new();
         if pulls.len() < FEWEST_PULL_REQUESTS {
             failures.push(format!(
                 "expected at least {FEWEST_PULL_REQUESTS} pull requests, found {}",
@@ -67,7 +68,7 @@ impl ManifestCheck {
     }
 }
 
-fn faults(pull: &PullRequest, is_repeated: bool) -> impl Iterator<Item = &'static str> {
+fn faults(pull: &HistoricalPullRequest, is_repeated: bool) -> impl Iterator<Item = &'static str> {
     let is_oid =
         |oid: &str| oid.len() == 40 && oid.bytes().all(|b| matches!(b, b'0'..=b'9' | b'a'..=b'f'));
     let checks = [

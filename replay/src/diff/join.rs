@@ -8,7 +8,7 @@ use std::{
 };
 
 use itertools::Itertools;
-use retrial_corpus::{Case, baseline::Kind, ids};
+use retrial_corpus::{Case, baseline::CaseKind, ids};
 
 use crate::outcome::CaseOutcome;
 
@@ -144,7 +144,7 @@ impl<'a> Pairing<'a> {
         let mut paired = Vec::new();
         let [before, after] = self.sides;
         let [is_free_before, is_free_after] = &mut self.is_free;
-        let mut waiting = HashMap::<(Kind, String, L), VecDeque<usize>>::new();
+        let mut waiting = HashMap::<(CaseKind, String, L), VecDeque<usize>>::new();
         for (index, case) in before.iter().enumerate().filter(|(index, _)| is_free_before[*index]) {
             for name in names[0](case) {
                 waiting

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 use itertools::Itertools;
-use retrial_corpus::baseline::{Kind, Score, Status};
+use retrial_corpus::baseline::{CaseKind, CaseStatus, LabelScore};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
@@ -54,17 +54,17 @@ impl Metric {
         matches!(self, Self::ReviewCost | Self::PhaseCost)
     }
 
-    fn kind(self) -> Kind {
+    fn kind(self) -> CaseKind {
         match self {
-            Self::CompletedPhases | Self::PhaseRequests | Self::PhaseCost => Kind::Transcript,
-            Self::ConvergedLoops | Self::LoopRounds | Self::SeriousMissed => Kind::Loop,
-            _ => Kind::Review,
+            Self::CompletedPhases | Self::PhaseRequests | Self::PhaseCost => CaseKind::Transcript,
+            Self::ConvergedLoops | Self::LoopRounds | Self::SeriousMissed => CaseKind::Loop,
+            _ => CaseKind::Review,
         }
     }
 
     /// One side's part. `bugs` is the case's labelled bugs, as the side that knows more has them.
     fn part(self, case: &CaseOutcome, bugs: u32) -> Option<Ratio> {
-        let Score { tp, fp, unlabelled, found, .. } = case.entry.score.unwrap_or_default();
+        let LabelScore { tp, fp, unlabelled, found, .. } = case.entry.score.unwrap_or_default();
         let [tp, doubtful, found, bugs] =
             [tp, fp.saturating_add(unlabelled), found, bugs].map(f64::from);
         let is = |status| f64::from(u8::from(case.entry.status == status));
@@ -73,12 +73,12 @@ impl Metric {
             Self::Precision => (tp, tp + doubtful),
             Self::F1 => (2.0 * found, found + doubtful + bugs),
             Self::DoubtfulFindings => (doubtful, 1.0),
-            Self::FailedReviews => (is(Status::Failed) + is(Status::BudgetExhausted), 1.0),
+            Self::FailedReviews => (is(CaseStatus::Failed) + is(CaseStatus::BudgetExhausted), 1.0),
             Self::ReviewCost | Self::PhaseCost => (case.usage.cost_usd?, 1.0),
-            Self::CompletedPhases => (is(Status::Completed), 1.0),
+            Self::CompletedPhases => (is(CaseStatus::Completed), 1.0),
             Self::PhaseRequests => (case.usage.model_requests? as f64, 1.0),
-            Self::ConvergedLoops if case.entry.status == Status::Open => return None,
-            Self::ConvergedLoops => (is(Status::Converged), 1.0),
+            Self::ConvergedLoops if case.entry.status == CaseStatus::Open => return None,
+            Self::ConvergedLoops => (is(CaseStatus::Converged), 1.0),
             Self::LoopRounds => (case.loop_totals.rounds as f64, 1.0),
             Self::SeriousMissed => (case.loop_totals.serious_missed as f64, 1.0),
         };

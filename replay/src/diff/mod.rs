@@ -16,7 +16,7 @@ pub(crate) use self::join::{Joined, Surplus};
 pub use self::metrics::{Metric, MetricComparison};
 use self::without_rows::WithoutRows;
 use crate::{
-    cases::Corpus,
+    cases::{Corpus, Evaluation},
     context::Context,
     findings_change::FindingsChange,
     outcome::{CaseOutcome, ShownFinding},
@@ -24,7 +24,7 @@ use crate::{
 };
 
 /// One side of a comparison.
-pub struct Side {
+pub struct ComparedRun {
     name: String,
     context: Context,
     outcomes: Vec<CaseOutcome>,
@@ -42,18 +42,18 @@ pub enum DiffError {
     NoSuchTool { name: String, known: String },
 }
 
-impl Side {
-    /// `corpus` under `overrides`.
-    pub fn new(name: impl ToString, corpus: &Corpus, overrides: &Settings) -> Self {
+impl ComparedRun {
+    /// `evaluation`.
+    pub fn new(name: impl ToString, evaluation: &Evaluation) -> Self {
         Self {
             name: name.to_string(),
-            context: Context::of(corpus, overrides),
-            outcomes: CaseOutcome::all(corpus, overrides),
-            absent_cases: corpus
+            context: Context::of(evaluation),
+            outcomes: CaseOutcome::all(evaluation),
+            absent_cases: evaluation
                 .absent_cases()
                 .map(|(name, bugs)| (name.to_owned(), bugs))
                 .collect(),
-            is_tables_only: corpus.is_tables_only(),
+            is_tables_only: evaluation.is_tables_only(),
         }
     }
 
@@ -61,7 +61,8 @@ impl Side {
     pub fn of_tool(corpus: &Corpus, tool: &str) -> Result<Self, DiffError> {
         let outcomes = CaseOutcome::of_tool(corpus, tool.trim());
         if outcomes.is_empty() {
-            let tools = corpus.scores.iter().flat_map(|case| &case.case).map(|score| &score.tool);
+            let tools =
+                corpus.cases.scores.iter().flat_map(|case| &case.case).map(|score| &score.tool);
             let known = Some(tools.sorted().dedup().join(", ")).filter(|known| !known.is_empty());
             return Err(DiffError::NoSuchTool {
                 name: tool.into(),
@@ -70,7 +71,7 @@ impl Side {
         }
         Ok(Self {
             name: tool.into(),
-            context: Context::of(corpus, &Settings::default()),
+            context: Context::new(corpus.inventory.clone(), &corpus.recorded, &Settings::default()),
             outcomes,
             absent_cases: BTreeMap::new(),
             is_tables_only: false,
@@ -200,7 +201,7 @@ impl CaseChange {
 }
 
 impl Diff {
-    pub fn new(before: Side, after: Side, level: Level) -> Result<Self, DiffError> {
+    pub fn new(before: ComparedRun, after: ComparedRun, level: Level) -> Result<Self, DiffError> {
         let mut joined = Joined::new(&before.outcomes, &after.outcomes, Surplus::Last);
         if joined.pairs.is_empty() {
             return Err(DiffError::NothingShared);

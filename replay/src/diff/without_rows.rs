@@ -5,9 +5,9 @@
 
 use std::collections::HashSet;
 
-use retrial_corpus::{Case, baseline::Kind, ids};
+use retrial_corpus::{Case, baseline::CaseKind, ids};
 
-use super::{Joined, Mismatch, Side};
+use super::{ComparedRun, Joined, Mismatch};
 use crate::outcome::CaseOutcome;
 
 /// The cases that a side lacks, as reviews that found nothing.
@@ -22,7 +22,11 @@ pub(super) struct WithoutRows {
 
 impl WithoutRows {
     /// Takes out of `joined` the cases that are unpaired because a table has no row for them.
-    pub(super) fn take_from(joined: &mut Joined, before: &Side, after: &Side) -> Self {
+    pub(super) fn take_from(
+        joined: &mut Joined,
+        before: &ComparedRun,
+        after: &ComparedRun,
+    ) -> Self {
         let only_before = lacking_in(after, &mut joined.only_before);
         let only_after = lacking_in(before, &mut joined.only_after);
         let are_tables = before.is_tables_only && after.is_tables_only;
@@ -47,7 +51,7 @@ impl WithoutRows {
 
 /// Removes and returns those of the `unpaired` reviews that `side` has no row for.
 fn lacking_in<'a>(
-    side: &Side,
+    side: &ComparedRun,
     unpaired: &mut Vec<&'a CaseOutcome>,
 ) -> impl Iterator<Item = &'a CaseOutcome> + use<'a> {
     let mut lacking = Vec::new();
@@ -55,7 +59,7 @@ fn lacking_in<'a>(
         let key = |case: &CaseOutcome| (case.entry.kind, ids::loose(Case::name_of(&case.entry.id)));
         let present: HashSet<_> = side.outcomes.iter().map(key).collect();
         let has_no_row = |case: &mut &CaseOutcome| {
-            case.entry.kind == Kind::Review && !present.contains(&key(case))
+            case.entry.kind == CaseKind::Review && !present.contains(&key(case))
         };
         lacking.extend(unpaired.extract_if(.., has_no_row));
     }

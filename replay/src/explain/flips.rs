@@ -1,22 +1,20 @@
 //! The smallest changes of one setting that make a case end otherwise.
 
 use itertools::Itertools;
-use retrial_corpus::baseline::Entry;
+use retrial_corpus::baseline::BaselineEntry;
 use retrial_harness::{
-    convergence::{Priority, SeverityWord},
-    finding::{Confidence, Severity},
-    policy::{Key, Policy, RequestChangesOn, Setting, Settings, StallRule},
+    finding::{Confidence, Priority, Severity, SeverityWord},
+    policy::{ConvergencePolicy, Key, Policy, Setting, Settings, StallRule},
 };
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
 use strum::VariantArray;
 
-use super::Explainable;
 use crate::{
     budget_limits::{LIMITS, limit_at, steps_in},
     cases::LoopCase,
-    outcome::{CaseOutcome, ShownFinding},
+    outcome::{CaseOutcome, Replayable, ShownFinding},
     search,
     weight_classes::{RangeStart, VariedWeight},
 };
@@ -25,7 +23,7 @@ use crate::{
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Flip {
     pub setting: Setting,
-    pub outcome: Entry,
+    pub outcome: BaselineEntry,
     /// Findings that it then publishes.
     pub gained: Vec<ShownFinding>,
     /// Findings that it then drops, if it still has a result.
@@ -33,53 +31,25 @@ pub struct Flip {
 }
 
 /// Tries settings on one case, and keeps those that change its outcome.
-struct FlipSearch<'a> {
-    case: Explainable<'a>,
+pub(crate) struct FlipSearch<'a> {
+    case: &'a dyn Replayable,
     overrides: &'a Settings,
     policy: Policy,
     now: CaseOutcome,
     flips: Vec<Flip>,
 }
 
-pub(super) fn of(case: Explainable, overrides: &Settings) -> Vec<Flip> {
-    let policy = match case {
-        Explainable::Review(case) => case.policy(overrides),
-        Explainable::Transcript(case) => case.policy(overrides),
-        Explainable::Recording(case) => case.policy(overrides),
-        Explainable::Loop(case) => case.policy(overrides),
-        Explainable::Table(case) => case.policy(overrides),
-        Explainable::Skipped(_) => return Vec::new(),
-    };
-    let mut search =
-        FlipSearch { case, overrides, policy, now: case.outcome(overrides), flips: Vec::new() };
-    match case {
-        Explainable::Review(review) => {
-            let confirmed = review.case.verified.candidates.iter().filter(|c| c.is_confirmed());
-            search.thresholds(confirmed.clone().map(|c| (c.confidence, Some(c.severity))));
-            search.whole_number(Key::MaxFindings, 1, confirmed.count() as u64);
-            search.nearest(
-                Key::RequestChangesOn,
-                RequestChangesOn::VARIANTS.iter().map(|on| json!(on)),
-            );
-            search.nearest(Key::IncompleteEvidenceMinConfidence, [Value::Null]);
-            search.nearest(Key::Strict, [false, true].map(Value::from));
-        }
-        Explainable::Table(table) => {
-            search.thresholds(table.case.findings.iter().map(|f| (f.confidence, f.severity)))
-        }
-        Explainable::Transcript(_) => search.agent(),
-        Explainable::Recording(_) => {
-            search.agent();
-            search.nearest(Key::Rescue, [false, true].map(Value::from));
-            search.whole_number(Key::RiskLanes, 0, 2);
-        }
-        Explainable::Loop(recorded) => search.convergence(&recorded.case),
-        Explainable::Skipped(_) => {}
+impl<'a> FlipSearch<'a> {
+    /// `policy` is the one that applies to `case` under `overrides`.
+    pub(super) fn new(case: &'a dyn Replayable, overrides: &'a Settings, policy: Policy) -> Self {
+        Self { case, overrides, policy, now: case.outcome(overrides), flips: Vec::new() }
     }
-    search.flips
-}
 
-impl FlipSearch<'_> {
+    /// The outcome as it is, and the changes that were found to give another.
+    pub(super) fn finish(self) -> (CaseOutcome, Vec<Flip>) {
+        (self.now, self.flips)
+    }
+
     /// The outcome with `setting`, if that is another.
     fn attempt(&self, setting: Option<Setting>) -> Option<(Setting, CaseOutcome)> {
         let setting = setting?;
@@ -105,7 +75,7 @@ impl FlipSearch<'_> {
     }
 
     /// Keeps the first of `values` that flips the case.
-    fn nearest(&mut self, key: Key, values: impl IntoIterator<Item = Value>) {
+    pub(super) fn nearest(&mut self, key: Key, values: impl IntoIterator<Item = Value>) {
         let flip = values.into_iter().find_map(|value| self.attempt(Setting::new(key, value).ok()));
         self.keep(flip);
     }
@@ -124,12 +94,15 @@ impl FlipSearch<'_> {
         }
     }
 
-    fn whole_number(&mut self, key: Key, least: u64, most: u64) {
+    pub(super) fn whole_number(&mut self, key: Key, least: u64, most: u64) {
         let current = key.value_in(&self.policy).as_u64().unwrap_or(least);
         self.either_side([least, current, most], |value| Setting::new(key, value).ok());
     }
 
-    fn thresholds(&mut self, findings: impl Iterator<Item = (Confidence, Option<Severity>)>) {
+    pub(super) fn thresholds(
+        &mut self,
+        findings: impl Iterator<Item = (Confidence, Option<Severity>)>,
+    ) {
         let own = self.policy.verification.min_confidence_by_severity.clone();
         let key = |severity: Option<Severity>| match severity.filter(|s| own.contains_key(s)) {
             Some(severity) => Key::MinConfidenceFor(severity),
@@ -148,7 +121,7 @@ impl FlipSearch<'_> {
         }
     }
 
-    fn agent(&mut self) {
+    pub(super) fn agent(&mut self) {
         /// How far above its value a limit is searched.
         const HEADROOM: u64 = 16;
         for limit in LIMITS {
@@ -161,10 +134,10 @@ impl FlipSearch<'_> {
         self.nearest(Key::RequireInitialToolCall, [false, true].map(Value::from));
     }
 
-    fn convergence(&mut self, case: &LoopCase) {
+    pub(super) fn convergence(&mut self, case: &LoopCase) {
         let policy = self.policy.convergence;
         let beyond = case.rounds.len() as u64 + 1;
-        self.whole_number(Key::StallWindow, 2, beyond);
+        self.whole_number(Key::StallWindow, ConvergencePolicy::SHORTEST_STALL.into(), beyond);
         self.whole_number(Key::MaxRounds, 1, beyond);
         self.whole_number(Key::CleanRounds, 1, beyond);
         self.nearest(Key::StallRule, StallRule::VARIANTS.iter().map(|rule| json!(rule)));

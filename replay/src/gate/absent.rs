@@ -2,30 +2,31 @@
 
 use std::{collections::HashSet, ffi::OsStr, path::Path};
 
-use retrial_corpus::{Case, baseline::Kind, ids};
+use retrial_corpus::{Case, baseline::CaseKind, ids};
 
-use super::{CheckResult, GateCheck, Guarded, Rules};
-use crate::{cases::Corpus, outcome::CaseOutcome};
+use super::{CheckResult, GateCheck, GuardedMetric, Rules};
+use crate::{cases::Evaluation, outcome::CaseOutcome};
 
 /// Each is missing, unless it is clear that nothing is lost unseen.
 pub(super) fn check(
     absent: &[&CaseOutcome],
-    corpus: &Corpus,
+    evaluation: &Evaluation,
     rules: Option<&Rules>,
 ) -> Vec<GateCheck> {
     if absent.is_empty() {
         return Vec::new();
     }
-    let ignored = corpus.inventory.ignored.iter();
+    let ignored = evaluation.corpus.inventory.ignored.iter();
     let ignored: HashSet<_> = ignored.filter_map(|file| Path::new(file).file_stem()).collect();
-    let with_rows: HashSet<_> = corpus.tables.iter().map(|it| ids::loose(&it.case.name)).collect();
+    let with_rows: HashSet<_> =
+        evaluation.tables().iter().map(|it| ids::loose(&it.case.name)).collect();
     let check = |case: &&CaseOutcome| {
         let entry = &case.entry;
         let name = Case::name_of(&entry.id);
         let file_name = OsStr::new(name.rsplit('/').next().unwrap_or(name));
-        let is_passed_over = entry.kind == Kind::Loop && ignored.contains(file_name);
-        let has_no_row = entry.kind == Kind::Review
-            && corpus.is_tables_only()
+        let is_passed_over = entry.kind == CaseKind::Loop && ignored.contains(file_name);
+        let has_no_row = entry.kind == CaseKind::Review
+            && evaluation.is_tables_only()
             && !with_rows.contains(&ids::loose(name));
         let explained =
             |verdict, why: &str| GateCheck { detail: why.into(), ..GateCheck::case(case, verdict) };
@@ -42,7 +43,8 @@ pub(super) fn check(
 
 /// Whether every bug that the `accepted` review may have published counts against a run without it.
 fn would_see_any_loss(rules: &Rules, accepted: &CaseOutcome) -> bool {
-    let guards_recall = rules.min_recall.is_some() || rules.guarded().contains(&Guarded::Recall);
+    let guards_recall =
+        rules.min_recall.is_some() || rules.guarded().contains(&GuardedMetric::Recall);
     let entry = &accepted.entry;
     entry.status.can_pass()
         && entry

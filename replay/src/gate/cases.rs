@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use retrial_corpus::baseline::Kind;
+use retrial_corpus::baseline::CaseKind;
 
 use super::{CheckResult, GateCheck, Requirements, absent, run::GatedRun};
 use crate::{cases::ReviewCase, diff::CaseChange, outcome::CaseOutcome};
@@ -10,8 +10,8 @@ use crate::{cases::ReviewCase, diff::CaseChange, outcome::CaseOutcome};
 /// The cases that both have, then those that only the run has, then those that it lacks.
 pub(super) fn check(run: &GatedRun, requirements: &Requirements) -> Vec<GateCheck> {
     let joined = &run.with_baseline;
-    let reviews: HashMap<_, _> = (run.corpus.reviews.iter())
-        .map(|review| ((Kind::Review, review.id.as_str()), &review.case))
+    let reviews: HashMap<_, _> = (run.evaluation.reviews().iter())
+        .map(|review| ((CaseKind::Review, review.id.as_str()), &review.case))
         .collect();
 
     let mut checks = Vec::new();
@@ -29,7 +29,7 @@ pub(super) fn check(run: &GatedRun, requirements: &Requirements) -> Vec<GateChec
             None => passed_if_it_has_a_result(case),
         });
     }
-    checks.extend(absent::check(&joined.only_before, run.corpus, requirements.rules));
+    checks.extend(absent::check(&joined.only_before, run.evaluation, requirements.rules));
     checks
 }
 

@@ -1,6 +1,6 @@
 //! How one case or rule fares in a gate.
 
-use retrial_corpus::baseline::Kind;
+use retrial_corpus::baseline::CaseKind;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -13,7 +13,7 @@ pub struct GateCheck {
     pub name: String,
     /// The case's kind.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub kind: Option<Kind>,
+    pub kind: Option<CaseKind>,
     pub verdict: CheckResult,
     /// Why.
     #[serde(skip_serializing_if = "String::is_empty")]

@@ -4,12 +4,11 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 use rayon::prelude::*;
-use retrial_corpus::{baseline::Kind, gaston::seed::Expectation};
-use retrial_harness::policy::Settings;
+use retrial_corpus::{baseline::CaseKind, readers::gaston::seed::Expectation};
 
 use super::{CheckResult, GateCheck};
 use crate::{
-    cases::{Corpus, Named, ReviewCase},
+    cases::{Evaluation, Named, ReviewCase},
     run::TranscriptRow,
 };
 
@@ -23,9 +22,14 @@ pub(super) struct TranscriptExpectations {
 }
 
 impl TranscriptExpectations {
-    pub(super) fn check(corpus: &Corpus, overrides: &Settings) -> Self {
-        let rows: Vec<_> =
-            corpus.transcripts.par_iter().map(|case| TranscriptRow::new(case, overrides)).collect();
+    pub(super) fn check(evaluation: &Evaluation) -> Self {
+        let rows: Vec<_> = evaluation
+            .corpus
+            .cases
+            .transcripts
+            .par_iter()
+            .map(|case| TranscriptRow::new(case, evaluation.overrides))
+            .collect();
         let mut checked = Self::default();
         for (origin, evaluation) in TranscriptRow::evaluate(&rows) {
             let missed = evaluation.cases.into_iter().filter(|case| !case.passed);
@@ -43,7 +47,7 @@ impl TranscriptExpectations {
 
     /// Fails each transcript that misses an expectation, whatever the baseline says of it.
     pub(super) fn fail_unmet(&mut self, cases: &mut [GateCheck]) {
-        for check in cases.iter_mut().filter(|check| check.kind == Some(Kind::Transcript)) {
+        for check in cases.iter_mut().filter(|check| check.kind == Some(CaseKind::Transcript)) {
             if let Some(failures) = self.unmet.remove(&check.name) {
                 check.verdict = CheckResult::Fail;
                 check.detail = failures.join("; ");
@@ -53,12 +57,8 @@ impl TranscriptExpectations {
 }
 
 /// Replays each review of each expected case, and compares the candidate's states.
-pub(super) fn of_seed(
-    seed: &[Expectation],
-    corpus: &Corpus,
-    overrides: &Settings,
-) -> Vec<GateCheck> {
-    let reviews = corpus.reviews.iter().into_group_map_by(|review| &review.case.name);
+pub(super) fn of_seed(seed: &[Expectation], evaluation: &Evaluation) -> Vec<GateCheck> {
+    let reviews = evaluation.reviews().iter().into_group_map_by(|review| &review.case.name);
     let check = |expected: &Expectation, review: &Named<ReviewCase>| {
         let verified = &review.case.verified;
         let candidate = verified
@@ -72,7 +72,7 @@ pub(super) fn of_seed(
         {
             return Err("the review has another finding at this position than the seed");
         }
-        let publication = verified.publish(&review.policy(overrides).verification);
+        let publication = verified.publish(&review.policy(evaluation.overrides).verification);
         let got =
             (candidate.reason.state(), publication.reasons[expected.candidate.index()].state());
         let detail = format!(

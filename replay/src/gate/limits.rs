@@ -5,16 +5,16 @@
 use itertools::Itertools;
 use retrial_corpus::{
     LoopEnd, Usage,
-    baseline::{Kind, Score},
+    baseline::{CaseKind, LabelScore},
 };
-use retrial_harness::{convergence::LoopOutcome, policy::Settings};
+use retrial_harness::convergence::LoopOutcome;
 
 use super::{
     CheckResult, Fraction, GateCheck, Rules,
     recall::{BugCounts, RecallCounts},
     run::GatedRun,
 };
-use crate::{cases::Corpus, outcome::CaseOutcome, run::LoopEnding, stats::quantile};
+use crate::{cases::Evaluation, outcome::CaseOutcome, run::LoopEnding, stats::quantile};
 
 /// What is known of a figure.
 struct FigureRange {
@@ -28,7 +28,7 @@ struct FigureRange {
 type FigureOrReason = Result<FigureRange, &'static str>;
 
 pub(super) fn check(rules: &Rules, run: &GatedRun) -> Vec<GateCheck> {
-    let &GatedRun { corpus, overrides, outcomes: cases, ref with_baseline } = run;
+    let &GatedRun { evaluation, outcomes: cases, ref with_baseline } = run;
     let floor = |name, limit: Option<Fraction>, figure: &dyn Fn() -> FigureOrReason| {
         limit.map(|limit| judge(name, figure(), "at least", limit.0, |value| value >= limit.0))
     };
@@ -39,7 +39,7 @@ pub(super) fn check(rules: &Rules, run: &GatedRun) -> Vec<GateCheck> {
     let limits = [
         floor("min_precision", rules.min_precision, &|| precision(cases)),
         floor("min_recall", rules.min_recall, &|| {
-            recall(RecallCounts::count(corpus, with_baseline))
+            recall(RecallCounts::count(evaluation, with_baseline))
         }),
         ceiling("max_p95_model_requests", whole(rules.max_p95_model_requests), &|| {
             p95(cases, |u| whole(u.model_requests))
@@ -49,10 +49,10 @@ pub(super) fn check(rules: &Rules, run: &GatedRun) -> Vec<GateCheck> {
         }),
         ceiling("max_p95_cost_usd", rules.max_p95_cost_usd, &|| p95(cases, |usage| usage.cost_usd)),
         ceiling("max_escalation_rate", rules.max_escalation_rate.map(|f| f.0), &|| {
-            escalation(corpus, overrides)
+            escalation(evaluation)
         }),
         ceiling("max_false_convergence", rules.max_false_convergence.map(|f| f.0), &|| {
-            false_convergence(corpus, overrides)
+            false_convergence(evaluation)
         }),
     ];
     limits.into_iter().flatten().collect()
@@ -109,7 +109,7 @@ fn share(
     Ok(FigureRange { low: part(known)?, high: part(known + unknown)?, basis })
 }
 
-fn total(cases: &[CaseOutcome], count: impl Fn(Score) -> u32) -> u64 {
+fn total(cases: &[CaseOutcome], count: impl Fn(LabelScore) -> u32) -> u64 {
     cases.iter().filter_map(|case| case.entry.score).map(|score| u64::from(count(score))).sum()
 }
 
@@ -117,7 +117,10 @@ fn precision(cases: &[CaseOutcome]) -> FigureOrReason {
     let tp = total(cases, |score| score.tp);
     let fp = total(cases, |score| score.fp);
     let open = total(cases, |score| score.unlabelled);
-    if cases.iter().any(|case| case.entry.kind == Kind::Review && case.entry.status.is_unknown()) {
+    if cases
+        .iter()
+        .any(|case| case.entry.kind == CaseKind::Review && case.entry.status.is_unknown())
+    {
         return Err("what a skipped or diverged review would publish is unknown");
     }
     let basis = format!("{tp} true, {fp} false and {open} unlabelled findings");
@@ -155,7 +158,7 @@ fn recall(RecallCounts { listed, self_reported, may_be_split }: RecallCounts) ->
 
 /// A whole review and a single phase are different things, so each must be within the limit.
 fn p95(cases: &[CaseOutcome], amount: impl Fn(&Usage) -> Option<f64>) -> FigureOrReason {
-    let figures = [Kind::Review, Kind::Transcript].into_iter().filter_map(|kind| {
+    let figures = [CaseKind::Review, CaseKind::Transcript].into_iter().filter_map(|kind| {
         let amounts = cases
             .iter()
             .filter(|case| case.entry.kind == kind)
@@ -184,12 +187,12 @@ fn p95(cases: &[CaseOutcome], amount: impl Fn(&Usage) -> Option<f64>) -> FigureO
 }
 
 /// An open loop could yet escalate, unless its change was merged.
-fn escalation(corpus: &Corpus, overrides: &Settings) -> FigureOrReason {
+fn escalation(evaluation: &Evaluation) -> FigureOrReason {
     let mut escalated = 0;
     let mut unknown = 0;
-    let loops = corpus.loops.len() as u64;
-    for recorded in &corpus.loops {
-        match LoopEnding::of(&recorded.case, &recorded.policy(overrides)).outcome {
+    let loops = evaluation.loops().len() as u64;
+    for recorded in evaluation.loops().iter() {
+        match LoopEnding::of(&recorded.case, &recorded.policy(evaluation.overrides)).outcome {
             LoopOutcome::Escalated => escalated += 1,
             LoopOutcome::Converged => {}
             LoopOutcome::Open if recorded.case.end == LoopEnd::Merged => {}
@@ -205,9 +208,9 @@ fn escalation(corpus: &Corpus, overrides: &Settings) -> FigureOrReason {
     )
 }
 
-fn false_convergence(corpus: &Corpus, overrides: &Settings) -> FigureOrReason {
-    let closed = corpus.loops.iter().filter_map(|recorded| {
-        let policy = recorded.policy(overrides);
+fn false_convergence(evaluation: &Evaluation) -> FigureOrReason {
+    let closed = evaluation.loops().iter().filter_map(|recorded| {
+        let policy = recorded.policy(evaluation.overrides);
         recorded.case.closed_too_soon(
             &recorded.case.replay(&policy.convergence, &policy.severity),
             &policy.severity,

@@ -13,20 +13,19 @@ mod run;
 mod unknown_rounds;
 mod update;
 
-use retrial_harness::policy::Settings;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use self::{
     check::{CheckResult, CheckTotals, GateCheck},
-    rules::{Fraction, Guarded, Rules, Wanted},
+    rules::{Fraction, GuardedMetric, NamedFinding, Rules},
     run::Requirements,
     unknown_rounds::UnknownRounds,
-    update::Update,
+    update::BaselineUpdate,
 };
 use self::{expectations::TranscriptExpectations, run::GatedRun};
 use crate::{
-    cases::Corpus,
+    cases::Evaluation,
     context::Context,
     diff::{Joined, Surplus},
     outcome::CaseOutcome,
@@ -57,27 +56,27 @@ pub struct Gate {
 }
 
 impl Gate {
-    /// Holds `corpus` under `overrides` to `requirements`.
-    pub fn new(corpus: &Corpus, overrides: &Settings, requirements: Requirements) -> Self {
-        let context = Context::of(corpus, overrides);
-        let outcomes = CaseOutcome::all(corpus, overrides);
+    /// Holds `evaluation` to `requirements`.
+    pub fn new(evaluation: &Evaluation, requirements: Requirements) -> Self {
+        let context = Context::of(evaluation);
+        let outcomes = CaseOutcome::all(evaluation);
         let accepted = accepted_outcomes(&requirements);
         // Rules are statistics, for which no take may be picked by its outcome.
         let surplus = if requirements.rules.is_some() { Surplus::Last } else { Surplus::Unchanged };
         let with_baseline = Joined::new(&accepted, &outcomes, surplus);
-        let run = GatedRun { corpus, overrides, outcomes: &outcomes, with_baseline };
-        let mut expected = TranscriptExpectations::check(corpus, overrides);
+        let run = GatedRun { evaluation, outcomes: &outcomes, with_baseline };
+        let mut expected = TranscriptExpectations::check(evaluation);
 
         let mut cases = cases::check(&run, &requirements);
         expected.fail_unmet(&mut cases);
 
         let mut rules = expected.file_gates;
-        rules.extend(expectations::of_seed(requirements.seed, corpus, overrides));
+        rules.extend(expectations::of_seed(requirements.seed, evaluation));
         rules.extend(check_gate_table(&run, &requirements));
         rules.extend(malformed_inputs(&context));
         rules.extend(nothing_checked(&rules, &cases, &outcomes));
 
-        let unknown_rounds = UnknownRounds::all(corpus, overrides);
+        let unknown_rounds = UnknownRounds::all(evaluation);
         let baseline_policy = requirements.baseline.map(|baseline| &baseline.policy);
         Self {
             passed: !rules.iter().chain(&cases).any(|check| check.verdict.blocks()),

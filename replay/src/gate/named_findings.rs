@@ -1,11 +1,11 @@
 //! Checks the findings that `[gate]` says must or must not be published.
 
 use itertools::Itertools;
-use retrial_corpus::{Case, baseline::Kind, ids::Ids, labels::Labels};
+use retrial_corpus::{Case, baseline::CaseKind, ids::Ids, labels::Labels};
 
-use super::{CheckResult, GateCheck, Rules, Wanted, run::GatedRun};
+use super::{CheckResult, GateCheck, NamedFinding, Rules, run::GatedRun};
 use crate::{
-    cases::Corpus,
+    cases::Evaluation,
     diff::Joined,
     outcome::{CaseOutcome, ShownFinding},
 };
@@ -16,14 +16,14 @@ pub(super) fn check(rules: &Rules, run: &GatedRun, labels: &Labels) -> Vec<GateC
     required.chain(forbidden).collect()
 }
 
-fn check_one(wanted: &Wanted, must_find: bool, run: &GatedRun, labels: &Labels) -> GateCheck {
-    let GatedRun { corpus, outcomes, with_baseline, .. } = run;
+fn check_one(wanted: &NamedFinding, must_find: bool, run: &GatedRun, labels: &Labels) -> GateCheck {
+    let GatedRun { evaluation, outcomes, with_baseline, .. } = run;
     let rule = if must_find { "must_find" } else { "must_not_find" };
     let name = format!("{rule} {} in {}", wanted.finding, wanted.case);
-    let reviewed = || outcomes.iter().filter(|case| case.entry.kind != Kind::Loop);
+    let reviewed = || outcomes.iter().filter(|case| case.entry.kind != CaseKind::Loop);
     let names: Ids = reviewed().map(|case| Case::name_of(&case.entry.id).to_owned()).collect();
     let case = names.find(&wanted.case).unwrap_or(&wanted.case).to_owned();
-    let wanted = &Wanted { case, finding: wanted.finding.clone() };
+    let wanted = &NamedFinding { case, finding: wanted.finding.clone() };
     let is_named = |case: &&CaseOutcome| Case::name_of(&case.entry.id) == wanted.case;
     let is_wanted = |found: &ShownFinding| {
         let is_at = found
@@ -35,13 +35,13 @@ fn check_one(wanted: &Wanted, must_find: bool, run: &GatedRun, labels: &Labels) 
     let runs = reviewed().filter(is_named).collect_vec();
     let is_known = is_known_finding(wanted, with_baseline, labels);
     // A table has no row for a case in which nothing was found.
-    let found_nothing = is_known && corpus.is_tables_only();
+    let found_nothing = is_known && evaluation.is_tables_only();
     let (verdict, detail) = match runs.iter().find(|case| !case.entry.status.can_pass()) {
         _ if runs.is_empty() && !found_nothing => {
             (CheckResult::NotEvaluated, "the inputs have no such case".to_owned())
         }
         Some(case) => (CheckResult::NotEvaluated, format!("the case is {}", case.entry.status)),
-        None if !is_known && !can_be_told(wanted, corpus) => (
+        None if !is_known && !can_be_told(wanted, evaluation) => (
             CheckResult::NotEvaluated,
             "it is no hash or path:line, and the labels have no such bug for this case".to_owned(),
         ),
@@ -57,7 +57,7 @@ fn check_one(wanted: &Wanted, must_find: bool, run: &GatedRun, labels: &Labels) 
 }
 
 /// Whether a label sheet or the baseline has a finding of this id, so that it is no typing error.
-fn is_known_finding(wanted: &Wanted, with_baseline: &Joined, labels: &Labels) -> bool {
+fn is_known_finding(wanted: &NamedFinding, with_baseline: &Joined, labels: &Labels) -> bool {
     let key = ShownFinding::key_of_name(&wanted.finding);
     let paired = with_baseline.pairs.iter().map(|[before, _]| before);
     let mut accepted = paired.chain(&with_baseline.only_before).map(|case| &case.entry);
@@ -67,16 +67,16 @@ fn is_known_finding(wanted: &Wanted, with_baseline: &Joined, labels: &Labels) ->
 }
 
 /// Whether it could be seen if this finding were published.
-fn can_be_told(Wanted { case, finding }: &Wanted, corpus: &Corpus) -> bool {
+fn can_be_told(NamedFinding { case, finding }: &NamedFinding, evaluation: &Evaluation) -> bool {
     let is_hash = finding.strip_prefix("f-").is_some_and(|hex| hex.len() == 12);
     let has_line = finding.split(':').skip(1).any(|part| part.parse::<u64>().is_ok());
-    let labels = corpus
-        .reviews
+    let labels = evaluation
+        .reviews()
         .iter()
         .filter(|review| review.case.name == *case)
         .filter_map(|review| review.case.labels.as_ref());
-    let mut rows = corpus
-        .tables
+    let mut rows = evaluation
+        .tables()
         .iter()
         .filter(|table| table.case.name == *case)
         .flat_map(|table| &table.case.findings);

@@ -2,7 +2,7 @@
 //!
 //! "Not significantly worse" would pass any small corpus. Here the burden is on the run.
 
-use super::{CheckResult, GateCheck, Guarded};
+use super::{CheckResult, GateCheck, GuardedMetric};
 use crate::{
     diff::{Joined, Metric},
     outcome::CaseOutcome,
@@ -12,7 +12,7 @@ use crate::{
 const DEFAULT_MARGIN: f64 = 0.1;
 
 pub(super) fn check(
-    figure: Guarded,
+    figure: GuardedMetric,
     margin: Option<f64>,
     joined: &Joined,
     same_labels: bool,
@@ -21,8 +21,8 @@ pub(super) fn check(
     let name = format!("non_inferior {figure}");
     let margin = margin.unwrap_or(DEFAULT_MARGIN);
     let measure = match figure {
-        Guarded::Recall => Metric::Recall,
-        Guarded::Precision => Metric::Precision,
+        GuardedMetric::Recall => Metric::Recall,
+        GuardedMetric::Precision => Metric::Precision,
     };
     if !same_labels {
         let why = "the baseline was scored with other labels, or without those that spell an id otherwise; \
@@ -30,7 +30,7 @@ pub(super) fn check(
         return GateCheck::rule(name, CheckResult::NotEvaluated, why);
     }
     let pairs = at_worst(joined, figure);
-    if figure == Guarded::Precision
+    if figure == GuardedMetric::Precision
         && pairs.iter().any(|[_, run]| run.entry.score.is_some() && run.entry.status.is_unknown())
     {
         return GateCheck::rule(
@@ -74,8 +74,8 @@ pub(super) fn check(
 /// Each case that the baseline has an answer for, with every doubt taken against the run: what
 /// the run lacks or cannot answer is lost, and what the baseline may have found, it found.
 /// Precision has no such worst case.
-fn at_worst(joined: &Joined, figure: Guarded) -> Vec<[CaseOutcome; 2]> {
-    let vanished = joined.only_before.iter().filter(|_| figure == Guarded::Recall);
+fn at_worst(joined: &Joined, figure: GuardedMetric) -> Vec<[CaseOutcome; 2]> {
+    let vanished = joined.only_before.iter().filter(|_| figure == GuardedMetric::Recall);
     let vanished = vanished.map(|&accepted| [accepted.clone(), accepted.with_nothing_found()]);
     let all = joined.pairs.iter().map(|pair| pair.map(CaseOutcome::clone)).chain(vanished);
     let mut pairs: Vec<_> =
@@ -94,7 +94,7 @@ fn at_worst(joined: &Joined, figure: Guarded) -> Vec<[CaseOutcome; 2]> {
 #[cfg(test)]
 mod tests {
     use rand::{RngExt, SeedableRng};
-    use retrial_corpus::baseline::{Entry, Kind, Score, Status};
+    use retrial_corpus::baseline::{BaselineEntry, CaseKind, CaseStatus, LabelScore};
 
     use super::*;
     use crate::diff::Surplus;
@@ -106,10 +106,10 @@ mod tests {
             let case = |number: u32| {
                 let bugs = 1 + number % 3;
                 let found = (0..bugs).filter(|_| rng.random_bool(recall)).count() as u32;
-                let score = Some(Score { tp: found, found, bugs, ..Score::default() });
-                let kind = Kind::Review;
-                let status = Status::Completed;
-                Entry {
+                let score = Some(LabelScore { tp: found, found, bugs, ..LabelScore::default() });
+                let kind = CaseKind::Review;
+                let status = CaseStatus::Completed;
+                BaselineEntry {
                     kind,
                     id: number.to_string(),
                     status,
@@ -126,7 +126,7 @@ mod tests {
             let old = run(before);
             let new = run(after);
             let joined = Joined::new(&old, &new, Surplus::Last);
-            check(Guarded::Recall, None, &joined, true, Level::default()).verdict
+            check(GuardedMetric::Recall, None, &joined, true, Level::default()).verdict
                 == CheckResult::Pass
         });
         passes.count() as f64 / 400.0

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use derive_more::{Add, AddAssign};
 use itertools::Itertools;
-use retrial_corpus::{Case, baseline::Kind, ids};
+use retrial_corpus::{Case, baseline::CaseKind, ids};
 
-use crate::{cases::Corpus, diff::Joined, outcome::CaseOutcome};
+use crate::{cases::Evaluation, diff::Joined, outcome::CaseOutcome};
 
 /// Some known bugs.
 #[derive(Clone, Copy, Default, Add, AddAssign)]
@@ -30,11 +30,11 @@ pub(super) struct RecallCounts {
 
 impl RecallCounts {
     /// `joined` has the baseline before and the run after.
-    pub(super) fn count(corpus: &Corpus, joined: &Joined) -> Self {
+    pub(super) fn count(evaluation: &Evaluation, joined: &Joined) -> Self {
         let mut known = Self::default();
         let accepted = joined.pairs.iter().map(|[before, _]| *before);
         let most_by_name = accepted.map(|case| (key(case), case.bugs())).into_grouping_map().max();
-        let found_in_parts = found_in_parts(corpus, joined);
+        let found_in_parts = found_in_parts(evaluation, joined);
         let found_by_all = |case: &CaseOutcome| found_in_parts.get(&key(case)).copied();
         for [before, after] in &joined.pairs {
             known.add(after, before.bugs(), found_by_all(after));
@@ -48,8 +48,8 @@ impl RecallCounts {
             );
         }
 
-        let all = bugs_of_absent_cases(corpus, &joined.only_before);
-        let unknown = if corpus.is_tables_only() { 0 } else { all };
+        let all = bugs_of_absent_cases(evaluation, &joined.only_before);
+        let unknown = if evaluation.is_tables_only() { 0 } else { all };
         known.listed += BugCounts { all, found: 0, unknown };
         known
     }
@@ -79,14 +79,17 @@ impl RecallCounts {
     }
 }
 
-fn key(case: &CaseOutcome) -> (Kind, &str) {
+fn key(case: &CaseOutcome) -> (CaseKind, &str) {
     (case.entry.kind, Case::name_of(&case.entry.id))
 }
 
 /// The bugs found in each case that is in several tables which share no row. Those may be one run
 /// that was split, or several runs that each missed what the others found.
-fn found_in_parts<'a>(corpus: &Corpus, joined: &Joined<'a>) -> HashMap<(Kind, &'a str), u64> {
-    let mut takes = corpus.tables.iter().into_group_map_by(|table| table.case.name.as_str());
+fn found_in_parts<'a>(
+    evaluation: &Evaluation,
+    joined: &Joined<'a>,
+) -> HashMap<(CaseKind, &'a str), u64> {
+    let mut takes = evaluation.tables().iter().into_group_map_by(|table| table.case.name.as_str());
     takes.retain(|_, tables| {
         let rows = tables.iter().flat_map(|table| &table.case.findings);
         tables.len() > 1 && rows.map(|row| &row.id).all_unique()
@@ -99,9 +102,9 @@ fn found_in_parts<'a>(corpus: &Corpus, joined: &Joined<'a>) -> HashMap<(Kind, &'
 
 /// The bugs of the cases that the labels or the baseline have, and the run has not.
 /// Those that both know of count once.
-fn bugs_of_absent_cases(corpus: &Corpus, missing: &[&CaseOutcome]) -> u64 {
+fn bugs_of_absent_cases(evaluation: &Evaluation, missing: &[&CaseOutcome]) -> u64 {
     let mut by_name = HashMap::<String, [u64; 2]>::new();
-    for (name, bugs) in corpus.absent_cases() {
+    for (name, bugs) in evaluation.absent_cases() {
         by_name.entry(ids::loose(name)).or_default()[0] += bugs;
     }
     for case in missing {

@@ -24,12 +24,12 @@ pub struct Rules {
     /// The largest share of cases that is failed, diverged, undetermined or skipped. 0.05 when unset.
     pub max_unjudged_rate: Option<Fraction>,
     /// Findings that must be published.
-    pub must_find: Vec<Wanted>,
+    pub must_find: Vec<NamedFinding>,
     /// Findings that must not be.
-    pub must_not_find: Vec<Wanted>,
+    pub must_not_find: Vec<NamedFinding>,
     /// The figures that must be shown to be no worse than the baseline's by more than `margin`.
     /// Recall, if only `margin` is set.
-    pub non_inferior: Vec<Guarded>,
+    pub non_inferior: Vec<GuardedMetric>,
     /// The largest acceptable loss. 0.10 when unset.
     pub margin: Option<Fraction>,
 }
@@ -54,7 +54,7 @@ impl TryFrom<f64> for Fraction {
 /// A finding of one case.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Wanted {
+pub struct NamedFinding {
     /// The case.
     pub case: String,
     /// A known bug's id, a finding's hash, `path:line` or `path:line:title`.
@@ -65,7 +65,7 @@ pub struct Wanted {
 #[derive(Clone, Copy, Debug, strum::Display, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
-pub enum Guarded {
+pub enum GuardedMetric {
     /// The share of labelled bugs that is published.
     Recall,
     /// The share of published findings that is known to be real.
@@ -81,9 +81,9 @@ impl Rules {
     }
 
     /// The figures to test against the baseline.
-    pub fn guarded(&self) -> &[Guarded] {
+    pub fn guarded(&self) -> &[GuardedMetric] {
         match (&self.non_inferior[..], self.margin) {
-            ([], Some(_)) => &[Guarded::Recall],
+            ([], Some(_)) => &[GuardedMetric::Recall],
             (named, _) => named,
         }
     }

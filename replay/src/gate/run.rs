@@ -1,11 +1,10 @@
 //! The run that a gate judges, and what it is held to.
 
-use retrial_corpus::{baseline::Baseline, gaston::seed::Expectation, labels::Labels};
-use retrial_harness::policy::Settings;
+use retrial_corpus::{baseline::Baseline, labels::Labels, readers::gaston::seed::Expectation};
 
 use super::Rules;
 use crate::{
-    cases::{Corpus, LabelsFingerprint},
+    cases::{Evaluation, LabelsFingerprint},
     diff::Joined,
     outcome::CaseOutcome,
     stats::Level,
@@ -30,8 +29,7 @@ pub struct Requirements<'a> {
 
 /// A corpus under a policy.
 pub(super) struct GatedRun<'a> {
-    pub(super) corpus: &'a Corpus,
-    pub(super) overrides: &'a Settings,
+    pub(super) evaluation: &'a Evaluation<'a>,
     pub(super) outcomes: &'a [CaseOutcome],
     /// The baseline's outcomes before, and the run's after.
     pub(super) with_baseline: Joined<'a>,

@@ -1,10 +1,10 @@
 //! The rounds that a gate cannot vouch for, even where their loop ends as it did before.
 
-use retrial_harness::policy::Settings;
+use retrial_corpus::LoopNote;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::cases::Corpus;
+use crate::cases::Evaluation;
 
 /// The rounds of one loop that are neither known to be clean nor known to block.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -18,9 +18,9 @@ pub struct UnknownRounds {
 }
 
 impl UnknownRounds {
-    pub(super) fn all(corpus: &Corpus, overrides: &Settings) -> Vec<Self> {
-        let of_each_loop = corpus.loops.iter().map(|recorded| {
-            let policy = recorded.policy(overrides);
+    pub(super) fn all(evaluation: &Evaluation) -> Vec<Self> {
+        let of_each_loop = evaluation.loops().iter().map(|recorded| {
+            let policy = recorded.policy(evaluation.overrides);
             let rounds: Vec<u32> = (1..)
                 .zip(&recorded.case.rounds)
                 .filter(|(_, round)| round.is_unreadable(&policy.convergence, &policy.severity))
@@ -35,8 +35,7 @@ impl UnknownRounds {
 }
 
 /// The reader's own note on a round, if it left one.
-fn reason(number: u32, notes: &[String]) -> String {
-    let opening = format!("round {number} ");
-    let note = notes.iter().find(|note| note.starts_with(&opening));
-    note.cloned().unwrap_or_else(|| format!("round {number} is unreadable"))
+fn reason(number: u32, notes: &[LoopNote]) -> String {
+    let note = notes.iter().find(|note| note.round() == Some(number.into()));
+    note.map_or_else(|| format!("round {number} is unreadable"), LoopNote::to_string)
 }

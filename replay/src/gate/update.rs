@@ -1,35 +1,33 @@
 //! What `gate --update` accepts, and what is lost by it.
 
-use retrial_corpus::baseline::{Baseline, Entry};
-use retrial_harness::policy::Settings;
+use retrial_corpus::baseline::{Baseline, BaselineEntry};
 
 use crate::{
-    cases::{Corpus, LabelsFingerprint},
+    cases::{Evaluation, LabelsFingerprint},
     context::Context,
     diff::{Joined, Surplus},
     outcome::CaseOutcome,
 };
 
 /// A new baseline, and what it no longer guards.
-pub struct Update {
+pub struct BaselineUpdate {
     /// The baseline that accepts the run as it is.
     pub baseline: Baseline,
     /// The cases of the old baseline that it lacks.
-    pub dropped: Vec<Entry>,
+    pub dropped: Vec<BaselineEntry>,
     /// Its cases that had a result in the old baseline and now have none.
-    pub without_result: Vec<Entry>,
+    pub without_result: Vec<BaselineEntry>,
 }
 
-impl Update {
-    /// Accepts `corpus` under `overrides` in place of the `old` baseline's cases.
+impl BaselineUpdate {
+    /// Accepts `evaluation` in place of the `old` baseline's cases.
     pub fn new(
-        corpus: &Corpus,
-        overrides: &Settings,
+        evaluation: &Evaluation,
         labels: &LabelsFingerprint,
-        old: Vec<Entry>,
+        old: Vec<BaselineEntry>,
     ) -> Self {
         let old: Vec<CaseOutcome> = old.into_iter().map(Into::into).collect();
-        let now = CaseOutcome::all(corpus, overrides);
+        let now = CaseOutcome::all(evaluation);
         let joined = Joined::new(&old, &now, Surplus::Unchanged);
         let without_result = joined.pairs.iter().filter(|[before, after]| {
             before.entry.status.can_pass() && !after.entry.status.can_pass()
@@ -38,9 +36,9 @@ impl Update {
             dropped: joined.only_before.iter().map(|case| case.entry.clone()).collect(),
             without_result: without_result.map(|[_, after]| after.entry.clone()).collect(),
             baseline: Baseline {
-                policy: Context::of(corpus, overrides).policy_fingerprint,
+                policy: Context::of(evaluation).policy_fingerprint,
                 labels: labels.hash.clone(),
-                synthetic: corpus.inventory.is_synthetic(),
+                synthetic: evaluation.corpus.inventory.is_synthetic(),
                 entries: now.into_iter().map(|case| case.entry).collect(),
             },
         }

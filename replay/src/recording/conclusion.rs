@@ -2,7 +2,7 @@
 
 use retrial_harness::{
     policy::Policy,
-    verification::{History, MergeVerdict, Publication, ReviewRecord, VerifiedReview},
+    verification::{EarlierReviews, MergeVerdict, Publication, ReviewRecord, VerifiedReview},
 };
 
 use super::{NoReview, RecordingResult};
@@ -19,7 +19,11 @@ pub struct Conclusion {
 
 impl RecordingResult {
     /// `history` is what reviews of the pull request's earlier heads left behind.
-    pub fn conclude(&self, policy: &Policy, history: &History) -> Result<Conclusion, NoReview> {
+    pub fn conclude(
+        &self,
+        policy: &Policy,
+        history: &EarlierReviews,
+    ) -> Result<Conclusion, NoReview> {
         let record = self.review.as_ref().map_err(NoReview::clone)?.record.clone();
         let verified = record.clone().verify();
         let publication = verified.publish(&policy.verification);

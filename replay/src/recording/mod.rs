@@ -6,21 +6,23 @@ mod result;
 use std::sync::Arc;
 
 use retrial_corpus::{
-    Review, Usage,
-    recording::{End, Recording, Tape},
+    Candidates, Usage,
+    recording::{Recording, RecordingEnd, Tape},
 };
 use retrial_harness::{
     agent::{Event, MachineStep, Need, ParsedResponse, PendingRequest, PhaseName, Response, Spent},
     evidence::Tool,
     policy::Policy,
-    review::{self, Ending, Loss},
+    review::{self, ReviewEnding, Shortfall},
 };
 
 pub use self::{
     conclusion::Conclusion,
     result::{NoReview, PhaseResult, RecordingResult},
 };
-use crate::transcript::{Cause, Divergence, Narrator, Observer, Step, TranscriptResult};
+use crate::transcript::{
+    Divergence, NarratedStep, Narrator, Observer, StopCause, TranscriptResult,
+};
 
 /// What `policy` makes of a recorded review.
 pub fn replay(recording: &Recording, policy: &Policy) -> RecordingResult {
@@ -41,20 +43,15 @@ pub fn replay(recording: &Recording, policy: &Policy) -> RecordingResult {
 fn as_recorded(recording: &Recording, policy: &Policy) -> Option<RecordingResult> {
     let header = &recording.header;
     let own = &recording.header.policy;
-    let is_same = policy.conversation() == own.conversation();
-    let End { stop, outcome: recorded, discovery, review, losses, usage } =
+    let is_same = !policy.differs_in_conversation(own);
+    let RecordingEnd { stop, outcome: recorded, discovery, review, shortfalls, usage } =
         recording.end.clone().filter(|_| is_same)?;
     // The last line of a version 1 recording holds partial sums as if they were whole.
     let spent = recording.spent(own);
     let usage = Usage { tool_calls: usage.tool_calls, ..Usage::from(&spent) };
     let review = match stop {
         Some(stop) => Err(NoReview::stopped(recording.attempts.last()?.phase.clone(), stop)),
-        None => Ok(Review {
-            pull_request: header.pull_request.clone(),
-            record: review?,
-            recorded,
-            usage,
-        }),
+        None => Ok(Candidates { record: review?, recorded }),
     };
     Some(RecordingResult {
         review,
@@ -63,17 +60,17 @@ fn as_recorded(recording: &Recording, policy: &Policy) -> Option<RecordingResult
         phases: Vec::new(),
         usage,
         reported_cost_usd: spent.cost_usd(),
-        losses: [Loss::StalePrompts].into_iter().chain(losses).collect(),
+        shortfalls: [Shortfall::StalePrompts].into_iter().chain(shortfalls).collect(),
         unused_responses: 0,
         repeats_live_run: None,
     })
 }
 
 /// The same replay, step by step.
-pub fn steps(recording: &Recording, policy: &Policy) -> Vec<Step> {
+pub fn steps(recording: &Recording, policy: &Policy) -> Vec<NarratedStep> {
     let mut narrator = Narrator::of_phases();
     let cause = match run(recording, policy, &mut narrator).review {
-        Err(NoReview::Diverged { divergence, .. }) => Some(Cause::Diverged(divergence)),
+        Err(NoReview::Diverged { divergence, .. }) => Some(StopCause::Diverged(divergence)),
         _ => None,
     };
     narrator.finish(cause.as_ref())
@@ -142,7 +139,7 @@ impl Player<'_> {
         }
     }
 
-    fn close(&mut self, findings: Vec<String>, cause: Option<Cause>, spent: &Spent) {
+    fn close(&mut self, findings: Vec<String>, cause: Option<StopCause>, spent: &Spent) {
         if let Some(OpenPhase { name, .. }) = self.open.take() {
             let mut result = TranscriptResult::new(findings, cause, spent, self.policy);
             (result.unused_responses, result.unused_tool_results) =
@@ -188,7 +185,7 @@ impl Player<'_> {
     fn conclude(
         self,
         recording: &Recording,
-        ending: Result<Ending, (PhaseName, Divergence)>,
+        ending: Result<ReviewEnding, (PhaseName, Divergence)>,
         spent: &Spent,
     ) -> RecordingResult {
         let mut usage = Usage::from(spent);
@@ -197,20 +194,21 @@ impl Player<'_> {
         }
         let end = recording.end.as_ref();
         let repeats_live_run = end.filter(|_| *self.policy == recording.header.policy);
-        let repeats_live_run = repeats_live_run
-            .map(|end| ending.as_ref().is_ok_and(|now| End::new(now, spent).agrees_with(end)));
+        let repeats_live_run = repeats_live_run.map(|end| {
+            ending.as_ref().is_ok_and(|now| RecordingEnd::new(now, spent).agrees_with(end))
+        });
         let (unused_responses, _) = self.tape.unused(|_| true);
         let discovery = ending.as_ref().ok().and_then(|ending| ending.discovery.clone());
         let ignored_files = ending.as_ref().map(|e| e.ignored.clone()).unwrap_or_default();
-        let (review, losses) = match ending {
-            Ok(Ending { review: Ok(reviewed), losses, .. }) => {
+        let (review, shortfalls) = match ending {
+            Ok(ReviewEnding { review: Ok(reviewed), shortfalls, .. }) => {
                 let recorded = end.map(|end| end.outcome.clone()).unwrap_or_default();
-                let pull_request = recording.header.pull_request.clone();
-                (Ok(Review { pull_request, record: reviewed.record, recorded, usage }), losses)
+
+                (Ok(Candidates { record: reviewed.record, recorded }), shortfalls)
             }
-            Ok(Ending { review: Err(stop), losses, .. }) => {
+            Ok(ReviewEnding { review: Err(stop), shortfalls, .. }) => {
                 let last = self.phases.last().expect("only a phase stops a review");
-                (Err(NoReview::stopped(last.phase.clone(), stop)), losses)
+                (Err(NoReview::stopped(last.phase.clone(), stop)), shortfalls)
             }
             Err((phase, Divergence::NoResponse { .. } | Divergence::UnrecordedCall { .. }))
                 if end.is_none() =>
@@ -227,7 +225,7 @@ impl Player<'_> {
             phases: self.phases,
             usage,
             reported_cost_usd: spent.cost_usd(),
-            losses,
+            shortfalls,
             unused_responses,
             repeats_live_run,
             review,

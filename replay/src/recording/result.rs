@@ -1,9 +1,9 @@
 //! How a replayed review ended.
 
-use retrial_corpus::{Review, Usage};
+use retrial_corpus::{Candidates, Usage};
 use retrial_harness::{
     agent::{Failure, Limit, PhaseName, Stop},
-    review::{Discovery, Loss, Summary},
+    review::{Discovery, PhaseSummary, Shortfall},
 };
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -14,7 +14,7 @@ use crate::transcript::{Divergence, TranscriptResult};
 #[derive(Clone, Debug, PartialEq)]
 pub struct RecordingResult {
     /// What the models produced, ready for publication under any thresholds.
-    pub review: Result<Review, NoReview>,
+    pub review: Result<Candidates, NoReview>,
     /// What discovery handed to the verifier, if it got that far.
     pub discovery: Option<Discovery>,
     /// The changed files that `review.ignore` left out.
@@ -26,7 +26,7 @@ pub struct RecordingResult {
     /// The sum of the costs that were reported.
     pub reported_cost_usd: f64,
     /// What the review lost without failing.
-    pub losses: Vec<Loss>,
+    pub shortfalls: Vec<Shortfall>,
     /// Recorded responses that no attempt took, in any phase.
     pub unused_responses: usize,
     /// Whether it ends as the live run did. Known only under the recording's own settings.
@@ -62,7 +62,7 @@ pub enum NoReview {
 
 impl RecordingResult {
     /// What each discovery phase said of its own work.
-    pub fn summaries(&self) -> &[Summary] {
+    pub fn summaries(&self) -> &[PhaseSummary] {
         self.discovery.as_ref().map_or(&[], |discovery| &discovery.summaries)
     }
 }

@@ -41,8 +41,8 @@ impl ToolRow {
             let share = |part: fn(&[u64; 3]) -> (u64, u64)| {
                 counts.iter().map(part).collect::<Clustered>().share(level)
             };
-            let (precision, recall) =
-                (share(|&[tp, fp, _]| (tp, tp + fp)), share(|&[tp, _, missed]| (tp, tp + missed)));
+            let precision = share(|&[tp, fp, _]| (tp, tp + fp));
+            let recall = share(|&[tp, _, missed]| (tp, tp + missed));
             Self {
                 tool: tool.to_owned(),
                 prs: counts.len() as u64,

@@ -1,8 +1,8 @@
 //! One loop under one policy.
 
-use retrial_corpus::LoopEnd;
+use retrial_corpus::{LoopEnd, LoopNote};
 use retrial_harness::{
-    convergence::{Ending, EscalationReason, LoopOutcome, LoopResult, Round},
+    convergence::{EscalationReason, LoopOutcome, LoopResult, PossibleEnding, Round},
     policy::Policy,
 };
 use schemars::JsonSchema;
@@ -32,7 +32,7 @@ pub struct LoopRow {
     pub unreadable: Vec<u32>,
     /// The endings that remain possible, if there is more than one.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub possible: Vec<Ending>,
+    pub possible: Vec<PossibleEnding>,
     /// Whether it converges although a later recorded round has a P0 or P1 finding.
     pub false_convergence: bool,
     /// How it ends under the policy it was recorded under, if that differs.
@@ -42,7 +42,8 @@ pub struct LoopRow {
     pub recording_ends: LoopEnd,
     /// What a reader should know about the recording.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub notes: Vec<String>,
+    #[schemars(with = "Vec<String>")]
+    pub notes: Vec<LoopNote>,
     /// What it adds to the totals.
     #[serde(skip)]
     pub totals: LoopTotals,
@@ -80,9 +81,11 @@ impl From<&LoopResult> for LoopEnding {
 impl LoopRow {
     /// Applies `policy`.
     pub fn new(recorded: &Named<LoopCase>, policy: &Policy) -> Self {
-        let (case, severity) = (&recorded.case, &policy.severity);
+        let case = &recorded.case;
+        let severity = &policy.severity;
         let result = case.replay(&policy.convergence, severity);
-        let (ending, own_policy) = (LoopEnding::from(&result), recorded.recorded_policy());
+        let ending = LoopEnding::from(&result);
+        let own_policy = recorded.recorded_policy();
         let before = (own_policy != *policy).then(|| LoopEnding::of(case, &own_policy));
         let is_unreadable = |round: &Round| round.is_unreadable(&policy.convergence, severity);
         let counts = || {

@@ -2,11 +2,12 @@
 
 mod benchmark;
 mod loops;
+mod overview;
 mod review;
+mod rows;
 mod transcript;
 
-use rayon::prelude::*;
-use retrial_corpus::{Inputs, Naming, ToolScore, baseline::Kind};
+use retrial_corpus::Inputs;
 use retrial_harness::policy::Settings;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -14,254 +15,92 @@ use serde::Serialize;
 pub use self::{
     benchmark::ToolRow,
     loops::{LoopEnding, LoopRow},
-    review::{Fate, ReviewChange, ReviewRow},
+    overview::Overview,
+    review::{CandidateOutcome, ReviewChange, ReviewRow},
+    rows::{Rows, SkippedRow, TableRow, Totals},
     transcript::TranscriptRow,
 };
 use crate::{
-    cases::{
-        Basis, Corpus, LoadOptions, LoopTotals, Named, RecordingCase, ReviewTotals, SkippedCase,
-        Subject, TableCase, Tally, TranscriptTotals,
-        order::{HasId, put_in_order, tell_apart},
-    },
+    cases::{Cases, Corpus, LoadOptions},
     context::Context,
     stats::Level,
 };
 
 /// What happens to each case.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Replay {
     /// The inputs and policy.
     #[serde(flatten)]
     pub context: Context,
     /// The sums over the rows below.
     pub totals: Totals,
+    /// What the rows show when they are taken together.
+    pub overview: Overview,
     /// The rows, by kind and in the order of their ids.
     #[serde(flatten)]
     pub rows: Rows,
     /// The tools of a benchmark.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub tools: Vec<ToolRow>,
-}
-
-/// A row for each case.
-#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
-pub struct Rows {
-    /// Reviews.
-    pub reviews: Vec<ReviewRow>,
-    /// Agent phases.
-    pub transcripts: Vec<TranscriptRow>,
-    /// Loops.
-    pub loops: Vec<LoopRow>,
-    /// Cases that cannot be replayed.
-    pub skipped: Vec<SkippedRow>,
-    /// The cases of findings tables.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub tables: Vec<TableRow>,
+    /// The cases themselves, if [`ReplayOptions::keeps_corpus`] asked for them.
     #[serde(skip)]
-    scores: Vec<ToolScore>,
+    pub corpus: Option<Corpus>,
 }
 
-/// The sums over some rows.
-#[derive(Clone, Copy, Debug, Default, PartialEq, derive_more::AddAssign, Serialize, JsonSchema)]
-pub struct Totals {
-    /// Over reviews and findings tables.
-    pub reviews: ReviewTotals,
-    /// Over agent phases.
-    pub transcripts: TranscriptTotals,
-    /// Over loops.
-    pub loops: LoopTotals,
-}
-
-/// A case that cannot be replayed.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct SkippedRow {
-    /// The case.
-    pub id: String,
-    /// Why not.
-    pub reason: String,
-}
-
-/// What the thresholds do to one case of a findings table.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct TableRow {
-    /// The case.
-    pub id: String,
-    /// Its findings.
-    pub findings: usize,
-    /// Those that are published, by label.
-    pub published: Tally,
-}
-
-/// One case's row, as a worker hands it over.
-enum Row {
-    Review(ReviewRow),
-    Transcript(Box<TranscriptRow>),
-    Loop(LoopRow),
-    Table(TableRow),
-    Skipped(SkippedRow),
-    Scores(Named<Vec<ToolScore>>),
-    Recording(Named<RecordingCase>),
+/// How to replay.
+#[derive(Clone, Debug, Default)]
+pub struct ReplayOptions {
+    pub load: LoadOptions,
+    pub order: RowOrder,
+    /// Whether to keep the cases, to explain them. Otherwise only their rows stay in memory.
+    pub keeps_corpus: bool,
 }
 
 /// The order of the rows of each kind.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum RowOrder {
     /// That of their ids, which depends on the cases alone.
+    #[default]
     ById,
     /// That of the file, which Gaston's own output keeps.
     AsRead,
 }
 
-macro_rules! has_id {
-    ($($row:ty),+) => {$(
-        impl HasId for $row {
-            fn id(&self) -> &str {
-                &self.id
-            }
-
-            fn id_mut(&mut self) -> &mut String {
-                &mut self.id
-            }
-        }
-    )+};
-}
-
-has_id!(ReviewRow, TranscriptRow, LoopRow, SkippedRow, TableRow);
-
 impl Replay {
-    /// Replays cases as they are read, so that only their rows stay in memory.
-    pub fn stream(
+    /// Replays the cases of `inputs` as they are read.
+    pub fn new(
         inputs: &Inputs,
-        options: &LoadOptions,
+        options: &ReplayOptions,
         overrides: &Settings,
         progress: &dyn Fn(u64),
     ) -> Self {
-        Self::stream_in_order(inputs, options, overrides, RowOrder::ById, progress)
-    }
-
-    /// Like [`Self::stream`], with a choice of the rows' order.
-    pub fn stream_in_order(
-        inputs: &Inputs,
-        options: &LoadOptions,
-        overrides: &Settings,
-        order: RowOrder,
-        progress: &dyn Fn(u64),
-    ) -> Self {
-        let row = |subject| match subject {
-            Subject::Review(case) => {
-                Row::Review(ReviewRow::new(&case, &case.policy(overrides).verification))
+        let replay_run = |cases: Cases| {
+            let rows = Rows::of(&cases, overrides);
+            if options.keeps_corpus {
+                return (rows, cases);
             }
-            Subject::Transcript(case) => {
-                Row::Transcript(Box::new(TranscriptRow::new(&case, overrides)))
-            }
-            Subject::Loop(case) => Row::Loop(LoopRow::new(&case, &case.policy(overrides))),
-            Subject::Table(case) => Row::Table(TableRow::new(&case, overrides)),
-            Subject::Skipped(case) => Row::Skipped(SkippedRow::new(&case)),
-            Subject::Scores(case) => Row::Scores(case),
-            Subject::Recording(case) => Row::Recording(case),
+            // These give their rows only once all of them have been read.
+            let Cases { recordings, scores, .. } = cases;
+            (rows, Cases { recordings, scores, ..Cases::default() })
         };
-        let keep = |(rows, rest): &mut (Rows, Corpus), row| match row {
-            Row::Review(row) => rows.reviews.push(row),
-            Row::Transcript(row) => rows.transcripts.push(*row),
-            Row::Loop(row) => rows.loops.push(row),
-            Row::Table(row) => rows.tables.push(row),
-            Row::Skipped(row) => rows.skipped.push(row),
-            Row::Scores(scores) => rest.scores.push(scores),
-            Row::Recording(case) => rest.recordings.push(case),
+        let keep = |(all_rows, all_cases): &mut (Rows, Cases), (rows, cases)| {
+            all_rows.append(rows);
+            all_cases.append(cases);
         };
-        let ((mut rows, mut rest), loaded) = options.read(inputs, progress, row, keep);
-        rest.inventory = loaded.inventory;
-        if order == RowOrder::ById {
-            rows.put_in_order(&rest.inventory.naming);
-            rest.put_in_order();
+        let ((mut rows, cases), loaded) = options.load.read(inputs, progress, replay_run, keep);
+        let corpus = loaded.with_cases(cases);
+        if options.order == RowOrder::ById {
+            rows.put_in_order(&corpus.inventory.naming);
         }
-        rest.run_recordings(overrides);
-        tell_apart(&mut rest.loops, &rows.loops);
-        rows.add(&rest, overrides);
-        Self::from_rows(Context::new(rest.inventory, &loaded.recorded, overrides), rows)
-    }
-
-    /// Replays a corpus that is already in memory.
-    pub fn new(corpus: &Corpus, overrides: &Settings) -> Self {
-        let mut rows = Rows::default();
-        rows.add(corpus, overrides);
-        Self::from_rows(Context::of(corpus, overrides), rows)
-    }
-
-    fn from_rows(context: Context, rows: Rows) -> Self {
-        let tools = ToolRow::all(rows.scores.iter(), Level::default());
-        Self { context, totals: rows.totals(), rows, tools }
-    }
-}
-
-impl Rows {
-    /// The cases that differ from their recorded outcome.
-    pub fn changed(&self) -> impl Iterator<Item = &str> {
-        (self.reviews.iter().filter(|row| row.changed.is_some()).map(|row| &row.id))
-            .chain(
-                self.transcripts.iter().filter(|row| row.changed_from.is_some()).map(|row| &row.id),
-            )
-            .chain(self.loops.iter().filter(|row| row.changed_from.is_some()).map(|row| &row.id))
-            .map(String::as_str)
-    }
-
-    fn put_in_order(&mut self, naming: &Naming) {
-        put_in_order(&mut self.reviews, Kind::Review, naming);
-        put_in_order(&mut self.tables, Kind::Review, naming);
-        put_in_order(&mut self.skipped, Kind::Review, naming);
-        put_in_order(&mut self.loops, Kind::Loop, naming);
-        put_in_order(&mut self.transcripts, Kind::Transcript, naming);
-        for row in &mut self.transcripts {
-            if let Some((evaluation, _)) = &mut row.evaluation {
-                evaluation.name.clone_from(&row.id);
-            }
+        rows.add_recordings(&corpus.cases.recordings, overrides);
+        let scores = corpus.cases.scores.iter().flat_map(|scores| &scores.case);
+        Self {
+            context: Context::new(corpus.inventory.clone(), &corpus.recorded, overrides),
+            totals: rows.totals(),
+            overview: Overview::of(&rows),
+            rows,
+            tools: ToolRow::all(scores, Level::default()),
+            corpus: options.keeps_corpus.then_some(corpus),
         }
-    }
-
-    /// Adds the cases of `corpus`.
-    fn add(&mut self, corpus: &Corpus, overrides: &Settings) {
-        let review = |case: &Named<_>| ReviewRow::new(case, &case.policy(overrides).verification);
-        self.reviews.par_extend(corpus.reviews.par_iter().map(review));
-        self.transcripts.par_extend(
-            corpus.transcripts.par_iter().map(|case| TranscriptRow::new(case, overrides)),
-        );
-        self.loops.par_extend(
-            corpus.loops.par_iter().map(|case| LoopRow::new(case, &case.policy(overrides))),
-        );
-        self.tables.par_extend(corpus.tables.par_iter().map(|case| TableRow::new(case, overrides)));
-        self.transcripts.par_extend(
-            corpus
-                .recordings
-                .par_iter()
-                .flat_map_iter(|case| TranscriptRow::phases(case, overrides)),
-        );
-        self.skipped.extend(corpus.skipped.iter().map(SkippedRow::new));
-        self.scores.extend(corpus.scores.iter().flat_map(|scores| scores.case.clone()));
-    }
-
-    fn totals(&self) -> Totals {
-        let tables: Tally = self.tables.iter().map(|row| row.published).sum();
-        let mut transcripts: TranscriptTotals = self.transcripts.iter().map(|row| row.totals).sum();
-        transcripts.cost_usd = retrial_harness::number::round(transcripts.cost_usd, 8);
-        Totals {
-            reviews: self.reviews.iter().map(|row| row.totals).sum::<ReviewTotals>()
-                + tables.into(),
-            transcripts,
-            loops: self.loops.iter().map(|row| row.totals).sum(),
-        }
-    }
-}
-
-impl SkippedRow {
-    /// The row of `case`.
-    pub fn new(case: &Named<SkippedCase>) -> Self {
-        Self { id: case.id.clone(), reason: case.case.skipped.reason.clone() }
-    }
-}
-
-impl TableRow {
-    fn new(table: &Named<TableCase>, overrides: &Settings) -> Self {
-        let published = table.case.tally(&table.policy(overrides).verification, Basis::All);
-        Self { id: table.id.clone(), findings: table.case.findings.len(), published }
     }
 }

@@ -5,15 +5,14 @@ use std::collections::HashMap;
 use itertools::{Itertools, izip};
 use retrial_corpus::RecordedFate;
 use retrial_harness::{
-    finding::{CandidateId, Confidence, Severity, Side},
-    ledger::Fingerprint,
+    finding::{CandidateId, Confidence, Severity, Side, finding_key},
     policy::VerificationPolicy,
     verification::{GapKind, MergeVerdict, Publication, PublicationReason, VerificationReason},
 };
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::cases::{Account, Basis, Named, ReviewCase, ReviewTotals};
+use crate::cases::{Basis, Named, ReviewCase, ReviewNote, ReviewTotals, SelfReport};
 
 /// What happens to one review.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -21,7 +20,7 @@ pub struct ReviewRow {
     /// The case.
     pub id: String,
     /// Each candidate, in id order.
-    pub fates: Vec<Fate>,
+    pub fates: Vec<CandidateOutcome>,
     /// The published candidates, in rank order.
     pub published: Vec<CandidateId>,
     /// Whether every candidate was decided and none was withheld.
@@ -45,10 +44,11 @@ pub struct ReviewRow {
     pub repeats: Vec<CandidateId>,
     /// What a whole review said of itself, and what it left out.
     #[serde(flatten)]
-    pub account: Option<Box<Account>>,
+    pub account: Option<Box<SelfReport>>,
     /// What a whole review lost without failing, and doubts about its recording.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub notes: Vec<String>,
+    #[schemars(with = "Vec<String>")]
+    pub notes: Vec<ReviewNote>,
     /// What it adds to the totals.
     #[serde(skip)]
     pub totals: ReviewTotals,
@@ -59,7 +59,7 @@ pub struct ReviewRow {
 
 /// What happens to one candidate.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct Fate {
+pub struct CandidateOutcome {
     /// Its id.
     pub candidate: CandidateId,
     /// The evidence rule that decided it.
@@ -97,10 +97,10 @@ pub struct ReviewChange {
     pub fates: Vec<(CandidateId, RecordedFate)>,
 }
 
-impl Fate {
+impl CandidateOutcome {
     /// `path:line:title`.
     pub fn key(&self) -> String {
-        format!("{}:{}:{}", self.path, self.line, self.title)
+        finding_key(&self.path, self.line, &self.title)
     }
 }
 
@@ -109,15 +109,15 @@ impl ReviewRow {
     pub fn new(review: &Named<ReviewCase>, policy: &VerificationPolicy) -> Self {
         let case = &review.case;
         let publication = case.verified.publish(policy);
-        let (fates, totals) = (fates(case, &publication), case.totals(&publication, Basis::All));
+        let fates = fates(case, &publication);
+        let totals = case.totals(&publication, Basis::All);
         let published =
             || publication.published.iter().map(|&id| (id, case.verified.candidate(id)));
         // Hashing is skipped in the usual case, where no two published findings share a file.
         let may_collide =
             publication.published.len() > 1 && !published().map(|(_, c)| &c.path).all_unique();
-        let collisions = published()
-            .filter(|_| may_collide)
-            .duplicates_by(|(_, c)| Fingerprint::of(&c.path, &c.title));
+        let collisions =
+            published().filter(|_| may_collide).duplicates_by(|(_, c)| c.fingerprint());
         Self {
             id: review.id.clone(),
             complete: publication.complete,
@@ -129,7 +129,10 @@ impl ReviewRow {
                 .map(Box::new),
             anchors_assumed: case.anchors_assumed,
             fingerprint_collisions: collisions.map(|(id, _)| id).collect(),
-            repeats: published().filter(|(_, c)| case.repeats(c)).map(|(id, _)| id).collect(),
+            repeats: published()
+                .filter(|(_, c)| case.history.has_open(c))
+                .map(|(id, _)| id)
+                .collect(),
             account: case.account.clone(),
             notes: case.notes.clone(),
             in_gaston_replay: case.has_verifier,
@@ -140,7 +143,7 @@ impl ReviewRow {
     }
 }
 
-fn fates(case: &ReviewCase, publication: &Publication) -> Vec<Fate> {
+fn fates(case: &ReviewCase, publication: &Publication) -> Vec<CandidateOutcome> {
     let candidates = &case.verified.candidates;
     let kept_twin = |twin: CandidateId| {
         let mut rivals = candidates.iter().zip(&publication.reasons);
@@ -148,28 +151,36 @@ fn fates(case: &ReviewCase, publication: &Publication) -> Vec<Fate> {
             rivals.position(|(c, &reason)| c.twin == twin && reason > PublicationReason::Duplicate);
         kept.map(CandidateId::at)
     };
-    let fates = izip!(0.., candidates, &publication.reasons).map(|(index, c, &reason)| Fate {
-        candidate: CandidateId::at(index),
-        verification: c.reason,
-        publication: reason,
-        path: c.path.clone(),
-        line: c.line,
-        side: c.side,
-        severity: c.severity,
-        confidence: c.confidence,
-        title: c.title.clone(),
-        gap: c.gap,
-        duplicate_of: (reason == PublicationReason::Duplicate).then(|| kept_twin(c.twin)).flatten(),
-    });
+    let fates =
+        izip!(0.., candidates, &publication.reasons).map(|(index, c, &reason)| CandidateOutcome {
+            candidate: CandidateId::at(index),
+            verification: c.reason,
+            publication: reason,
+            path: c.path.clone(),
+            line: c.line,
+            side: c.side,
+            severity: c.severity,
+            confidence: c.confidence,
+            title: c.title.clone(),
+            gap: c.gap,
+            duplicate_of: (reason == PublicationReason::Duplicate)
+                .then(|| kept_twin(c.twin))
+                .flatten(),
+        });
     fates.collect()
 }
 
-fn change(case: &ReviewCase, fates: &[Fate], publication: &Publication) -> ReviewChange {
+fn change(
+    case: &ReviewCase,
+    fates: &[CandidateOutcome],
+    publication: &Publication,
+) -> ReviewChange {
     let mut change = ReviewChange::default();
     if let Some(before) = &case.recorded.published {
         let after = publication.published.iter().map(|id| fates[id.index()].key()).collect_vec();
         if *before != after {
-            (change.gained, change.lost) = (without(&after, before), without(before, &after));
+            change.gained = without(&after, before);
+            change.lost = without(before, &after);
         }
     }
     for (now, &then) in fates.iter().zip(case.recorded.fates.iter().flatten()) {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use retrial_corpus::{Origin, gaston::transcripts::Transcript};
+use retrial_corpus::{Origin, transcript::Transcript};
 use retrial_harness::policy::Settings;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -11,8 +11,8 @@ use serde::Serialize;
 use crate::{
     cases::{Named, RecordingCase, TranscriptTotals},
     transcript::{
-        Outcome, TranscriptResult,
-        evaluation::{CaseEvaluation, Evaluation},
+        PhaseOutcome, TranscriptResult,
+        evaluation::{CaseEvaluation, TranscriptEvaluation},
     },
 };
 
@@ -26,7 +26,7 @@ pub struct TranscriptRow {
     pub result: TranscriptResult,
     /// Its outcome under the policy it was recorded under, if that or the findings differ.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub changed_from: Option<Outcome>,
+    pub changed_from: Option<PhaseOutcome>,
     /// What it adds to the totals.
     #[serde(skip)]
     pub totals: TranscriptTotals,
@@ -39,8 +39,8 @@ impl TranscriptRow {
     /// Replays a transcript from a transcript file.
     pub fn new(transcript: &Named<Box<Transcript>>, overrides: &Settings) -> Self {
         let result = transcript.replay(overrides);
-        let (own, policy) = (transcript.recorded_policy(), transcript.policy(overrides));
-        let differs = (own.agent, own.budget) != (policy.agent, policy.budget);
+        let policy = transcript.policy(overrides);
+        let differs = transcript.recorded_policy().differs_in_conversation(&policy);
         let before = differs.then(|| transcript.replay(&Settings::default()));
         let evaluation = CaseEvaluation::new(&transcript.id, &transcript.case.expected, &result);
         let evaluation = Some((evaluation, Arc::clone(&transcript.origin)));
@@ -78,14 +78,16 @@ impl TranscriptRow {
     }
 
     /// Each transcript file's cases against its expectations and gates.
-    pub fn evaluate(rows: &[Self]) -> Vec<(&Origin, Evaluation)> {
+    pub fn evaluate(rows: &[Self]) -> Vec<(&Origin, TranscriptEvaluation)> {
         let mut files = IndexMap::<&str, (&Origin, Vec<_>)>::new();
         for (case, origin) in rows.iter().filter_map(|row| row.evaluation.as_ref()) {
             files.entry(&origin.path).or_insert((origin, Vec::new())).1.push(case.clone());
         }
         let files = files.into_values();
         files
-            .map(|(origin, cases)| (origin, Evaluation::new(cases, origin.gates.as_ref())))
+            .map(|(origin, cases)| {
+                (origin, TranscriptEvaluation::new(cases, origin.gates.as_ref()))
+            })
             .collect()
     }
 }

@@ -7,14 +7,14 @@ use std::hash::Hash;
 use indexmap::IndexMap;
 use itertools::Itertools;
 use rayon::prelude::*;
-use retrial_corpus::gaston::transcripts::Transcript;
+use retrial_corpus::transcript::Transcript;
 use retrial_harness::policy::{Policy, Settings, VerificationPolicy};
+use serde_json::Value;
 
 use super::loops;
 use crate::{
     cases::{
-        Basis, Corpus, LoopCase, Named, ReviewCase, ReviewTotals, TableCase, Tally,
-        TranscriptTotals,
+        Basis, Cases, LoopCase, Named, ReviewCase, ReviewTotals, TableCase, Tally, TranscriptTotals,
     },
     run::Totals,
     transcript,
@@ -30,7 +30,7 @@ pub(super) struct CaseGroup<'a> {
 }
 
 impl<'a> CaseGroup<'a> {
-    pub(super) fn split(corpus: &'a Corpus) -> Vec<(&'a Settings, Self)> {
+    pub(super) fn split(cases: &'a Cases) -> Vec<(&'a Settings, Self)> {
         fn group_of<'p, 'a, T>(
             groups: &'p mut Vec<(&'a Settings, CaseGroup<'a>)>,
             case: &'a Named<T>,
@@ -44,11 +44,10 @@ impl<'a> CaseGroup<'a> {
             &mut groups[index].1
         }
         let mut groups = Vec::new();
-        let (reviews, loops) = corpus.as_read();
+        let Cases { reviews, tables, transcripts, loops, .. } = cases;
         reviews.iter().for_each(|case| group_of(&mut groups, case).reviews.push(&case.case));
-        corpus.tables.iter().for_each(|case| group_of(&mut groups, case).tables.push(&case.case));
-        corpus
-            .transcripts
+        tables.iter().for_each(|case| group_of(&mut groups, case).tables.push(&case.case));
+        transcripts
             .iter()
             .for_each(|case| group_of(&mut groups, case).transcripts.push(&case.case));
         loops.iter().for_each(|case| group_of(&mut groups, case).loops.push(&case.case));
@@ -71,7 +70,7 @@ impl<'a> CaseGroup<'a> {
             totals.iter_mut().zip(own).for_each(|(total, own)| total.reviews += own);
         }
         if !self.transcripts.is_empty() {
-            let key = |policy: &Policy| format!("{:?}", policy.conversation());
+            let key = |policy: &Policy| Value::from(policy.conversation()).to_string();
             let own = shared(policies, key, |distinct| {
                 self.transcript_totals(recorded, distinct, progress)
             });

@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use itertools::Itertools;
-use retrial_corpus::policy_file::parse_value;
+use retrial_corpus::stored::policy_file::parse_value;
 use retrial_harness::policy::{Key, Setting, SettingError};
 use serde_json::Value;
 
@@ -27,9 +27,9 @@ pub enum GridError {
 
 /// One key and the values to try.
 #[derive(Clone, Debug)]
-pub struct Axis(Vec<Setting>);
+pub struct GridAxis(Vec<Setting>);
 
-impl FromStr for Axis {
+impl FromStr for GridAxis {
     type Err = GridError;
 
     fn from_str(argument: &str) -> Result<Self, GridError> {
@@ -84,11 +84,11 @@ fn range(from: &str, rest: &str, key: Key) -> Result<Vec<Value>, GridError> {
 
 /// Every combination of some axes. The last varies fastest.
 #[derive(Clone, Debug)]
-pub struct Grid(Vec<Axis>);
+pub struct Grid(Vec<GridAxis>);
 
 impl Grid {
     /// Refuses a repeated key, and more than [`MAX_POLICIES`].
-    pub fn new(axes: Vec<Axis>) -> Result<Self, GridError> {
+    pub fn new(axes: Vec<GridAxis>) -> Result<Self, GridError> {
         let count =
             axes.iter().fold(1, |count: u128, axis| count.saturating_mul(axis.0.len() as u128));
         let grid = Self(axes);
@@ -115,7 +115,7 @@ mod tests {
     use super::*;
 
     fn values(argument: &str) -> String {
-        argument.parse::<Axis>().unwrap().0.iter().map(Setting::value).join(" ")
+        argument.parse::<GridAxis>().unwrap().0.iter().map(Setting::value).join(" ")
     }
 
     #[test]
@@ -127,7 +127,7 @@ mod tests {
 
     #[test]
     fn a_huge_range_is_refused_before_it_is_built() {
-        let refusal = "convergence.max_rounds=1..999999999".parse::<Axis>();
+        let refusal = "convergence.max_rounds=1..999999999".parse::<GridAxis>();
         assert!(matches!(refusal, Err(GridError::TooLarge(999_999_999))));
     }
 }

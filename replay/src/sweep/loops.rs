@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use rayon::prelude::*;
 use retrial_harness::{
-    convergence::{Decision, Progress},
+    convergence::{Decision, LoopState},
     policy::{ConvergencePolicy, Policy, SeverityMap},
 };
 
@@ -70,7 +70,7 @@ impl<'a> DistinctLoops<'a> {
         let mut exact = Vec::new();
         let mut inexact = Vec::new();
         let mut untouched = LoopTotals::default();
-        for same in group(loops.iter().copied(), |case| &case.0.rounds).into_values() {
+        for same in group(loops.iter().copied(), |case| &case.rounds).into_values() {
             let case = same[0];
             let copies = same.len() as u64;
             let Some(rounds) = case.exact_counts(severity) else {
@@ -90,7 +90,7 @@ impl<'a> DistinctLoops<'a> {
 
     /// `policies` differ from `shape` only in their windows and bounds.
     fn totals(&self, shape: &ConvergencePolicy, policies: &[ConvergencePolicy]) -> Vec<LoopTotals> {
-        let window = |policy: &ConvergencePolicy| policy.stall_window.max(2);
+        let window = |policy: &ConvergencePolicy| policy.effective_stall_window();
         let windows = policies.iter().map(window).sorted().dedup().collect_vec();
         let bounds = policies.iter().map(|policy| policy.max_rounds).sorted().dedup().collect_vec();
         let table = self.reached(shape, &windows, &bounds);
@@ -123,7 +123,7 @@ impl<'a> DistinctLoops<'a> {
             upto().map(|round| bounds.partition_point(|&bound| bound < round)).collect_vec();
         let mut table = vec![Reached::default(); windows.len() * bounds.len()];
         'loops: for &(ref rounds, copies) in &self.exact {
-            let mut progress = Progress::default();
+            let mut progress = LoopState::default();
             let mut row = 0;
             let mut column = 0;
             for &counts in rounds {

@@ -15,9 +15,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use self::case_group::CaseGroup;
-pub use self::grid::{Axis, Grid, GridError, MAX_POLICIES};
+pub use self::grid::{Grid, GridAxis, GridError, MAX_POLICIES};
 use crate::{
-    cases::{Corpus, LoopTotals, ReviewTotals, TranscriptTotals},
+    cases::{Evaluation, LoopTotals, ReviewTotals, TranscriptTotals},
     context::Context,
     run::{SkippedRow, Totals},
     stats::divide,
@@ -76,28 +76,28 @@ pub struct ReviewSummary {
 }
 
 impl Sweep {
-    /// Replays `corpus` under `overrides` and each point of `grid`.
+    /// Replays `evaluation` and each point of `grid`.
     /// `progress` is told of each share of the work that is done, out of [`Self::work`].
-    pub fn new(
-        corpus: &Corpus,
-        overrides: &Settings,
-        grid: &Grid,
-        progress: &(dyn Fn(u64) + Sync),
-    ) -> Self {
+    pub fn new(evaluation: &Evaluation, grid: &Grid, progress: &(dyn Fn(u64) + Sync)) -> Self {
         let points = grid.points();
         let mut totals = vec![Totals::default(); points.len()];
-        for (own, group) in CaseGroup::split(corpus) {
-            let base = Policy::default().with(own).with(overrides);
+        for (own, group) in CaseGroup::split(&evaluation.corpus.cases) {
+            let base = Policy::default().with(own).with(evaluation.overrides);
             let policies =
                 points.iter().map(|point| base.clone().with(point.iter().copied())).collect_vec();
             group.add_totals(&Policy::default().with(own), &policies, &mut totals, progress);
         }
 
-        if !corpus.recordings.is_empty() {
-            recordings::add_totals(&corpus.recordings, overrides, &points, &mut totals);
+        if !evaluation.corpus.cases.recordings.is_empty() {
+            recordings::add_totals(
+                &evaluation.corpus.cases.recordings,
+                evaluation.overrides,
+                &points,
+                &mut totals,
+            );
         }
 
-        let bugs = corpus.bugs();
+        let bugs = evaluation.bugs();
         let has_labels = totals.iter().any(|t| t.reviews.findings.tp + t.reviews.findings.fp > 0);
         // What a diverged case would have done is unknown, so it cannot earn a place on the front.
         let fewest_unknown = totals.iter().map(|t| t.transcripts.diverged).min();
@@ -109,7 +109,7 @@ impl Sweep {
             }
         };
         let front = pareto::front(&totals.iter().map(rank).collect_vec());
-        let has = KindsPresent::of(corpus);
+        let has = KindsPresent::of(evaluation);
         let rows = itertools::izip!(points, totals, front).map(|(point, totals, pareto)| {
             let found = totals.reviews.findings;
             let cost_usd = totals.transcripts.cost_usd;
@@ -130,19 +130,21 @@ impl Sweep {
             }
         });
         Self {
-            context: Context::of(corpus, overrides),
+            context: Context::of(evaluation),
             keys: grid.keys(),
-            idle_keys: grid.keys().into_iter().filter(|&key| !has.read(key, corpus)).collect(),
+            idle_keys: grid.keys().into_iter().filter(|&key| !has.read(key, evaluation)).collect(),
             bugs,
-            joins_heads: corpus.loops.len() > corpus.as_read().1.len(),
-            skipped: corpus.skipped.iter().map(SkippedRow::new).collect(),
+            joins_heads: !evaluation.loops().of_recordings.is_empty(),
+            skipped: evaluation.skipped().iter().map(SkippedRow::new).collect(),
             policies: rows.collect(),
         }
     }
 
     /// The total that `progress` counts towards.
-    pub fn work(corpus: &Corpus) -> u64 {
-        (corpus.reviews.len() + corpus.transcripts.len() + corpus.loops.len()) as u64
+    pub fn work(evaluation: &Evaluation) -> u64 {
+        (evaluation.reviews().len()
+            + evaluation.corpus.cases.transcripts.len()
+            + evaluation.loops().len()) as u64
     }
 }
 
@@ -154,19 +156,24 @@ struct KindsPresent {
 }
 
 impl KindsPresent {
-    fn of(corpus: &Corpus) -> Self {
+    fn of(evaluation: &Evaluation) -> Self {
         Self {
-            reviews: corpus.reviews.len() + corpus.tables.len() + corpus.recordings.len() > 0,
-            transcripts: corpus.transcripts.len() + corpus.recordings.len() > 0,
-            loops: !corpus.loops.is_empty(),
+            reviews: evaluation.reviews().len()
+                + evaluation.tables().len()
+                + evaluation.corpus.cases.recordings.len()
+                > 0,
+            transcripts: evaluation.corpus.cases.transcripts.len()
+                + evaluation.corpus.cases.recordings.len()
+                > 0,
+            loops: !evaluation.loops().is_empty(),
         }
     }
 
-    fn read(&self, key: Key, corpus: &Corpus) -> bool {
+    fn read(&self, key: Key, evaluation: &Evaluation) -> bool {
         let is_threshold = matches!(key, Key::MinConfidence | Key::MinConfidenceFor(_));
-        !corpus.recordings.is_empty()
+        !evaluation.corpus.cases.recordings.is_empty()
             || key.is_in("verification")
-                && (!corpus.reviews.is_empty() || self.reviews && is_threshold)
+                && (!evaluation.reviews().is_empty() || self.reviews && is_threshold)
             || key.can_change_a_conversation() && !key.is_in("review") && self.transcripts
             || (key.is_in("convergence") || key.is_in("severity")) && self.loops
     }

@@ -5,11 +5,11 @@
 
 use itertools::Itertools;
 use rayon::prelude::*;
-use retrial_corpus::baseline::Status;
+use retrial_corpus::baseline::CaseStatus;
 use retrial_harness::policy::{Setting, Settings};
 
 use crate::{
-    cases::{Basis, Named, RecordingCase, TranscriptTotals, join},
+    cases::{Basis, Named, RecordingCase, TranscriptTotals, join_heads},
     recording::RecordingResult,
     run::Totals,
 };
@@ -34,26 +34,29 @@ pub(super) fn add_totals(
         let shared = settings(members[0]);
         let results: Vec<_> = recordings.par_iter().map(|case| case.replay(&shared)).collect();
         let runs = results.iter().zip(&as_recorded).map(|(result, &as_recorded)| {
-            let status = result.review.as_ref().map_or_else(Status::from, |_| Status::Completed);
+            let status =
+                result.review.as_ref().map_or_else(CaseStatus::from, |_| CaseStatus::Completed);
             TranscriptTotals::ending(
                 status,
                 if status.is_unknown() { as_recorded } else { spent(result) },
             )
         });
         let transcripts: TranscriptTotals = runs.sum();
-        let yields =
+        let reviews_or_skipped =
             recordings.iter().zip(results).map(|(case, result)| case.to_case(result)).collect_vec();
         let own = members.par_iter().map(|&index| {
             let settings = settings(index);
-            let mut yields = yields.clone();
-            let loops = join(recordings, &mut yields, &settings).into_iter().map(|recorded| {
-                let policy = recorded.policy(&settings);
-                recorded.case.totals(
-                    &recorded.case.replay(&policy.convergence, &policy.severity),
-                    &policy.severity,
-                )
-            });
-            let reviews = yields.iter().flatten().map(|review| {
+            let mut reviews_or_skipped = reviews_or_skipped.clone();
+            let loops = join_heads(recordings, &mut reviews_or_skipped, &settings).into_iter().map(
+                |recorded| {
+                    let policy = recorded.policy(&settings);
+                    recorded.case.totals(
+                        &recorded.case.replay(&policy.convergence, &policy.severity),
+                        &policy.severity,
+                    )
+                },
+            );
+            let reviews = reviews_or_skipped.iter().flatten().map(|review| {
                 review.case.totals(
                     &review.case.verified.publish(&review.policy(&settings).verification),
                     Basis::All,

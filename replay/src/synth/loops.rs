@@ -8,27 +8,28 @@ use std::io::{self, Write};
 
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
-use retrial_harness::convergence::Priority;
+use retrial_harness::finding::Priority;
 use serde_json::json;
 
 use super::{Fill, Simulator, poisson, prose, write_array, write_list};
 
-struct Simulated {
+struct SimulatedLoop {
     number: u32,
     rounds: Vec<[u32; 4]>,
     rng: ChaCha8Rng,
 }
 
-fn simulate(simulator: Simulator) -> impl Iterator<Item = Simulated> {
+fn simulate(simulator: Simulator) -> impl Iterator<Item = SimulatedLoop> {
     simulator.streams(1).map(|(number, mut rng)| {
         let rounds = if rng.random_bool(0.1) { stuck(&mut rng) } else { improving(&mut rng) };
-        Simulated { number, rounds, rng }
+        SimulatedLoop { number, rounds, rng }
     })
 }
 
 fn improving(rng: &mut ChaCha8Rng) -> Vec<[u32; 4]> {
     let mut open = [0.45, 3.0, 2.0, 0.8].map(|mean| poisson(rng, mean));
-    let (mut rounds, mut clean) = (Vec::new(), 0);
+    let mut rounds = Vec::new();
+    let mut clean = 0;
     while clean < 2 && (rounds.is_empty() || !rng.random_bool(0.03)) {
         let mut keep =
             |count: u32, chance| (0..count).filter(|_| rng.random_bool(chance)).count() as u32;
@@ -56,7 +57,7 @@ fn stuck(rng: &mut ChaCha8Rng) -> Vec<[u32; 4]> {
 }
 
 pub(super) fn write_rounds(simulator: Simulator, out: &mut dyn Write) -> io::Result<()> {
-    let loops = simulate(simulator).map(|Simulated { number, rounds, .. }| {
+    let loops = simulate(simulator).map(|SimulatedLoop { number, rounds, .. }| {
         let rounds: Vec<_> = rounds.iter().map(|counts| json!({"priorities": counts})).collect();
         let source = ["synthetic/shop", "synthetic/ledger"][number as usize % 2];
         json!({"pr": format!("synthetic-loop-{number}"), "source": source, "merged": true, "rounds": rounds})
@@ -66,7 +67,7 @@ pub(super) fn write_rounds(simulator: Simulator, out: &mut dyn Write) -> io::Res
 
 pub(super) fn write_table(simulator: Simulator, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "Synthetic loops\nloop,round,p0,p1,p2,p3")?;
-    for Simulated { number, rounds, .. } in simulate(simulator) {
+    for SimulatedLoop { number, rounds, .. } in simulate(simulator) {
         for (round, [p0, p1, p2, p3]) in (1..).zip(rounds) {
             writeln!(out, "synthetic-loop-{number},{round},{p0},{p1},{p2},{p3}")?;
         }
@@ -89,7 +90,7 @@ pub(super) fn write_codex<E>(
     simulator: Simulator,
     mut save: impl FnMut(&str, Fill) -> Result<(), E>,
 ) -> Result<(), E> {
-    for Simulated { number, rounds, mut rng } in simulate(simulator) {
+    for SimulatedLoop { number, rounds, mut rng } in simulate(simulator) {
         for (round, counts) in (1..).zip(rounds) {
             let findings = findings(counts, &mut rng);
             save(&format!("codex/synthetic-loop-{number}/review-r{round}.md"), &|out| {
@@ -107,7 +108,7 @@ pub(super) fn write_codex<E>(
 }
 
 pub(super) fn write_github(simulator: Simulator, out: &mut dyn Write) -> io::Result<()> {
-    let rounds = simulate(simulator).flat_map(|Simulated { number, rounds, mut rng }| {
+    let rounds = simulate(simulator).flat_map(|SimulatedLoop { number, rounds, mut rng }| {
         (0_u32..)
             .zip(rounds)
             .map(move |(round, counts)| (number, round, findings(counts, &mut rng)))

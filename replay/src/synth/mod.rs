@@ -12,6 +12,7 @@ use std::io::{self, Write};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use rand_distr::{Distribution, Poisson};
+use rayon::prelude::*;
 use serde_json::Value;
 use strum::{Display, EnumString, VariantArray, VariantNames};
 
@@ -21,7 +22,7 @@ pub const DEMO_CASES: u32 = 300;
 /// A format that the simulator can write.
 #[derive(Clone, Copy, Debug, Display, EnumString, VariantArray, VariantNames, PartialEq, Eq)]
 #[strum(serialize_all = "kebab-case")]
-pub enum Output {
+pub enum SyntheticFile {
     /// Reviews, as a Gaston run artifact.
     Artifact,
     /// Their known bugs, as a Gaston label corpus.
@@ -42,7 +43,7 @@ pub enum Output {
     Github,
 }
 
-impl Output {
+impl SyntheticFile {
     /// The outputs that hold every case once.
     pub const CORPUS: [Self; 5] =
         [Self::Artifact, Self::Bugs, Self::Labels, Self::Transcripts, Self::Rounds];
@@ -64,34 +65,46 @@ impl Simulator {
     /// Calls `save` with the relative path and content of each file of `output`.
     pub fn write<E>(
         self,
-        output: Output,
+        output: SyntheticFile,
         mut save: impl FnMut(&str, Fill) -> Result<(), E>,
     ) -> Result<(), E> {
         match output {
-            Output::Artifact => save("reviews.json", &|out| reviews::write_artifact(self, out)),
-            Output::Bugs => save("bugs.json", &|out| reviews::write_bugs(self, out)),
-            Output::Labels => save("labels.csv", &|out| reviews::write_labels(self, out)),
-            Output::Transcripts => save("transcripts.json", &|out| transcripts::write(self, out)),
-            Output::Rounds => save("review_rounds.json", &|out| loops::write_rounds(self, out)),
-            Output::FindingsCsv => save("findings.csv", &|out| reviews::write_table(self, out)),
-            Output::LoopsCsv => save("loops.csv", &|out| loops::write_table(self, out)),
-            Output::Codex => loops::write_codex(self, save),
-            Output::Github => save("comments.json", &|out| loops::write_github(self, out)),
+            SyntheticFile::Artifact => {
+                save("reviews.json", &|out| reviews::write_artifact(self, out))
+            }
+            SyntheticFile::Bugs => save("bugs.json", &|out| reviews::write_bugs(self, out)),
+            SyntheticFile::Labels => save("labels.csv", &|out| reviews::write_labels(self, out)),
+            SyntheticFile::Transcripts => {
+                save("transcripts.json", &|out| transcripts::write(self, out))
+            }
+            SyntheticFile::Rounds => {
+                save("review_rounds.json", &|out| loops::write_rounds(self, out))
+            }
+            SyntheticFile::FindingsCsv => {
+                save("findings.csv", &|out| reviews::write_table(self, out))
+            }
+            SyntheticFile::LoopsCsv => save("loops.csv", &|out| loops::write_table(self, out)),
+            SyntheticFile::Codex => loops::write_codex(self, save),
+            SyntheticFile::Github => save("comments.json", &|out| loops::write_github(self, out)),
         }
     }
 
-    /// The files of [`Output::CORPUS`], in memory and in the order a folder would list them.
+    /// The files of [`SyntheticFile::CORPUS`], in memory and in the order a folder would list them.
     pub fn corpus(self) -> Vec<(String, Vec<u8>)> {
-        use rayon::prelude::*;
-        let in_memory = |output| {
-            let mut file = (String::new(), Vec::new());
+        self.in_memory(&SyntheticFile::CORPUS)
+    }
+
+    /// The files of `outputs`, likewise.
+    pub fn in_memory(self, outputs: &[SyntheticFile]) -> Vec<(String, Vec<u8>)> {
+        let files_of = |&output: &SyntheticFile| {
+            let mut files = Vec::new();
             let written = self.write(output, |name, fill| {
-                file.0 = format!("demo/{name}");
-                fill(&mut file.1)
+                let mut content = Vec::new();
+                fill(&mut content).map(|()| files.push((format!("demo/{name}"), content)))
             });
-            written.map(|()| file).expect("writing to memory cannot fail")
+            written.map(|()| files).expect("writing to memory cannot fail")
         };
-        let mut files: Vec<_> = Output::CORPUS.into_par_iter().map(in_memory).collect();
+        let mut files: Vec<_> = outputs.par_iter().flat_map_iter(files_of).collect();
         files.sort_by(|a, b| a.0.cmp(&b.0));
         files
     }

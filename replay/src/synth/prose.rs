@@ -2,7 +2,7 @@
 
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
-use retrial_harness::finding::{Confidence, Finding, Severity, Side};
+use retrial_harness::finding::{Confidence, ProposedFinding, Severity, Side};
 
 const FOLDERS: [&str; 5] = ["src/api", "src/jobs", "src/store", "web/hooks", "internal/auth"];
 const MODULES: [&str; 8] =
@@ -28,10 +28,10 @@ pub(super) fn path(rng: &mut ChaCha8Rng) -> String {
 }
 
 /// The `index`th finding of a case. The title starts with a symbol that no other of them has.
-pub(super) fn finding(rng: &mut ChaCha8Rng, index: u32) -> Finding {
+pub(super) fn finding(rng: &mut ChaCha8Rng, index: u32) -> ProposedFinding {
     let symbol = format!("{}_{}_{index}()", pick(rng, &VERBS), pick(rng, &MODULES));
     let fault = pick(rng, &FAULTS);
-    Finding {
+    ProposedFinding {
         path: path(rng),
         line: u64::from(index) * 40 + rng.random_range(1..30),
         side: Side::Right,
@@ -54,7 +54,8 @@ pub(super) fn finding(rng: &mut ChaCha8Rng, index: u32) -> Finding {
 pub(super) fn source(rng: &mut ChaCha8Rng, bytes: usize) -> String {
     let mut text = String::with_capacity(bytes + 100);
     for line in 1.. {
-        let (module, verb) = (pick(rng, &MODULES), pick(rng, &VERBS));
+        let module = pick(rng, &MODULES);
+        let verb = pick(rng, &VERBS);
         text.extend([
             &line.to_string(),
             ":   const ",

@@ -11,7 +11,7 @@ use rand_chacha::ChaCha8Rng;
 use rand_distr::{Beta, Distribution};
 use retrial_harness::{
     evidence::{Coverage, PatchScope, PatchScopeKind},
-    finding::{CandidateId, Confidence, Finding, Severity},
+    finding::{CandidateId, Confidence, ProposedFinding, Severity},
     number::round,
     policy::VerificationPolicy,
     scoring::BugLabel,
@@ -21,7 +21,7 @@ use serde_json::{Value, json};
 
 use super::{Simulator, poisson, prose, write_list};
 
-struct Simulated {
+struct SimulatedReview {
     name: String,
     number: u32,
     failed: bool,
@@ -33,11 +33,12 @@ struct Simulated {
     output_tokens: u32,
 }
 
-fn simulate(simulator: Simulator) -> impl Iterator<Item = Simulated> {
+fn simulate(simulator: Simulator) -> impl Iterator<Item = SimulatedReview> {
     simulator.streams(0).map(|(number, mut rng)| {
         let rng = &mut rng;
         let size = prose::pick(rng, &[0.0, 0.6, 1.0, 1.5, 2.5, 4.0]);
-        let (bugs, noise) = (poisson(rng, 1.5 * size), prose::pick(rng, &[0.2, 0.4, 0.6, 1.4]));
+        let bugs = poisson(rng, 1.5 * size);
+        let noise = prose::pick(rng, &[0.2, 0.4, 0.6, 1.4]);
         let alarms = poisson(rng, noise * (1.0 + size));
         let failed = rng.random_bool(0.015);
         let mut findings: Vec<_> =
@@ -68,13 +69,13 @@ fn simulate(simulator: Simulator) -> impl Iterator<Item = Simulated> {
             changed_lines: None,
             unchecked: None,
         };
-        let (name, output_tokens) =
-            (format!("synthetic-pr-{number}"), requests * rng.random_range(1500..7000));
-        Simulated { name, number, failed, record, truth, bugs, requests, output_tokens }
+        let name = format!("synthetic-pr-{number}");
+        let output_tokens = requests * rng.random_range(1500..7000);
+        SimulatedReview { name, number, failed, record, truth, bugs, requests, output_tokens }
     })
 }
 
-fn bug(finding: &Finding) -> BugLabel {
+fn bug(finding: &ProposedFinding) -> BugLabel {
     let symbol = finding.title.split(' ').next().unwrap_or_default();
     BugLabel {
         id: format!("bug-in-{}", symbol.trim_end_matches("()")),
@@ -90,7 +91,12 @@ fn handle(index: usize) -> String {
     format!("GASTON-EVIDENCE-{}", index + 1)
 }
 
-fn verdict(rng: &mut ChaCha8Rng, index: usize, finding: &Finding, real: bool) -> Option<Verdict> {
+fn verdict(
+    rng: &mut ChaCha8Rng,
+    index: usize,
+    finding: &ProposedFinding,
+    real: bool,
+) -> Option<Verdict> {
     let judgement = match (rng.random_range(0..100), real) {
         (0..2, _) => return None,
         (2..19, _) => Judgement::Insufficient,
@@ -130,7 +136,7 @@ fn verdict(rng: &mut ChaCha8Rng, index: usize, finding: &Finding, real: bool) ->
     })
 }
 
-fn coverage(anchors: &[Finding]) -> Coverage {
+fn coverage(anchors: &[ProposedFinding]) -> Coverage {
     let scopes = anchors.iter().enumerate().map(|(index, finding)| PatchScope {
         scope: handle(index),
         path: finding.path.clone(),
@@ -148,8 +154,8 @@ fn coverage(anchors: &[Finding]) -> Coverage {
     }
 }
 
-fn result(case: Simulated) -> Value {
-    let Simulated { name, number, failed, record, requests, output_tokens, .. } = case;
+fn result(case: SimulatedReview) -> Value {
+    let SimulatedReview { name, number, failed, record, requests, output_tokens, .. } = case;
     let cost = round(f64::from(output_tokens) * 2.2e-6, 6);
     let gastons_rules = VerificationPolicy { strict: false, ..VerificationPolicy::default() };
     let published = record.clone().verify().publish(&gastons_rules).published;
@@ -193,7 +199,7 @@ pub(super) fn write_bugs(simulator: Simulator, out: &mut dyn Write) -> io::Resul
 
 pub(super) fn write_labels(simulator: Simulator, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "Synthetic labels\ncase,finding,label,labelled_by,selection")?;
-    for Simulated { name, record, truth, .. } in simulate(simulator) {
+    for SimulatedReview { name, record, truth, .. } in simulate(simulator) {
         for (index, (candidate, truth)) in record.verify().candidates.iter().zip(truth).enumerate()
         {
             if truth == (false, true) && candidate.twin.index() == index {
@@ -206,7 +212,7 @@ pub(super) fn write_labels(simulator: Simulator, out: &mut dyn Write) -> io::Res
 
 pub(super) fn write_table(simulator: Simulator, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "case,finding,confidence,label,severity,labelled_by")?;
-    for Simulated { name, record, truth, .. } in simulate(simulator) {
+    for SimulatedReview { name, record, truth, .. } in simulate(simulator) {
         for (number, (c, (real, _))) in (1..).zip(record.verify().candidates.iter().zip(truth)) {
             if c.is_confirmed() {
                 writeln!(out, "{name},f{number},{},{real},{},simulator", c.confidence, c.severity)?;

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
-use retrial_harness::{finding::Finding, number::round};
+use retrial_harness::{finding::ProposedFinding, number::round};
 use serde_json::{Value, json};
 
 use super::{Simulator, poisson, prose, write_list};
@@ -19,7 +19,8 @@ pub(super) fn write(simulator: Simulator, out: &mut dyn Write) -> io::Result<()>
 }
 
 fn case(number: u32, rng: &mut ChaCha8Rng) -> Value {
-    let (mut responses, mut tools) = (Vec::new(), Vec::new());
+    let mut responses = Vec::new();
+    let mut tools = Vec::new();
     if rng.random_bool(0.08) {
         responses.push(
             json!({"status": 429, "body": {"error": {"code": 429, "message": "Rate limited."}}}),
@@ -53,7 +54,7 @@ fn case(number: u32, rng: &mut ChaCha8Rng) -> Value {
         "responses": responses,
         "tools": tools,
         "expected": {
-            "mustFind": findings.iter().map(Finding::key).collect::<Vec<_>>(),
+            "mustFind": findings.iter().map(ProposedFinding::key).collect::<Vec<_>>(),
             "mustNotFind": [], "maxModelRequests": 6, "maxToolCalls": 6, "maxCostUsd": 0.15,
         },
     })
@@ -70,7 +71,8 @@ fn read_call(rng: &mut ChaCha8Rng, index: usize) -> Value {
 }
 
 fn reply(rng: &mut ChaCha8Rng, message: &Value) -> Value {
-    let (input, output) = (rng.random_range(4000..16_000), rng.random_range(300..5000));
+    let input = rng.random_range(4000..16_000);
+    let output = rng.random_range(300..5000);
     let cost = round(f64::from(input) * 4e-7 + f64::from(output) * 1.6e-6, 6);
     let usage = json!({"prompt_tokens": input, "completion_tokens": output, "cost": cost});
     json!({"body": {"choices": [{"message": message}], "usage": usage}})

@@ -1,7 +1,7 @@
 //! Judges transcripts against their expectations and their file's gates, as `eval:harness` does.
 
 use itertools::Itertools;
-use retrial_corpus::gaston::transcripts::{Expected, TranscriptGates};
+use retrial_corpus::transcript::{Expected, TranscriptGates};
 use retrial_harness::number::round;
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
@@ -19,12 +19,12 @@ pub struct CaseEvaluation {
     pub failures: Vec<String>,
     /// What it adds to the pooled metrics.
     #[serde(skip)]
-    pub counts: Counts,
+    pub counts: TranscriptCounts,
 }
 
 /// What one transcript found and spent.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Counts {
+pub struct TranscriptCounts {
     /// Expected findings that it reported.
     pub true_positives: usize,
     /// Other findings that it reported.
@@ -41,7 +41,7 @@ pub struct Counts {
 /// A file's transcripts as a whole.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Evaluation {
+pub struct TranscriptEvaluation {
     /// Whether every case and every gate passes.
     pub passed: bool,
     /// The cases, in order.
@@ -99,7 +99,7 @@ impl CaseEvaluation {
             .chain(above("tool calls", result.tool_calls as f64, expected.max_tool_calls))
             .chain(above("cost in USD", result.known_cost_usd, expected.max_cost_usd))
             .collect_vec();
-        let counts = Counts {
+        let counts = TranscriptCounts {
             true_positives: found.len() - extra.len(),
             false_positives: extra.len(),
             false_negatives: missed.len(),
@@ -111,7 +111,7 @@ impl CaseEvaluation {
     }
 }
 
-impl Evaluation {
+impl TranscriptEvaluation {
     /// Pools the cases and applies the gates, if there are any.
     pub fn new(cases: Vec<CaseEvaluation>, gates: Option<&TranscriptGates>) -> Self {
         let metrics = Metrics::pool(cases.iter().map(|case| case.counts));
@@ -123,9 +123,9 @@ impl Evaluation {
 
 impl Metrics {
     /// The figures for these cases.
-    pub fn pool(cases: impl Iterator<Item = Counts> + Clone) -> Self {
-        let sum = |count: fn(Counts) -> usize| cases.clone().map(count).sum::<usize>();
-        let tail = |amount: fn(Counts) -> f64| p95(cases.clone().map(amount));
+    pub fn pool(cases: impl Iterator<Item = TranscriptCounts> + Clone) -> Self {
+        let sum = |count: fn(TranscriptCounts) -> usize| cases.clone().map(count).sum::<usize>();
+        let tail = |amount: fn(TranscriptCounts) -> f64| p95(cases.clone().map(amount));
         let true_positives = sum(|case| case.true_positives);
         let false_positives = sum(|case| case.false_positives);
         let false_negatives = sum(|case| case.false_negatives);

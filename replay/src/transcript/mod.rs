@@ -6,7 +6,7 @@ mod steps;
 
 use std::sync::Arc;
 
-use retrial_corpus::gaston::transcripts::Transcript;
+use retrial_corpus::transcript::Transcript;
 use retrial_harness::{
     agent::{Event, MachineStep, Need, Phase, Request, RequestKind, Toolbox},
     policy::Policy,
@@ -14,8 +14,8 @@ use retrial_harness::{
 
 pub(crate) use self::steps::Narrator;
 pub use self::{
-    result::{Cause, Divergence, Outcome, TranscriptResult},
-    steps::Step,
+    result::{Divergence, PhaseOutcome, StopCause, TranscriptResult},
+    steps::NarratedStep,
 };
 
 /// What `policy` makes of a transcript that was recorded under `recorded`.
@@ -24,11 +24,11 @@ pub fn replay(transcript: &Transcript, recorded: &Policy, policy: &Policy) -> Tr
 }
 
 /// The same replay, step by step.
-pub fn steps(transcript: &Transcript, recorded: &Policy, policy: &Policy) -> Vec<Step> {
+pub fn steps(transcript: &Transcript, recorded: &Policy, policy: &Policy) -> Vec<NarratedStep> {
     let mut narrator = Narrator::default();
     let recorded_kinds = recorded_kinds(transcript, recorded, policy);
     let result = run(transcript, recorded_kinds.as_deref(), policy, &mut narrator);
-    narrator.finish(result.cause.as_ref().filter(|_| result.outcome == Outcome::Diverged))
+    narrator.finish(result.cause.as_ref().filter(|_| result.outcome == PhaseOutcome::Diverged))
 }
 
 /// Follows a replay without changing it.
@@ -51,7 +51,7 @@ fn recorded_kinds(
     recorded: &Policy,
     policy: &Policy,
 ) -> Option<Vec<RequestKind>> {
-    (recorded.conversation() != policy.conversation()).then(|| {
+    recorded.differs_in_conversation(policy).then(|| {
         let mut kinds = Vec::new();
         run(transcript, None, recorded, &mut kinds);
         kinds
@@ -70,7 +70,7 @@ fn run(
     let mut findings = Vec::new();
     let cause = loop {
         match machine.step() {
-            MachineStep::Done((answer, _)) => break answer.err().map(Cause::from),
+            MachineStep::Done((answer, _)) => break answer.err().map(StopCause::from),
             MachineStep::Need(Need::Event(Event::Ended(Ok(keys)))) => {
                 findings.clone_from(&keys);
                 observer.event(&Event::Ended(Ok(keys)));

@@ -13,7 +13,7 @@ use strum::{Display, VariantArray};
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct TranscriptResult {
     /// How it ended.
-    pub outcome: Outcome,
+    pub outcome: PhaseOutcome,
     /// Its findings as `path:line:title`, in answer order. Empty unless it completed.
     pub findings: Vec<String>,
     /// Provider attempts, retries included. If it diverged, this and the rest are lower bounds.
@@ -36,7 +36,7 @@ pub struct TranscriptResult {
     pub usage: Usage,
     /// Why it did not complete.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub cause: Option<Cause>,
+    pub cause: Option<StopCause>,
     /// Recorded responses that no attempt took.
     pub unused_responses: usize,
     /// Recorded tool results that no call took.
@@ -48,7 +48,7 @@ pub struct TranscriptResult {
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
-pub enum Outcome {
+pub enum PhaseOutcome {
     /// With an answer.
     Completed,
     /// The provider or the model let it down.
@@ -62,7 +62,7 @@ pub enum Outcome {
 /// Why a phase did not complete.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema, thiserror::Error)]
 #[serde(rename_all = "snake_case")]
-pub enum Cause {
+pub enum StopCause {
     /// How it failed.
     #[error(transparent)]
     Failed(Failure),
@@ -110,7 +110,7 @@ pub enum Divergence {
     UnrecordedCall { call: String },
 }
 
-impl From<Stop> for Cause {
+impl From<Stop> for StopCause {
     fn from(stop: Stop) -> Self {
         match stop {
             Stop::Failed(failure) => Self::Failed(failure),
@@ -119,12 +119,12 @@ impl From<Stop> for Cause {
     }
 }
 
-impl Cause {
-    pub fn outcome(&self) -> Outcome {
+impl StopCause {
+    pub fn outcome(&self) -> PhaseOutcome {
         match self {
-            Self::Failed(_) => Outcome::Failed,
-            Self::BudgetExhausted(_) => Outcome::BudgetExhausted,
-            Self::Diverged(_) => Outcome::Diverged,
+            Self::Failed(_) => PhaseOutcome::Failed,
+            Self::BudgetExhausted(_) => PhaseOutcome::BudgetExhausted,
+            Self::Diverged(_) => PhaseOutcome::Diverged,
         }
     }
 }
@@ -132,12 +132,12 @@ impl Cause {
 impl TranscriptResult {
     pub(crate) fn new(
         findings: Vec<String>,
-        cause: Option<Cause>,
+        cause: Option<StopCause>,
         spent: &Spent,
         policy: &Policy,
     ) -> Self {
-        let outcome = cause.as_ref().map_or(Outcome::Completed, Cause::outcome);
-        let usage = if outcome == Outcome::Diverged { Usage::default() } else { spent.into() };
+        let outcome = cause.as_ref().map_or(PhaseOutcome::Completed, StopCause::outcome);
+        let usage = if outcome == PhaseOutcome::Diverged { Usage::default() } else { spent.into() };
         // Gaston's figures are sums of whatever was reported.
         let takes_partial_sums = !policy.verification.strict;
         Self {

@@ -4,11 +4,11 @@ use retrial_harness::agent::{Event, Handling, Request, Stop};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Cause, Observer, Outcome};
+use super::{Observer, PhaseOutcome, StopCause};
 
 /// One thing that happened in a phase.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-pub struct Step {
+pub struct NarratedStep {
     /// What happened.
     pub what: String,
     /// The rule that fired.
@@ -17,7 +17,7 @@ pub struct Step {
 
 #[derive(Default)]
 pub(crate) struct Narrator {
-    steps: Vec<Step>,
+    steps: Vec<NarratedStep>,
     requests: usize,
     names_phases: bool,
     /// The latest request, until something is said about it.
@@ -29,16 +29,16 @@ impl Narrator {
         Self { names_phases: true, ..Self::default() }
     }
 
-    pub(crate) fn finish(mut self, divergence: Option<&Cause>) -> Vec<Step> {
+    pub(crate) fn finish(mut self, divergence: Option<&StopCause>) -> Vec<NarratedStep> {
         if let Some(cause) = divergence {
-            self.say(Outcome::Diverged, cause);
+            self.say(PhaseOutcome::Diverged, cause);
         }
         self.steps
     }
 
     fn say(&mut self, what: impl ToString, rule: impl ToString) {
         let what = self.open.take().unwrap_or_default() + &what.to_string();
-        self.steps.push(Step { what, rule: rule.to_string() });
+        self.steps.push(NarratedStep { what, rule: rule.to_string() });
     }
 }
 
@@ -72,9 +72,9 @@ impl Observer for Narrator {
             }
             Event::Decided(rule) => self.say(format!("next: {}", rule.next()), rule),
             Event::Unusable(fault) => self.say("the answer cannot be used", fault),
-            Event::Ended(Ok(_)) => self.say(Outcome::Completed, "the answer parses"),
-            Event::Ended(Err(stop @ Stop::Failed(_))) => self.say(Outcome::Failed, stop),
-            Event::Ended(Err(stop)) => self.say(Outcome::BudgetExhausted, stop),
+            Event::Ended(Ok(_)) => self.say(PhaseOutcome::Completed, "the answer parses"),
+            Event::Ended(Err(stop @ Stop::Failed(_))) => self.say(PhaseOutcome::Failed, stop),
+            Event::Ended(Err(stop)) => self.say(PhaseOutcome::BudgetExhausted, stop),
         }
     }
 }

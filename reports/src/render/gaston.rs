@@ -11,7 +11,7 @@ use serde::Serialize;
 /// The reviews of one artifact that had a verifier.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Verification<'a> {
+pub struct GastonReplay<'a> {
     artifact: &'a str,
     replayed_cases: usize,
     previously_published: Option<usize>,
@@ -36,7 +36,7 @@ struct CandidateResult {
     publication: PublicationReason,
 }
 
-impl<'a> Verification<'a> {
+impl<'a> GastonReplay<'a> {
     /// `artifact` is the path as the user typed it.
     pub fn new(artifact: &'a str, reviews: &'a [ReviewRow]) -> Self {
         let results = reviews.iter().filter(|row| row.in_gaston_replay).map(|row| ReviewResult {

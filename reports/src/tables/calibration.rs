@@ -1,7 +1,10 @@
 //! The tables of a calibration.
 
 use itertools::Itertools;
-use retrial_harness::{convergence::Priority, finding::Confidence, policy::Key};
+use retrial_harness::{
+    finding::{Confidence, Priority},
+    policy::Key,
+};
 use retrial_replay::calibrate::{
     Calibration, ConfidenceReport, ConvergenceReport, Funnel, LoopEffect, Stage, WeightsReport,
 };

@@ -1,6 +1,6 @@
 //! The tables of a diff.
 
-use retrial_corpus::baseline::{Kind, Status};
+use retrial_corpus::baseline::{CaseKind, CaseStatus};
 use retrial_replay::diff::{CaseChange, Diff, Metric, MetricComparison};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -52,10 +52,10 @@ fn differences(comparisons: &[MetricComparison]) -> CsvTable {
 
 #[derive(Serialize, JsonSchema)]
 struct ChangedCaseRow<'a> {
-    kind: Kind,
+    kind: CaseKind,
     case: &'a str,
-    status_before: Status,
-    status_after: Status,
+    status_before: CaseStatus,
+    status_after: CaseStatus,
     round_before: Option<u32>,
     round_after: Option<u32>,
     gained: usize,

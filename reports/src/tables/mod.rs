@@ -12,7 +12,7 @@ mod sweep;
 
 use serde_json::Value;
 
-use self::row::Row;
+use self::row::CsvRow;
 pub(crate) use self::{
     calibration::calibration,
     diff::diff,
@@ -31,7 +31,7 @@ pub(crate) struct CsvTable {
 }
 
 impl CsvTable {
-    fn new<R: Row>(name: &'static str, rows: impl Iterator<Item = R>) -> Self {
+    fn new<R: CsvRow>(name: &'static str, rows: impl Iterator<Item = R>) -> Self {
         let columns = R::columns();
         let rows = rows.map(|row| {
             let mut cells = Vec::with_capacity(columns.len());

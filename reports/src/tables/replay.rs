@@ -7,7 +7,7 @@ use retrial_harness::{
 };
 use retrial_replay::{
     run::{LoopRow, Replay, ReviewRow, TableRow, TranscriptRow},
-    transcript::Outcome,
+    transcript::PhaseOutcome,
 };
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -91,7 +91,7 @@ fn candidates(reviews: &[ReviewRow]) -> CsvTable {
 #[derive(Serialize, JsonSchema)]
 struct TranscriptOutcomeRow<'a> {
     case: &'a str,
-    outcome: Outcome,
+    outcome: PhaseOutcome,
     findings: usize,
     model_requests: u64,
     tool_calls: u64,

@@ -12,7 +12,7 @@ use serde_json::{Error, Value};
 
 /// A struct whose fields are numbers, booleans, text or flattened structs of those.
 /// No field may be skipped.
-pub(super) trait Row: Serialize + JsonSchema {
+pub(super) trait CsvRow: Serialize + JsonSchema {
     fn columns() -> Vec<String> {
         let mut generator = SchemaSettings::default().for_serialize().into_generator();
         // A schema sorts its `properties`, but lists the `required` ones as they are declared.
@@ -26,7 +26,7 @@ pub(super) trait Row: Serialize + JsonSchema {
     }
 }
 
-impl<T: Serialize + JsonSchema> Row for T {}
+impl<T: Serialize + JsonSchema> CsvRow for T {}
 
 struct CellCollector<'a>(&'a mut Vec<Value>);
 

@@ -13,7 +13,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{
-    CsvTable, Row,
+    CsvRow, CsvTable,
     common::{LoopColumns, ReviewColumns},
 };
 

@@ -1,9 +1,9 @@
 //! Single cases in words, as several reports show them.
 
 use itertools::Itertools;
-use retrial_corpus::baseline::{Entry, Kind, Status};
+use retrial_corpus::baseline::{BaselineEntry, CaseKind, CaseStatus};
 use retrial_harness::{
-    convergence::{Ending, EscalationReason},
+    convergence::{EscalationReason, PossibleEnding},
     verification::{MergeVerdict, NeutralCause},
 };
 use retrial_replay::{
@@ -110,7 +110,7 @@ pub(super) fn reason(reason: EscalationReason) -> &'static str {
 }
 
 /// The endings that a loop may have, with the rounds of like ones joined.
-pub(super) fn possible(endings: &[Ending]) -> String {
+pub(super) fn possible(endings: &[PossibleEnding]) -> String {
     let by_kind = endings.iter().into_group_map_by(|ending| (ending.outcome, ending.reason));
     words::or(by_kind.into_iter().sorted_by_key(|(kind, _)| *kind).map(
         |((outcome, why), endings)| {
@@ -124,14 +124,14 @@ pub(super) fn possible(endings: &[Ending]) -> String {
 }
 
 /// What follows a case's status: `at round 3`, `with 2 findings, requesting changes`.
-fn qualifier(entry: &Entry) -> String {
+fn qualifier(entry: &BaselineEntry) -> String {
     let requesting = if entry.requests_changes { ", requesting changes" } else { "" };
     match (entry.round, entry.score) {
-        (Some(round), _) if entry.status == Status::Open => {
+        (Some(round), _) if entry.status == CaseStatus::Open => {
             format!("after {}", count(round, "round"))
         }
         (Some(round), _) => format!("at round {round}"),
-        _ if entry.kind == Kind::Loop || !entry.status.can_pass() => String::new(),
+        _ if entry.kind == CaseKind::Loop || !entry.status.can_pass() => String::new(),
         (_, Some(score)) if entry.findings.is_empty() && score.tp + score.fp > 0 => {
             format!(
                 "with {} of {} found and {} unmatched",
@@ -144,7 +144,7 @@ fn qualifier(entry: &Entry) -> String {
     }
 }
 
-pub(super) fn outcome(entry: &Entry) -> String {
+pub(super) fn outcome(entry: &BaselineEntry) -> String {
     format!("{} {}", entry.status, qualifier(entry)).trim_end().to_owned()
 }
 

@@ -1,7 +1,9 @@
 //! What a corpus holds, what it can calibrate and what it lacks.
 
-use retrial_corpus::{Inventory, pack::Packed};
-use retrial_replay::check::{Census, Check, ManifestCheck, Need, Subject};
+use retrial_corpus::{Inventory, Packed};
+use retrial_replay::check::{
+    CalibrationTopic, CorpusCheck, CorpusCounts, ManifestCheck, NeededData,
+};
 
 use crate::{
     Document,
@@ -13,7 +15,7 @@ use crate::{
 const SHOWN: usize = 40;
 
 /// The report of `retrial corpus check`.
-pub fn document(check: &Check) -> Document {
+pub fn document(check: &CorpusCheck) -> Document {
     let sections = [verdict(check), sources(&check.inputs), contents(check), subjects(check)];
     let sections =
         sections.into_iter().chain(check.manifests.iter().map(manifest)).chain([notes(check)]);
@@ -30,7 +32,7 @@ pub fn packed(packed: &Packed, path: &str) -> Document {
     Document { synthetic: packed.inventory.is_synthetic(), ..Document::new("Pack", [section]) }
 }
 
-fn verdict(check: &Check) -> Section {
+fn verdict(check: &CorpusCheck) -> Section {
     let failures = check.manifests.iter().map(|manifest| manifest.result.failures.len()).sum();
     let faults = [
         (check.inputs.errors.len(), "error"),
@@ -63,7 +65,7 @@ fn sources(inputs: &Inventory) -> Section {
     section
 }
 
-fn contents(check: &Check) -> Section {
+fn contents(check: &CorpusCheck) -> Section {
     let counts = &check.counts;
     let mut section = Section::new("Contents");
     let cases = [
@@ -88,7 +90,7 @@ fn contents(check: &Check) -> Section {
     section
 }
 
-fn loops(counts: &Census) -> Option<String> {
+fn loops(counts: &CorpusCounts) -> Option<String> {
     let [p0, p1, p2, p3] = counts.priorities;
     let unknown = counted([
         (counts.verdict_only_rounds, "verdict-only round"),
@@ -102,7 +104,7 @@ fn loops(counts: &Census) -> Option<String> {
     (counts.loops > 0).then(|| format!("{size}: {}", details.join("; ")))
 }
 
-fn subjects(check: &Check) -> Section {
+fn subjects(check: &CorpusCheck) -> Section {
     let mut section = Section::new("What it can calibrate");
     if check.inputs.sources.iter().all(|source| source.cases == 0) {
         section.say("Nothing: these files hold no cases.");
@@ -118,27 +120,27 @@ fn subjects(check: &Check) -> Section {
     section
 }
 
-fn subject(subject: Subject) -> &'static str {
+fn subject(subject: CalibrationTopic) -> &'static str {
     match subject {
-        Subject::Threshold => "Confidence threshold",
-        Subject::LossFunnel => "Where bugs are lost",
-        Subject::Convergence => "When a loop stops",
-        Subject::Weights => "Priority weights",
-        Subject::Budgets => "Budgets",
-        Subject::Tools => "Tool comparison",
+        CalibrationTopic::Threshold => "Confidence threshold",
+        CalibrationTopic::LossFunnel => "Where bugs are lost",
+        CalibrationTopic::Convergence => "When a loop stops",
+        CalibrationTopic::Weights => "Priority weights",
+        CalibrationTopic::Budgets => "Budgets",
+        CalibrationTopic::Tools => "Tool comparison",
     }
 }
 
-fn needed(need: Need) -> &'static str {
+fn needed(need: NeededData) -> &'static str {
     match need {
-        Need::Confidences => "findings with the reviewer's confidence",
-        Need::Labels => "labels, from `retrial label` or --labels",
-        Need::Reviews => "run artifacts or recordings",
-        Need::KnownBugs => "a label corpus of known bugs, from --labels",
-        Need::CountedRounds => "a loop with two rounds of counted findings",
-        Need::SeveralPriorities => "findings of two priorities",
-        Need::Usage => "transcripts, or reviews with what they spent",
-        Need::Scores => "a benchmark's evaluations",
+        NeededData::Confidences => "findings with the reviewer's confidence",
+        NeededData::Labels => "labels, from `retrial label` or --labels",
+        NeededData::Reviews => "run artifacts or recordings",
+        NeededData::KnownBugs => "a label corpus of known bugs, from --labels",
+        NeededData::CountedRounds => "a loop with two rounds of counted findings",
+        NeededData::SeveralPriorities => "findings of two priorities",
+        NeededData::Usage => "transcripts, or reviews with what they spent",
+        NeededData::Scores => "a benchmark's evaluations",
     }
 }
 
@@ -151,7 +153,7 @@ fn manifest(ManifestCheck { path, result }: &ManifestCheck) -> Section {
     section
 }
 
-fn notes(check: &Check) -> Section {
+fn notes(check: &CorpusCheck) -> Section {
     let mut section = Section::new("Notes");
     let of_files = check.inputs.notes.iter().map(|note| format!("{}: {}", note.file, note.message));
     let of_cases = check.remarks.iter().map(|remark| format!("{}: {}", remark.id, remark.message));

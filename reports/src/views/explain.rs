@@ -2,15 +2,16 @@
 
 use itertools::{Itertools, izip};
 use retrial_harness::{
-    convergence::{EscalationReason, LoopOutcome, Priority, Round},
-    finding::Confidence,
+    convergence::{EscalationReason, LoopOutcome, Round},
+    finding::GradeCounts,
+    finding::{Confidence, Priority},
     policy::{ConvergencePolicy, StallRule},
     verification::{PublicationReason, VerificationReason},
 };
 use retrial_replay::{
     context::Context,
     explain::{CaseSteps, Explanation, Flip, RoundDecision, RoundStep},
-    run::{Fate, LoopRow, ReviewRow, TranscriptRow},
+    run::{CandidateOutcome, LoopRow, ReviewRow, TranscriptRow},
 };
 
 use super::{cases, context, remarks};
@@ -99,7 +100,12 @@ pub(super) fn section(Explanation { outcome, steps, flips }: &Explanation) -> Se
     section
 }
 
-fn candidate(fate: &Fate, threshold: Confidence, real: Option<bool>, cap: u32) -> Answer {
+fn candidate(
+    fate: &CandidateOutcome,
+    threshold: Confidence,
+    real: Option<bool>,
+    cap: u32,
+) -> Answer {
     use VerificationReason::*;
     let verification = match fate.verification {
         MissingVerdict => "the verifier gave no verdict",
@@ -194,7 +200,8 @@ fn transcript_end(row: &TranscriptRow, section: &mut Section) {
 
 fn round(number: u32, step: &RoundStep, policy: &ConvergencePolicy) -> [String; 4] {
     let findings = match &step.recorded {
-        Round::Findings { priorities, words } | Round::Unsettled { priorities, words } => {
+        Round::Findings(grades) | Round::Unsettled(grades) => {
+            let GradeCounts { priorities, words } = grades;
             let graded = Priority::ALL.iter().map(ToString::to_string).zip(priorities);
             let all = graded.chain(words.iter().map(|(word, count)| (word.to_string(), count)));
             let listed = all

@@ -1,7 +1,7 @@
 //! The answers of `retrial loop`, for a terminal.
 
-use retrial_harness::admission::{
-    CandidateEvaluation, Doubt, JournalRound, KernelReceipt, Transition,
+use retrial_harness::review_loop::{
+    CandidateEvaluation, ConvergenceDoubt, JournalRound, KernelReceipt, Transition,
     answers::{
         Archived, Installed, LoopStatus, Resolved, Sealed, Shown, ShownReview, Submitted, Verified,
     },
@@ -156,7 +156,7 @@ fn with_review(mut section: Section, review: &ShownReview) -> Section {
     section
 }
 
-fn warnings(doubts: &[Doubt]) -> Section {
+fn warnings(doubts: &[ConvergenceDoubt]) -> Section {
     listed("Warnings", doubts)
 }
 

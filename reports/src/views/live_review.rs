@@ -1,7 +1,7 @@
 //! A review that has just run, for the person who asked for it.
 
 use itertools::Itertools;
-use retrial_corpus::recording::Header;
+use retrial_corpus::recording::RecordingHeader;
 use retrial_harness::{
     finding::CandidateId,
     verification::{
@@ -18,7 +18,7 @@ use crate::{
 
 /// The outcome, each published finding, and then all that was not published or not read.
 pub fn document(
-    header: &Header,
+    header: &RecordingHeader,
     result: &RecordingResult,
     conclusion: Result<&Conclusion, &NoReview>,
 ) -> Document {
@@ -40,9 +40,9 @@ pub fn document(
     if !result.ignored_files.is_empty() {
         ignored.say(result.ignored_files.join(", "));
     }
-    let mut losses = Section::new("Lost on the way");
-    losses.list(result.losses.iter().map(ToString::to_string));
-    sections.extend([ignored, losses, spending(result)]);
+    let mut shortfalls = Section::new("Lost on the way");
+    shortfalls.list(result.shortfalls.iter().map(ToString::to_string));
+    sections.extend([ignored, shortfalls, spending(result)]);
     Document::new(format!("Review of {} by {}", header.case, header.provider.model), sections)
 }
 
@@ -53,7 +53,7 @@ pub fn remarks(result: &RecordingResult) -> Vec<String> {
         remarks.push(format!("Left out by review.ignore: {}", result.ignored_files.join(", ")));
     }
     remarks.extend(result.review.iter().flat_map(|review| review.record.limitations()));
-    remarks.extend(result.losses.iter().map(|loss| format!("Lost on the way: {loss}.")));
+    remarks.extend(result.shortfalls.iter().map(|loss| format!("Lost on the way: {loss}.")));
     remarks
 }
 

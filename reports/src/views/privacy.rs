@@ -1,6 +1,6 @@
 //! What `retrial privacy` found.
 
-use retrial_corpus::secrets::{Audit, Cause, PRIVATE_PATHS_FILE, Problem};
+use retrial_corpus::secrets::{Audit, LeakCause, PRIVATE_PATHS_FILE, Problem};
 
 use crate::{Document, document::Section, words::count};
 
@@ -26,23 +26,25 @@ pub fn document(audit: &Audit) -> Document {
 fn line(Problem { path, cause }: &Problem, list: &str) -> String {
     let path = path.replace('\n', "\\n");
     match cause {
-        Cause::PrivatePath { pattern } => format!("{path}: private path (`{pattern}` in {list})"),
-        Cause::Credential(leak) => format!("{path}:{}: {}", leak.line, leak.kind),
-        Cause::UnstagedCredential(leak) => {
+        LeakCause::PrivatePath { pattern } => {
+            format!("{path}: private path (`{pattern}` in {list})")
+        }
+        LeakCause::Credential(leak) => format!("{path}:{}: {}", leak.line, leak.kind),
+        LeakCause::UnstagedCredential(leak) => {
             format!("{path}:{}: {} (not staged)", leak.line, leak.kind)
         }
-        Cause::Unreadable { reason } => format!("{path}: cannot be searched: {reason}"),
+        LeakCause::Unreadable { reason } => format!("{path}: cannot be searched: {reason}"),
     }
 }
 
-fn remedy(cause: &Cause) -> &'static str {
+fn remedy(cause: &LeakCause) -> &'static str {
     match cause {
-        Cause::PrivatePath { .. } => {
+        LeakCause::PrivatePath { .. } => {
             "Untrack each private path with `git rm --cached`, and add it to .gitignore."
         }
-        Cause::Credential(_) | Cause::UnstagedCredential(_) => {
+        LeakCause::Credential(_) | LeakCause::UnstagedCredential(_) => {
             "Remove each credential and stage the file again. Revoke any that was ever pushed."
         }
-        Cause::Unreadable { .. } => "Repair or untrack each file that cannot be searched.",
+        LeakCause::Unreadable { .. } => "Repair or untrack each file that cannot be searched.",
     }
 }

@@ -16,7 +16,12 @@ pub(super) fn of_review(row: &ReviewRow) -> String {
     let change = Some(review_change(row)).filter(|change| !change.is_empty());
     let unchecked =
         row.account.iter().flat_map(|account| &account.unchecked).flat_map(left_unchecked);
-    change.into_iter().chain(repeats).chain(unchecked).chain(row.notes.iter().cloned()).join("; ")
+    change
+        .into_iter()
+        .chain(repeats)
+        .chain(unchecked)
+        .chain(row.notes.iter().map(ToString::to_string))
+        .join("; ")
 }
 
 fn left_unchecked(unchecked: &Unchecked) -> Vec<String> {
@@ -85,5 +90,5 @@ pub(super) fn of_loop(row: &LoopRow) -> Vec<String> {
         row.false_convergence.then(|| "a later round has a P0 or P1 finding".to_owned()),
         (unrated > 0).then(|| count(unrated, "unrated finding")),
     ];
-    remarks.into_iter().flatten().chain(row.notes.iter().cloned()).collect()
+    remarks.into_iter().flatten().chain(row.notes.iter().map(ToString::to_string)).collect()
 }

@@ -4,9 +4,8 @@ use itertools::Itertools;
 use retrial_harness::{convergence::LoopOutcome, verification::PublicationState};
 use retrial_replay::{
     details::Details,
-    overview::Overview,
-    run::{LoopRow, Replay, ReviewRow, Rows, TranscriptRow},
-    transcript::{Cause, Divergence},
+    run::{LoopRow, Overview, Replay, ReviewRow, Rows, TranscriptRow},
+    transcript::{Divergence, StopCause},
 };
 
 use super::{cases, context, remarks};
@@ -21,7 +20,7 @@ const LISTED: usize = 100;
 
 pub(crate) fn document(replay: &Replay, details: Option<&Details>) -> Document {
     let rows = &replay.rows;
-    let overview = Overview::of(rows);
+    let overview = replay.overview;
     let sections = [
         summary(replay, overview),
         reviews(&rows.reviews, overview),
@@ -202,7 +201,7 @@ fn transcripts(rows: &[TranscriptRow], overview: Overview) -> Section {
 fn divergences(rows: &[TranscriptRow]) -> Section {
     let mut section = Section::new("Diverged requests");
     for row in rows {
-        if let Some(Cause::Diverged(Divergence::OtherRequest { recorded, replayed, .. })) =
+        if let Some(StopCause::Diverged(Divergence::OtherRequest { recorded, replayed, .. })) =
             &row.result.cause
         {
             section.say(format!("{}, from recorded to replayed:", row.id));

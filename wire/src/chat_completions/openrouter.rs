@@ -22,7 +22,7 @@ pub(super) fn extend_request(
     body["session_id"] = request.conversation_id.as_str().into();
     body["provider"] = preferences(routing, request.avoided_providers);
     if let Some(effort) = provider.effort {
-        body["reasoning"] = json!({"effort": effort});
+        body["reasoning"] = json!({"effort": effort.to_string()});
     }
     if provider.model.to_lowercase().contains("deepseek") {
         add_empty_reasoning(&mut body["messages"]);

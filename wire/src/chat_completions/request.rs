@@ -34,7 +34,7 @@ pub(crate) fn request_body(request: &ModelRequest, provider: &Provider) -> Strin
     }
     match (&provider.routing, provider.effort) {
         (Some(routing), _) => openrouter::extend_request(&mut members, request, provider, routing),
-        (None, Some(effort)) => members["reasoning_effort"] = json!(effort),
+        (None, Some(effort)) => members["reasoning_effort"] = effort.to_string().into(),
         (None, None) => {}
     }
     serde_json::to_string(&RequestBody { members, response_format }).expect("a body is plain data")

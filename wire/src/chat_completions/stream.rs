@@ -64,14 +64,14 @@ fn names_an_error(name: &str) -> bool {
     name.contains("error") || name.contains("fail")
 }
 
-type Object = Map<String, Value>;
+type JsonObject = Map<String, Value>;
 
 #[derive(Default)]
 struct JoinedChunks {
-    body: Object,
-    choice: Object,
-    message: Object,
-    calls: BTreeMap<u64, Object>,
+    body: JsonObject,
+    choice: JsonObject,
+    message: JsonObject,
+    calls: BTreeMap<u64, JsonObject>,
 }
 
 impl JoinedChunks {
@@ -110,13 +110,13 @@ impl JoinedChunks {
     }
 }
 
-fn keep_last(whole: &mut Object, part: &Value, keys: &[&str]) {
+fn keep_last(whole: &mut JsonObject, part: &Value, keys: &[&str]) {
     for &key in keys.iter().filter(|&&key| !part[key].is_null() && part[key] != "") {
         whole.insert(key.into(), part[key].clone());
     }
 }
 
-fn append(whole: &mut Object, part: &Value, key: &str) {
+fn append(whole: &mut JsonObject, part: &Value, key: &str) {
     match (whole.get_mut(key), &part[key]) {
         (Some(Value::String(text)), Value::String(more)) => text.push_str(more),
         (Some(Value::Array(items)), Value::Array(more)) => items.extend(more.iter().cloned()),

@@ -17,13 +17,13 @@ pub struct Args {
     paths: Vec<PathBuf>,
     /// How to print the result
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: OutputFormat,
     #[command(flatten)]
     input: InputArgs,
 }
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
-enum Format {
+enum OutputFormat {
     /// For people
     #[default]
     Text,
@@ -45,13 +45,13 @@ pub fn run(args: Args) -> Result {
         return Err("no file of a known kind was found".into());
     }
     match (args.format, check.manifests.as_slice()) {
-        (Format::Text, _) => output::print_text(&views::corpus_check::document(&check))?,
-        (Format::Json, _) => output::print_json(&check)?,
-        (Format::Gaston, [manifest]) => {
+        (OutputFormat::Text, _) => output::print_text(&views::corpus_check::document(&check))?,
+        (OutputFormat::Json, _) => output::print_json(&check)?,
+        (OutputFormat::Gaston, [manifest]) => {
             crate::reporting::tell(&check.inputs);
             output::print_json(&manifest.result)?;
         }
-        (Format::Gaston, _) => {
+        (OutputFormat::Gaston, _) => {
             crate::reporting::tell(&check.inputs);
             return Err("--format gaston takes one manifest of historical pull requests".into());
         }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use retrial_corpus::{Inputs, pack};
+use retrial_corpus::Inputs;
 use retrial_reports::views;
 
 use crate::{
@@ -25,9 +25,8 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result {
     let inputs = Inputs::open_except(&args.output, &args.paths, &args.input.labels)?;
-    let packed = pack::write(
+    let packed = inputs.write_pack(
         &args.output,
-        &inputs,
         &args.input.options(),
         &progress::bar("Packing", inputs.size()),
     )?;

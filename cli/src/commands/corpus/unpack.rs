@@ -2,8 +2,6 @@
 
 use std::path::PathBuf;
 
-use retrial_corpus::pack::lines;
-
 use crate::{
     arguments::InputArgs,
     exit::{Exit, Result},
@@ -24,8 +22,7 @@ pub fn run(args: Args) -> Result {
     let mut inventory = None;
     output::print(|out| {
         let progress = progress::bar("Unpacking", inputs.size());
-        lines::write(out, &inputs, &args.input.options(), &progress)
-            .map(|read| inventory = Some(read))
+        inputs.write_lines(out, &args.input.options(), &progress).map(|read| inventory = Some(read))
     })?;
     // There is no inventory if the reader has closed the pipe.
     let Some(inventory) = inventory else { return Ok(Exit::Success) };

@@ -2,7 +2,7 @@
 
 use std::{env, path::PathBuf};
 
-use retrial_corpus::policy_file;
+use retrial_corpus::stored::policy_file;
 use retrial_harness::{
     agent::{Effort, Routing},
     policy::Settings,
@@ -44,15 +44,15 @@ pub struct Args {
     resume: bool,
     /// What to print
     #[arg(long, value_enum, default_value_t)]
-    pub(super) format: Format,
+    pub(super) format: OutputFormat,
     #[command(flatten)]
     model: ModelArgs,
     #[command(flatten)]
-    policy: PolicyArgs,
+    policy: BasePolicyArgs,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
-pub(super) enum Format {
+pub(super) enum OutputFormat {
     /// For people
     #[default]
     Text,
@@ -90,7 +90,7 @@ struct ModelArgs {
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Policy")]
-struct PolicyArgs {
+struct BasePolicyArgs {
     /// Read this policy file in place of ./retrial.toml as --base has it
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,

@@ -8,11 +8,11 @@ use std::path::PathBuf;
 use retrial_corpus::Inputs;
 use retrial_harness::policy::Settings;
 use retrial_live::review::{BatchResult, FinishedReview, review};
-use retrial_replay::{cases::LoadOptions, run::Replay};
-use retrial_reports::{Subject, views::live_review, words};
+use retrial_replay::run::{Replay, ReplayOptions};
+use retrial_reports::{CommandResult, views::live_review, words};
 
 pub use self::arguments::Args;
-use self::{arguments::Format, watch::Watcher};
+use self::{arguments::OutputFormat, watch::Watcher};
 use crate::{
     exit::{Exit, Result},
     output::{self, TextOrJson},
@@ -20,7 +20,7 @@ use crate::{
 };
 
 pub fn run(args: Args) -> Result {
-    if args.format == Format::Codex && args.cases.is_some() {
+    if args.format == OutputFormat::Codex && args.cases.is_some() {
         return Err("--format codex describes one review, so it cannot go with --cases".into());
     }
     let endpoint = args.endpoint()?;
@@ -39,15 +39,15 @@ pub fn run(args: Args) -> Result {
         let cases = words::count(unreviewed, "case");
         output::error(format!("the batch stopped with {cases} to go: {halt}"));
     }
-    if args.format == Format::Json && !recordings.is_empty() {
+    if args.format == OutputFormat::Json && !recordings.is_empty() {
         print_replay(&recordings)?;
     }
     Ok(Exit::of_check(unreviewed == 0))
 }
 
-fn print_review(finished: &FinishedReview, format: Format) -> Result<()> {
+fn print_review(finished: &FinishedReview, format: OutputFormat) -> Result<()> {
     let FinishedReview { job, header, result, conclusion } = finished;
-    if format == Format::Text {
+    if format == OutputFormat::Text {
         return output::print_text(&live_review::document(header, result, conclusion.as_ref()));
     }
     let remarks = live_review::remarks(result);
@@ -55,7 +55,7 @@ fn print_review(finished: &FinishedReview, format: Format) -> Result<()> {
     for remark in remarks.iter().chain(&failure) {
         output::note(format!("{}: {remark}", job.case));
     }
-    if format == Format::Codex
+    if format == OutputFormat::Codex
         && let Some(submission) = finished.submission(&remarks)?
     {
         output::print_json(&submission)?;
@@ -67,6 +67,6 @@ fn print_replay(recordings: &[PathBuf]) -> Result<()> {
     let inputs = Inputs::open(recordings, &[])?;
     // Each recording carries the settings that it ran under.
     let overrides = Settings::default();
-    let replay = Replay::stream(&inputs, &LoadOptions::default(), &overrides, &|_| {});
-    reporting::print(Subject::Replay(&replay), TextOrJson::Json)
+    let replay = Replay::new(&inputs, &ReplayOptions::default(), &overrides, &|_| {});
+    reporting::print(CommandResult::Replay(&replay), TextOrJson::Json)
 }

@@ -3,7 +3,7 @@
 use std::{cell::RefCell, collections::HashSet, time::Duration};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use retrial_corpus::policy_file::DEFAULT_NAME;
+use retrial_corpus::stored::policy_file::DEFAULT_NAME;
 use retrial_harness::agent::{Event, Request, Spent};
 use retrial_live::review::{PlannedJob, ReviewEvent};
 use retrial_reports::words;

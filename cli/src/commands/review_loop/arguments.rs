@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use retrial_harness::admission::{ATTESTATION_FOLDER, Instance};
+use retrial_harness::review_loop::{ATTESTATION_FOLDER, Instance};
 use retrial_live::review_loop::{Agent, DEFAULT_BASE, LoopLocation};
 
 use crate::output::TextOrJson;

@@ -4,7 +4,7 @@ mod arguments;
 
 use std::io::{self, IsTerminal};
 
-use retrial_harness::admission::Claim;
+use retrial_harness::review_loop::Claim;
 use retrial_live::review_loop::{self, Attestations, LoopError};
 use retrial_reports::{Document, views::live_loop as view};
 

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use self::search::DiscoveryState;
 use super::{
-    Discovery, Loss, Protocol, RunningReview,
+    Discovery, Protocol, RunningReview, Shortfall,
     prompts::{self, Brief},
     risk_lanes,
 };
@@ -60,7 +60,7 @@ impl RunningReview<'_> {
             let name = PhaseName::new(format!("lane:{}", lane.id));
             // A lane is a second look at lines that were read, so the verifier comes before it.
             if self.assignment.protocol == Protocol::V2 && self.must_leave_the_rest_to_verify() {
-                self.losses.push(Loss::SkippedLane { phase: name });
+                self.shortfalls.push(Shortfall::SkippedLane { phase: name });
                 continue;
             }
             let is_own =
@@ -77,7 +77,7 @@ impl RunningReview<'_> {
                     search.make_up_for_cuts(|path| is_own(path) && !diff.cut_paths.contains(path))
                 }
                 Err(Stop::Failed(failure)) => {
-                    let loss = Loss::DroppedLane { phase: name, failure };
+                    let loss = Shortfall::DroppedLane { phase: name, failure };
                     self.fall_short(search.coverage(), loss);
                 }
                 Err(exhausted) => return Err(exhausted),
@@ -91,8 +91,8 @@ impl RunningReview<'_> {
     }
 
     /// Notes a loss that may hide a bug, so that the review cannot come out clean.
-    fn fall_short(&mut self, coverage: &mut Coverage, loss: Loss) {
+    fn fall_short(&mut self, coverage: &mut Coverage, loss: Shortfall) {
         coverage.add_limitation(loss.to_string());
-        self.losses.push(loss);
+        self.shortfalls.push(loss);
     }
 }

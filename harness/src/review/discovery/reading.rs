@@ -6,7 +6,7 @@ use super::{DiscoveryState, VERIFIER_REQUESTS};
 use crate::{
     agent::{PhaseName, Stop, Toolbox},
     review::{
-        Loss, RunningReview,
+        RunningReview, Shortfall,
         parts::{DiffPart, DiffParts},
         prompts::{self, Brief},
     },
@@ -46,7 +46,7 @@ impl RunningReview<'_> {
                 Err(stop) if index == 0 => return Err(stop),
                 Err(Stop::Exhausted(_)) => search.leave_unread(files, UnreadCause::OutOfBudget),
                 Err(Stop::Failed(failure)) => {
-                    self.losses.push(Loss::DroppedPart { phase: name, failure });
+                    self.shortfalls.push(Shortfall::DroppedPart { phase: name, failure });
                     search.leave_unread(files, UnreadCause::PartFailed);
                 }
             }
@@ -102,6 +102,7 @@ impl RunningReview<'_> {
         search.make_up_for_cuts(|path| coverage.inspected_changed_paths.iter().any(|p| p == path));
         let read = coverage.inspected_changed_files;
         let files = coverage.total_changed_files;
-        self.losses.extend((is_cut && read < files).then_some(Loss::DiffCut { read, files }));
+        self.shortfalls
+            .extend((is_cut && read < files).then_some(Shortfall::DiffCut { read, files }));
     }
 }

@@ -6,10 +6,10 @@ use crate::{
     agent::{self, AnswerFormat, Phase, PhaseName, Stop, Toolbox},
     diff::ChangedLines,
     evidence::Coverage,
-    finding::{Finding, Severity},
-    model_text::Findings,
+    finding::{ProposedFinding, Severity},
+    model_text::ParsedFindings,
     review::{
-        ChangedFile, Discovery, Loss, Protocol, RunningReview, Summary,
+        ChangedFile, Discovery, PhaseSummary, Protocol, RunningReview, Shortfall,
         prompts::{self, Brief},
     },
     summary::{hints_at_failure, reports_failure},
@@ -23,13 +23,13 @@ use crate::{
 #[derive(Default)]
 pub(super) struct DiscoveryState {
     leads: String,
-    candidates: Vec<Finding>,
+    candidates: Vec<ProposedFinding>,
     /// `None` until a phase has answered.
     coverage: Option<Coverage>,
     unread: BTreeMap<String, UnreadCause>,
     unverified: Vec<UnverifiedFinding>,
     declined_phases: Vec<String>,
-    summaries: Vec<Summary>,
+    summaries: Vec<PhaseSummary>,
 }
 
 impl DiscoveryState {
@@ -87,7 +87,7 @@ impl DiscoveryState {
     /// Takes the candidates from one phase's findings, and keeps account of the others.
     fn choose_candidates(
         &mut self,
-        findings: &[Finding],
+        findings: &[ProposedFinding],
         changed: &ChangedLines,
         protocol: Protocol,
     ) {
@@ -96,7 +96,7 @@ impl DiscoveryState {
             return self.candidates.extend(distinct);
         }
         let kept = shortlist(findings, changed);
-        let is_kept = |finding: &Finding| {
+        let is_kept = |finding: &ProposedFinding| {
             kept.iter()
                 .any(|k| k.identity() == finding.identity() && k.severity == finding.severity)
         };
@@ -132,18 +132,18 @@ impl RunningReview<'_> {
     ) -> Result<(), Stop> {
         let name = phase.name.clone();
         let mut toolbox = Toolbox::tracked(&self.gaps(brief.files, brief.is_cut));
-        let answer: Findings = agent::run(&self.port, phase, &mut toolbox).await?;
+        let answer: ParsedFindings = agent::run(&self.port, phase, &mut toolbox).await?;
         if self.declines(&answer) {
             search.declined_phases.push(name.to_string());
         }
-        let Findings { mut findings, dropped, whole_summary: text, .. } = answer;
+        let ParsedFindings { mut findings, dropped, whole_summary: text, .. } = answer;
         if !text.is_empty() {
-            search.summaries.push(Summary { phase: name.clone(), text });
+            search.summaries.push(PhaseSummary { phase: name.clone(), text });
         }
 
         let mut coverage = toolbox.coverage();
         if dropped > 0 {
-            let loss = Loss::UnreadableFindings { phase: name.clone(), count: dropped };
+            let loss = Shortfall::UnreadableFindings { phase: name.clone(), count: dropped };
             self.fall_short(&mut coverage, loss);
         }
         for finding in &mut findings {
@@ -167,7 +167,7 @@ impl RunningReview<'_> {
         Ok(())
     }
 
-    fn declines(&self, answer: &Findings) -> bool {
+    fn declines(&self, answer: &ParsedFindings) -> bool {
         if answer.could_not_review == Some(true) {
             return true;
         }
@@ -184,7 +184,7 @@ impl RunningReview<'_> {
     fn note_findings_off_the_diff(
         &mut self,
         phase: &PhaseName,
-        findings: &[&Finding],
+        findings: &[&ProposedFinding],
         coverage: &mut Coverage,
     ) {
         let mut minor = 0;
@@ -192,14 +192,15 @@ impl RunningReview<'_> {
             if finding.severity <= Severity::High {
                 // Nobody has refuted it, and a wrong line does not make a bug less real.
                 let finding = finding.key();
-                let loss = Loss::SeriousFindingOffTheDiff { phase: phase.clone(), finding };
+                let loss = Shortfall::SeriousFindingOffTheDiff { phase: phase.clone(), finding };
                 self.fall_short(coverage, loss);
             } else {
                 minor += 1;
             }
         }
         if minor > 0 {
-            self.losses.push(Loss::FindingsOffTheDiff { phase: phase.clone(), count: minor });
+            self.shortfalls
+                .push(Shortfall::FindingsOffTheDiff { phase: phase.clone(), count: minor });
         }
     }
 }

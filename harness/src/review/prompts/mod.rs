@@ -14,7 +14,7 @@ use serde_json::json;
 pub(super) use self::fit::{LONGEST_DIFF, fit_diff};
 use self::fit::{anchor_window, share_out};
 use super::{
-    Change, ChangedFile,
+    ChangeUnderReview, ChangedFile,
     verifier_state::{RescueAttempt, VerifierState},
 };
 use crate::{
@@ -77,7 +77,12 @@ pub(super) fn lane_focus(risk: &str) -> String {
     format!("Look only at this: {risk}.")
 }
 
-pub(super) fn discovery(change: &Change, ignored: &[String], leads: &str, brief: &Brief) -> String {
+pub(super) fn discovery(
+    change: &ChangeUnderReview,
+    ignored: &[String],
+    leads: &str,
+    brief: &Brief,
+) -> String {
     let mut prompt = Prompt::default();
     prompt.section("focus", &brief.focus, 300);
     prompt.section("title", &change.title, 500);
@@ -93,11 +98,19 @@ pub(super) fn discovery(change: &Change, ignored: &[String], leads: &str, brief:
     prompt.0
 }
 
-pub(super) fn verification(change: &Change, state: &VerifierState, ids: &[CandidateId]) -> String {
+pub(super) fn verification(
+    change: &ChangeUnderReview,
+    state: &VerifierState,
+    ids: &[CandidateId],
+) -> String {
     Prompt::for_verifier(change, state, ids, 32_000).0
 }
 
-pub(super) fn rescue(change: &Change, state: &VerifierState, attempts: &[RescueAttempt]) -> String {
+pub(super) fn rescue(
+    change: &ChangeUnderReview,
+    state: &VerifierState,
+    attempts: &[RescueAttempt],
+) -> String {
     let ids = attempts.iter().map(|attempt| attempt.candidate).collect_vec();
     let mut prompt = Prompt::for_verifier(change, state, &ids, 12_000);
     let gaps = attempts.iter().map(|RescueAttempt { candidate, gap, first, .. }| {
@@ -132,7 +145,7 @@ struct Prompt(String);
 impl Prompt {
     /// Only what a verifier may know: never discovery's reasoning, severity or confidence.
     fn for_verifier(
-        change: &Change,
+        change: &ChangeUnderReview,
         state: &VerifierState,
         ids: &[CandidateId],
         anchors: usize,
@@ -183,7 +196,7 @@ fn label(result: &ToolResult) -> String {
     format!("{} ({})", result.scope().unwrap_or("no handle"), result.status)
 }
 
-fn guidance(change: &Change, limit: usize) -> String {
+fn guidance(change: &ChangeUnderReview, limit: usize) -> String {
     let files = change.guidance.iter().map(|file| format!("From {}:\n{}", file.path, file.text));
     share_out(&files.collect_vec(), limit)
 }

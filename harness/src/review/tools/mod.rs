@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use serde_json::Value;
 
-use super::Change;
+use super::ChangeUnderReview;
 use crate::{
     agent::{ToolCall, middle_cut},
     evidence::{Evidence, Tool, ToolResult, ToolStatus},
@@ -58,7 +58,7 @@ pub trait Repository {
 
 pub fn run<R: Repository>(
     call: &ToolCall,
-    change: &Change,
+    change: &ChangeUnderReview,
     repository: &mut R,
 ) -> Result<ToolResult, R::Error> {
     let Some(tool) = call.tool() else { return Ok(unavailable("There is no such tool.")) };

@@ -11,7 +11,7 @@ use crate::{
     diff::PatchLine,
     evidence::{Evidence, ToolResult},
     finding::Side,
-    review::{Change, ChangedFile, change::annotated},
+    review::{ChangeUnderReview, ChangedFile, change::annotated},
 };
 
 const USUAL_SLICE: usize = 200;
@@ -19,7 +19,7 @@ const LONGEST_SLICE: usize = 400;
 /// What is kept of a line that does not fit even alone.
 const CLIPPED_LINE: usize = 1500;
 
-pub(super) fn list(change: &Change, arguments: Arguments) -> ToolResult {
+pub(super) fn list(change: &ChangeUnderReview, arguments: Arguments) -> ToolResult {
     let offset = arguments.number("offset").unwrap_or(0);
     let total = change.files.len();
     let requested = arguments.number("limit").unwrap_or(100);
@@ -57,7 +57,7 @@ pub(super) fn list(change: &Change, arguments: Arguments) -> ToolResult {
 fn described(file: &ChangedFile) -> Value {
     let (additions, deletions) = file.counts();
     let mut entry = json!({
-        "path": file.path, "status": file.status, "additions": additions, "deletions": deletions,
+        "path": file.path, "status": file.status.to_string(), "additions": additions, "deletions": deletions,
         "patchAvailable": file.patch.is_some(),
     });
     if let Some(previous) = &file.previous_path {
@@ -66,7 +66,7 @@ fn described(file: &ChangedFile) -> Value {
     entry
 }
 
-pub(super) fn slice(change: &Change, path: &str, arguments: Arguments) -> ToolResult {
+pub(super) fn slice(change: &ChangeUnderReview, path: &str, arguments: Arguments) -> ToolResult {
     let first = arguments.number("patch_start_line");
     let last = arguments.number("patch_end_line");
     let scope = match (first.unwrap_or(1), last) {
@@ -92,7 +92,7 @@ pub(super) fn slice(change: &Change, path: &str, arguments: Arguments) -> ToolRe
     showing(result, scope, evidence)
 }
 
-pub(super) fn window(change: &Change, path: &str, arguments: Arguments) -> ToolResult {
+pub(super) fn window(change: &ChangeUnderReview, path: &str, arguments: Arguments) -> ToolResult {
     let line = arguments.number("source_line").unwrap_or(1) as u64;
     let side = arguments.text("side").parse().unwrap_or(Side::Right);
     let scope = |path: &str| format!("diff_for_file:{path}:source:{side}:{line}");
@@ -131,13 +131,14 @@ struct Patch<'a> {
 }
 
 impl<'a> Patch<'a> {
-    fn find(change: &'a Change, path: &str) -> Result<Self, Box<ToolResult>> {
+    fn find(change: &'a ChangeUnderReview, path: &str) -> Result<Self, Box<ToolResult>> {
         let mut files = change.files.iter();
         let file = (files.clone().find(|file| file.path == path))
             .or_else(|| files.find(|file| file.previous_path.as_deref() == Some(path)))
             .ok_or_else(|| unavailable("The change does not touch that path."))?;
         if file.patch.is_none() {
-            let content = json!({"path": file.path, "status": file.status, "patch": null});
+            let content =
+                json!({"path": file.path, "status": file.status.to_string(), "patch": null});
             return Err(answer(&content, true).into());
         }
         Ok(Self { file, lines: file.lines().collect(), target: None })
@@ -170,7 +171,8 @@ impl<'a> Patch<'a> {
         let is_partial = text.len() > limit || self.target.is_none() && end - start < total;
         let mut content = json!({
             "path": self.file.path, "previousPath": self.file.previous_path,
-            "status": self.file.status, "patch": middle_cut(&text, limit), "truncated": is_partial,
+            "status": self.file.status.to_string(),
+            "patch": middle_cut(&text, limit), "truncated": is_partial,
             "patchStartLine": start + 1, "patchEndLine": end, "totalPatchLines": total,
             "hasMoreBefore": start > 0, "hasMoreAfter": end < total,
         });

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::curve::ThresholdSums;
 use crate::{
-    calibrate::Options,
+    calibrate::CalibrationOptions,
     findings_change::FindingsChange,
     stats::{Interval, fewest_groups},
 };
@@ -110,8 +110,8 @@ pub enum TargetStanding {
 }
 
 impl TargetStanding {
-    pub(super) fn of(sums: &ThresholdSums, options: &Options) -> Self {
-        let Options { target_precision: target, level, .. } = *options;
+    pub(super) fn of(sums: &ThresholdSums, options: &CalibrationOptions) -> Self {
+        let CalibrationOptions { target_precision: target, level, .. } = *options;
         if sums.lower.certifies(target, level) {
             Self::Meets
         } else if sums.upper.interval(level).is_some_and(|interval| interval.high < target) {
@@ -127,9 +127,9 @@ pub(super) fn advise(
     sequence: &[(Confidence, ThresholdSums)],
     current: (Confidence, ThresholdSums),
     ranking: Ranking,
-    options: &Options,
+    options: &CalibrationOptions,
 ) -> ThresholdAdvice {
-    let Options { target_precision: target, level, false_cost, .. } = *options;
+    let CalibrationOptions { target_precision: target, level, false_cost, .. } = *options;
     let passed = sequence.iter().take_while(|(_, sums)| sums.lower.certifies(target, level));
     let certified = &sequence[..passed.count()];
     let (at, start) = sequence[0];
@@ -173,7 +173,7 @@ fn recommend(
     (threshold, advised): &(Confidence, ThresholdSums),
     (current, in_force): &(Confidence, ThresholdSums),
     loosest_certified: Confidence,
-    options: &Options,
+    options: &CalibrationOptions,
 ) -> ThresholdAdvice {
     let published = in_force.totals.findings;
     let neutral = |sums: &ThresholdSums| sums.totals.verdicts.neutral as i64;

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{
-    cases::{Basis, Named, PullRequests, Rated, ReviewTotals, TableCase, Tally},
+    cases::{Basis, Named, PullRequests, RatedCase, ReviewTotals, TableCase, Tally},
     stats::{Clustered, Interval, Level, divide},
 };
 
@@ -97,7 +97,7 @@ pub(super) fn sums(
     // At each threshold: what enters the sums there, and what leaves them.
     let empty = || vec![[ThresholdSums::default(); 2]; thresholds.len()];
     let add = |(mut changes, mut steps): (Vec<[ThresholdSums; 2]>, Vec<TotalsChange>),
-               cases: &[Rated]| {
+               cases: &[RatedCase]| {
         let mut positives = 0;
         for &case in cases {
             case.each_row(|row| {
@@ -137,7 +137,7 @@ pub(super) fn sums(
 }
 
 fn add_steps(
-    case: Rated,
+    case: RatedCase,
     thresholds: &[Confidence],
     policy: &VerificationPolicy,
     basis: Basis,
@@ -150,7 +150,7 @@ fn add_steps(
     match case {
         // The cap and duplicates tie a review's findings together, so publication is replayed,
         // but only at the thresholds where one more candidate passes.
-        Rated::Review(Named { case, .. }) => {
+        RatedCase::Review(Named { case, .. }) => {
             let confirmed = case.verified.candidates.iter().filter(|c| c.is_confirmed());
             let mut indexes: Vec<_> =
                 confirmed.filter_map(|c| first_to_pass(c.confidence)).chain([0]).collect();
@@ -164,10 +164,10 @@ fn add_steps(
                 steps.push((index, std::mem::replace(&mut before, after), after));
             }
         }
-        Rated::Table(table) => steps.extend(table.case.rows(basis).filter_map(|row| {
-            let index = match TableCase::own_threshold(row, policy) {
-                Some(own) => (row.confidence >= own).then_some(0),
-                None => first_to_pass(row.confidence),
+        RatedCase::Table(table) => steps.extend(table.case.rows(basis).filter_map(|row| {
+            let index = match (row.confidence, TableCase::own_threshold(row, policy)) {
+                (Some(confidence), None) => first_to_pass(confidence),
+                _ => TableCase::publishes(row, policy).then_some(0),
             };
             let tally = Tally::of(row.label, row.label == Some(true));
             Some((index?, ReviewTotals::default(), tally.into()))

@@ -16,7 +16,7 @@ pub use self::{
     advice::{NoSignalCause, TargetStanding, ThresholdAdvice},
     curve::CurvePoint,
 };
-use super::Options;
+use super::CalibrationOptions;
 use crate::{
     cases::{Basis, PullRequests},
     stats::{Bin, Interval, IsotonicPoint, Scored, Scores, divide, start_of_sequence},
@@ -84,7 +84,7 @@ impl ConfidenceReport {
         pull_requests: &PullRequests,
         policy: &VerificationPolicy,
         basis: Basis,
-        options: &Options,
+        options: &CalibrationOptions,
     ) -> Self {
         let mut labelled = Vec::new();
         let mut unlabelled = Vec::new();
@@ -195,7 +195,7 @@ struct ConfidenceQuality {
 }
 
 impl ConfidenceQuality {
-    fn new(scores: &Scores, some_unlabelled: bool, options: &Options) -> Self {
+    fn new(scores: &Scores, some_unlabelled: bool, options: &CalibrationOptions) -> Self {
         // A list of known bugs labels only true findings, and would make any reviewer look perfect.
         if some_unlabelled && scores.negatives() == 0 {
             return Self::default();

@@ -8,7 +8,7 @@ use super::{
     rounds::RoundCounts,
     scoring::{LoopEffect, LoopScorer},
 };
-use crate::{calibrate::Options, stats::binomial_at_most};
+use crate::{calibrate::CalibrationOptions, stats::binomial_at_most};
 
 /// A setting changes only if this many loops get as far as its new value.
 pub const FEWEST_REACHING: u64 = 10;
@@ -90,7 +90,7 @@ pub(super) fn advise(
     scorer: &LoopScorer,
     in_force: LoopEffect,
     recorded: RoundCounts,
-    options: &Options,
+    options: &CalibrationOptions,
 ) -> (BoundsAdvice, Option<RecommendedBounds>) {
     if scorer.loops.is_empty() {
         return (BoundsAdvice::NoLoops, None);
@@ -128,7 +128,7 @@ pub(super) fn advise(
 
 struct CutTest<'a> {
     scorer: &'a LoopScorer<'a>,
-    options: &'a Options,
+    options: &'a CalibrationOptions,
     at_risk: u64,
 }
 
@@ -180,7 +180,7 @@ impl CutTest<'_> {
             stall_window: if window == 0 {
                 current.stall_window
             } else {
-                current.stall_window.max(2) + window as u32
+                current.effective_stall_window() + window as u32
             },
             max_rounds: current.max_rounds + bound as u32,
             ..current

@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 use itertools::{Itertools, iproduct};
 use rayon::prelude::*;
 use retrial_harness::{
-    convergence::Priority,
+    finding::Priority,
     policy::{ConvergencePolicy, Policy, Settings, StallRule},
 };
 use schemars::JsonSchema;
@@ -25,7 +25,7 @@ pub use self::{
     scoring::LoopEffect,
     weights::{PriorityFrequency, WeightAxis, WeightClass, WeightsAdvice, WeightsReport},
 };
-use super::Options;
+use super::CalibrationOptions;
 use crate::{
     cases::{LoopCase, Named},
     stats::Share,
@@ -108,7 +108,7 @@ pub struct SourceEffect {
 }
 
 impl ConvergenceReport {
-    pub fn new(loops: &[&Named<LoopCase>], policy: &Policy, options: &Options) -> Self {
+    pub fn new(loops: &[&Named<LoopCase>], policy: &Policy, options: &CalibrationOptions) -> Self {
         let scorer = LoopScorer::new(loops, policy);
         let current = scorer.effect(&scorer.policy);
         let recorded = RoundCounts::new(loops, policy);

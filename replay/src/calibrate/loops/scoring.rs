@@ -4,7 +4,7 @@ use derive_more::{Add, Sum};
 use rayon::prelude::*;
 use retrial_corpus::LoopEnd;
 use retrial_harness::{
-    convergence::{Ending, LoopOutcome, LoopResult, Measure, Progress},
+    convergence::{LoopOutcome, LoopResult, LoopState, Measure, PossibleEnding},
     policy::{ConvergencePolicy, Policy, SeverityMap},
 };
 use schemars::JsonSchema;
@@ -96,15 +96,15 @@ impl<'a> LoopScorer<'a> {
     pub(super) fn reaching(
         &self,
         policy: &ConvergencePolicy,
-        is_there: impl Fn(&Progress) -> bool,
+        is_there: impl Fn(&LoopState) -> bool,
     ) -> u64 {
         let reaches = |marked: &&MarkedLoop| {
-            let mut progress = Progress::default();
+            let mut progress = LoopState::default();
             for measure in
                 marked.recorded.case.measures(policy, self.severity).map_while(|m| m.exact())
             {
                 let decision = progress.submit(measure, policy);
-                if is_there(&progress) || Ending::of(decision, 0).is_some() {
+                if is_there(&progress) || PossibleEnding::of(decision, 0).is_some() {
                     break;
                 }
             }
@@ -154,8 +154,9 @@ impl<'a> MarkedLoop<'a> {
     pub(super) fn effect(&self, policy: &ConvergencePolicy, severity: &SeverityMap) -> LoopEffect {
         let case = &self.recorded.case;
         let result = case.replay(policy, severity);
-        let escalates_before =
-            |round| move |e: &Ending| e.outcome == LoopOutcome::Escalated && e.round < round;
+        let escalates_before = |round| {
+            move |e: &PossibleEnding| e.outcome == LoopOutcome::Escalated && e.round < round
+        };
 
         let horizon = if self.is_unfinished { u32::MAX } else { self.last_possible_progress };
         let is_cut = result.endings().iter().all(escalates_before(self.last_progress));

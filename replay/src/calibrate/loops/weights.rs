@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use rayon::prelude::*;
 use retrial_harness::{
-    convergence::{Ending, LoopOutcome, Priority},
+    convergence::{LoopOutcome, PossibleEnding},
+    finding::Priority,
     policy::ConvergencePolicy,
 };
 use schemars::JsonSchema;
@@ -13,7 +14,7 @@ use serde::Serialize;
 
 use super::scoring::LoopScorer;
 use crate::{
-    calibrate::Options,
+    calibrate::CalibrationOptions,
     stats::{shuffled, sign_flip},
     weight_classes::{RangeStart, VariedWeight},
 };
@@ -111,7 +112,11 @@ impl LoopCosts<'_> {
 
 impl WeightsReport {
     /// `advised` is the policy in force with the recommended window and bound.
-    pub(super) fn new(scorer: &LoopScorer, advised: ConvergencePolicy, options: &Options) -> Self {
+    pub(super) fn new(
+        scorer: &LoopScorer,
+        advised: ConvergencePolicy,
+        options: &CalibrationOptions,
+    ) -> Self {
         let policy = scorer.policy;
         let loops = scorer.loops.iter().filter_map(|marked| {
             Some((marked.recorded.id.as_str(), marked.recorded.case.exact_counts(scorer.severity)?))
@@ -174,7 +179,7 @@ impl WeightsReport {
 
 fn costs_of_loop<'a>(axis: &VariedWeight, id: &'a str, rounds: &[[u32; 4]]) -> LoopCosts<'a> {
     let last_clean = rounds.iter().rposition(|&counts| axis.policy.blocking_measure(counts) == 0);
-    let cost = |ending: Ending| {
+    let cost = |ending: PossibleEnding| {
         let converges_later = last_clean.is_some_and(|index| index >= ending.round as usize);
         let is_lost = ending.outcome == LoopOutcome::Escalated && converges_later;
         LoopCost { lost: is_lost.into(), rounds: ending.round.into() }
@@ -234,7 +239,7 @@ fn describe(
 fn recommend<'a>(
     axes: impl Iterator<Item = &'a (VariedWeight, Vec<LoopCosts<'a>>)>,
     loops: usize,
-    options: &Options,
+    options: &CalibrationOptions,
 ) -> Option<[u32; 4]> {
     let order = shuffled(loops, options.seed);
     let (training, testing) = order.split_at(loops / 2);

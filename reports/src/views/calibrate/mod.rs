@@ -10,7 +10,7 @@ mod threshold_answer;
 mod weights;
 
 use itertools::Itertools;
-use retrial_corpus::policy_file;
+use retrial_corpus::stored::policy_file;
 use retrial_replay::{calibrate::Calibration, details::Details};
 
 use super::{cases, context};

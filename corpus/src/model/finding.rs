@@ -1,0 +1,85 @@
+//! One thing that a reviewer said is wrong.
+
+use retrial_harness::{
+    finding::{Confidence, Grade, Severity, finding_key},
+    verification::Candidate,
+};
+
+use super::labels::Labeller;
+
+/// One thing that a reviewer said is wrong, as far as the source has it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Finding {
+    /// The name that labels know it by, within its case.
+    pub id: String,
+    pub grade: Option<Grade>,
+    /// How sure the reviewer was.
+    pub confidence: Option<Confidence>,
+    /// Whether it is real, if anyone has said.
+    pub label: Option<bool>,
+    pub labelled_by: Labeller,
+    /// It is apart from the rest because a table may have a million findings without one.
+    pub comment: Option<Box<Comment>>,
+}
+
+/// What a finding says, and where.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Comment {
+    pub title: String,
+    pub body: String,
+    /// The file, relative to the repository.
+    pub path: Option<String>,
+    pub line: Option<u64>,
+    pub signals: Signals,
+}
+
+/// What people did about a comment. `None` means that the source does not say.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Signals {
+    pub resolved: Option<bool>,
+    /// Whether a later commit changed its lines.
+    pub outdated: Option<bool>,
+    pub thumbs_up: Option<u32>,
+    pub thumbs_down: Option<u32>,
+    pub replies: Vec<String>,
+}
+
+impl Finding {
+    pub fn grade_or_unrated(&self) -> Grade {
+        self.grade.unwrap_or(Grade::UNRATED)
+    }
+
+    /// The severity whose threshold applies to it.
+    pub fn severity(&self) -> Option<Severity> {
+        self.grade?.severity()
+    }
+
+    /// `path:line:title` if all three are known, or else its id.
+    pub fn key(&self) -> String {
+        match self.comment.as_deref() {
+            Some(Comment { path: Some(path), line: Some(line), title, .. }) => {
+                finding_key(path, *line, title)
+            }
+            _ => self.id.clone(),
+        }
+    }
+}
+
+/// A candidate that has been through verification, which keeps no prose.
+impl From<&Candidate> for Finding {
+    fn from(candidate: &Candidate) -> Self {
+        let comment = Comment {
+            title: candidate.title.clone(),
+            path: Some(candidate.path.clone()),
+            line: Some(candidate.line),
+            ..Comment::default()
+        };
+        Self {
+            id: candidate.content_key(),
+            grade: Some(candidate.severity.into()),
+            confidence: Some(candidate.confidence),
+            comment: Some(Box::new(comment)),
+            ..Self::default()
+        }
+    }
+}

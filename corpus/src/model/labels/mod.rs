@@ -1,0 +1,160 @@
+//! What people or models have said is true, from any number of label files.
+
+mod matching;
+
+use std::collections::{BTreeMap, HashMap, hash_map::Entry};
+
+use retrial_harness::scoring::BugLabel;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use strum::Display;
+
+pub use self::matching::{Respelled, Targets, Unmatched};
+
+/// Who made a label.
+// The variants run from the most trusted to the least, which merging labels relies on.
+#[derive(Clone, Copy, Debug, Default, Display, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Labeller {
+    /// A person.
+    Person,
+    /// A model.
+    Model,
+    /// The simulator, which knows the truth about its own data.
+    Simulator,
+    /// The file does not say.
+    #[default]
+    Unstated,
+}
+
+/// A judgement of one finding.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct FindingLabel {
+    /// Whether it is real, or `None` while the row is still empty.
+    pub real: Option<bool>,
+    /// Who said so.
+    pub by: Labeller,
+    /// Whether the finding was drawn at random.
+    pub sampled: bool,
+}
+
+/// The known bugs of one case. None at all makes it a clean control.
+#[derive(Clone, Debug, PartialEq)]
+pub struct KnownBugs {
+    /// The bugs.
+    pub bugs: Vec<BugLabel>,
+    /// Who listed them.
+    pub by: Labeller,
+}
+
+/// Two labels that cannot both hold. The message names them.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}; correct one of them")]
+pub struct Conflict(String);
+
+/// All labels, by case.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Labels {
+    pub(crate) bugs: BTreeMap<String, KnownBugs>,
+    pub(crate) findings: BTreeMap<String, BTreeMap<String, FindingLabel>>,
+}
+
+impl Labels {
+    /// Whether there is no label.
+    pub fn is_empty(&self) -> bool {
+        self.bugs.is_empty() && self.findings.is_empty()
+    }
+
+    /// Whether some case has known bugs, which are matched on a finding's prose.
+    pub fn needs_prose(&self) -> bool {
+        self.bugs.values().any(|known| !known.bugs.is_empty())
+    }
+
+    /// The known bugs of `case`, if a label corpus covers it.
+    pub fn bugs(&self, case: &str) -> Option<&KnownBugs> {
+        self.bugs.get(case)
+    }
+
+    /// The judgements of the findings of `case`, by finding.
+    pub fn findings(&self, case: &str) -> Option<&BTreeMap<String, FindingLabel>> {
+        self.findings.get(case)
+    }
+
+    /// The cases that have any label. One with both kinds comes twice.
+    pub fn cases(&self) -> impl Iterator<Item = &str> {
+        self.bugs.keys().chain(self.findings.keys()).map(String::as_str)
+    }
+
+    /// Every judgement, with its case and finding.
+    pub fn judgements(&self) -> impl Iterator<Item = (&str, &str, FindingLabel)> {
+        self.findings.iter().flat_map(|(case, labels)| {
+            labels.iter().map(move |(finding, label)| (case.as_str(), finding.as_str(), *label))
+        })
+    }
+
+    /// Adds known bugs. One that is already there, unchanged, is kept once.
+    pub fn add_bugs(&mut self, case: &str, new: KnownBugs) -> Result<(), Conflict> {
+        let empty = KnownBugs { bugs: Vec::new(), by: new.by };
+        let KnownBugs { bugs: known, by } = self.bugs.entry(case.into()).or_insert(empty);
+        // A list that several made is only as good as the least trusted of them.
+        *by = new.by.max(*by);
+        let mut positions: HashMap<_, _> = known.iter().map(|b| b.id.clone()).zip(0..).collect();
+        for bug in new.bugs {
+            match positions.entry(bug.id.clone()) {
+                Entry::Occupied(same) if known[*same.get()] == bug => {}
+                Entry::Occupied(_) => {
+                    return Err(Conflict(format!("case {case} has two bugs named {}", bug.id)));
+                }
+                Entry::Vacant(free) => {
+                    free.insert(known.len());
+                    known.push(bug);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds a judgement. A filled-in label is never replaced.
+    pub fn add_finding(
+        &mut self,
+        case: &str,
+        finding: &str,
+        new: FindingLabel,
+    ) -> Result<(), Conflict> {
+        let of_case = self.findings.entry(case.into()).or_default();
+        let label = of_case.entry(finding.into()).or_insert(new);
+        label.sampled |= new.sampled;
+        match (label.real, new.real) {
+            (Some(old), Some(new)) if old != new => {
+                return Err(Conflict(format!(
+                    "finding {finding} of case {case} is labelled both true and false"
+                )));
+            }
+            (None, Some(_)) => {
+                label.real = new.real;
+                label.by = new.by;
+            }
+            (Some(_), None) => {}
+            // Of several who agree, the most trusted is credited, whichever row comes first.
+            _ => label.by = label.by.min(new.by),
+        }
+        Ok(())
+    }
+
+    /// Adds everything in `other`.
+    pub fn merge(&mut self, other: Self) -> Result<(), Conflict> {
+        if self.is_empty() {
+            *self = other;
+            return Ok(());
+        }
+        for (case, known) in other.bugs {
+            self.add_bugs(&case, known)?;
+        }
+        for (case, findings) in other.findings {
+            findings.iter().try_for_each(|(name, label)| self.add_finding(&case, name, *label))?;
+        }
+        Ok(())
+    }
+}

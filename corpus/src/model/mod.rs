@@ -1,0 +1,24 @@
+//! What every reader gives, whatever it reads. No type here says how it is stored.
+
+pub mod baseline;
+mod case;
+mod finding;
+pub mod labels;
+mod loops;
+mod notes;
+mod origin;
+pub mod recording;
+mod review;
+mod tape;
+mod tool_score;
+pub mod transcript;
+
+pub use self::{
+    case::{Body, Case},
+    finding::{Comment, Finding, Signals},
+    loops::{Loop, LoopAliases, LoopEnd},
+    notes::{LoopNote, Note, RoundNote, SourceNote},
+    origin::{Origin, RunIdentity},
+    review::{Candidates, Findings, Recorded, RecordedFate, Review, ReviewStatus, Usage},
+    tool_score::ToolScore,
+};

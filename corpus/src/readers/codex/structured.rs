@@ -1,0 +1,178 @@
+//! Reviews as JSON: Codex's own, bare or within Markdown, and the codex-plugin-cc envelope.
+
+use retrial_harness::finding::Grade;
+use retrial_harness::{
+    finding::Priority,
+    model_text::without_lone_surrogates,
+    summary::{hints_at_failure, reports_failure},
+};
+use serde_json::Value;
+
+use super::{FAILED, PARTIAL, Reading, prose, text};
+use crate::{
+    json::Outline,
+    pattern::{group, pattern},
+    readers::stated_outcome::StatedOutcome,
+};
+
+const EXPLANATIONS: [&str; 4] = ["overall_explanation", "summary", "message", "explanation"];
+
+pub(super) fn detect(outline: &Outline) -> bool {
+    let finding = outline.member("findings").first();
+    outline.has("overall_correctness")
+        || outline.has("findings") && outline.has("verdict")
+        || finding.has("title")
+            && ["priority", "severity", "body"].iter().any(|key| finding.has(key))
+        || outline.has("codex") && (outline.has("review") || outline.has("rawOutput"))
+}
+
+/// Whether text that is not JSON holds a review that is. One within another object does not count.
+pub(super) fn is_embedded(content: &[u8]) -> bool {
+    pattern!(
+        r#"(?mR:^) {0,4}(?:```\w* *)?\{\s*"#,
+        r#"(?:"overall_\w+"\s*:|(?:"(?:verdict|summary)"[^{}]*)?"findings"\s*:\s*\[)"#,
+    )
+    .is_match(content)
+}
+
+/// The last review among the JSON objects in `message`.
+///
+/// Objects are found by parsing and not by their fences, because a finding may quote a fence.
+pub(super) fn find(message: &str) -> Option<Reading> {
+    let message = without_lone_surrogates(message);
+    let bytes = message.as_bytes();
+    let mut at = 0;
+    let mut last = None;
+    let mut unparsed_from = 0;
+    let mut prose_before = "";
+    let mentions_findings =
+        |text: &[u8]| pattern!(r#""(?:findings|overall_correctness)"\s*:"#).is_match(text);
+    while let Some(opening) = pattern!(r#"\{\s*""#).find_at(bytes, at) {
+        let mut values =
+            serde_json::Deserializer::from_slice(&bytes[opening.start()..]).into_iter();
+        at = opening.end();
+        if let Some(Ok(value)) = values.next() {
+            at = opening.start() + values.byte_offset();
+            if let Some(reading) = read(&value) {
+                prose_before = &message[unparsed_from..opening.start()];
+                last = Some(reading);
+                unparsed_from = at;
+            }
+        }
+    }
+    let prose_after = &message[unparsed_from..];
+    let is_clean = last == Some(Reading::Findings(Vec::new()));
+    if mentions_findings(prose_after.as_bytes()) {
+        Some(Reading::Unreadable("its JSON is cut off or not a review"))
+    } else if is_clean && (reports_failure(prose_before) || reports_failure(prose_after)) {
+        Some(Reading::Unreadable(FAILED))
+    } else {
+        last
+    }
+}
+
+/// The review that `value` is or wraps.
+pub(super) fn read(value: &Value) -> Option<Reading> {
+    if value.get("codex").is_some() || value.get("rawOutput").is_some() {
+        return Some(read_envelope(value));
+    }
+    let findings = value.get("findings")?.as_array()?;
+    if !findings.is_empty() {
+        let grades = findings.iter().map(grade).collect();
+        return Some(match has_failed(value) {
+            true => Reading::Unsettled(grades, "it reports an error"),
+            false if explanations(value).any(reports_failure) => {
+                Reading::Unsettled(grades, PARTIAL)
+            }
+            false => Reading::Findings(grades),
+        });
+    }
+    let first_of = |keys: &[&str]| keys.iter().find_map(|key| value[key].as_str());
+    let verdict = first_of(&["overall_correctness", "verdict"]);
+    let explanation = first_of(&EXPLANATIONS);
+    // A `status` of "ok" may only mean that the reviewer ran.
+    let status = first_of(&["status"]).and_then(StatedOutcome::parse);
+    let rejection = status.filter(|status| *status == StatedOutcome::Rejected);
+    Some(match rejection.or(verdict.and_then(StatedOutcome::parse)) {
+        _ if has_failed(value) => Reading::Unreadable(FAILED),
+        Some(StatedOutcome::Rejected) => Reading::Rejected,
+        Some(StatedOutcome::Failed) => Reading::Unreadable(FAILED),
+        // A schema may force a verdict from a reviewer that saw nothing.
+        Some(StatedOutcome::Accepted) if explains_a_failure(value) => Reading::Unreadable(FAILED),
+        Some(StatedOutcome::Accepted) => Reading::Findings(Vec::new()),
+        None if verdict.is_some_and(|verdict| !verdict.trim().is_empty()) => {
+            Reading::Unreadable("it has no findings, and a verdict of an unknown kind")
+        }
+        // When the model's answer is not JSON, Codex passes it on as the explanation.
+        None => match explanation {
+            Some(explanation) => read_inner(explanation),
+            None if verdict.is_none() => Reading::Findings(Vec::new()),
+            None => Reading::Unreadable("it has neither findings nor a verdict"),
+        },
+    })
+}
+
+fn explanations(review: &Value) -> impl Iterator<Item = &str> {
+    EXPLANATIONS.iter().filter_map(|key| review[key].as_str())
+}
+
+/// Whether the reviewer's own words say that it failed. A hint is enough unless it is confident.
+fn explains_a_failure(review: &Value) -> bool {
+    let is_doubtful = review["overall_confidence_score"].as_f64().is_none_or(|score| score < 0.5);
+    explanations(review).any(|text| reports_failure(text) || is_doubtful && hints_at_failure(text))
+}
+
+/// Whether a script that wrapped the review says that it failed.
+fn has_failed(review: &Value) -> bool {
+    let is_set = |key: &&str| match &review[key] {
+        Value::Null => false,
+        Value::Bool(is_true) => *is_true,
+        Value::Number(number) => number.as_i64() != Some(0),
+        Value::String(text) => !text.is_empty(),
+        Value::Array(items) => !items.is_empty(),
+        Value::Object(_) => true,
+    };
+    let says_failed = |key: &&str| {
+        review[key].as_str().and_then(StatedOutcome::parse) == Some(StatedOutcome::Failed)
+    };
+    ["error", "errors", "is_error", "timed_out", "exit_code"].iter().any(is_set)
+        || ["status", "state", "outcome"].iter().any(says_failed)
+        || ["ok", "success", "completed"].iter().any(|key| review[key] == false)
+}
+
+fn read_envelope(envelope: &Value) -> Reading {
+    let has_failed = envelope["codex"]["status"].as_i64().is_some_and(|status| status != 0)
+        || !envelope["parseError"].is_null();
+    let output = envelope["rawOutput"].as_str().or(envelope["codex"]["stdout"].as_str());
+    let reading =
+        read(&envelope["result"]).unwrap_or_else(|| read_inner(output.unwrap_or_default()));
+    match reading {
+        Reading::Findings(grades) if !grades.is_empty() => Reading::Findings(grades),
+        _ if has_failed => Reading::Unreadable("the plugin reports that the review failed"),
+        reading => reading,
+    }
+}
+
+/// Reads a message that is a string within JSON. Each level doubles the escapes, which bounds this.
+fn read_inner(message: &str) -> Reading {
+    text::findings(message).or_else(|| find(message)).unwrap_or_else(|| prose::read(message))
+}
+
+fn grade(finding: &Value) -> Grade {
+    let field = |key: &str| match &finding[key] {
+        Value::String(text) => {
+            Grade::parse(text.trim()).or_else(|| Grade::parse(&format!("P{text}")))
+        }
+        Value::Number(number) if key == "priority" => {
+            let is_meant = |priority: &Priority| number.as_f64() == Some(priority.index() as f64);
+            Priority::ALL.into_iter().find(is_meant).map(Grade::Priority)
+        }
+        _ => None,
+    };
+    let in_title = || {
+        let title = finding["title"].as_str().or(finding.as_str())?;
+        let found = pattern!(r"(?i)^\W*(?<grade>p\d)\b").captures(title.as_bytes())?;
+        Grade::parse(group(&found, "grade")?)
+    };
+    field("priority").or_else(in_title).or_else(|| field("severity")).unwrap_or(Grade::UNRATED)
+}

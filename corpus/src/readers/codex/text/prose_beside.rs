@@ -1,0 +1,54 @@
+//! Whether the text around a list of findings says more than the list accounts for.
+
+use retrial_harness::{
+    finding::{Grade, Priority},
+    summary::reports_failure,
+};
+
+use super::{UNCOUNTED, list::FindingList};
+use crate::{
+    pattern::pattern,
+    readers::codex::{
+        PARTIAL,
+        lines::{says_none, tag},
+        wording,
+    },
+};
+
+/// Why the list may not be all that the review found.
+pub(super) fn doubt(list: &FindingList, summary: &str) -> Option<&'static str> {
+    // A review with a serious finding blocks whatever else it says.
+    if list.grades.iter().any(|grade| grade.is_serious()) {
+        return None;
+    }
+    let prose = || list.prose.iter().copied();
+    if prose().chain(summary.lines()).any(tells_of_a_serious_finding) {
+        Some(UNCOUNTED)
+    } else if reports_failure(summary) || prose().any(reports_failure) {
+        Some(PARTIAL)
+    } else if !list.grades.iter().any(explains_a_rejection) && prose().any(wording::rejects) {
+        Some("it rejects the patch for more than it lists")
+    } else {
+        None
+    }
+}
+
+fn tells_of_a_serious_finding(line: &str) -> bool {
+    tag(line).is_some_and(|tag| tag.grade.is_serious())
+        || has_serious_label(line) && !line.split(':').any(says_none)
+        || wording::mentions_grave_finding(line)
+}
+
+/// `Must fix:`, `## Blockers`, `Severity: high`.
+fn has_serious_label(line: &str) -> bool {
+    pattern!(
+        r"(?i)^[\W\d]*(?:blocking|blockers?|must[- ]fix|required|bugs?|important)(?: \w+)?(?:\W*$|\**:)|",
+        r"^\W*(?:(?:severity|priority)\W+(?:blocker|critical|high|major)\b|(?:critical|high|major)\W*$)",
+    )
+    .is_match(line.as_bytes())
+}
+
+/// Codex calls a patch incorrect for a P2, but nobody does for a typo.
+fn explains_a_rejection(grade: &Grade) -> bool {
+    matches!(grade, Grade::Priority(Priority::P0 | Priority::P1 | Priority::P2))
+}

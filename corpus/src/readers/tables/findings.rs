@@ -1,0 +1,150 @@
+//! Tables of findings, a row each: `case,finding,confidence,label`.
+
+use std::{
+    collections::{BTreeSet, HashMap},
+    ops::Range,
+    sync::Arc,
+};
+
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::groups::Groups;
+use crate::{
+    InputError,
+    files::{Blocks, Source},
+    model::{Case, Finding, Findings, Origin, Review, SourceNote, labels::Labeller},
+    reading::{Batch, Detector, Emit, Holds, ReadCases, ReadOptions, Reader},
+    table::{Column, InputTable, TableKind, cell},
+};
+
+pub(crate) const READER: Reader = Reader {
+    holds: Holds::CasesOfItsOwn,
+    read_cases: ReadCases::EachFile(read),
+    ..Reader::new("findings_table", "table of findings", Detector::TableHeader(TableKind::Findings))
+};
+
+const PARTS_AT_ONCE: usize = 16;
+
+/// The rows of one part of the table.
+#[derive(Default)]
+struct TablePart {
+    findings: Vec<Finding>,
+    /// The case of each run of rows, and the length of the run.
+    runs: Vec<(String, usize)>,
+    unknown_severities: BTreeSet<String>,
+}
+
+impl TablePart {
+    fn read(
+        table: &InputTable,
+        rows: Range<usize>,
+        percent_scale: bool,
+    ) -> Result<Self, InputError> {
+        let [case, finding, confidence, label, severity, labelled_by] = table.places([
+            Column::Case,
+            Column::Finding,
+            Column::Confidence,
+            Column::Label,
+            Column::Severity,
+            Column::LabelledBy,
+        ])?;
+        let mut part = Self::default();
+        table.each_in(rows, |row| {
+            let case = row.name(case)?;
+            match part.runs.last_mut() {
+                Some((last, length)) if *last == case => *length += 1,
+                _ => part.runs.push((case.into_owned(), 1)),
+            }
+            part.findings.push(Finding {
+                id: row.name(finding)?.into_owned(),
+                confidence: Some(
+                    row.parse(confidence, |text| cell::confidence(text, percent_scale))?,
+                ),
+                label: row.parse(label, cell::label)?,
+                grade: severity.index.and_then(|_| {
+                    let word = row.text(severity);
+                    cell::grade(&word).unwrap_or_else(|_| {
+                        part.unknown_severities.insert(word.into_owned());
+                        None
+                    })
+                }),
+                labelled_by: row.parse(labelled_by, cell::labeller)?,
+                comment: None,
+            });
+            Ok(())
+        })?;
+        Ok(part)
+    }
+}
+
+/// One bad row refuses the table: leaving it out would bias every figure.
+fn read(blocks: &Blocks, options: &ReadOptions, emit: Emit) -> Result<(), InputError> {
+    let source = Source::load(blocks)?;
+    let table = InputTable::open(&source.name, source.bytes())?;
+    let mut synthetic = table.is_titled_synthetic();
+    let mut cases = Groups::default();
+    let mut unknown_severities = BTreeSet::new();
+    for parts in table.parts().chunks(PARTS_AT_ONCE) {
+        let parts = parts
+            .par_iter()
+            .map(|rows| TablePart::read(&table, rows.clone(), options.percent_confidence));
+        for part in parts.collect::<Vec<_>>() {
+            let part = part?;
+            synthetic |= part.findings.iter().any(|rated| rated.labelled_by == Labeller::Simulator);
+            unknown_severities.extend(part.unknown_severities);
+            let mut findings = part.findings.into_iter();
+            for (case, length) in part.runs {
+                cases.of(case).extend(findings.by_ref().take(length));
+            }
+        }
+    }
+
+    let first_spellings = cases.first_spellings();
+    let mut cases = cases.in_order;
+    let repeats = cases.par_iter_mut().map(|(case, findings)| drop_repeats(case, findings));
+    let repeats: Result<usize, _> = repeats.collect::<Vec<_>>().into_iter().sum();
+    let repeats = repeats.map_err(|conflict| InputError::new(&source.name, conflict))?;
+    let mut notes = Vec::new();
+    if repeats > 0 {
+        notes.push(SourceNote::RepeatedRows { count: repeats });
+    }
+    if !table.header.has_all(&[Column::Label]) {
+        notes.push(SourceNote::NoLabelColumn);
+    }
+    if !unknown_severities.is_empty() {
+        notes.push(SourceNote::UnknownSeverities { words: Vec::from_iter(unknown_severities) });
+    }
+    let mut confidences = cases.iter().flat_map(|(_, rows)| rows).filter_map(|row| row.confidence);
+    if options.percent_confidence && confidences.all(|confidence| confidence.get() <= 0.01) {
+        notes.push(SourceNote::ConfidenceScaleInDoubt);
+    }
+    let origin = Arc::new(Origin { synthetic, ..READER.origin(&source.name) });
+    let case = |(id, findings)| {
+        let body = Review::complete(Findings::Listed(findings)).into();
+        Case { id, origin: Arc::clone(&origin), body }
+    };
+    let cases = cases.into_iter().map(case).collect();
+    emit(Batch { cases, notes, first_spellings, bytes: source.bytes().len(), ..Batch::default() });
+    Ok(())
+}
+
+/// Removes rows that are there twice, and counts them. Rows of one finding that differ conflict.
+fn drop_repeats(case: &str, findings: &mut Vec<Finding>) -> Result<usize, String> {
+    if findings.is_sorted_by(|a, b| (a.id.len(), &a.id) < (b.id.len(), &b.id)) {
+        return Ok(0);
+    }
+    let mut first_of = HashMap::with_capacity(findings.len());
+    let is_first = findings.iter().map(|rated| match first_of.insert(rated.id.as_str(), rated) {
+        Some(earlier) if earlier != rated => Err(format!(
+            "finding {} of case {case} has two rows that differ; \
+             remove one, or give each finding its own name",
+            rated.id
+        )),
+        earlier => Ok(earlier.is_none()),
+    });
+    let is_first: Vec<bool> = is_first.try_collect()?;
+    let mut keep = is_first.iter();
+    findings.retain(|_| keep.next() == Some(&true));
+    Ok(is_first.len() - findings.len())
+}

@@ -1,0 +1,5 @@
+//! Tables that people make themselves, of findings or of loops.
+
+pub(crate) mod findings;
+mod groups;
+pub(crate) mod loops;

@@ -1,0 +1,99 @@
+//! Loops, of whose reviews this version keeps the counts or the verdict.
+
+use std::collections::BTreeMap;
+
+use retrial_harness::{convergence, finding::GradeCounts};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::grade::SeverityWord;
+use crate::{
+    model::{self, LoopNote},
+    stored::conversion::{Stored, stored},
+};
+
+/// The reviews of one change, in order.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Loop {
+    rounds: Vec<Round>,
+    /// Why the recording stops.
+    #[serde(default)]
+    end: LoopEnd,
+    /// The project or reviewer it came from, where one file mixes several.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    source: Option<String>,
+    /// What a reader should know, such as a gap or a round that was inferred to be clean.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    notes: Vec<String>,
+}
+
+stored! {
+    /// What was recorded of one round.
+    enum Round for convergence::Round {
+        /// The findings, counted by grade.
+        "findings" => Findings(value: Counts),
+        /// The findings of a review that left something undecided. They can block, but if none
+        /// does, nothing is known: such a round is never clean.
+        "unsettled" => Unsettled(value: Counts),
+        /// Only the verdict "patch is correct", which counts as clean.
+        "accepted" => Accepted,
+        /// Only another verdict, which counts as blocking by an unknown amount.
+        "rejected" => Rejected,
+        /// A round took place, but nothing is known about it.
+        "unreadable" => Unreadable,
+    }
+
+    /// Findings, counted by grade.
+    struct Counts for GradeCounts {
+        /// Those graded P0 to P3.
+        "priorities" => priorities: [u32; 4],
+        /// Those graded in words, or not at all.
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        "words" => words: BTreeMap<SeverityWord, u32>,
+    }
+
+    /// Why the recording of a loop stops.
+    #[derive(Default)]
+    enum LoopEnd for model::LoopEnd {
+        /// The file does not say.
+        #[default]
+        "unknown" => Unknown,
+        /// The change was merged.
+        "merged" => Merged,
+        /// The loop was still going.
+        "running" => Running,
+        /// The recording policy closed it.
+        "converged" => Converged,
+        /// The recording policy's own window or bound stopped it.
+        "escalated" => Escalated,
+    }
+}
+
+impl Stored for Loop {
+    type Model = model::Loop;
+
+    fn store(model: model::Loop) -> Self {
+        Self {
+            rounds: Stored::store(model.rounds()),
+            end: Stored::store(model.end),
+            source: model.source,
+            notes: model.notes.iter().map(LoopNote::to_string).collect(),
+        }
+    }
+
+    fn restore(self) -> model::Loop {
+        model::Loop {
+            reviews: self.rounds.into_iter().map(|round| round.restore().into()).collect(),
+            end: self.end.restore(),
+            source: self.source,
+            notes: self.notes.into_iter().map(note).collect(),
+        }
+    }
+}
+
+/// Only its opening words say that a stored note is about one round.
+fn note(text: String) -> LoopNote {
+    let number = text.strip_prefix("round ").and_then(|rest| rest.split_once(' '));
+    LoopNote::Stored { round: number.and_then(|(number, _)| number.parse().ok()), text }
+}

@@ -1,0 +1,105 @@
+//! A corpus under some settings.
+
+use rayon::prelude::*;
+use retrial_harness::policy::{Policy, Settings};
+
+use super::{CaseLabels, Cases, Corpus, LoopCase, Named, ReviewCase, SkippedCase, TableCase};
+
+/// A corpus under some settings, which decide what reviews and loops its recordings give.
+pub struct Evaluation<'a> {
+    pub corpus: &'a Corpus,
+    /// What applies on top of each case's own settings.
+    pub overrides: &'a Settings,
+    of_recordings: Cases,
+}
+
+/// The cases of one kind: those that were read, and then those that recordings give.
+pub struct CasesOfKind<'a, T> {
+    pub read: &'a [Named<T>],
+    pub of_recordings: &'a [Named<T>],
+}
+
+impl<'a> Evaluation<'a> {
+    /// Runs the recordings of `corpus` under `overrides`.
+    pub fn new(corpus: &'a Corpus, overrides: &'a Settings) -> Self {
+        let Cases { recordings, loops, .. } = &corpus.cases;
+        let of_recordings = Cases::of_recordings(recordings, overrides, loops);
+        Self { corpus, overrides, of_recordings }
+    }
+
+    /// The policy in force: the recordings' own settings, then the overrides.
+    pub fn policy(&self) -> Policy {
+        Policy::default().with(&self.corpus.recorded).with(self.overrides)
+    }
+
+    pub fn reviews(&self) -> CasesOfKind<'_, ReviewCase> {
+        self.joined(|cases| &cases.reviews)
+    }
+
+    pub fn loops(&self) -> CasesOfKind<'_, LoopCase> {
+        self.joined(|cases| &cases.loops)
+    }
+
+    pub fn skipped(&self) -> CasesOfKind<'_, SkippedCase> {
+        self.joined(|cases| &cases.skipped)
+    }
+
+    pub fn tables(&self) -> &'a [Named<TableCase>] {
+        &self.corpus.cases.tables
+    }
+
+    fn joined<T>(&self, of_kind: fn(&Cases) -> &Vec<Named<T>>) -> CasesOfKind<'_, T> {
+        CasesOfKind {
+            read: of_kind(&self.corpus.cases),
+            of_recordings: of_kind(&self.of_recordings),
+        }
+    }
+
+    /// Every labelled bug. Those of skipped and absent cases count, since they were not published.
+    pub fn bugs(&self) -> u64 {
+        let of_reviews = self.reviews().iter().map(|review| review.case.bugs());
+        let of_tables = self.tables().iter().map(|table| table.case.bugs());
+        let skipped = self.skipped().iter().filter_map(|skipped| skipped.case.labels.as_ref());
+        let of_skipped = skipped.map(CaseLabels::bugs_apart_from_findings);
+        let of_absent = self.absent_cases().map(|(_, bugs)| bugs);
+        of_reviews.chain(of_tables).chain(of_skipped).chain(of_absent).sum()
+    }
+
+    /// Each labelled case that the inputs lack, and the bugs that it would have if they had it.
+    pub fn absent_cases(&self) -> impl Iterator<Item = (&'a str, u64)> {
+        let is_tables_only = self.is_tables_only();
+        self.corpus.label_fit.absent_cases.iter().map(move |(name, labels)| {
+            let bugs = if is_tables_only {
+                let known = labels.known_bugs.as_ref().map_or(0, Vec::len);
+                TableCase::bugs_among(known as u64, labels.true_elsewhere)
+            } else {
+                labels.bugs_apart_from_findings()
+            };
+            (name.as_str(), bugs)
+        })
+    }
+
+    /// Whether all of its reviews are from findings tables. A table has no row for a review that
+    /// found nothing, so a case that it lacks was missed and is not merely unknown.
+    pub fn is_tables_only(&self) -> bool {
+        !self.tables().is_empty() && self.reviews().is_empty() && self.skipped().is_empty()
+    }
+}
+
+impl<'a, T: Sync> CasesOfKind<'a, T> {
+    pub fn iter(&self) -> impl Iterator<Item = &'a Named<T>> + Clone + use<'a, T> {
+        self.read.iter().chain(self.of_recordings)
+    }
+
+    pub fn par_iter(&self) -> impl IndexedParallelIterator<Item = &'a Named<T>> + use<'a, T> {
+        self.read.par_iter().chain(self.of_recordings)
+    }
+
+    pub fn len(&self) -> usize {
+        self.read.len() + self.of_recordings.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+}

@@ -201,10 +201,13 @@ fn other_weights_are_recommended_only_when_they_also_win_on_held_out_loops() {
     // P0 under two P1 see progress in the first step.
     let trade = [[0, 2, 0, 0], [1, 0, 0, 0], [2, 0, 0, 0], [0; 4]];
     let origin = Arc::new(Origin::new("synthetic", review_rounds::READER.key));
-    let weights = |copies: u32| {
-        let case = LoopCase { rounds: trade.map(Round::from).into(), ..LoopCase::default() };
-        let loops: Vec<_> = (0..copies)
-            .map(|n| Named { id: n.to_string(), origin: origin.clone(), case: case.clone() })
+    let weights = |copies: usize, uncounted: usize| {
+        let of_rounds = |rounds| LoopCase { rounds, ..LoopCase::default() };
+        let counted = vec![of_rounds(trade.map(Round::from).into()); copies];
+        let uncounted = vec![of_rounds(vec![Round::Rejected, Round::Accepted]); uncounted];
+        let loops: Vec<_> = (0..)
+            .zip([counted, uncounted].concat())
+            .map(|(n, case)| Named { id: format!("{n}"), origin: origin.clone(), case })
             .collect();
         ConvergenceReport::new(
             &loops.iter().collect::<Vec<_>>(),
@@ -213,10 +216,13 @@ fn other_weights_are_recommended_only_when_they_also_win_on_held_out_loops() {
         )
         .weights
     };
-    let few = weights(10);
-    let many = weights(30);
+    let few = weights(10, 0);
+    let many = weights(30, 0);
     let classes: Vec<_> =
         many.axes[0].classes.iter().map(|c| (c.from, c.includes_from, c.current, c.lost)).collect();
     assert_eq!(classes, [(0.0, false, false, 0), (2.0, true, true, 30)]);
     assert_eq!((few.recommended, many.recommended), (None, Some([199, 100, 10, 1])));
+    // The advice is then that there is not enough evidence, so no policy may be written.
+    assert_eq!(weights(30, 31).recommended, None);
+    assert_eq!(weights(30, 30).recommended, many.recommended);
 }

@@ -151,8 +151,12 @@ impl WeightsReport {
         let is_rare = |priority| too_rare.iter().any(|rarity| Some(rarity.priority) == priority);
         let usable =
             axes.iter().filter(|(axis, _)| !is_rare(Some(axis.priority)) && !is_rare(relative_to));
+        let uncounted_loops = scorer.loops.len() - loops.len();
+        // A minority of the loops cannot speak for the rest.
+        let are_most_counted = uncounted_loops <= loops.len();
+        let best = are_most_counted.then(|| recommend(usable, loops.len(), options)).flatten();
         // The window and bound were certified under the old weights, and must stay so.
-        let recommended = recommend(usable, loops.len(), options).filter(|&weights| {
+        let recommended = best.filter(|&weights| {
             scorer.effect(&ConvergencePolicy { weights, ..advised }).cuts()
                 <= scorer.effect(&advised).cuts()
         });
@@ -161,10 +165,9 @@ impl WeightsReport {
             .map(|(axis, loop_costs)| describe(axis, loop_costs, relative_to))
             .collect_vec();
 
-        let uncounted_loops = scorer.loops.len() - loops.len();
         let advice = if axes.is_empty() {
             WeightsAdvice::Irrelevant
-        } else if uncounted_loops > loops.len() {
+        } else if !are_most_counted {
             WeightsAdvice::TooFewCounted { uncounted_loops: uncounted_loops as u64 }
         } else if let Some(weights) = recommended {
             WeightsAdvice::Change { weights }

@@ -1,7 +1,7 @@
 //! One thing that a reviewer said is wrong.
 
 use retrial_harness::{
-    finding::{Confidence, Grade, Severity, finding_key},
+    finding::{Confidence, Grade, Severity, Side, content_key, finding_key},
     verification::Candidate,
 };
 
@@ -45,6 +45,20 @@ pub struct Signals {
 }
 
 impl Finding {
+    /// A comment that its source gives no lasting id. It gets one from its place and its title, or
+    /// its body if it has no title, so that a label carries over to another export or run.
+    pub fn posted(comment: Comment, grade: Option<Grade>, confidence: Option<Confidence>) -> Self {
+        let words = if comment.title.is_empty() { &comment.body } else { &comment.title };
+        let path = comment.path.as_deref().unwrap_or_default();
+        Self {
+            id: content_key(path, Side::Right, comment.line.unwrap_or(0), words),
+            grade: grade.filter(|&grade| grade != Grade::UNRATED),
+            confidence,
+            comment: Some(Box::new(comment)),
+            ..Self::default()
+        }
+    }
+
     pub fn grade_or_unrated(&self) -> Grade {
         self.grade.unwrap_or(Grade::UNRATED)
     }

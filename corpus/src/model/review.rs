@@ -19,6 +19,9 @@ pub struct Review {
     /// The commit that was reviewed.
     pub head: Option<String>,
     pub reviewer: Option<String>,
+    /// Neighbouring reviews of a loop that have the same number are one round. A review without
+    /// one is a round of its own.
+    pub round_number: Option<u32>,
     /// Tells apart the times that one reviewer was run on the same heads.
     pub run: Option<String>,
     pub status: ReviewStatus,

@@ -101,7 +101,7 @@ pub fn finding_key(path: &str, line: u64, title: &str) -> String {
 }
 
 /// An id made from the anchor and title alone, so that it is the same in a later run.
-pub(crate) fn content_key(path: &str, side: Side, line: u64, title: &str) -> String {
+pub fn content_key(path: &str, side: Side, line: u64, title: &str) -> String {
     let hash = sha256_hex(format!("{path}\n{side}\n{line}\n{}", title.to_lowercase()));
     format!("f-{}", &hash[..12])
 }

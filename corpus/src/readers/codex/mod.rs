@@ -3,6 +3,7 @@
 //! Whatever cannot be read for certain is an unreadable round, never a clean one.
 
 mod arrange;
+mod content;
 mod events;
 mod lines;
 mod log;
@@ -10,6 +11,7 @@ mod loop_files;
 mod loop_ids;
 mod names;
 mod prose;
+mod reading;
 mod structured;
 mod text;
 pub(crate) mod wording;
@@ -17,18 +19,21 @@ pub(crate) mod wording;
 use std::sync::Arc;
 
 use itertools::Itertools;
-use retrial_harness::finding::Grade;
 
 pub(crate) use self::{
     arrange::{Likeness, LooseFile, arrange},
+    content::may_follow,
     loop_files::LoopFiles,
     loop_ids::name_loops,
     names::is_named_as_document,
 };
+use self::{
+    content::{detect, read_message, readings},
+    reading::{FAILED, PARTIAL, Reading},
+};
 use crate::{
-    files::{File, Source, Storage, is_binary, limits},
-    json::Outline,
-    model::{Body, Case, Findings, Loop, LoopNote, Origin, Review, RoundNote},
+    files::{File, Source, Storage, limits},
+    model::{Body, Case, Loop, LoopNote, Origin},
     reading::{Batch, Detector, Holds, Reader},
 };
 
@@ -38,101 +43,6 @@ pub(crate) const READER: Reader = Reader {
     storage: Storage::FreeText,
     ..Reader::new("codex_reviews", "Codex reviews", Detector::Wording(detect))
 };
-
-const FAILED: &str = "it says that the review failed, is unfinished or had nothing to read";
-const PARTIAL: &str = "it says that the review failed or is unfinished";
-
-/// What one review says.
-#[derive(Clone, Debug, PartialEq)]
-enum Reading {
-    /// Its findings. If there are none, it says so in a fixed form.
-    Findings(Vec<Grade>),
-    /// The findings that could be counted, and why there may be more.
-    Unsettled(Vec<Grade>, &'static str),
-    /// A verdict against the patch, without findings.
-    Rejected,
-    /// Prose that approves, or says that nothing was found.
-    InferredClean,
-    /// Why nothing is known.
-    Unreadable(&'static str),
-}
-
-impl Reading {
-    fn review(&self) -> Review {
-        let counted = |grades: &[Grade]| Findings::Counted(grades.iter().copied().collect());
-        match self {
-            Self::Findings(grades) => Review::complete(counted(grades)),
-            Self::Unsettled(grades, _) => Review::partial(counted(grades)),
-            Self::Rejected => Review::complete(Findings::Rejected),
-            Self::InferredClean => Review::complete(counted(&[])),
-            Self::Unreadable(_) => Review::unreadable(),
-        }
-    }
-
-    fn note(&self) -> Option<RoundNote> {
-        match *self {
-            Self::Findings(_) => None,
-            Self::Unsettled(_, reason) => Some(RoundNote::MayHaveMoreFindings { reason }),
-            Self::Rejected => Some(RoundNote::RejectedWithoutFindings),
-            Self::InferredClean => Some(RoundNote::InferredToBeClean),
-            Self::Unreadable(reason) => Some(RoundNote::Unreadable { reason }),
-        }
-    }
-
-    fn certainty(&self) -> u8 {
-        match self {
-            Self::Findings(_) => 3,
-            Self::Unsettled(..) | Self::Rejected => 2,
-            Self::InferredClean => 1,
-            Self::Unreadable(_) => 0,
-        }
-    }
-}
-
-fn detect(outline: &Outline, content: &[u8]) -> bool {
-    if is_binary(content) {
-        false
-    } else if outline.is_json() {
-        structured::detect(outline) || events::detect(outline, content)
-    } else {
-        structured::is_embedded(content) || log::is_log(content) || text::detect(content)
-    }
-}
-
-/// Whether a file that shows no review at its `start` may hold one further on.
-pub(crate) fn may_follow(start: &[u8]) -> bool {
-    let outline = Outline::of(start);
-    !is_binary(start) && (!outline.is_json() || events::is_stream(&outline))
-}
-
-/// The reviews in one file. Only a rollout can hold several.
-fn readings(content: &[u8]) -> Vec<Reading> {
-    if is_binary(content) {
-        return vec![Reading::Unreadable("it is not text")];
-    }
-    if events::is_stream(&Outline::of(content)) {
-        return events::read(content);
-    }
-    let text = log::plain(content);
-    vec![log::final_message(&text).map_or_else(Reading::Unreadable, read_message)]
-}
-
-/// Reads what a reviewer said last, which is JSON, a list of findings or prose.
-fn read_message(message: &str) -> Reading {
-    // A finding may quote JSON that looks like a clean review.
-    match (structured::find(message), text::findings(message)) {
-        (Some(Reading::Findings(grades)), _)
-            if !grades.is_empty() && !lines::has_findings_heading(message) =>
-        {
-            Reading::Findings(grades)
-        }
-        (_, Some(listed)) if listed.certainty() > 0 || lines::has_findings_heading(message) => {
-            listed
-        }
-        (Some(reading), _) | (None, Some(reading)) => reading,
-        (None, None) => prose::read(message),
-    }
-}
 
 pub(crate) fn read(name: &str, found: &LoopFiles) -> Batch {
     let mut the_loop = Loop { notes: found.notes.clone(), ..Loop::default() };

@@ -46,6 +46,14 @@ fn fingerprints_match_the_vectors() {
 }
 
 #[test]
+fn a_contract_spells_our_own_settings_as_stores_hold_them() {
+    let policy =
+        ConvergencePolicy { stall_rule: StallRule::Best, clean_rounds: 2, ..Default::default() };
+    let stored = serde_json::to_string(&Terms::new(b"prompt", b"{}", policy).contract).unwrap();
+    assert!(stored.ends_with(r#","stall_rule":"best","clean_rounds":2}"#), "{stored}");
+}
+
+#[test]
 fn our_own_settings_are_fingerprinted_and_read_back() {
     let default = ConvergencePolicy::default();
     let terms = |policy| Terms::new(b"prompt", b"{}", policy);

@@ -11,18 +11,26 @@ use crate::finding::Side;
 /// How a tool call ended.
 #[derive(Clone, Copy, Debug, Display, EnumString, PartialEq, Eq, Hash)]
 #[derive(Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
 pub enum ToolStatus {
     /// The whole result came back.
+    #[serde(rename = "ok")]
+    #[strum(serialize = "ok")]
     Ok,
     /// Part of it came back.
+    #[serde(rename = "truncated")]
+    #[strum(serialize = "truncated")]
     Truncated,
     /// The arguments were wrong.
+    #[serde(rename = "invalid_arguments")]
+    #[strum(serialize = "invalid_arguments")]
     InvalidArguments,
     /// The same call would fail again.
+    #[serde(rename = "permanent_error")]
+    #[strum(serialize = "permanent_error")]
     PermanentError,
     /// The same call might succeed later.
+    #[serde(rename = "transient_error")]
+    #[strum(serialize = "transient_error")]
     TransientError,
 }
 

@@ -46,6 +46,15 @@ impl Grade {
     }
 }
 
+impl fmt::Display for Grade {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Priority(priority) => priority.fmt(f),
+            Self::Word(word) => word.fmt(f),
+        }
+    }
+}
+
 /// How many findings there are of each grade.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, JsonSchema)]
 pub struct GradeCounts {
@@ -81,12 +90,16 @@ impl FromIterator<Grade> for GradeCounts {
 #[strum(ascii_case_insensitive)]
 pub enum Priority {
     #[strum(serialize = "P0")]
+    #[serde(rename = "P0")]
     P0,
     #[strum(serialize = "P1")]
+    #[serde(rename = "P1")]
     P1,
     #[strum(serialize = "P2")]
+    #[serde(rename = "P2")]
     P2,
     #[strum(serialize = "P3")]
+    #[serde(rename = "P3")]
     P3,
 }
 
@@ -146,29 +159,38 @@ impl fmt::Display for PrioritySet {
 /// A grade given in words.
 #[derive(Clone, Copy, Debug, Display, EnumString, VariantArray)]
 #[derive(PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
 #[strum(ascii_case_insensitive)]
 pub enum SeverityWord {
     #[strum(serialize = "blocker")]
+    #[serde(rename = "blocker")]
     Blocker,
     #[strum(serialize = "critical")]
+    #[serde(rename = "critical")]
     Critical,
     #[strum(serialize = "high")]
+    #[serde(rename = "high")]
     High,
     #[strum(serialize = "major")]
+    #[serde(rename = "major")]
     Major,
     #[strum(serialize = "medium")]
+    #[serde(rename = "medium")]
     Medium,
     #[strum(serialize = "minor")]
+    #[serde(rename = "minor")]
     Minor,
     #[strum(serialize = "low")]
+    #[serde(rename = "low")]
     Low,
     #[strum(serialize = "nit")]
+    #[serde(rename = "nit")]
     Nit,
     #[strum(serialize = "trivial")]
+    #[serde(rename = "trivial")]
     Trivial,
     /// The reviewer gave no grade.
     #[strum(serialize = "unrated")]
+    #[serde(rename = "unrated")]
     Unrated,
 }
 
@@ -189,15 +211,18 @@ impl SeverityWord {
 /// The worst sorts first.
 #[derive(Clone, Copy, Debug, Display, EnumString, VariantArray)]
 #[derive(PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
 pub enum Severity {
     #[strum(serialize = "blocker")]
+    #[serde(rename = "blocker")]
     Blocker,
     #[strum(serialize = "high")]
+    #[serde(rename = "high")]
     High,
     #[strum(serialize = "medium")]
+    #[serde(rename = "medium")]
     Medium,
     #[strum(serialize = "low")]
+    #[serde(rename = "low")]
     Low,
 }
 

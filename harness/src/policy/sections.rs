@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantArray};
 
 use super::IgnoredPaths;
-use crate::finding::{Confidence, Priority, PrioritySet, Severity, SeverityWord};
+use crate::finding::{Confidence, Grade, Priority, PrioritySet, Severity, SeverityWord};
 
 /// Which confirmed findings are published.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
@@ -54,17 +54,19 @@ impl VerificationPolicy {
 /// The severity at which a review requests changes.
 #[derive(Clone, Copy, Debug, Display, EnumString, VariantArray, PartialEq, Eq, Hash)]
 #[derive(Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
 #[strum(ascii_case_insensitive)]
 pub enum RequestChangesOn {
     /// Blockers only.
     #[strum(serialize = "blocker")]
+    #[serde(rename = "blocker")]
     Blocker,
     /// High and above.
     #[strum(serialize = "high")]
+    #[serde(rename = "high")]
     High,
     /// Never.
     #[strum(serialize = "off")]
+    #[serde(rename = "off")]
     Off,
 }
 
@@ -126,14 +128,15 @@ impl ConvergencePolicy {
 /// What a submission must beat to count as progress.
 #[derive(Clone, Copy, Debug, Display, EnumString, VariantArray, PartialEq, Eq, Hash)]
 #[derive(Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
 #[strum(ascii_case_insensitive)]
 pub enum StallRule {
     /// The submission before it.
     #[strum(serialize = "previous")]
+    #[serde(rename = "previous")]
     Previous,
     /// The best one so far that was not clean, which catches oscillation.
     #[strum(serialize = "best")]
+    #[serde(rename = "best")]
     Best,
 }
 
@@ -239,6 +242,14 @@ impl SeverityMap {
     /// The priority of `word`. An unrated finding has none unless the policy gives it one.
     pub fn priority(&self, word: SeverityWord) -> Option<Priority> {
         self.0.get(&word).copied().or(word.usual_priority())
+    }
+
+    /// The priority of a finding with this grade.
+    pub fn priority_of(&self, grade: Grade) -> Option<Priority> {
+        match grade {
+            Grade::Priority(priority) => Some(priority),
+            Grade::Word(word) => self.priority(word),
+        }
     }
 
     /// The words whose priority is not their usual one.

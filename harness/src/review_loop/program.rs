@@ -22,15 +22,21 @@ pub(super) const FACET: &str = "review.round";
 
 /// Where a loop stands.
 #[derive(Clone, Copy, Debug, Display, VariantArray, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
 pub enum Mode {
+    #[serde(rename = "converged")]
+    #[strum(serialize = "converged")]
     Converged,
     /// It stopped unfinished, and waits for a person.
+    #[serde(rename = "escalated")]
+    #[strum(serialize = "escalated")]
     Escalated,
     /// It needs another round.
+    #[serde(rename = "findings-open")]
+    #[strum(serialize = "findings-open")]
     FindingsOpen,
     /// It is new, reopened or recovered.
+    #[serde(rename = "unreviewed")]
+    #[strum(serialize = "unreviewed")]
     Unreviewed,
 }
 
@@ -148,18 +154,27 @@ impl Contract {
     }
 
     fn new(prompt: &[u8], schema: &[u8], policy: &ConvergencePolicy) -> Self {
+        // A key that is not in the contract could change a loop's outcome under the same fingerprint.
+        let ConvergencePolicy {
+            max_rounds,
+            stall_window,
+            weights,
+            blocking,
+            stall_rule,
+            clean_rounds,
+        } = *policy;
         let default = ConvergencePolicy::default();
         Self {
             prompt_path: PROMPT_PATH.into(),
             prompt_sha256: sha256_hex(prompt),
             schema_path: SCHEMA_PATH.into(),
             schema_sha256: sha256_hex(schema),
-            max_rounds: policy.max_rounds.into(),
-            stall_window: policy.stall_window.into(),
-            weights: policy.weights.map(u64::from),
-            blocking: Some(Priority::ALL.map(|priority| policy.blocking.contains(priority))),
-            stall_rule: Some(policy.stall_rule).filter(|&rule| rule != default.stall_rule),
-            clean_rounds: Some(policy.clean_rounds).filter(|&n| n != default.clean_rounds),
+            max_rounds: max_rounds.into(),
+            stall_window: stall_window.into(),
+            weights: weights.map(u64::from),
+            blocking: Some(Priority::ALL.map(|priority| blocking.contains(priority))),
+            stall_rule: Some(stall_rule).filter(|&rule| rule != default.stall_rule),
+            clean_rounds: Some(clean_rounds).filter(|&n| n != default.clean_rounds),
         }
     }
 

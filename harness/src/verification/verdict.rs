@@ -12,34 +12,48 @@ use crate::{
 /// A verifier's answer, and a candidate's state once the evidence rules have been applied.
 #[derive(Clone, Copy, Debug, Display, EnumString, VariantArray, PartialEq, Eq, Hash)]
 #[derive(Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
 pub enum Judgement {
     /// The bug is real.
+    #[serde(rename = "confirmed")]
+    #[strum(serialize = "confirmed")]
     Confirmed,
     /// It is not.
+    #[serde(rename = "refuted")]
+    #[strum(serialize = "refuted")]
     Refuted,
     /// The evidence does not decide.
+    #[serde(rename = "insufficient")]
+    #[strum(serialize = "insufficient")]
     Insufficient,
 }
 
 /// The kind of fact that an undecided verifier lacked.
 #[derive(Clone, Copy, Debug, Display, EnumString, VariantArray)]
 #[derive(PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
 pub enum GapKind {
     /// Whether any caller reaches the code.
+    #[serde(rename = "repository_reachability")]
+    #[strum(serialize = "repository_reachability")]
     RepositoryReachability,
     /// What a symbol in the repository does.
+    #[serde(rename = "repository_symbol")]
+    #[strum(serialize = "repository_symbol")]
     RepositorySymbol,
     /// What a dependency promises.
+    #[serde(rename = "dependency_contract")]
+    #[strum(serialize = "dependency_contract")]
     DependencyContract,
     /// How the language or platform behaves.
+    #[serde(rename = "runtime_semantics")]
+    #[strum(serialize = "runtime_semantics")]
     RuntimeSemantics,
     /// A tool failed.
+    #[serde(rename = "tool_failure")]
+    #[strum(serialize = "tool_failure")]
     ToolFailure,
     /// Something else.
+    #[serde(rename = "unknown")]
+    #[strum(serialize = "unknown")]
     Unknown,
 }
 

@@ -145,7 +145,11 @@ fn a_version_1_pack_replays_as_its_sources_do() {
     let replay = |path: &str| {
         let mut command = Command::new(env!("CARGO_BIN_EXE_retrial"));
         let output = command.args(["replay", path, "--format", "json"]).current_dir(fixtures());
-        let report: Value = serde_json::from_slice(&output.output().unwrap().stdout).unwrap();
+        let mut report: Value = serde_json::from_slice(&output.output().unwrap().stdout).unwrap();
+        // Version 1 kept only the counts of a loop's findings.
+        for row in report["loops"].as_array_mut().unwrap() {
+            row.as_object_mut().unwrap().remove("findings");
+        }
         ["reviews", "transcripts", "loops", "skipped"]
             .map(|kind| report[kind].as_array().unwrap().clone())
     };

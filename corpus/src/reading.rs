@@ -26,7 +26,7 @@ pub struct Reader {
 }
 
 /// How a format is known from the start of a file. The surer kinds come first, and are tried first.
-#[derive(Debug)]
+#[derive(Debug, strum::EnumCount)]
 pub(crate) enum Detector {
     Signature(fn(&[u8]) -> bool),
     JsonKeys(fn(&Outline) -> bool),
@@ -35,7 +35,7 @@ pub(crate) enum Detector {
 }
 
 impl Detector {
-    pub(crate) const KINDS: u8 = 4;
+    pub(crate) const KINDS: u8 = <Self as strum::EnumCount>::COUNT as u8;
 
     /// When it is tried, counting from 0.
     pub(crate) fn turn(&self) -> u8 {

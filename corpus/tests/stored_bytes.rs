@@ -29,6 +29,7 @@ use retrial_harness::{
 use serde_json::{Value, json};
 
 const LINES: &str = "packs/v2-every-name.jsonl.zst";
+const POSTED: &str = "packs/v2-posted-findings.jsonl";
 const PACK: &str = "packs/v2-every-name.pack";
 
 fn open(name: &str) -> Inputs {
@@ -60,8 +61,10 @@ fn names_in(schema: &Value, names: &mut BTreeSet<String>) {
 }
 
 #[test]
-fn the_fixture_uses_every_name_of_the_format() {
-    let text = String::from_utf8(decompressed(LINES)).unwrap();
+fn the_fixtures_use_every_name_of_the_format() {
+    let text =
+        String::from_utf8([decompressed(LINES), fs::read(fixture(POSTED)).unwrap()].concat())
+            .unwrap();
     let mut names = BTreeSet::new();
     names_in(lines::schema().as_value(), &mut names);
     assert!(names.len() > 300, "{names:?}");
@@ -74,6 +77,14 @@ fn the_fixture_uses_every_name_of_the_format() {
 fn json_lines_are_written_as_they_were() {
     for stored in [LINES, PACK] {
         assert!(unpacked(&open(stored)) == decompressed(LINES), "{stored}");
+    }
+}
+
+#[test]
+fn posted_findings_are_written_as_they_were_and_survive_a_pack() {
+    let pack = Inputs::from_memory([("pack".to_owned(), packed(&open(POSTED)))]).unwrap();
+    for inputs in [open(POSTED), pack] {
+        assert!(unpacked(&inputs) == fs::read(fixture(POSTED)).unwrap());
     }
 }
 

@@ -20,8 +20,7 @@ use crate::{
 };
 
 const CASES_PER_KIND: usize = 300;
-/// Fewer, since finding the flips of one takes about a hundred replays.
-const TRANSCRIPTS: usize = 60;
+const SLOW_CASES_PER_KIND: usize = 60;
 const FINDINGS: usize = 800;
 const TRAJECTORIES: usize = 12;
 
@@ -73,16 +72,11 @@ impl Details {
     /// Explains some cases of each kind, those in `notable` first.
     pub fn new<'a>(evaluation: &Evaluation, notable: impl IntoIterator<Item = &'a str>) -> Self {
         let notable: HashSet<_> = notable.into_iter().collect();
-        let kinds = [
-            (AnyCase::each(evaluation.reviews().iter()), CASES_PER_KIND),
-            (AnyCase::each(evaluation.tables()), CASES_PER_KIND),
-            (AnyCase::each(evaluation.skipped().iter()), CASES_PER_KIND),
-            (AnyCase::each(&evaluation.corpus.cases.transcripts), TRANSCRIPTS),
-            (AnyCase::each(evaluation.loops().iter()), CASES_PER_KIND),
-        ];
         let mut chosen = Vec::new();
         let mut cases_left_out = 0;
-        for (mut of_kind, most) in kinds {
+        for mut of_kind in AnyCase::by_kind(evaluation) {
+            let is_slow = of_kind.first().is_some_and(|case| case.is_slow_to_explain());
+            let most = if is_slow { SLOW_CASES_PER_KIND } else { CASES_PER_KIND };
             of_kind.sort_by_key(|case| !notable.contains(case.id));
             cases_left_out += of_kind.len().saturating_sub(most);
             chosen.extend(of_kind.into_iter().take(most));

@@ -13,12 +13,12 @@ use retrial_harness::{
 
 use crate::{
     calibrate::{CalibrationOptions, ConfidenceReport, ThresholdAdvice},
-    cases::{Basis, Evaluation, Named, PullRequests, RatedCase, ReviewCase},
+    cases::{Basis, Evaluation, Named, PullRequests, RatedCase, RatedRow, ReviewCase, TableCase},
     recording,
 };
 
 /// The columns that help to judge a row, in the order of [`FindingsToLabel::rows`].
-pub const CONTEXT: [&str; 11] = [
+pub const CONTEXT: [&str; 12] = [
     "confidence",
     "severity",
     "state",
@@ -30,6 +30,7 @@ pub const CONTEXT: [&str; 11] = [
     "why",
     "evidence",
     "suggested_fix",
+    "reviewer",
 ];
 
 /// Findings to label, in the order to label them.
@@ -45,7 +46,8 @@ impl<'a> FindingsToLabel<'a> {
     ///
     /// The sequence of tests stops at one threshold, and only findings that it publishes can get
     /// it past there. Those come first, nearest first, then those that a looser threshold would
-    /// add, then the candidates that no threshold publishes and only the funnel counts.
+    /// add, then the candidates that no threshold publishes and only the funnel counts. What other
+    /// reviewers posted follows in a random order, since each counts as much as any other.
     pub fn by_influence(
         evaluation: &'a Evaluation,
         policy: &Policy,
@@ -80,15 +82,22 @@ impl<'a> FindingsToLabel<'a> {
                 .filter(is_open)
                 .map(move |i| (RatedCase::Review(review), i))
         });
-        let all =
-            distinct(open.into_iter().map(|(case, row)| (case, row.index)).chain(unconfirmed));
+        let mut posted =
+            PullRequests::of_tables(evaluation.posted(), evaluation).shuffled_rows(options.seed);
+        posted.retain(|(_, row)| row.real.is_none());
+        let position = |(case, row): (RatedCase<'a>, RatedRow)| (case, row.index);
+        let own = open.into_iter().map(position).chain(unconfirmed);
+        let all = distinct(own.chain(posted.into_iter().map(position)));
         Self { out_of: all.len(), findings: all.into_iter().take(limit).collect(), sampled: false }
     }
 
     /// A seeded random sample of the findings that some threshold would publish.
     /// Labelled ones can be drawn too, since leaving them out would bias the sample.
     pub fn at_random(evaluation: &'a Evaluation, size: usize, seed: u64) -> Self {
-        let all = PullRequests::new(evaluation).shuffled_rows(seed);
+        let mut all = PullRequests::new(evaluation).shuffled_rows(seed);
+        if all.is_empty() {
+            all = PullRequests::of_tables(evaluation.posted(), evaluation).shuffled_rows(seed);
+        }
         let findings = all.iter().take(size).map(|&(case, row)| (case, row.index)).collect();
         Self { findings, sampled: true, out_of: all.len() }
     }
@@ -111,11 +120,7 @@ impl<'a> FindingsToLabel<'a> {
                         prose.cloned().unwrap_or_default(),
                     )
                 }
-                RatedCase::Table(_) => {
-                    let known =
-                        [finding.confidence.iter().join(""), finding.severity().iter().join("")];
-                    known.into_iter().pad_using(CONTEXT.len(), |_| String::new()).collect()
-                }
+                RatedCase::Table(table) => table_context(&table.case, index),
             };
             let label = FindingLabel {
                 real: finding.label,
@@ -187,5 +192,23 @@ fn review_context(review: &Named<ReviewCase>, id: CandidateId, prose: [String; 3
         found.line.to_string(),
         found.title.clone(),
     ];
-    facts.into_iter().chain(prose).collect()
+    let reviewer = review.origin.run.model.clone().unwrap_or_default();
+    facts.into_iter().chain(prose).chain([reviewer]).collect()
+}
+
+fn table_context(table: &TableCase, index: usize) -> Vec<String> {
+    let finding = &table.findings[index];
+    let comment = finding.comment.as_deref().cloned().unwrap_or_default();
+    let reviewer = table.review_of(index).and_then(|review| review.reviewer.clone());
+    let cell = |column: &&str| match *column {
+        "confidence" => finding.confidence.iter().join(""),
+        "severity" => finding.severity().iter().join(""),
+        "path" => comment.path.iter().join(""),
+        "line" => comment.line.iter().join(""),
+        "title" => comment.title.clone(),
+        "why" => comment.body.clone(),
+        "reviewer" => reviewer.iter().join(""),
+        _ => String::new(),
+    };
+    CONTEXT.iter().map(cell).collect()
 }

@@ -3,6 +3,7 @@
 //! [`cases`] loads a corpus, and each command's result is built by the module of its name
 //! ([`run`] for `replay`). Nothing here prints or parses a file.
 
+pub mod across_rounds;
 mod budget_limits;
 pub mod calibrate;
 pub mod cases;
@@ -11,12 +12,14 @@ pub mod context;
 pub mod details;
 pub mod diff;
 pub mod explain;
+pub mod findings;
 pub mod findings_change;
 pub mod gate;
 pub mod label;
 pub mod outcome;
 pub mod recording;
 pub mod run;
+pub mod scorecard;
 mod search;
 pub mod stats;
 pub mod sweep;

@@ -32,6 +32,9 @@ pub struct CaseOutcome {
     pub entry: BaselineEntry,
     /// Its findings in words.
     pub shown: Vec<ShownFinding>,
+    /// The findings that keep a loop from converging in the round where it ends, if they are listed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub blocked_by: Vec<String>,
     /// Why it has no result, if it has none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cause: Option<String>,
@@ -197,9 +200,14 @@ impl Replayable for Named<TableCase> {
         let case = &self.case;
         let policy = self.policy(overrides).verification;
         let published = case.published(&policy, Basis::All);
-        let shown = published.map(|row| ShownFinding::named(&row.key(), row.label));
+        let shown = published
+            .map(|row| ShownFinding { text: row.key(), ..ShownFinding::named(&row.id, row.label) });
         let mut outcome =
             CaseOutcome::new(CaseKind::Review, &self.id, CaseStatus::Completed, shown.collect());
+        if let Some(review) = case.reviews.iter().find(|review| !review.is_whole()) {
+            outcome.entry.status = CaseStatus::Skipped;
+            outcome.cause = Some(format!("the review by {} is not whole", review.reviewer_name()));
+        }
         let tally = case.tally(&policy, Basis::All);
         outcome.entry.score = Some(LabelScore {
             maybe_found: case.maybe_reworded(tally) as u32,
@@ -245,6 +253,9 @@ impl Replayable for Named<LoopCase> {
         };
         let mut outcome = CaseOutcome::new(CaseKind::Loop, &self.id, status, Vec::new());
         outcome.entry.round = ending.round;
+        if let Some(round) = ending.round {
+            outcome.blocked_by = self.case.blocking_findings(round, &policy);
+        }
         CaseOutcome { loop_totals: self.case.totals(&result, &policy.severity), ..outcome }
     }
 }
@@ -270,6 +281,7 @@ impl From<BaselineEntry> for CaseOutcome {
         };
         Self {
             shown: entry.findings.iter().map(hashed).collect(),
+            blocked_by: Vec::new(),
             cause: None,
             cluster: Case::name_of(&entry.id).to_owned(),
             usage: Usage::default(),

@@ -4,6 +4,7 @@ mod calibrate;
 mod corpus;
 mod diff;
 mod explain;
+mod findings;
 mod gate;
 mod init;
 mod label;
@@ -41,6 +42,8 @@ pub struct Cli {
 enum Command {
     /// Show what happens to each case under a policy
     Replay(replay::Args),
+    /// List what the reviewers said
+    Findings(findings::Args),
     /// Show the steps of one case, and the smallest change that would flip it
     Explain(explain::Args),
     /// Find the policy that the evidence supports
@@ -92,6 +95,7 @@ impl Cli {
         rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global()?;
         let printed = match self.command {
             Command::Replay(args) => return replay::run(args),
+            Command::Findings(args) => return findings::run(args),
             Command::Explain(args) => return explain::run(args),
             Command::Calibrate(args) => return calibrate::run(args),
             Command::Sweep(args) => return sweep::run(args),

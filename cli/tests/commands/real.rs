@@ -107,3 +107,45 @@ fn the_benchmark_table_is_the_published_one() {
         json!([12.0 / 137.0, 86.0 / 137.0, true])
     );
 }
+
+/// The scorecard of the rows that a recipe in the manual makes of the files in `source`.
+fn reviewers_by_recipe(source: &str, file: &str) -> Value {
+    let manual = include_str!("../../../docs/findings.md");
+    let blocks = manual.split("```sh\n").filter_map(|rest| rest.split("```").next());
+    let recipe = blocks.skip(1).find(|recipe| recipe.contains(file)).unwrap();
+    let (command, output) = recipe.trim().rsplit_once(" > ").unwrap();
+    let mut shell = std::process::Command::new("sh");
+    let rows = shell.args(["-c", command]).current_dir(real(source)).output().unwrap();
+    assert!(rows.status.success(), "{rows:?}");
+    let folder = Folder::new();
+    folder.write(output, String::from_utf8(rows.stdout).unwrap());
+    folder.json(&format!("calibrate {output}"))["reviewers"].clone()
+}
+
+fn label_counts(reviewers: &Value) -> Value {
+    let counts = |it: &Value| json!([it["true"], it["false"], it["unlabelled"]]);
+    let reviewers = reviewers.as_array().unwrap().iter();
+    reviewers.map(|it| (it["reviewer"].as_str().unwrap(), counts(it))).collect()
+}
+
+#[test]
+#[ignore = "reads ../shared"]
+fn the_recipes_give_each_benchmark_its_own_counts() {
+    assert_eq!(
+        label_counts(&reviewers_by_recipe("aacr-bench", "positive_samples.json")),
+        json!({
+            "Claude-Code/Claude-4.5-Sonnet": [106, 49, 0], "Deepseek-V3.2": [52, 21, 0], "GLM-4.7": [107, 21, 0],
+            "GPT-5.2": [193, 97, 0], "Gemini-3-Pro": [42, 8, 0], "Qwen-Coder-480B": [86, 50, 0],
+        })
+    );
+    assert_eq!(
+        label_counts(&reviewers_by_recipe("pr-review-bench", "findings_anonymized.csv")),
+        json!({"coderabbitai": [119, 3, 2], "cursor": [43, 2, 0], "greptile": [61, 0, 1], "seer": [68, 4, 0]})
+    );
+    let runs = reviewers_by_recipe("code-review-bench", "repeated-runs.json");
+    assert_eq!(label_counts(&runs), json!({"codex-sol-high-writable": [26, 3, 13]}));
+    assert_eq!(
+        json!([runs[0]["pull_requests"], runs[0]["per_pull_request"]]),
+        json!([12, 42.0 / 36.0])
+    );
+}

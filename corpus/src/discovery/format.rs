@@ -8,7 +8,7 @@ use serde::{Serialize, Serializer};
 use crate::{
     files::Storage,
     json::Outline,
-    readers::{boatstack, codex, gaston, github, martian, review_rounds, tables},
+    readers::{boatstack, codex, gaston, github, martian, review_rounds, sarif, tables},
     reading::{Detector, Holds, Reader},
     stored, table,
 };
@@ -32,6 +32,9 @@ const READERS: &[Reader] = &[
     martian::READER,
     stored::pack::READER,
     stored::lines::READER,
+    codex::sessions::READER,
+    sarif::READER,
+    tables::posted::JSON_LINES,
 ];
 
 /// What a file or folder was read as.

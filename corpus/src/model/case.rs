@@ -22,6 +22,8 @@ pub struct Case {
 pub enum Body {
     /// One review of one pull request.
     Review(Box<Review>),
+    /// What several reviewers, or several runs of one, posted on one pull request.
+    Reviews(Vec<Review>),
     /// The reviews of a pull request's successive heads.
     Loop(Loop),
     /// All that a review asked and was told, from which it can run again.
@@ -54,12 +56,23 @@ impl Case {
 }
 
 impl Body {
+    /// The reviews that it holds as such. A recording gives one only when it is replayed.
+    pub fn reviews(&self) -> &[Review] {
+        match self {
+            Self::Review(review) => std::slice::from_ref(review),
+            Self::Reviews(reviews) | Self::Loop(Loop { reviews, .. }) => reviews,
+            Self::Recording(_) | Self::Transcript(_) | Self::Scores(_) => &[],
+        }
+    }
+
     /// The kind within which its id is unique.
     pub fn kind(&self) -> CaseKind {
         match self {
             Self::Transcript(_) => CaseKind::Transcript,
             Self::Loop(_) => CaseKind::Loop,
-            Self::Review(_) | Self::Recording(_) | Self::Scores(_) => CaseKind::Review,
+            Self::Review(_) | Self::Reviews(_) | Self::Recording(_) | Self::Scores(_) => {
+                CaseKind::Review
+            }
         }
     }
 }
@@ -67,5 +80,14 @@ impl Body {
 impl From<Review> for Body {
     fn from(review: Review) -> Self {
         Self::Review(Box::new(review))
+    }
+}
+
+impl From<Vec<Review>> for Body {
+    fn from(reviews: Vec<Review>) -> Self {
+        match <[Review; 1]>::try_from(reviews) {
+            Ok([only]) => only.into(),
+            Err(several) => Self::Reviews(several),
+        }
     }
 }

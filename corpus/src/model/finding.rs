@@ -68,12 +68,13 @@ impl Finding {
         self.grade?.severity()
     }
 
-    /// `path:line:title` if all three are known, or else its id.
+    /// `path:line:title`, or as much of that as is known, or else its id.
     pub fn key(&self) -> String {
         match self.comment.as_deref() {
             Some(Comment { path: Some(path), line: Some(line), title, .. }) => {
                 finding_key(path, *line, title)
             }
+            Some(Comment { title, .. }) if !title.is_empty() => title.clone(),
             _ => self.id.clone(),
         }
     }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use retrial_harness::policy::Settings;
+use retrial_harness::policy::{Key, Policy, Setting, Settings};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -36,6 +36,17 @@ pub struct RunIdentity {
 }
 
 impl Origin {
+    /// The origin of findings that were posted, so that no threshold withheld any of them.
+    pub(crate) fn of_posted_findings(self, synthetic: bool) -> Self {
+        let no_threshold = Setting::new(Key::MinConfidence, 0).expect("0 is a confidence");
+        Self { synthetic, settings: Settings(vec![no_threshold]), ..self }
+    }
+
+    /// The policy that its cases were recorded under.
+    pub fn policy(&self) -> Policy {
+        Policy::default().with(&self.settings)
+    }
+
     /// An origin with no settings or identity.
     pub fn new(path: impl Into<String>, format: &'static str) -> Self {
         Self {

@@ -123,6 +123,36 @@ impl Review {
         }
     }
 
+    /// Whether it lists findings that all have a confidence, and names no reviewer. The policy's
+    /// thresholds are then taken to be its own.
+    pub fn is_rated_table(&self) -> bool {
+        let Findings::Listed(findings) = &self.findings else { return false };
+        self.reviewer.is_none()
+            && self.status == ReviewStatus::Complete
+            && findings.iter().all(|finding| finding.confidence.is_some())
+    }
+
+    /// The round of each of a loop's reviews, counting from 1.
+    pub fn places_in_loop(reviews: &[Self]) -> Vec<u32> {
+        let rounds = reviews.chunk_by(Self::shares_round_with);
+        (1..).zip(rounds).flat_map(|(place, round)| round.iter().map(move |_| place)).collect()
+    }
+
+    /// Whether the next review of a loop is in the same round.
+    pub fn shares_round_with(&self, next: &Self) -> bool {
+        self.round_number.is_some() && self.round_number == next.round_number
+    }
+
+    /// Whether it holds more than [its round](Self::round) does.
+    pub fn has_details(&self) -> bool {
+        self.reviewer.is_some() || matches!(self.findings, Findings::Listed(_))
+    }
+
+    /// Its findings, if its source lists them.
+    pub fn listed(&self) -> &[Finding] {
+        if let Findings::Listed(findings) = &self.findings { findings } else { &[] }
+    }
+
     /// The ids that labels know its findings by.
     pub fn finding_ids(&self) -> Vec<String> {
         match &self.findings {

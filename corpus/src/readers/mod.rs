@@ -9,5 +9,6 @@ pub mod gaston;
 pub(crate) mod github;
 pub(crate) mod martian;
 pub mod review_rounds;
+pub(crate) mod sarif;
 mod stated_outcome;
 pub(crate) mod tables;

@@ -17,7 +17,7 @@ use crate::{
     InputError,
     files::{Blocks, limits},
     json::{self, Outline},
-    model::{Case, Note, Origin, ToolScore, labels::Labels},
+    model::{Case, Note, Origin, labels::Labels},
     reading::{Batch, Detail, Detector, Emit, Holds, ReadCases, ReadOptions, Reader},
 };
 
@@ -150,12 +150,7 @@ fn parse(file: &Blocks, (number, text): Numbered) -> Result<CaseLine, InputError
         CaseLine::RetrialCases(version) if !(1..=VERSION).contains(&version) => refuse(format!(
             "this is version {version}, and this release reads up to version {VERSION}; upgrade retrial"
         )),
-        CaseLine::Case { body: v2::Body::Scores(ref scores), .. }
-            if let Err(message) =
-                scores.clone().restore().iter().try_for_each(ToolScore::check_size) =>
-        {
-            refuse(message)
-        }
+        CaseLine::Case { ref body, .. } if let Err(message) = body.check() => refuse(message),
         line => Ok(line),
     }
 }

@@ -96,3 +96,23 @@ pub(crate) fn round_number(text: &str) -> CellValue<u64> {
     let digits = text.trim_start_matches(|c: char| c.is_alphabetic() || " #".contains(c));
     count(digits).ok().flatten().map(u64::from).ok_or("the number of the round")
 }
+
+/// `None` for a cell that stands for a missing value.
+pub(crate) fn optional<T>(
+    text: &str,
+    parse: impl Fn(&str) -> CellValue<T>,
+) -> CellValue<Option<T>> {
+    if is_missing(text) { Ok(None) } else { parse(text).map(Some) }
+}
+
+pub(crate) fn dollars(text: &str) -> CellValue<f64> {
+    let amount = number(text.trim_matches(['$', ' ']));
+    amount
+        .filter(|amount| (0.0..1e9).contains(amount))
+        .ok_or("an amount in US dollars, such as 0.12")
+}
+
+/// The first number in `12`, `12-14` or `L12`.
+pub(crate) fn first_line(text: &str) -> Option<u64> {
+    text.split(|c: char| !c.is_ascii_digit()).find(|digits| !digits.is_empty())?.parse().ok()
+}

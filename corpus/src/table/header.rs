@@ -44,11 +44,20 @@ pub(crate) enum Column {
     P3,
     Verdict,
     Source,
+    Reviewer,
+    Title,
+    Body,
+    Path,
+    Line,
+    Run,
+    #[strum(to_string = "cost_usd", serialize = "costusd")]
+    CostUsd,
 }
 
 use Column::{Case, Confidence, Finding, Label, Loop, P0, P1, P2, P3, Round, Selection};
 
 pub(crate) const FINDINGS: &[Column] = &[Case, Finding, Confidence];
+pub(crate) const POSTED_FINDINGS: &[Column] = &[Case, Column::Reviewer];
 pub(crate) const LABELS: &[Column] = &[Case, Finding, Label];
 pub(crate) const LOOPS: &[Column] = &[Loop, Round, P0, P1, P2, P3];
 
@@ -70,7 +79,7 @@ pub(crate) struct HeaderRow {
 impl HeaderRow {
     /// The first line that has the columns of some kind of table.
     pub(crate) fn find(content: &[u8]) -> Option<Self> {
-        let kinds = [FINDINGS, LABELS, LOOPS];
+        let kinds = [FINDINGS, POSTED_FINDINGS, LABELS, LOOPS];
         Self::candidates(content).find(|line| kinds.iter().any(|kind| line.has_all(kind)))
     }
 
@@ -109,9 +118,10 @@ impl HeaderRow {
     }
 
     pub(crate) fn kind(&self) -> TableKind {
-        if self.has_all(LABELS) && (self.has_all(&[Selection]) || !self.has_all(&[Confidence])) {
+        let has_findings = self.has_all(FINDINGS) || self.has_all(POSTED_FINDINGS);
+        if self.has_all(LABELS) && (self.has_all(&[Selection]) || !has_findings) {
             TableKind::Labels
-        } else if self.has_all(FINDINGS) {
+        } else if has_findings {
             TableKind::Findings
         } else {
             TableKind::Loops

@@ -53,6 +53,15 @@ impl<'a> InputTable<'a> {
         Ok(columns.map(|column| ColumnPlace { column, index: self.header.position(column) }))
     }
 
+    /// The headings that are none of `columns`, in order.
+    pub(crate) fn headings_apart_from(&self, columns: &[Column]) -> Vec<String> {
+        let is_other =
+            |heading: &&[u8]| Column::of(heading).is_none_or(|it| !columns.contains(&it));
+        let others = self.header.headings.iter().filter(is_other);
+        let names = others.map(|heading| String::from_utf8_lossy(heading).trim().to_owned());
+        names.filter(|name| !name.is_empty()).sorted().collect()
+    }
+
     pub(crate) fn is_titled_synthetic(&self) -> bool {
         let title = String::from_utf8_lossy(&self.bytes[..self.header.span.start]);
         title.to_lowercase().contains("synthetic")

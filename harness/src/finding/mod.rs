@@ -84,14 +84,15 @@ impl fmt::Display for Confidence {
 /// The side of a diff that a line is on.
 #[derive(Clone, Copy, Debug, Display, EnumString, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[derive(Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "UPPERCASE")]
 pub enum Side {
-    // These words go into the ids of findings, which label sheets and baselines hold.
+    // Requests hold these words, and so do the ids of findings in label sheets and baselines.
     /// The old version.
     #[strum(serialize = "LEFT")]
+    #[serde(rename = "LEFT")]
     Left,
     /// The new version.
     #[strum(serialize = "RIGHT")]
+    #[serde(rename = "RIGHT")]
     Right,
 }
 

@@ -5,7 +5,9 @@ mod confidence;
 mod funnel;
 mod loops;
 mod publication;
+mod reviewers;
 
+use itertools::Itertools;
 use retrial_harness::policy::{Key, Policy, Settings};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -22,6 +24,7 @@ pub use self::{
         WeightsAdvice, WeightsReport,
     },
     publication::HeldOut,
+    reviewers::ReviewerReport,
 };
 use crate::{
     cases::{Basis, Evaluation, PullRequests},
@@ -66,6 +69,10 @@ pub struct Calibration {
     pub options: CalibrationOptions,
     /// The settings to change. Every other stays as it is.
     pub recommended: Settings,
+    /// The reviewers whose posted findings were read.
+    pub reviewers: Vec<ReviewerReport>,
+    /// The findings that the policy's threshold applies to. If there are none, those of the one
+    /// reviewer that gives confidences.
     pub confidence: ConfidenceReport,
     /// The rest of publication.
     pub publication: PublicationReport,
@@ -124,11 +131,15 @@ impl Calibration {
         let ((confidence, publication, mut advised), (convergence, budgets, funnel)) =
             rayon::join(of_reviews, of_the_rest);
         advised.convergence = convergence.advised(policy.convergence);
+        let reviewers = ReviewerReport::all(evaluation, &options);
+        let of_only_reviewer = reviewers.iter().flat_map(|it| &it.confidence).exactly_one().ok();
+        let of_only_reviewer = of_only_reviewer.filter(|_| confidence.findings == 0).cloned();
         Self {
             context: Context::of(evaluation),
             options,
             recommended: Settings::between(&policy, &advised),
-            confidence,
+            reviewers,
+            confidence: of_only_reviewer.unwrap_or(confidence),
             publication,
             funnel,
             convergence,

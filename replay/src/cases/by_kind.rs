@@ -1,4 +1,4 @@
-//! The views of a review that replay has. This is the one list of them.
+//! The views of a review that replay has. `load` chooses one for each case.
 
 use retrial_corpus::{Naming, ToolScore, baseline::CaseKind, transcript::Transcript};
 

@@ -48,6 +48,13 @@ impl<'a> Evaluation<'a> {
         &self.corpus.cases.tables
     }
 
+    /// What other reviewers posted, in tables and in loops.
+    pub fn posted(&self) -> impl Iterator<Item = &'a Named<TableCase>> + Clone + use<'a> {
+        let Cases { tables, loops, .. } = &self.corpus.cases;
+        let in_tables = tables.iter().filter(|table| !table.case.reviews.is_empty());
+        in_tables.chain(loops.iter().filter_map(|found| found.case.posted.as_deref()))
+    }
+
     fn joined<T>(&self, of_kind: fn(&Cases) -> &Vec<Named<T>>) -> CasesOfKind<'_, T> {
         CasesOfKind {
             read: of_kind(&self.corpus.cases),

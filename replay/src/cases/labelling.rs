@@ -3,13 +3,12 @@
 use std::collections::{BTreeMap, HashSet};
 
 use retrial_corpus::{
-    Body, Case, Note, SourceNote,
+    Body, Case, Note, Review, SourceNote,
     baseline::{Baseline, CaseKind},
     ids,
     labels::{Labels, Respelled, Targets},
     stored::baseline::{BugOrder, labels_fingerprint},
 };
-use retrial_harness::policy::Policy;
 
 use super::CaseLabels;
 use crate::recording;
@@ -36,7 +35,8 @@ impl TargetFinder {
     /// The case as a target, if a label could be about it.
     pub(super) fn target(&self, case: &Case) -> Option<Target> {
         let may_be_labelled = !self.labelled.is_empty()
-            && case.body.kind() == CaseKind::Review
+            && (case.body.kind() == CaseKind::Review
+                || case.body.reviews().iter().any(Review::has_details))
             && self.labelled.contains(&ids::loose(case.name()));
         may_be_labelled.then(|| (case.name().to_owned(), self.finding_ids(case)))
     }
@@ -44,13 +44,12 @@ impl TargetFinder {
     fn finding_ids(&self, case: &Case) -> Vec<String> {
         match &case.body {
             _ if !self.lists_findings => Vec::new(),
-            Body::Review(review) => review.finding_ids(),
             Body::Recording(recording) => {
-                let policy = Policy::default().with(&case.origin.settings);
+                let policy = case.origin.policy();
                 let review = recording::replay(recording, &policy).review;
                 review.map(|candidates| candidates.finding_ids()).unwrap_or_default()
             }
-            _ => Vec::new(),
+            body => body.reviews().iter().flat_map(Review::finding_ids).collect(),
         }
     }
 }

@@ -15,7 +15,8 @@ use retrial_corpus::{
 use retrial_harness::diff::ChangedLines;
 
 use super::{
-    CaseLabels, Cases, Corpus, LabelFit, Named, RecordingCase, ReviewCase, SkippedCase, TableCase,
+    CaseLabels, Cases, Corpus, LabelFit, LoopCase, Named, RecordingCase, ReviewCase, SkippedCase,
+    TableCase,
     labelling::{Target, TargetFinder},
     settings::RecordedSettings,
 };
@@ -39,7 +40,7 @@ struct Pass<C> {
 }
 
 impl LoadOptions {
-    /// Reads `inputs`, reduces runs of cases with `summarise` in parallel, and has `keep` add the
+    /// Reads `inputs`, reduces chunks of cases with `summarise` in parallel, and has `keep` add the
     /// results to a collection in input order. The corpus that comes with it has no cases.
     pub(crate) fn read<T: Send, C: Default>(
         &self,
@@ -93,9 +94,9 @@ impl LoadOptions {
             }
             let summaries: Vec<_> = batch
                 .into_par_iter()
-                .with_max_len(MOST_CASES_IN_A_RUN)
-                .fold(LoadedRun::default, |run, case| loader.add(run, case))
-                .map(|run| (summarise(run.cases), run.targets, run.errors))
+                .with_max_len(MOST_CASES_IN_A_CHUNK)
+                .fold(LoadedChunk::default, |chunk, case| loader.add(chunk, case))
+                .map(|chunk| (summarise(chunk.cases), chunk.targets, chunk.errors))
                 .collect();
             for (summary, more_targets, more_errors) in summaries {
                 keep(&mut kept, summary);
@@ -110,12 +111,12 @@ impl LoadOptions {
     }
 }
 
-/// Few enough that a run is still in the cache when it is summarised.
-const MOST_CASES_IN_A_RUN: usize = 256;
+/// Few enough that a chunk is still in the cache when it is summarised.
+const MOST_CASES_IN_A_CHUNK: usize = 256;
 
 /// Neighbouring cases that one thread has loaded.
 #[derive(Default)]
-struct LoadedRun {
+struct LoadedChunk {
     cases: Cases,
     targets: Vec<Target>,
     errors: Vec<InputError>,
@@ -130,16 +131,25 @@ struct Loader<'a> {
 }
 
 impl Loader<'_> {
-    fn add(&self, mut run: LoadedRun, case: Case) -> LoadedRun {
-        run.targets.extend(self.target_finder.target(&case));
+    fn add(&self, mut chunk: LoadedChunk, case: Case) -> LoadedChunk {
+        chunk.targets.extend(self.target_finder.target(&case));
         let Case { id, origin, body } = case;
         let named = Named { id, origin, case: () };
-        let cases = &mut run.cases;
-        match body {
-            Body::Review(review) => run.errors.extend(self.add_review(cases, named, *review).err()),
-            Body::Loop(reviews) => cases.loops.push(named.holding(reviews.into())),
-            Body::Transcript(transcript) => cases.transcripts.push(named.holding(transcript)),
-            Body::Scores(scores) => cases.scores.push(named.holding(scores)),
+        let cases = &mut chunk.cases;
+        let added = match body {
+            Body::Review(review) => self.add_review(cases, named, *review),
+            Body::Reviews(reviews) => {
+                self.posted(&named, reviews, false).map(|table| cases.tables.push(table))
+            }
+            Body::Loop(reviews) => self.add_loop(cases, named, reviews),
+            Body::Transcript(transcript) => {
+                cases.transcripts.push(named.holding(transcript));
+                Ok(())
+            }
+            Body::Scores(scores) => {
+                cases.scores.push(named.holding(scores));
+                Ok(())
+            }
             Body::Recording(recording) => {
                 let labels = self.shared_labels.get_or_init(|| Arc::new(self.labels.clone()));
                 cases.recordings.push(named.holding(RecordingCase {
@@ -147,9 +157,37 @@ impl Loader<'_> {
                     labels: Arc::clone(labels),
                     labels_complete: self.options.labels_complete,
                 }));
+                Ok(())
             }
-        }
-        run
+        };
+        chunk.errors.extend(added.err());
+        chunk
+    }
+
+    fn add_loop(&self, cases: &mut Cases, named: Named<()>, found: Loop) -> Result<(), InputError> {
+        let rounds = found.rounds();
+        let has_details = found.reviews.iter().any(Review::has_details);
+        let posted = has_details.then(|| self.posted(&named, found.reviews, true)).transpose()?;
+        cases.loops.push(named.holding(LoopCase {
+            rounds,
+            end: found.end,
+            source: found.source,
+            notes: found.notes,
+            posted: posted.map(Box::new),
+        }));
+        Ok(())
+    }
+
+    fn posted(
+        &self,
+        named: &Named<()>,
+        reviews: Vec<Review>,
+        is_loop: bool,
+    ) -> Result<Named<TableCase>, InputError> {
+        let name = Case::name_of(&named.id);
+        let complete = self.options.labels_complete;
+        let table = TableCase::of_reviews(name, reviews, is_loop, self.labels, complete);
+        table.map(|table| named.with(table)).map_err(|message| conflict(named, message))
     }
 
     /// Fails if the labels contradict the review or each other.
@@ -161,8 +199,7 @@ impl Loader<'_> {
     ) -> Result<(), InputError> {
         let name = Case::name_of(&named.id);
         let complete = self.options.labels_complete;
-        let conflict =
-            |message| InputError::new(&named.origin.path, message).at(format!("case {name}"));
+        let conflict = |message| conflict(&named, message);
         match review.findings {
             Findings::Candidates(mut candidates) => {
                 if let Some(changed) = self.options.diffs.get(name) {
@@ -176,7 +213,7 @@ impl Loader<'_> {
                 };
                 cases.reviews.push(named.holding(case));
             }
-            Findings::Listed(findings) => {
+            Findings::Listed(findings) if review.is_rated_table() => {
                 let case =
                     TableCase::new(name, findings, self.labels, complete).map_err(conflict)?;
                 cases.tables.push(named.holding(case));
@@ -192,11 +229,12 @@ impl Loader<'_> {
                 };
                 cases.skipped.push(named.holding(case));
             }
-            Findings::Counted(_) | Findings::Accepted | Findings::Rejected => {
-                let only_round = Loop { reviews: vec![review], ..Loop::default() };
-                cases.loops.push(named.holding(only_round.into()));
-            }
+            _ => cases.tables.push(self.posted(&named, vec![review], false)?),
         }
         Ok(())
     }
+}
+
+fn conflict(named: &Named<()>, message: String) -> InputError {
+    InputError::new(&named.origin.path, message).at(format!("case {}", Case::name_of(&named.id)))
 }

@@ -1,13 +1,15 @@
 //! A recorded loop, and what a policy's result adds to the totals.
 
 use derive_more::{Add, AddAssign, Mul, Sum};
-use retrial_corpus::{Loop, LoopEnd, LoopNote};
+use retrial_corpus::{LoopEnd, LoopNote};
 use retrial_harness::{
     convergence::{self, LoopOutcome, LoopResult, Measure, Round},
-    policy::{ConvergencePolicy, SeverityMap},
+    policy::{ConvergencePolicy, Policy, SeverityMap},
 };
 use schemars::JsonSchema;
 use serde::Serialize;
+
+use super::{Named, TableCase};
 
 /// A loop, with each review as the convergence rule reads it.
 #[derive(Clone, Debug, Default)]
@@ -17,13 +19,8 @@ pub struct LoopCase {
     /// The project or reviewer it came from, where one file mixes several.
     pub source: Option<String>,
     pub notes: Vec<LoopNote>,
-}
-
-impl From<Loop> for LoopCase {
-    fn from(reviews: Loop) -> Self {
-        let rounds = reviews.rounds();
-        Self { rounds, end: reviews.end, source: reviews.source, notes: reviews.notes }
-    }
+    /// What its reviews posted, if the source has more than counts.
+    pub posted: Option<Box<Named<TableCase>>>,
 }
 
 /// What a policy makes of some loops.
@@ -74,6 +71,18 @@ impl LoopCase {
             _ => round.counts(severity).filter(|c| c.unrated == 0).map(|counts| counts.priorities),
         };
         self.rounds.iter().map(exact).collect()
+    }
+
+    /// The listed findings of `round` that block, as `path:line:title`.
+    pub fn blocking_findings(&self, round: u32, policy: &Policy) -> Vec<String> {
+        let Some(posted) = &self.posted else { return Vec::new() };
+        let reviews = posted.case.reviews.iter().filter(|review| review.round == Some(round));
+        let findings = reviews.flat_map(|review| posted.case.findings_of(review));
+        let blocking = findings.filter(|(_, finding)| {
+            let priority = policy.severity.priority_of(finding.grade_or_unrated());
+            priority.is_some_and(|priority| policy.convergence.blocking.contains(priority))
+        });
+        blocking.map(|(_, finding)| finding.key()).collect()
     }
 
     /// The recorded P0 and P1 findings of a round.

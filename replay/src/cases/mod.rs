@@ -11,6 +11,7 @@ mod load;
 mod loops;
 mod named;
 pub(crate) mod order;
+mod posted;
 mod pull_requests;
 mod recorded;
 mod review;
@@ -28,6 +29,7 @@ pub use self::{
     load::LoadOptions,
     loops::{LoopCase, LoopTotals},
     named::Named,
+    posted::PostedReview,
     pull_requests::{PullRequests, RatedCase, RatedRow},
     recorded::RecordingCase,
     review::{CandidateLabels, CaseLabels, ReviewCase, ReviewNote, SelfReport},

@@ -20,7 +20,7 @@ pub struct Named<T> {
 impl<T> Named<T> {
     /// The policy that this case was recorded under.
     pub fn recorded_policy(&self) -> Policy {
-        Policy::default().with(&self.origin.settings)
+        self.origin.policy()
     }
 
     /// The policy that applies to this case: its own settings, then `overrides`.

@@ -87,10 +87,11 @@ impl<'a> RatedCase<'a> {
                     .for_each(|(&id, real)| visit(review_row(case, id, real)));
             }
             Self::Table(Named { case, .. }) => {
-                for (index, row, confidence) in case.rated_rows() {
+                for (index, row) in case.findings.iter().enumerate() {
                     visit(RatedRow {
                         index,
-                        confidence,
+                        // No threshold withholds a finding that has no confidence.
+                        confidence: row.confidence.unwrap_or(Confidence::clamped(1.0)),
                         severity: row.severity(),
                         real: row.label,
                         by: row.labelled_by,
@@ -125,19 +126,28 @@ pub struct PullRequests<'a> {
 }
 
 impl<'a> PullRequests<'a> {
-    /// Groups the reviews and tables of `evaluation`.
+    /// Groups the cases that one threshold applies to, which leaves out what others posted.
     pub fn new(evaluation: &'a Evaluation) -> Self {
-        let reviews = evaluation
-            .reviews()
-            .iter()
-            .map(|review| (review.case.cluster(), RatedCase::Review(review)));
-        let tables = evaluation
-            .tables()
-            .iter()
-            .map(|table| (table.case.name.as_str(), RatedCase::Table(table)));
-        let mut numbers =
-            HashMap::with_capacity(evaluation.reviews().len() + evaluation.tables().len());
-        let numbered = reviews.chain(tables).map(|(name, case)| {
+        let reviews = evaluation.reviews().iter().map(RatedCase::Review);
+        let tables = evaluation.tables().iter().filter(|table| table.case.reviews.is_empty());
+        Self::of(reviews.chain(tables.map(RatedCase::Table)), evaluation)
+    }
+
+    /// Groups `tables`, which are of `evaluation` or made from it.
+    pub fn of_tables(
+        tables: impl Iterator<Item = &'a Named<TableCase>>,
+        evaluation: &'a Evaluation,
+    ) -> Self {
+        Self::of(tables.map(RatedCase::Table), evaluation)
+    }
+
+    fn of(cases: impl Iterator<Item = RatedCase<'a>>, evaluation: &'a Evaluation) -> Self {
+        let mut numbers = HashMap::with_capacity(cases.size_hint().1.unwrap_or(0));
+        let numbered = cases.map(|case| {
+            let name = match case {
+                RatedCase::Review(review) => review.case.cluster(),
+                RatedCase::Table(table) => &table.case.name,
+            };
             let next = numbers.len();
             (*numbers.entry(name).or_insert(next), case)
         });

@@ -4,7 +4,7 @@ use std::{borrow::Cow, cmp::Reverse, collections::BTreeMap, sync::Arc};
 
 use itertools::Itertools;
 use retrial_corpus::{Case, Note, Origin, SourceNote};
-use retrial_harness::policy::{Policy, Setting, Settings};
+use retrial_harness::policy::{Setting, Settings};
 
 /// Counts the cases of each format by the settings that they were recorded under.
 #[derive(Default)]
@@ -26,12 +26,11 @@ impl RecordedSettings {
     /// stand, and the others get a note.
     pub(super) fn prevailing(self, notes: &mut Vec<Note>) -> Settings {
         let most_cases_first = self.counts.values().sorted_by_key(|(_, cases)| Reverse(*cases));
-        let policy = |origin: &Origin| Policy::default().with(&origin.settings);
         let mut leaders = BTreeMap::new();
         let mut standing = BTreeMap::new();
         for (origin, _) in most_cases_first {
             let leader = *leaders.entry(&origin.format).or_insert(origin);
-            let differences = Settings::between(&policy(leader), &policy(origin));
+            let differences = Settings::between(&leader.policy(), &origin.policy());
             if differences.is_empty() {
                 for setting in &origin.settings {
                     standing.entry(setting.key()).or_insert(setting);

@@ -3,7 +3,7 @@
 use retrial_corpus::{Finding, labels::Labels};
 use retrial_harness::{finding::Confidence, policy::VerificationPolicy};
 
-use super::{Basis, Tally};
+use super::{Basis, PostedReview, Tally};
 
 /// Findings without verdicts or evidence, so that only the thresholds of a policy apply to them.
 #[derive(Clone, Debug)]
@@ -12,6 +12,8 @@ pub struct TableCase {
     pub name: String,
     /// The rows.
     pub findings: Vec<Finding>,
+    /// The reviews that posted them, if the source tells reviews apart.
+    pub reviews: Vec<PostedReview>,
     /// The rows that were drawn at random for labelling, in order.
     sampled: Vec<usize>,
     /// The bugs that the labels know of and that no true row stands for.
@@ -64,12 +66,30 @@ impl TableCase {
         let has_listed_bugs = judged_true + known > 0;
         Ok(Self {
             name: name.to_owned(),
+            reviews: Vec::new(),
             findings,
             sampled,
             bugs_without_row,
             maybe_renamed,
             has_listed_bugs,
         })
+    }
+
+    /// The rows at `positions`, which ascend, as if nothing else were known of the case.
+    pub(super) fn only(&self, positions: impl Iterator<Item = usize>) -> Self {
+        let positions: Vec<_> = positions.collect();
+        let findings = positions
+            .iter()
+            .map(|&index| Finding { comment: None, ..self.findings[index].clone() });
+        Self {
+            name: self.name.clone(),
+            findings: findings.collect(),
+            reviews: Vec::new(),
+            sampled: (0..positions.len()).filter(|&at| self.is_sampled(positions[at])).collect(),
+            bugs_without_row: 0,
+            maybe_renamed: 0,
+            has_listed_bugs: false,
+        }
     }
 
     /// The bugs of a case that has `known` bugs and `true_findings`. A row has no path or line to

@@ -1,6 +1,6 @@
 //! Counts what the cases hold.
 
-use retrial_corpus::{Body, Case, Findings, Usage, labels::Labels};
+use retrial_corpus::{Body, Case, Findings, Review, Usage, labels::Labels};
 use retrial_harness::{convergence::Round, policy::SeverityMap};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -18,8 +18,10 @@ pub struct CorpusCounts {
     pub recordings: usize,
     /// Cases from tables of findings.
     pub table_cases: usize,
-    /// Findings with a confidence, in reviews and tables.
+    /// Findings with a confidence, in reviews, tables and loops.
     pub findings: usize,
+    /// Listed findings that have none.
+    pub findings_without_confidence: usize,
     /// Reviews, recordings and table cases with known bugs or a filled-in label.
     pub labelled_cases: usize,
     /// The known bugs of the cases that are here.
@@ -50,6 +52,7 @@ impl CorpusCounts {
         let mut judged = labels.findings(case.name()).into_iter().flatten();
         let is_judged = judged.any(|(_, label)| label.real.is_some());
         let known_bugs = bugs.map_or(0, |known| known.bugs.len());
+        self.add_listed(case.body.reviews(), is_judged);
         match &case.body {
             Body::Review(review) => match &review.findings {
                 Findings::Candidates(candidates) => {
@@ -59,29 +62,39 @@ impl CorpusCounts {
                     self.labelled_cases += usize::from(is_judged || bugs.is_some());
                     self.known_bugs += known_bugs;
                 }
-                Findings::Listed(findings) => {
-                    self.table_cases += 1;
-                    self.findings += findings.iter().filter(|it| it.confidence.is_some()).count();
-                    let has_own = findings.iter().any(|finding| finding.label.is_some());
-                    self.labelled_cases += usize::from(is_judged || has_own);
-                }
                 Findings::Missing { .. } => {
                     self.skipped += 1;
                     self.known_bugs += known_bugs;
                 }
-                Findings::Counted(_) | Findings::Accepted | Findings::Rejected => {
-                    self.add_loop(&[review.round()]);
-                }
+                _ => self.table_cases += 1,
             },
             Body::Recording(_) => {
                 self.recordings += 1;
                 self.labelled_cases += usize::from(is_judged || bugs.is_some());
                 self.known_bugs += known_bugs;
             }
+            Body::Reviews(_) => self.table_cases += 1,
             Body::Transcript(_) => self.transcripts += 1,
             Body::Loop(found) => self.add_loop(&found.rounds()),
             Body::Scores(_) => self.benchmark_pull_requests += 1,
         }
+    }
+
+    fn add_listed(&mut self, reviews: &[Review], is_judged: bool) {
+        let mut is_listed = false;
+        let mut has_own_label = false;
+        for review in reviews {
+            let Findings::Listed(findings) = &review.findings else { continue };
+            is_listed = true;
+            for finding in findings {
+                has_own_label |= finding.label.is_some();
+                match finding.confidence {
+                    Some(_) => self.findings += 1,
+                    None => self.findings_without_confidence += 1,
+                }
+            }
+        }
+        self.labelled_cases += usize::from(is_listed && is_judged || has_own_label);
     }
 
     fn add_loop(&mut self, rounds: &[Round]) {

@@ -68,6 +68,10 @@ impl Explainable for Named<Box<Transcript>> {
     fn search_flips(&self, search: &mut FlipSearch) {
         search.agent();
     }
+
+    fn is_slow_to_explain(&self) -> bool {
+        true
+    }
 }
 
 impl Explainable for Named<RecordingCase> {

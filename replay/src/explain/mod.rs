@@ -5,7 +5,7 @@ mod kinds;
 mod steps;
 
 use retrial_corpus::{Case, Origin};
-use retrial_harness::policy::{Policy, Settings};
+use retrial_harness::policy::Settings;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -15,7 +15,7 @@ pub use self::{
     steps::{CaseSteps, RoundDecision, RoundStep, TableStep},
 };
 use crate::{
-    cases::{Evaluation, Named},
+    cases::{Cases, Evaluation, Named},
     outcome::{CaseOutcome, Replayable},
 };
 
@@ -35,6 +35,11 @@ pub(crate) trait Explainable: Replayable {
     fn steps(&self, overrides: &Settings) -> CaseSteps;
 
     fn search_flips(&self, search: &mut FlipSearch);
+
+    /// Whether finding its flips runs a conversation again, about a hundred times.
+    fn is_slow_to_explain(&self) -> bool {
+        false
+    }
 }
 
 /// A case of any kind, with its id.
@@ -46,7 +51,31 @@ pub(crate) struct AnyCase<'a> {
 }
 
 impl<'a> AnyCase<'a> {
-    pub(crate) fn each<T: 'a>(cases: impl IntoIterator<Item = &'a Named<T>>) -> Vec<Self>
+    /// The cases of each kind that has outcomes of its own. A recording's are those of its review.
+    pub(crate) fn by_kind(evaluation: &'a Evaluation) -> [Vec<Self>; 5] {
+        let Cases {
+            reviews: _,
+            tables,
+            skipped: _,
+            loops: _,
+            transcripts,
+            recordings: _,
+            scores: _,
+        } = &evaluation.corpus.cases;
+        [
+            Self::each(evaluation.reviews().iter()),
+            Self::each(tables),
+            Self::each(evaluation.skipped().iter()),
+            Self::each(transcripts),
+            Self::each(evaluation.loops().iter()),
+        ]
+    }
+
+    pub(crate) fn is_slow_to_explain(self) -> bool {
+        self.case.is_slow_to_explain()
+    }
+
+    fn each<T: 'a>(cases: impl IntoIterator<Item = &'a Named<T>>) -> Vec<Self>
     where
         Named<T>: Explainable,
     {
@@ -54,7 +83,7 @@ impl<'a> AnyCase<'a> {
     }
 
     pub(crate) fn explain(self, overrides: &Settings) -> Explanation {
-        let policy = Policy::default().with(&self.origin.settings).with(overrides);
+        let policy = self.origin.policy().with(overrides);
         let mut search = FlipSearch::new(self.case, overrides, policy);
         self.case.search_flips(&mut search);
         let (outcome, flips) = search.finish();
@@ -79,14 +108,8 @@ impl Explanation {
         let mut named = AnyCase::each(&evaluation.corpus.cases.recordings);
         named.retain(|case| is_named(case) || has_phase(case));
 
-        let mut others = AnyCase::each(evaluation.reviews().iter());
-        others.extend(AnyCase::each(evaluation.tables()));
-        // A recording's own steps say why it gives no review.
-        if named.is_empty() {
-            others.extend(AnyCase::each(evaluation.skipped().iter()));
-        }
-        others.extend(AnyCase::each(&evaluation.corpus.cases.transcripts));
-        others.extend(AnyCase::each(evaluation.loops().iter()));
+        let has_recording = !named.is_empty();
+        let others = AnyCase::by_kind(evaluation).concat();
         named.extend(others.iter().copied().filter(is_named));
 
         if named.is_empty() {
@@ -94,6 +117,9 @@ impl Explanation {
             let nearest = ids.min_by_key(|id| (!id.contains(name), strsim::levenshtein(id, name)));
             return Err(NoSuchCase { name: name.into(), nearest: nearest.map(Into::into) });
         }
-        Ok(named.into_iter().map(|case| case.explain(evaluation.overrides)).collect())
+        let explained = named.into_iter().map(|case| case.explain(evaluation.overrides));
+        // A recording's own steps say why it gives no review.
+        let is_redundant = |it: &Self| has_recording && matches!(it.steps, CaseSteps::Skipped);
+        Ok(explained.filter(|it| !is_redundant(it)).collect())
     }
 }

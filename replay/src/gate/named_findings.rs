@@ -25,12 +25,15 @@ fn check_one(wanted: &NamedFinding, must_find: bool, run: &GatedRun, labels: &La
     let case = names.find(&wanted.case).unwrap_or(&wanted.case).to_owned();
     let wanted = &NamedFinding { case, finding: wanted.finding.clone() };
     let is_named = |case: &&CaseOutcome| Case::name_of(&case.entry.id) == wanted.case;
+    let key_of_row = ShownFinding::key_of_name(&wanted.finding);
     let is_wanted = |found: &ShownFinding| {
         let is_at = found
             .text
             .strip_prefix(&wanted.finding)
             .is_some_and(|rest| rest.is_empty() || rest.starts_with(':'));
-        is_at || found.key == wanted.finding || found.bugs.contains(&wanted.finding)
+        is_at
+            || [&wanted.finding, &key_of_row].contains(&&found.key)
+            || found.bugs.contains(&wanted.finding)
     };
     let runs = reviewed().filter(is_named).collect_vec();
     let is_known = is_known_finding(wanted, with_baseline, labels);

@@ -8,7 +8,10 @@ use retrial_harness::{
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::cases::{LoopCase, LoopTotals, Named};
+use crate::{
+    across_rounds::AcrossRounds,
+    cases::{LoopCase, LoopTotals, Named},
+};
 
 /// What happens to one loop.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -38,6 +41,9 @@ pub struct LoopRow {
     /// How it ends under the policy it was recorded under, if that differs.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub changed_from: Option<LoopEnding>,
+    /// Its findings round by round, if the source lists them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub findings: Option<Box<AcrossRounds>>,
     /// Why the recording stops.
     pub recording_ends: LoopEnd,
     /// What a reader should know about the recording.
@@ -111,6 +117,7 @@ impl LoopRow {
                 .to_vec(),
             false_convergence: case.closed_too_soon(&result, severity) == Some(Some(true)),
             changed_from: before.filter(|before| *before != ending),
+            findings: case.posted.as_ref().map(|posted| Box::new(AcrossRounds::of(&posted.case))),
             recording_ends: case.end,
             notes: case.notes.clone(),
             totals: case.totals(&result, severity),

@@ -74,7 +74,7 @@ impl Replay {
         overrides: &Settings,
         progress: &dyn Fn(u64),
     ) -> Self {
-        let replay_run = |cases: Cases| {
+        let replay_chunk = |cases: Cases| {
             let rows = Rows::of(&cases, overrides);
             if options.keeps_corpus {
                 return (rows, cases);
@@ -87,7 +87,7 @@ impl Replay {
             all_rows.append(rows);
             all_cases.append(cases);
         };
-        let ((mut rows, cases), loaded) = options.load.read(inputs, progress, replay_run, keep);
+        let ((mut rows, cases), loaded) = options.load.read(inputs, progress, replay_chunk, keep);
         let corpus = loaded.with_cases(cases);
         if options.order == RowOrder::ById {
             rows.put_in_order(&corpus.inventory.naming);

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use retrial_corpus::table::defuse;
-use retrial_replay::sweep::Sweep;
+use retrial_replay::{findings::FindingList, sweep::Sweep};
 use serde_json::Value;
 
 use super::text::inert;
@@ -12,6 +12,11 @@ use crate::tables::{self, CsvTable};
 /// Writes a row for each policy of a sweep.
 pub fn write_sweep(out: &mut dyn Write, sweep: &Sweep) -> io::Result<()> {
     write(out, &tables::sweep(sweep, sweep.policies.iter()), sweep.context.synthetic)
+}
+
+/// Writes a row for each finding.
+pub fn write_findings(out: &mut dyn Write, list: &FindingList) -> io::Result<()> {
+    write(out, &tables::findings(list), list.context.synthetic)
 }
 
 /// Synthetic data gets a column that says so, since rows are copied without their file.

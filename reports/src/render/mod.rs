@@ -6,4 +6,5 @@ pub(crate) mod html;
 pub mod json;
 pub(crate) mod junit;
 pub(crate) mod markdown;
+pub mod sarif;
 pub mod text;

@@ -10,6 +10,7 @@ mod replay;
 mod row;
 mod sweep;
 
+use retrial_replay::findings::FindingList;
 use serde_json::Value;
 
 use self::row::CsvRow;
@@ -28,6 +29,11 @@ pub(crate) struct CsvTable {
     pub(crate) signature: String,
     pub(crate) columns: Vec<String>,
     pub(crate) rows: Vec<Vec<Value>>,
+}
+
+/// A row for each finding.
+pub(crate) fn findings(list: &FindingList) -> CsvTable {
+    CsvTable::new("findings", list.findings.iter().cloned())
 }
 
 impl CsvTable {

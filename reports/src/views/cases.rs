@@ -163,7 +163,9 @@ pub(crate) fn diff(CaseChange { before, after, .. }: &CaseChange) -> Vec<String>
         .reduce(|first, _, _| first);
     let lines = |case: &CaseOutcome| {
         let findings = case.shown.iter().map(|found| finding(known[&found.key])).sorted();
-        [outcome(&case.entry)].into_iter().chain(case.cause.clone()).chain(findings).collect_vec()
+        let blockers = case.blocked_by.iter().map(|key| format!("blocked by {key}"));
+        let lines = [outcome(&case.entry)].into_iter().chain(case.cause.clone());
+        lines.chain(findings).chain(blockers).collect_vec()
     };
     let before = lines(before);
     let after = lines(after);

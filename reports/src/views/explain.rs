@@ -9,6 +9,7 @@ use retrial_harness::{
     verification::{PublicationReason, VerificationReason},
 };
 use retrial_replay::{
+    across_rounds::RoundFindings,
     context::Context,
     explain::{CaseSteps, Explanation, Flip, RoundDecision, RoundStep},
     run::{CandidateOutcome, LoopRow, ReviewRow, TranscriptRow},
@@ -58,6 +59,9 @@ pub(super) fn section(Explanation { outcome, steps, flips }: &Explanation) -> Se
                 ["round", "findings", "measure", "rule"],
                 (1..).zip(rounds).map(|(number, step)| round(number, step, policy)),
             );
+            if let Some(findings) = &row.findings {
+                section.list(findings.rounds.iter().flat_map(findings_of_round));
+            }
             loop_end(row, &mut section);
         }
         CaseSteps::Table { findings } => section.table(
@@ -254,6 +258,26 @@ fn decision(
         ),
         None => format!("record: a new run starts, 1 of {window}"),
     }
+}
+
+/// A line for each finding that a round raises or drops, and one for what it spent.
+fn findings_of_round(findings: &RoundFindings) -> Vec<String> {
+    let round = findings.round;
+    let kinds = [
+        ("new", &findings.new),
+        ("raised again", &findings.raised_again),
+        ("gone", &findings.gone),
+    ];
+    let named = kinds.into_iter().flat_map(|(kind, keys)| {
+        keys.iter().map(move |key| format!("Round {round}, {kind}: {key}"))
+    });
+    let spent = [
+        findings.input_tokens.map(|tokens| format!("{tokens} tokens in")),
+        findings.output_tokens.map(|tokens| format!("{tokens} tokens out")),
+        findings.cost_usd.map(crate::words::dollars),
+    ];
+    let spent = spent.into_iter().flatten().join(", ");
+    named.chain((!spent.is_empty()).then(|| format!("Round {round} spent {spent}."))).collect()
 }
 
 fn loop_end(row: &LoopRow, section: &mut Section) {

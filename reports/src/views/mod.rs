@@ -6,6 +6,7 @@ mod context;
 pub mod corpus_check;
 pub(crate) mod diff;
 pub mod explain;
+pub mod findings;
 pub(crate) mod gate;
 pub mod live_loop;
 pub mod live_review;

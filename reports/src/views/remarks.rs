@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 use retrial_harness::verification::{PublicationState, Unchecked};
+use retrial_replay::across_rounds::Trend;
 use retrial_replay::run::{LoopRow, ReviewRow, TranscriptRow};
 
 use super::cases;
@@ -88,7 +89,16 @@ pub(super) fn of_loop(row: &LoopRow) -> Vec<String> {
         }),
         (!row.possible.is_empty()).then(|| format!("may be {}", cases::possible(&row.possible))),
         row.false_convergence.then(|| "a later round has a P0 or P1 finding".to_owned()),
+        row.findings.as_ref().and_then(|findings| findings.trend).map(|it| trend(it).to_owned()),
         (unrated > 0).then(|| count(unrated, "unrated finding")),
     ];
     remarks.into_iter().flatten().chain(row.notes.iter().map(ToString::to_string)).collect()
+}
+
+fn trend(trend: Trend) -> &'static str {
+    match trend {
+        Trend::Stuck => "stuck on the same findings",
+        Trend::NewFindings => "keeps meeting new findings",
+        Trend::Mixed => "has both new findings and earlier ones",
+    }
 }

@@ -38,6 +38,7 @@ pub enum LoopNote {
     OlderBoatstackRule,
 
     LaterHeadsAsRecorded,
+    SharedBranch,
 
     /// A note from a pack or from JSON Lines, which keep only its words.
     Stored {
@@ -123,6 +124,11 @@ impl fmt::Display for LoopNote {
                 f,
                 "it ran under Boatstack's older rule, which converged on the verdict and \
                  stalled on all findings"
+            ),
+            Self::SharedBranch => write!(
+                f,
+                "its reviews are on a branch that many changes share, so only their times say that \
+                 they are of one change"
             ),
             Self::LaterHeadsAsRecorded => write!(
                 f,

@@ -44,6 +44,9 @@ pub enum SourceNote {
         count: usize,
     },
     NoLabelColumn,
+    IgnoredColumns {
+        names: Vec<String>,
+    },
     UnknownSeverities {
         words: Vec<String>,
     },
@@ -60,6 +63,13 @@ pub enum SourceNote {
         count: usize,
     },
     EvaluationsWithErrors {
+        count: usize,
+    },
+
+    SessionsWithoutReview {
+        count: usize,
+    },
+    ReviewsWithoutParent {
         count: usize,
     },
 
@@ -139,6 +149,17 @@ impl fmt::Display for SourceNote {
             Self::EvaluationsWithErrors { count } => {
                 write!(f, "evaluations in which the judge had errors are kept: {count}")
             }
+            Self::IgnoredColumns { names } => {
+                write!(f, "these columns are ignored: {}", names.join(", "))
+            }
+            Self::SessionsWithoutReview { count } => {
+                write!(f, "sessions in which no review took place are left out: {count}")
+            }
+            Self::ReviewsWithoutParent { count } => write!(
+                f,
+                "reviews are left out because the session that started them is not among the \
+                 inputs: {count}; name the whole `sessions` folder"
+            ),
             Self::EmptyStore => write!(f, "this store has no round yet"),
             Self::InterruptedCommand => {
                 write!(f, "a command was interrupted; a round that it did not confirm is left out")

@@ -3,18 +3,23 @@
 use std::sync::Arc;
 
 use retrial_harness::{
+    finding::{Confidence, Grade, GradeCounts},
     policy::{Policy, Settings},
+    review_loop::{CandidateFinding, SubmittedReview},
     review_loop::{Contract, ConvergenceDoubt, FullReceipt, JournalRound, Transition},
 };
 
 use super::{
-    RECEIPT, STORE, versioned,
+    RECEIPT, STORE, Store, versioned,
     worktrees::{self, Placed},
 };
 use crate::{
     InputError,
     files::Source,
-    model::{Body, Case, Findings, Loop, LoopEnd, LoopNote, Origin, Review, SourceNote},
+    json,
+    model::{
+        Body, Case, Comment, Finding, Findings, Loop, LoopEnd, LoopNote, Origin, Review, SourceNote,
+    },
     reading::{Batch, Reader},
 };
 
@@ -35,7 +40,8 @@ pub(super) fn of_store(source: &Source) -> Result<Batch, InputError> {
     }
     let running = (!is_archived).then_some(journal.generation);
     let origin = origin(&STORE, source, contract.as_ref())?;
-    let cases = cases(&name, &journal.rounds, running, &origin);
+    let findings_of = |round: &JournalRound| listed_findings(&store, round);
+    let cases = cases(&name, &journal.rounds, running, &origin, findings_of);
     let notes = state.recovery.iter().map(|_| SourceNote::InterruptedCommand).collect();
     Ok(Batch { cases, notes, ..Batch::default() })
 }
@@ -43,7 +49,7 @@ pub(super) fn of_store(source: &Source) -> Result<Batch, InputError> {
 pub(super) fn of_receipt(source: &Source) -> Result<Batch, InputError> {
     let receipt: FullReceipt = versioned(&source.name, source.bytes())?;
     let origin = origin(&RECEIPT, source, Some(&receipt.policy))?;
-    let cases = cases(&receipt.instance, &receipt.rounds, None, &origin);
+    let cases = cases(&receipt.instance, &receipt.rounds, None, &origin, |_| None);
     let flaw =
         receipt.check().err().map(|flaw| SourceNote::FlawedReceipt { flaw: flaw.to_string() });
     Ok(Batch { cases, notes: flaw.into_iter().collect(), ..Batch::default() })
@@ -61,12 +67,36 @@ fn origin(
     Ok(Arc::new(Origin { settings, ..reader.origin(&source.name) }))
 }
 
+/// The findings of the review that made `round`, if the store still has that review unchanged.
+/// The journal's counts are what the loop ran on, so they stand in for any other.
+fn listed_findings(store: &Store, round: &JournalRound) -> Option<Vec<Finding>> {
+    let review: SubmittedReview = json::value(&store.review(round).ok()?).ok()?;
+    let findings: Vec<_> = review.findings.into_iter().map(finding).collect();
+    let counts: GradeCounts = findings.iter().map(Finding::grade_or_unrated).collect();
+    (counts == round.priorities.into()).then_some(findings)
+}
+
+fn finding(submitted: CandidateFinding) -> Finding {
+    let tag = format!("[{}]", submitted.priority);
+    let comment = Comment {
+        title: submitted.title.strip_prefix(&tag).unwrap_or(&submitted.title).trim().to_owned(),
+        body: submitted.body,
+        path: Some(submitted.code_location.absolute_file_path),
+        line: Some(submitted.code_location.line_range.start),
+        ..Comment::default()
+    };
+    // A confidence that was left out is read as 0.
+    let confidence = Confidence::new(submitted.confidence_score).filter(|it| it.get() > 0.0);
+    Finding::posted(comment, Some(Grade::Priority(submitted.priority)), confidence)
+}
+
 /// `running` is the generation that can still get rounds.
 fn cases(
     name: &str,
     rounds: &[JournalRound],
     running: Option<u32>,
     origin: &Arc<Origin>,
+    findings_of: impl Fn(&JournalRound) -> Option<Vec<Finding>>,
 ) -> Vec<Case> {
     let mut so_far = 0;
     let case = |generation: &[JournalRound]| {
@@ -81,8 +111,11 @@ fn cases(
         let doubts = ConvergenceDoubt::about(&rounds[..so_far]).into_iter().map(LoopNote::Doubt);
         let older = last.blocking_measure.is_none().then_some(LoopNote::OlderBoatstackRule);
         let notes = doubts.chain(older).collect();
-        let review =
-            |round: &JournalRound| Review::complete(Findings::Counted(round.priorities.into()));
+        let review = |round: &JournalRound| {
+            let counted = Findings::Counted(round.priorities.into());
+            let findings = findings_of(round).map_or(counted, Findings::Listed);
+            Review { head: Some(round.head_commit.clone()), ..Review::complete(findings) }
+        };
         let reviews = generation.iter().map(review).collect();
         let body = Body::Loop(Loop { reviews, end, notes, ..Loop::default() });
         Case { id: format!("{name}#{}", last.generation), origin: Arc::clone(origin), body }

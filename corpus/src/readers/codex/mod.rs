@@ -12,6 +12,7 @@ mod loop_ids;
 mod names;
 mod prose;
 mod reading;
+pub(crate) mod sessions;
 mod structured;
 mod text;
 pub(crate) mod wording;

@@ -25,7 +25,7 @@ pub struct CaseToReview {
 }
 
 #[derive(Deserialize)]
-struct LabelCorpus {
+struct CorpusToReview {
     cases: Vec<CorpusCase>,
 }
 
@@ -43,7 +43,7 @@ struct CorpusCase {
 
 /// The cases of the label corpus at `path`.
 pub fn read_pull_requests(path: &Path) -> Result<Vec<CaseToReview>, InputError> {
-    let corpus: LabelCorpus =
+    let corpus: CorpusToReview =
         json::document(&path.display().to_string(), read_text(path)?.as_bytes())?;
     let cases = corpus.cases.into_iter().map(|case| CaseToReview {
         id: case.pull_number.map(|number| format!("{}#{}", case.repository, String::from(number))),

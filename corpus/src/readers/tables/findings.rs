@@ -9,7 +9,7 @@ use std::{
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::groups::Groups;
+use super::{groups::Groups, posted};
 use crate::{
     InputError,
     files::{Blocks, Source},
@@ -23,6 +23,15 @@ pub(crate) const READER: Reader = Reader {
     read_cases: ReadCases::EachFile(read),
     ..Reader::new("findings_table", "table of findings", Detector::TableHeader(TableKind::Findings))
 };
+
+const COLUMNS: [Column; 6] = [
+    Column::Case,
+    Column::Finding,
+    Column::Confidence,
+    Column::Label,
+    Column::Severity,
+    Column::LabelledBy,
+];
 
 const PARTS_AT_ONCE: usize = 16;
 
@@ -41,21 +50,25 @@ impl TablePart {
         rows: Range<usize>,
         percent_scale: bool,
     ) -> Result<Self, InputError> {
-        let [case, finding, confidence, label, severity, labelled_by] = table.places([
-            Column::Case,
-            Column::Finding,
-            Column::Confidence,
-            Column::Label,
-            Column::Severity,
-            Column::LabelledBy,
-        ])?;
+        let [case, finding, confidence, label, severity, labelled_by] = table.places(COLUMNS)?;
+        let comment_cells = table.places(posted::COMMENT_COLUMNS)?;
+        let has_comments = comment_cells.iter().any(|place| place.index.is_some());
         let mut part = Self::default();
         table.each_in(rows, |row| {
             let case = row.name(case)?;
+            let is_empty = |place| row.text(place).is_empty();
+            // A row with only its case stands for a review that found nothing.
+            let is_finding =
+                ![finding, confidence, label].into_iter().chain(comment_cells).all(is_empty);
             match part.runs.last_mut() {
-                Some((last, length)) if *last == case => *length += 1,
-                _ => part.runs.push((case.into_owned(), 1)),
+                Some((last, length)) if *last == case => *length += usize::from(is_finding),
+                _ => part.runs.push((case.into_owned(), usize::from(is_finding))),
             }
+            if !is_finding {
+                return Ok(());
+            }
+            let comment =
+                has_comments.then(|| posted::comment(comment_cells.map(|it| row.text(it))));
             part.findings.push(Finding {
                 id: row.name(finding)?.into_owned(),
                 confidence: Some(
@@ -70,7 +83,7 @@ impl TablePart {
                     })
                 }),
                 labelled_by: row.parse(labelled_by, cell::labeller)?,
-                comment: None,
+                comment: comment.flatten().map(Box::new),
             });
             Ok(())
         })?;
@@ -82,6 +95,9 @@ impl TablePart {
 fn read(blocks: &Blocks, options: &ReadOptions, emit: Emit) -> Result<(), InputError> {
     let source = Source::load(blocks)?;
     let table = InputTable::open(&source.name, source.bytes())?;
+    if table.header.has_all(&[Column::Reviewer]) {
+        return posted::read_table(&table, &READER, &source.name, options).map(emit);
+    }
     let mut synthetic = table.is_titled_synthetic();
     let mut cases = Groups::default();
     let mut unknown_severities = BTreeSet::new();
@@ -105,7 +121,8 @@ fn read(blocks: &Blocks, options: &ReadOptions, emit: Emit) -> Result<(), InputE
     let repeats = cases.par_iter_mut().map(|(case, findings)| drop_repeats(case, findings));
     let repeats: Result<usize, _> = repeats.collect::<Vec<_>>().into_iter().sum();
     let repeats = repeats.map_err(|conflict| InputError::new(&source.name, conflict))?;
-    let mut notes = Vec::new();
+    let known = [&COLUMNS[..], &posted::COMMENT_COLUMNS].concat();
+    let mut notes = Vec::from_iter(posted::note_on_ignored(table.headings_apart_from(&known)));
     if repeats > 0 {
         notes.push(SourceNote::RepeatedRows { count: repeats });
     }

@@ -12,7 +12,7 @@ use crate::model::{Origin, recording::RecordingHeader};
 
 /// Adds the settings that the origin's cases ran under.
 pub(crate) fn upgrade_origin(origin: &mut Origin) {
-    let before = Policy::default().with(&origin.settings);
+    let before = origin.policy();
     let mut after = before.clone();
     match &*origin.format {
         "recording" => upgrade_policy_of_recording(&mut after),

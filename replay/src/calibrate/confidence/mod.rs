@@ -28,6 +28,9 @@ const OBSERVED_ROWS: usize = 1000;
 /// How good the reviewer's confidences are, and which threshold they support.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct ConfidenceReport {
+    /// Whose posted findings these are. Such a reviewer has no threshold, so `current` is 0.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reviewer: Option<String>,
     /// Findings that some threshold would publish, with a label or without.
     pub findings: u64,
     /// Labelled findings that some threshold would publish.
@@ -135,6 +138,7 @@ impl ConfidenceReport {
         };
         let points = thresholds.iter().zip(&sums).rev().filter(|_| everything.count() > 0);
         Self {
+            reviewer: None,
             findings: everything.count(),
             n: scores.count(),
             cases,

@@ -6,6 +6,7 @@ mod funnel;
 mod loop_answers;
 mod loops;
 mod publication;
+mod reviewers;
 mod threshold_answer;
 mod weights;
 
@@ -61,7 +62,11 @@ pub(crate) fn document(calibration: &Calibration, details: Option<&Details>) -> 
     context::document(
         "Calibration",
         &calibration.context,
-        [answers(calibration)].into_iter().chain(grounds).chain(rest),
+        reviewers::scorecard(&calibration.reviewers)
+            .into_iter()
+            .chain([answers(calibration)])
+            .chain(grounds)
+            .chain(rest),
     )
 }
 
@@ -75,9 +80,12 @@ fn answer(
 }
 
 fn answers(calibration: &Calibration) -> Section {
-    let mut section = Section::new("");
+    let heading = if calibration.reviewers.is_empty() { "" } else { "Advice" };
+    let mut section = Section::new(heading);
     context::incomplete(&calibration.context, &mut section);
-    let answers = (threshold_answer::answer(calibration).into_iter())
+    let own_confidence = Some(&calibration.confidence).filter(|report| report.reviewer.is_none());
+    let answers = reviewers::answers(calibration)
+        .chain(own_confidence.and_then(|it| threshold_answer::answer(it, &calibration.options)))
         .chain(publication::answers(calibration))
         .chain(loop_answers::answers(calibration))
         .chain(calibration.funnel.as_ref().and_then(funnel::answer))

@@ -3,7 +3,8 @@
 use retrial_harness::policy::Key;
 use retrial_replay::{
     calibrate::{
-        Calibration, ConfidenceReport, CurvePoint, NoSignalCause, TargetStanding, ThresholdAdvice,
+        CalibrationOptions, ConfidenceReport, CurvePoint, NoSignalCause, TargetStanding,
+        ThresholdAdvice,
     },
     cases::Basis,
     findings_change::FindingsChange,
@@ -16,17 +17,18 @@ use crate::{
     words::{count, number, or_undefined, percent, range},
 };
 
-pub(super) fn answer(calibration: &Calibration) -> Option<Answer> {
-    let report = &calibration.confidence;
-    let current = report.current;
+pub(super) fn answer(report: &ConfidenceReport, options: &CalibrationOptions) -> Option<Answer> {
+    let has_no_threshold = report.reviewer.is_some();
+    let current = if has_no_threshold { "none".into() } else { report.current.to_string() };
     let now = report.at(report.current)?;
-    let target = format!("{}%", number(calibration.options.target_precision * 100.0, 2));
+    let target = format!("{}%", number(options.target_precision * 100.0, 2));
     let standing = match report.current_standing {
         TargetStanding::Meets => format!("meets the {target} target"),
         TargetStanding::Fails => format!("fails the {target} target"),
         TargetStanding::Unknown => format!("is not shown to meet or fail the {target} target"),
     };
-    let as_it_is = format!("{current} {standing}: {}.", precision(now));
+    let in_force = if has_no_threshold { "Posting everything" } else { &current };
+    let as_it_is = format!("{in_force} {standing}: {}.", precision(now));
     let (verdict, tone, because) = match report.advice {
         ThresholdAdvice::NoFindings => return None,
         ThresholdAdvice::NoLabels => {
@@ -40,7 +42,7 @@ pub(super) fn answer(calibration: &Calibration) -> Option<Answer> {
                 ),
             )
         }
-        ThresholdAdvice::Recommended { threshold, .. } if threshold == current => {
+        ThresholdAdvice::Recommended { threshold, .. } if threshold == report.current => {
             (format!("keep {current}"), Tone::Keep, as_it_is)
         }
         ThresholdAdvice::Recommended {
@@ -108,7 +110,11 @@ pub(super) fn answer(calibration: &Calibration) -> Option<Answer> {
         Basis::All if report.sample_is_foreign => " The sample in the labels was drawn from other findings, or with another --seed, so it counts as plain labels.".into(),
         Basis::All => String::new(),
     };
-    Some(super::answer(Key::MinConfidence, verdict, tone, because + &sample))
+    let subject = match &report.reviewer {
+        Some(reviewer) => format!("Threshold for {reviewer}"),
+        None => Key::MinConfidence.to_string(),
+    };
+    Some(super::answer(subject, verdict, tone, because + &sample))
 }
 
 fn precision(point: &CurvePoint) -> String {

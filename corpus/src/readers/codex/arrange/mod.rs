@@ -81,7 +81,7 @@ impl NamedFile {
     }
 }
 
-/// The [shapes](Name::shape) of the numbered reviews in all folders. They show a loop in a folder
+/// The [shapes](FileName::shape) of the numbered reviews in all folders. They show a loop in a folder
 /// whose every round failed.
 type RoundShapes = HashSet<String>;
 

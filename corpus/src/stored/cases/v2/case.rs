@@ -8,6 +8,7 @@ use super::{
     grade::Severity,
     labels::Labeller,
     loops::Loop,
+    posted::PostedReview,
     recording::Recording,
     review::{Recorded, ReviewRecord, Usage},
     transcript::Transcript,
@@ -26,6 +27,8 @@ use crate::{
 pub(crate) enum Body {
     /// Candidates, verdicts and evidence.
     Review(Box<Review>),
+    /// What several reviewers, or several runs of one, posted on one pull request.
+    Reviews(Vec<PostedReview>),
     /// Provider responses and tool results of one agent phase.
     Transcript(Box<Transcript>),
     /// Rounds of findings.
@@ -84,12 +87,26 @@ pub(crate) struct Skipped {
     usage: Usage,
 }
 
+impl Body {
+    /// Finds what the types admit and no source could hold.
+    pub(crate) fn check(&self) -> Result<(), String> {
+        match self {
+            Self::Loop(reviews) => reviews.check(),
+            Self::Scores(scores) => {
+                scores.iter().try_for_each(|score| score.clone().restore().check_size())
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
 impl Stored for Body {
     type Model = model::Body;
 
     fn store(model: model::Body) -> Self {
         match model {
             model::Body::Review(review) => store_review(*review),
+            model::Body::Reviews(reviews) => Self::Reviews(Stored::store(reviews)),
             model::Body::Loop(reviews) => Self::Loop(Stored::store(reviews)),
             model::Body::Recording(recording) => Self::Recording(Stored::store(recording)),
             model::Body::Transcript(transcript) => Self::Transcript(Stored::store(transcript)),
@@ -105,6 +122,7 @@ impl Stored for Body {
                 model::Review::complete(Findings::Listed(findings)).into()
             }
             Self::Skipped(skipped) => skipped.restore().into(),
+            Self::Reviews(reviews) => reviews.restore().into(),
             Self::Loop(reviews) => model::Body::Loop(reviews.restore()),
             Self::Recording(recording) => {
                 let mut recording = recording.restore();
@@ -117,6 +135,7 @@ impl Stored for Body {
     }
 }
 
+/// A review goes into the shortest form that holds all of it.
 fn store_review(review: model::Review) -> Body {
     let usage = Usage::store(review.usage);
     match review.findings {
@@ -126,7 +145,7 @@ fn store_review(review: model::Review) -> Body {
             recorded: Stored::store(candidates.recorded),
             usage,
         })),
-        Findings::Listed(findings) if findings.iter().all(|it| it.confidence.is_some()) => {
+        Findings::Listed(findings) if fits_in_rows(&review) => {
             Body::Findings(findings.into_iter().filter_map(RatedFinding::store).collect())
         }
         Findings::Missing { reason } => Body::Skipped(Skipped {
@@ -135,9 +154,19 @@ fn store_review(review: model::Review) -> Body {
             pull_request: review.pull_request,
             usage,
         }),
-        // Of any other review, this version keeps what it keeps of a round.
-        _ => Body::Loop(Stored::store(model::Loop { reviews: vec![review], ..Default::default() })),
+        _ => Body::Reviews(vec![Stored::store(review)]),
     }
+}
+
+fn fits_in_rows(review: &model::Review) -> bool {
+    let Findings::Listed(findings) = &review.findings else { return false };
+    let fits =
+        |it: &model::Finding| it.comment.is_none() && it.grade == it.severity().map(Grade::from);
+    let about = [&review.pull_request, &review.head, &review.run];
+    review.is_rated_table()
+        && review.usage == model::Usage::default()
+        && about.iter().all(|fact| fact.is_none())
+        && findings.iter().all(fits)
 }
 
 impl Review {

@@ -1,4 +1,4 @@
-//! Loops, of whose reviews this version keeps the counts or the verdict.
+//! Loops.
 
 use std::collections::BTreeMap;
 
@@ -6,7 +6,7 @@ use retrial_harness::{convergence, finding::GradeCounts};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::grade::SeverityWord;
+use super::{grade::SeverityWord, posted::PostedReview};
 use crate::{
     model::{self, LoopNote},
     stored::conversion::{Stored, stored},
@@ -16,7 +16,11 @@ use crate::{
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Loop {
+    /// The counts or the verdict of each round.
     rounds: Vec<Round>,
+    /// The reviews that make those rounds, where more is known of them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    reviews: Vec<PostedReview>,
     /// Why the recording stops.
     #[serde(default)]
     end: LoopEnd,
@@ -70,12 +74,31 @@ stored! {
     }
 }
 
+impl Loop {
+    /// A line that was written by hand may give rounds that its reviews do not make.
+    pub(crate) fn check(&self) -> Result<(), String> {
+        let of_reviews =
+            model::Loop { reviews: self.reviews.clone().restore(), ..Default::default() };
+        if self.reviews.is_empty() || of_reviews.rounds() == self.rounds.clone().restore() {
+            return Ok(());
+        }
+        Err("`rounds` differs from what `reviews` adds up to; correct one of them".into())
+    }
+
+    /// Leaves what version 1 had of a loop.
+    pub(crate) fn drop_reviews(&mut self) {
+        self.reviews.clear();
+    }
+}
+
 impl Stored for Loop {
     type Model = model::Loop;
 
     fn store(model: model::Loop) -> Self {
+        let has_details = model.reviews.iter().any(model::Review::has_details);
         Self {
             rounds: Stored::store(model.rounds()),
+            reviews: if has_details { Stored::store(model.reviews) } else { Vec::new() },
             end: Stored::store(model.end),
             source: model.source,
             notes: model.notes.iter().map(LoopNote::to_string).collect(),
@@ -83,8 +106,13 @@ impl Stored for Loop {
     }
 
     fn restore(self) -> model::Loop {
+        let reviews = if self.reviews.is_empty() {
+            self.rounds.into_iter().map(|round| round.restore().into()).collect()
+        } else {
+            self.reviews.restore()
+        };
         model::Loop {
-            reviews: self.rounds.into_iter().map(|round| round.restore().into()).collect(),
+            reviews,
             end: self.end.restore(),
             source: self.source,
             notes: self.notes.into_iter().map(note).collect(),

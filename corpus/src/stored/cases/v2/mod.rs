@@ -1,4 +1,4 @@
-//! Version 2. A change to any name here is a new version.
+//! Version 2. Once a version is released, any change to the names here is a new version.
 
 mod agent;
 mod assignment;
@@ -9,6 +9,7 @@ mod labels;
 mod loops;
 mod origin;
 mod policy;
+mod posted;
 mod recording;
 mod review;
 mod transcript;

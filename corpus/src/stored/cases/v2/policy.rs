@@ -192,7 +192,12 @@ impl Stored for Policy {
 /// A policy's types admit values that its keys do not, and the rules rely on the keys' ranges.
 pub(super) fn checked<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Policy, D::Error> {
     let stored = Policy::deserialize(deserializer)?;
-    for setting in &Settings::between(&policy::Policy::default(), &stored.clone().restore()) {
+    let policy = stored.clone().restore();
+    let later_keys = Policy::store(policy.clone()).later_keys;
+    if let Some(stray) = stored.later_keys.0.iter().find(|it| !later_keys.0.contains(it)) {
+        return Err(D::Error::custom(format!("`{}` does not belong in `later_keys`", stray.key())));
+    }
+    for setting in &Settings::between(&policy::Policy::default(), &policy) {
         Setting::new(setting.key(), setting.value().clone()).map_err(D::Error::custom)?;
     }
     Ok(stored)

@@ -128,7 +128,7 @@ stored! {
         "review" => review: Option<ReviewRecord>,
         /// What it lost without failing.
         #[serde(default)]
-        "losses" => shortfalls: Vec<Loss>,
+        "losses" => shortfalls: Vec<Shortfall>,
         /// What it spent.
         #[serde(default)]
         "usage" => usage: Usage,
@@ -160,7 +160,7 @@ stored! {
 
     /// Something that the published findings would not show.
     #[serde(tag = "loss")]
-    enum Loss for review::Shortfall {
+    enum Shortfall for review::Shortfall {
         "dropped_lane" => DroppedLane {
             "phase" => phase: PhaseName,
             "failure" => failure: Failure,

@@ -1,0 +1,165 @@
+//! Sorts rows into the reviews of each case. Their order in the file makes no difference.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    sync::Arc,
+};
+
+use itertools::Itertools;
+use retrial_harness::finding::{Side, content_key};
+
+use super::row::PostedRow;
+use crate::{
+    InputError, ids,
+    model::{
+        Body, Case, Finding, Findings, Loop, LoopNote, Origin, Review, SourceNote, labels::Labeller,
+    },
+    readers::tables::groups::Groups,
+    reading::{Batch, ReadOptions},
+};
+
+/// What tells the reviews of one case apart: the round, the reviewer and the run.
+type ReviewKey = (Option<u32>, Option<String>, Option<String>);
+
+pub(super) fn assemble(
+    mut rows: Vec<PostedRow>,
+    mut origin: Origin,
+    options: &ReadOptions,
+) -> Result<Batch, InputError> {
+    let mut batch = Batch::default();
+    let words = rows.iter().filter_map(|row| row.unknown_severity.clone());
+    let words = words.sorted().dedup().collect_vec();
+    batch.notes.extend((!words.is_empty()).then_some(SourceNote::UnknownSeverities { words }));
+    let is_simulated = |finding: &Finding| finding.labelled_by == Labeller::Simulator;
+    origin.synthetic |= rows.iter().flat_map(|row| &row.finding).any(is_simulated);
+    if let Some(chosen) = &options.reviewer {
+        keep_only(chosen, &mut rows).map_err(|message| InputError::new(&origin.path, message))?;
+    }
+
+    let reviewers: BTreeSet<_> = rows.iter().filter_map(|row| row.reviewer.clone()).collect();
+    let mut cases = Groups::default();
+    for row in rows {
+        cases.of(row.case.clone()).push(row);
+    }
+    let origin = Arc::new(origin);
+    for (id, rows) in cases.in_order {
+        let fault = |message| InputError::new(&origin.path, message).at(format!("case {id}"));
+        let reviews = reviews(rows, &reviewers).map_err(fault)?;
+        let body = body(reviews).map_err(fault)?;
+        batch.cases.push(Case { id, origin: Arc::clone(&origin), body });
+    }
+    Ok(batch)
+}
+
+fn keep_only(chosen: &str, rows: &mut Vec<PostedRow>) -> Result<(), String> {
+    let is_chosen = |name: &String| name.eq_ignore_ascii_case(chosen);
+    let names = rows.iter().flat_map(|row| &row.reviewer).sorted().dedup().collect_vec();
+    if !names.is_empty() && !names.iter().copied().any(is_chosen) {
+        let names = names.iter().format(", ");
+        return Err(format!("--reviewer {chosen} is not one of the reviewers here: {names}"));
+    }
+    let has_names = !names.is_empty();
+    rows.retain(|row| match &row.reviewer {
+        Some(name) => is_chosen(name),
+        None => !has_names || row.finding.is_none(),
+    });
+    Ok(())
+}
+
+fn reviews(rows: Vec<PostedRow>, reviewers: &BTreeSet<String>) -> Result<Vec<Review>, String> {
+    let mut by_review = BTreeMap::<ReviewKey, Vec<PostedRow>>::new();
+    for row in rows {
+        // A row that names neither a finding nor a reviewer says that each of them reviewed.
+        if row.finding.is_none() && row.reviewer.is_none() && !reviewers.is_empty() {
+            for reviewer in reviewers {
+                by_review.entry((row.round, Some(reviewer.clone()), row.run.clone())).or_default();
+            }
+        } else {
+            let key = (row.round, row.reviewer.clone(), row.run.clone());
+            by_review.entry(key).or_default().push(row);
+        }
+    }
+    let mut reviews: Vec<_> = by_review.into_iter().map(review).try_collect()?;
+    tell_ids_apart(&mut reviews);
+    Ok(reviews)
+}
+
+fn review(((round, reviewer, run), rows): (ReviewKey, Vec<PostedRow>)) -> Result<Review, String> {
+    let Ok(cost_usd) = rows.iter().filter_map(|row| row.cost_usd).dedup().at_most_one() else {
+        return Err("two rows of one review differ in `cost_usd`, which is the cost of the whole \
+                    review; state it once, or the same in each"
+            .into());
+    };
+    let (named, unnamed): (Vec<_>, Vec<_>) = rows.into_iter().partition(|row| row.has_own_id);
+    let mut findings = without_repeats(named.into_iter().filter_map(|row| row.finding).collect())?;
+    let unnamed = unnamed.into_iter().filter_map(|row| row.finding);
+    // Such rows may be alike and still be different findings.
+    for (number, mut finding) in (1..).zip(unnamed.sorted_by_cached_key(order_of_content)) {
+        if finding.id.is_empty() {
+            let whose = reviewer.as_deref().unwrap_or_default();
+            finding.id = content_key("", Side::Right, number, whose);
+        }
+        findings.push(finding);
+    }
+    findings.sort_by(|a, b| ids::natural(&a.id, &b.id));
+    let mut review = Review::complete(Findings::Listed(findings));
+    review.usage.cost_usd = cost_usd;
+    Ok(Review { reviewer, run, round_number: round, ..review })
+}
+
+/// Labels come last, so that adding one changes as few ids as it can.
+fn order_of_content(finding: &Finding) -> impl Ord + use<> {
+    let words = finding.comment.as_ref().map(|it| (it.title.clone(), it.body.clone()));
+    let grade = finding.grade.map(|grade| grade.to_string());
+    (words, grade, finding.confidence, finding.label, finding.labelled_by)
+}
+
+fn without_repeats(mut findings: Vec<Finding>) -> Result<Vec<Finding>, String> {
+    findings.sort_by(|a, b| a.id.cmp(&b.id));
+    findings.dedup();
+    match findings.iter().tuple_windows().find(|(a, b)| a.id == b.id) {
+        Some((twice, _)) => Err(format!(
+            "finding {} has two rows that differ; remove one, or give each finding its own name",
+            twice.id
+        )),
+        None => Ok(findings),
+    }
+}
+
+/// Each review may number its findings from 1, and one label must not stand for all of those.
+fn tell_ids_apart(reviews: &mut [Review]) {
+    let mut first_with_id = HashMap::<&str, &Finding>::new();
+    let mut shared = BTreeSet::new();
+    for finding in reviews.iter().flat_map(Review::listed) {
+        match first_with_id.insert(&finding.id, finding) {
+            Some(other) if !is_same_finding(other, finding) => shared.insert(finding.id.clone()),
+            _ => false,
+        };
+    }
+    for review in reviews {
+        let round = review.round_number.map(|number| number.to_string());
+        let prefix = [&review.reviewer, &review.run, &round].into_iter().flatten().join("/");
+        let Findings::Listed(findings) = &mut review.findings else { continue };
+        for finding in findings.iter_mut().filter(|finding| shared.contains(&finding.id)) {
+            finding.id = format!("{prefix}/{}", finding.id);
+        }
+    }
+}
+
+fn is_same_finding(a: &Finding, b: &Finding) -> bool {
+    let place_and_title = |finding: &Finding| {
+        finding.comment.as_ref().map(|it| (it.path.clone(), it.line, it.title.to_lowercase()))
+    };
+    a.comment.is_some() && place_and_title(a) == place_and_title(b) && a.label == b.label
+}
+
+fn body(reviews: Vec<Review>) -> Result<Body, String> {
+    let numbers = reviews.iter().filter_map(|review| review.round_number).map(u64::from);
+    if numbers.clone().next().is_none() {
+        return Ok(reviews.into());
+    } else if numbers.clone().count() < reviews.len() {
+        return Err("some rows have a `round` and some have none; give each row one".into());
+    }
+    let notes = Vec::from_iter(LoopNote::on_gaps(numbers));
+    Ok(Body::Loop(Loop { reviews, notes, ..Loop::default() }))
+}

@@ -1,0 +1,94 @@
+//! What reviewers other than our own posted on one pull request.
+
+use std::ops::Range;
+
+use retrial_corpus::{Finding, Findings, Review, ReviewStatus, Usage, labels::Labels};
+
+use super::TableCase;
+
+/// What reports call a reviewer that its source does not name.
+const UNNAMED_REVIEWER: &str = "reviewer";
+
+/// One review among those whose findings a [`TableCase`] holds.
+#[derive(Clone, Debug)]
+pub struct PostedReview {
+    pub reviewer: Option<String>,
+    /// Its place in its loop, from 1.
+    pub round: Option<u32>,
+    pub run: Option<String>,
+    pub status: ReviewStatus,
+    pub usage: Usage,
+    /// The positions of its findings in the table, unless its source only counts them.
+    pub findings: Option<Range<usize>>,
+}
+
+impl PostedReview {
+    pub fn reviewer_name(&self) -> &str {
+        self.reviewer.as_deref().unwrap_or(UNNAMED_REVIEWER)
+    }
+
+    /// Whether every one of its findings is known.
+    pub fn is_whole(&self) -> bool {
+        self.status == ReviewStatus::Complete && self.findings.is_some()
+    }
+}
+
+impl TableCase {
+    /// The findings of `reviews`, joined with their labels. `is_loop` numbers their rounds.
+    pub(super) fn of_reviews(
+        name: &str,
+        reviews: Vec<Review>,
+        is_loop: bool,
+        labels: &Labels,
+        complete: bool,
+    ) -> Result<Self, String> {
+        let mut findings = Vec::new();
+        let mut posted = Vec::new();
+        let rounds = Review::places_in_loop(&reviews);
+        for (review, round) in reviews.into_iter().zip(rounds) {
+            let start = findings.len();
+            let listed = match review.findings {
+                Findings::Listed(more) => {
+                    findings.extend(more);
+                    Some(start..findings.len())
+                }
+                _ => None,
+            };
+            posted.push(PostedReview {
+                reviewer: review.reviewer,
+                round: is_loop.then_some(round),
+                run: review.run,
+                status: review.status,
+                usage: review.usage,
+                findings: listed,
+            });
+        }
+        let mut table = Self::new(name, findings, labels, complete)?;
+        table.reviews = posted;
+        Ok(table)
+    }
+
+    /// The findings of `review`, with their positions.
+    pub fn findings_of<'a>(
+        &'a self,
+        review: &PostedReview,
+    ) -> impl Iterator<Item = (usize, &'a Finding)> + Clone + use<'a> {
+        review.findings.clone().unwrap_or_default().map(|index| (index, &self.findings[index]))
+    }
+
+    /// The review that has the finding at `index`.
+    pub fn review_of(&self, index: usize) -> Option<&PostedReview> {
+        self.reviews
+            .iter()
+            .find(|review| review.findings.as_ref().is_some_and(|all| all.contains(&index)))
+    }
+
+    /// Only the findings that `reviewer` gave a confidence.
+    pub fn rated_by(&self, reviewer: &str) -> Self {
+        let reviews = self.reviews.iter().filter(|review| review.reviewer_name() == reviewer);
+        let findings = reviews.flat_map(|review| self.findings_of(review));
+        self.only(
+            findings.filter(|(_, finding)| finding.confidence.is_some()).map(|(index, _)| index),
+        )
+    }
+}

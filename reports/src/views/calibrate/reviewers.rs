@@ -1,0 +1,127 @@
+//! The scorecard: how much each reviewer says, how much is right, and how much is acted on.
+
+use retrial_replay::{
+    calibrate::{Calibration, CalibrationOptions, ReviewerReport},
+    scorecard::{CommentFigures, ReviewerScore, SeverityAdvice},
+};
+
+use super::{NOT_ENOUGH, answer, threshold_answer};
+use crate::{
+    document::{Answer, Section, Tone},
+    words::{count, number, or_undefined, percent, range, share},
+};
+
+/// The table that leads the report, if any reviewer's findings are listed.
+pub(super) fn scorecard(reviewers: &[ReviewerReport]) -> Option<Section> {
+    if reviewers.is_empty() {
+        return None;
+    }
+    let scores = || reviewers.iter().map(|reviewer| &reviewer.score);
+    let mut section = Section::new("Reviewers");
+    let columns = ["reviewer", "priority", "comments", "per pull request", "precision", "acted on"];
+    section.table(columns, scores().flat_map(rows));
+    if scores().all(|score| score.all.precision.of == 0) {
+        section.say("No finding has a label, so precision is unknown. `retrial label` writes a sheet to fill in.");
+    }
+    if scores().any(|score| score.all.acted_on.of > 0) {
+        section.say("Acted on means resolved, outdated, answered as fixed or given a thumbs up. It does not show that a comment was right.");
+    }
+    section.list(scores().filter_map(with_unlabelled).chain(scores().filter_map(overlap)));
+    Some(section)
+}
+
+fn rows(score: &ReviewerScore) -> Vec<[String; 6]> {
+    let mut rows = vec![row(&score.reviewer, "all".into(), &score.all)];
+    match &score.by_priority[..] {
+        [only] if only.priority.is_none() => {}
+        several => rows.extend(several.iter().map(|of_priority| {
+            let priority = of_priority.priority.map_or("unrated".into(), |it| it.to_string());
+            row("", priority, &of_priority.figures)
+        })),
+    }
+    rows
+}
+
+fn row(reviewer: &str, priority: String, figures: &CommentFigures) -> [String; 6] {
+    let CommentFigures { precision, acted_on, .. } = *figures;
+    [
+        reviewer.to_owned(),
+        priority,
+        figures.findings.to_string(),
+        or_undefined(figures.per_pull_request, |rate| format!("{rate:.2}")),
+        if precision.of == 0 { "no labels".into() } else { share(precision) },
+        or_undefined(acted_on.rate, |rate| {
+            format!("{} of {} ({})", acted_on.count, acted_on.of, percent(rate))
+        }),
+    ]
+}
+
+/// Labels that were not drawn at random need not speak for the other findings.
+fn with_unlabelled(score: &ReviewerScore) -> Option<String> {
+    let bounds =
+        score.all.precision_of_all.filter(|&it| Some(it) != score.all.precision.interval)?;
+    Some(format!(
+        "{} has {}, so the precision of all its comments may be {}.",
+        score.reviewer,
+        count(score.all.unlabelled, "unlabelled comment"),
+        range(Some(bounds))
+    ))
+}
+
+fn overlap(score: &ReviewerScore) -> Option<String> {
+    let overlap = score.overlap?;
+    Some(format!(
+        "Another reviewer points at the same lines as {} of {} from {}, on pull requests that they share.",
+        overlap.count,
+        count(overlap.of, "comment"),
+        score.reviewer
+    ))
+}
+
+/// For each reviewer, the threshold or else the least priority that is worth posting.
+pub(super) fn answers(calibration: &Calibration) -> impl Iterator<Item = Answer> {
+    calibration.reviewers.iter().filter_map(|reviewer| match &reviewer.confidence {
+        Some(report) => threshold_answer::answer(report, &calibration.options),
+        None => priority_answer(&reviewer.score, &calibration.options),
+    })
+}
+
+fn priority_answer(score: &ReviewerScore, options: &CalibrationOptions) -> Option<Answer> {
+    let target = format!("the {}% precision target", number(options.target_precision * 100.0, 2));
+    let (verdict, tone, because) = match score.severity_advice? {
+        SeverityAdvice::PostAll => {
+            ("post all".into(), Tone::Keep, format!("All of its comments together meet {target}."))
+        }
+        SeverityAdvice::PostDownTo { priority, drops_true, drops_false, all_miss_the_target } => {
+            let because = format!(
+                "Its comments down to {priority} meet {target}. Leaving out the rest drops \
+                 {drops_true} labelled true and {drops_false} labelled false."
+            );
+            if all_miss_the_target {
+                let because = format!("{because} Posting everything misses the target.");
+                (format!("post down to {priority}"), Tone::Act, because)
+            } else {
+                let because = format!("{because} More labels could show that none need go.");
+                (format!("post down to {priority}, or label more first"), Tone::Caution, because)
+            }
+        }
+        SeverityAdvice::OutOfReach => {
+            let because = format!("Even its most urgent comments miss {target}.");
+            ("target out of reach".into(), Tone::Caution, because)
+        }
+        SeverityAdvice::NotEnoughEvidence { unlabelled, more_pull_requests } => {
+            let next = match more_pull_requests {
+                Some(more) => {
+                    format!("About {} would settle it.", count(more, "more labelled pull request"))
+                }
+                None if unlabelled > 0 => "Label more of them with `retrial label`.".into(),
+                None => {
+                    "Precision is so close to it that only much more data would settle it.".into()
+                }
+            };
+            let because = format!("Its comments are not shown to meet or miss {target}. {next}");
+            (NOT_ENOUGH.into(), Tone::Unknown, because)
+        }
+    };
+    Some(answer(format!("Priorities for {}", score.reviewer), verdict, tone, because))
+}

@@ -53,11 +53,12 @@ def scripted_provider(reviews):
 
 
 def review_two_commits(folder):
-    """Runs inside the namespace. It leaves `home/sessions`, and what Codex printed under `printed`."""
+    """Runs inside the namespace, and submits each review. It leaves `home/sessions`, and what Codex printed under `printed`."""
     repository = folder / "shop"
     for name in ("shop", "home", "printed"):
         (folder / name).mkdir()
     git(repository, "init", "-b", "main")
+    retrial("loop", "init", "--repo", repository)
     commit(repository, "total = price\n")
     git(repository, "checkout", "-b", "discount")
     finding = {
@@ -74,21 +75,23 @@ def review_two_commits(folder):
     home = str(folder / "home")
     environment = {"HOME": home, "CODEX_HOME": home, "PATH": f"{Path(shutil.which('node')).parent}:/usr/bin:/bin"}
     command = [CODEX, "-m", "scripted", "-c", "model_provider=local", "-c", provider, "review", "--base", "main"]
-    for number, sign in enumerate("+-", start=1):
+    submit = ["loop", "submit", "--repo", repository, "--base", "main", "--actor", "me", "--findings", "-"]
+    for number, (sign, mode) in enumerate([("+", "findings-open"), ("-", "converged")], start=1):
         commit(repository, f"total = price {sign} discount\n")
-        with open(folder / f"printed/r{number}.md", "w") as printed:
-            subprocess.run(command, cwd=repository, env=environment, stdin=subprocess.DEVNULL, stdout=printed, check=True, timeout=120)
+        printed = subprocess.check_output(command, cwd=repository, env=environment, stdin=subprocess.DEVNULL, timeout=120)
+        (folder / f"printed/r{number}.md").write_bytes(printed)
+        assert retrial(*submit, stdin=printed)["mode"] == mode
 
 
-def retrial(*arguments):
-    return json.loads(subprocess.check_output([RETRIAL, *arguments, "--format", "json"]))
+def retrial(*arguments, stdin=None):
+    return json.loads(subprocess.check_output([RETRIAL, *arguments, "--format", "json"], input=stdin))
 
 
 def test_its_sessions_and_its_printed_reviews_give_one_loop(tmp_path):
     in_namespace = ["unshare", "-n", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
     subprocess.run([*in_namespace, sys.executable, __file__, tmp_path], check=True)
     sessions = tmp_path / "home/sessions"
-    for source in (sessions, tmp_path / "printed"):
+    for source in (sessions, tmp_path / "printed", tmp_path / "shop/.git/boatstack-review"):
         (loop,) = retrial("replay", source)["loops"]
         assert (loop["outcome"], loop["priorities"]) == ("converged", [[0, 1, 0, 0], [0, 0, 0, 0]])
     (loop,) = retrial("replay", sessions)["loops"]

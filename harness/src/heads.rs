@@ -4,7 +4,7 @@
 //! recordings replay to the verdicts that were posted.
 
 use crate::{
-    convergence::Round,
+    convergence::{RatedFinding, Round},
     finding::Grade,
     ledger::{Ledger, PublishedFinding},
     policy::Policy,
@@ -26,17 +26,25 @@ impl ReviewedHeads {
         EarlierReviews { outstanding, ..EarlierReviews::default() }
     }
 
-    /// Adds the review that counts for `head`, and returns it as a round of the loop.
-    pub fn add(&mut self, head: &str, review: &VerifiedReview, policy: &Policy) -> Round {
+    /// Adds the review that counts for `head`, and returns it as a round of the loop, with the
+    /// confidences of that round's findings.
+    pub fn add(
+        &mut self,
+        head: &str,
+        review: &VerifiedReview,
+        policy: &Policy,
+    ) -> (Round, Vec<RatedFinding>) {
         let publication = review.publish(&policy.verification);
         let published = publication.published.iter().map(|&id| review.candidate(id));
         self.ledger = self.ledger.after(head, &[], published.clone().map(PublishedFinding::from));
-        let grades = published.map(|found| Grade::from(found.severity)).collect();
-        if doubts(review, &publication, policy).is_empty() {
-            Round::Findings(grades)
-        } else {
-            Round::Unsettled(grades)
-        }
+        let rated = published.map(|found| RatedFinding {
+            grade: Grade::from(found.severity),
+            confidence: found.confidence,
+        });
+        let rated: Vec<_> = rated.collect();
+        let round = Round::Findings(rated.iter().map(|found| found.grade).collect());
+        let is_settled = doubts(review, &publication, policy).is_empty();
+        (if is_settled { round } else { round.unsettled() }, rated)
     }
 }
 

@@ -254,7 +254,9 @@ impl Replayable for Named<LoopCase> {
         let mut outcome = CaseOutcome::new(CaseKind::Loop, &self.id, status, Vec::new());
         outcome.entry.round = ending.round;
         if let Some(round) = ending.round {
-            outcome.blocked_by = self.case.blocking_findings(round, &policy);
+            let blocking =
+                self.case.blocking_findings(round, &policy.convergence, &policy.severity);
+            outcome.blocked_by = blocking.iter().map(|finding| finding.key()).collect();
         }
         CaseOutcome { loop_totals: self.case.totals(&result, &policy.severity), ..outcome }
     }

@@ -195,7 +195,7 @@ mod tests {
             (stall_window, clean_rounds) in (2..4u32, 1..3u32),
         ) {
             let blocking = Priority::ALL[..3].iter().copied().collect();
-            let policy = ConvergencePolicy { weights, blocking, stall_rule, stall_window, clean_rounds, max_rounds: 6 };
+            let policy = ConvergencePolicy { weights, blocking, stall_rule, stall_window, clean_rounds, max_rounds: 6, min_confidence: None };
             let axis = VariedWeight { policy, priority: Priority::P1 };
             let plain = |weights| {
                 let policy = ConvergencePolicy { weights, ..policy };

@@ -148,6 +148,18 @@ proptest! {
     }
 
     #[test]
+    fn a_sweep_of_loops_with_confidences_equals_plain_replay(findings in prop::collection::vec((0..8u8, 1..5u8, 0..3u8, 1..10u8), 1..60)) {
+        let mut table = "case,reviewer,round,severity,confidence\n".to_owned();
+        for (case, round, priority, tenths) in findings {
+            table += &format!("{case},synthetic,{round},P{priority},0.{tenths}\n");
+        }
+        assert_sweep_equals_replay(&Inputs::from_memory([("synthetic.csv".to_owned(), table.into())]).unwrap(), &[
+            "convergence.min_confidence=unset,0.3,0.8",
+            "convergence.stall_window=2,3",
+        ]);
+    }
+
+    #[test]
     fn a_sweep_of_reviews_and_transcripts_equals_plain_replay(seed: u64) {
         assert_sweep_equals_replay(&Inputs::from_memory(Simulator { seed, cases: 8 }.corpus()).unwrap(), &[
             "verification.min_confidence=0.6..0.9:0.15",
@@ -164,6 +176,7 @@ proptest! {
             "verification.min_confidence=0.65,0.85",
             "review.rescue=true,false",
             "verification.strict=false,true",
+            "convergence.min_confidence=unset,0.85",
         ]) {
             let plain = plain_replay(&inputs, &row.settings);
             prop_assert_eq!(row.loops.unwrap(), plain.totals.loops, "{:?}", row.settings);

@@ -85,3 +85,36 @@ fn a_random_sample_stands_for_the_rest() {
     assert_eq!(json!([ada["true"], ada["unlabelled"]]), json!([40, 260]));
     assert_eq!(ada["severity_advice"]["status"], "post_all");
 }
+
+/// Each loop has a doubtful false finding and then none, or a doubtful true one and then a sure one.
+fn loops_with_confidences() -> Folder {
+    let folder = Folder::new();
+    folder.write(
+        "t.csv",
+        "Synthetic\ncase,reviewer,round,title,severity,confidence,label\n\
+         a,ada,1,Noise,P1,0.55,false\na,ada,2,,,,\n\
+         b,ada,1,Leak,P1,0.75,true\nb,ada,2,Leak,P1,0.75,true\nb,ada,2,Race,P0,0.9,\nb,ada,3,,,,\n",
+    );
+    folder
+}
+
+#[test]
+fn a_least_blocking_confidence_shows_its_saving_and_its_cost() {
+    let report = loops_with_confidences().json("calibrate t.csv");
+    let rows = report["convergence"]["min_confidence"].as_array().unwrap();
+    let at = |value: Value| {
+        let row = rows.iter().find(|row| row["min_confidence"] == value).unwrap();
+        (row["rounds_saved"].clone(), row["let_through"].clone())
+    };
+    assert_eq!(at(Value::Null), (json!(0), json!({"tp": 0, "fp": 0, "unlabelled": 0})));
+    assert_eq!(at(json!(0.6)), (json!(1), json!({"tp": 0, "fp": 1, "unlabelled": 0})));
+    assert_eq!(at(json!(0.8)), (json!(3), json!({"tp": 1, "fp": 1, "unlabelled": 1})));
+}
+
+#[test]
+fn explain_finds_the_confidence_at_which_a_loop_closes_sooner() {
+    let folder = loops_with_confidences();
+    assert!(folder.ok("explain a t.csv").contains("convergence.min_confidence=0.56"));
+    let text = folder.ok("explain a t.csv --set convergence.min_confidence=0.6");
+    assert!(text.contains("1 P1 (1 too doubtful to block)"), "{text}");
+}

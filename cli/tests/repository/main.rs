@@ -5,6 +5,8 @@ mod binding;
 mod boatstack;
 mod commands;
 mod durability;
+mod min_confidence;
+mod printed;
 mod privacy;
 mod submissions;
 mod support;

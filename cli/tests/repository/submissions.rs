@@ -6,9 +6,7 @@ use crate::support::{Repo, Run, finding, review, review_of};
 fn a_refusal_says_why_records_nothing_and_can_be_shown() {
     let repo = Repo::with_policy("");
     for (text, reason) in [
-        (format!("```json\n{}```", review(&[])), "not_json: it is inside a code fence"),
-        (format!("\u{feff}{}", review(&[])), "not_json: it starts with a byte order mark"),
-        ("The model timed out.".into(), "not_json: expected value"),
+        ("The model timed out.".into(), "unknown_round: "),
         (review(&[4]), "schema: /findings/0/priority: "),
         (review(&[]).replace("is correct", "is incorrect"), "incorrect_without_findings: "),
         (review(&[1]).replace("src/", "../"), "bad_path: findings[0]: ../queue.txt:1 (RIGHT)"),

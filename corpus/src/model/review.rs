@@ -2,7 +2,7 @@
 
 use retrial_harness::{
     agent::Spent,
-    convergence::Round,
+    convergence::{RatedFinding, Round},
     finding::GradeCounts,
     verification::{PublicationReason, ReviewRecord, VerificationReason},
 };
@@ -151,6 +151,17 @@ impl Review {
     /// Its findings, if its source lists them.
     pub fn listed(&self) -> &[Finding] {
         if let Findings::Listed(findings) = &self.findings { findings } else { &[] }
+    }
+
+    /// Those of its findings that have a confidence.
+    pub fn rated(&self) -> Vec<RatedFinding> {
+        let rated = |finding: &Finding| {
+            Some(RatedFinding {
+                grade: finding.grade_or_unrated(),
+                confidence: finding.confidence?,
+            })
+        };
+        self.listed().iter().filter_map(rated).collect()
     }
 
     /// The ids that labels know its findings by.

@@ -8,5 +8,5 @@ mod round;
 mod rule;
 
 pub use replay::{LoopOutcome, LoopResult, PossibleEnding, replay};
-pub use round::{Measure, PriorityCounts, Round};
+pub use round::{Measure, PriorityCounts, RatedFinding, Round};
 pub use rule::{Decision, EscalationReason, LoopState};

@@ -1,12 +1,12 @@
 //! What was recorded of one round, and what that says about its measure.
 
-use std::ops::RangeInclusive;
+use std::{borrow::Cow, ops::RangeInclusive};
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{
-    finding::{GradeCounts, Priority},
+    finding::{Confidence, Grade, GradeCounts, Priority},
     policy::{ConvergencePolicy, SeverityMap},
 };
 
@@ -25,6 +25,13 @@ pub enum Round {
     Rejected,
     /// A round took place, but nothing is known about it.
     Unreadable,
+}
+
+/// One of a round's findings, whose reviewer said how sure it was.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct RatedFinding {
+    pub grade: Grade,
+    pub confidence: Confidence,
 }
 
 /// A round's findings by priority.
@@ -64,6 +71,21 @@ impl Round {
             Self::Findings(grades) => Self::Unsettled(grades),
             other => other,
         }
+    }
+
+    /// The round without those of its `rated` findings that `policy` finds too doubtful to block.
+    pub fn without_doubtful(
+        &self,
+        rated: &[RatedFinding],
+        policy: &ConvergencePolicy,
+    ) -> Cow<'_, Self> {
+        let mut round = Cow::Borrowed(self);
+        for doubtful in rated.iter().filter(|it| policy.is_doubtful(Some(it.confidence))) {
+            if let Self::Findings(grades) | Self::Unsettled(grades) = round.to_mut() {
+                grades.remove(doubtful.grade);
+            }
+        }
+        round
     }
 
     /// Whether nothing is known about the round under `policy`.

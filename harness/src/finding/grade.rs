@@ -65,6 +65,17 @@ pub struct GradeCounts {
     pub words: BTreeMap<SeverityWord, u32>,
 }
 
+impl GradeCounts {
+    /// Takes away one finding of this grade.
+    pub(crate) fn remove(&mut self, grade: Grade) {
+        let count = match grade {
+            Grade::Priority(priority) => &mut self.priorities[priority.index()],
+            Grade::Word(word) => self.words.entry(word).or_default(),
+        };
+        *count = count.saturating_sub(1);
+    }
+}
+
 impl From<[u32; 4]> for GradeCounts {
     fn from(priorities: [u32; 4]) -> Self {
         Self { priorities, words: BTreeMap::new() }

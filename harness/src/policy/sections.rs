@@ -100,6 +100,8 @@ pub struct ConvergencePolicy {
     /// Clean submissions in a row needed to converge.
     #[schemars(range(min = 1))]
     pub clean_rounds: u32,
+    /// A finding whose reviewer was less sure than this does not block.
+    pub min_confidence: Option<Confidence>,
 }
 
 impl Default for ConvergencePolicy {
@@ -111,6 +113,7 @@ impl Default for ConvergencePolicy {
             blocking: PrioritySet::from_iter([Priority::P0, Priority::P1]),
             stall_rule: StallRule::Previous,
             clean_rounds: 1,
+            min_confidence: None,
         }
     }
 }
@@ -118,6 +121,11 @@ impl Default for ConvergencePolicy {
 impl ConvergencePolicy {
     /// The shortest run that can stall, since a run's first submission made progress.
     pub const SHORTEST_STALL: u32 = 2;
+
+    /// Whether a finding is kept from blocking by its confidence. One that has none never is.
+    pub fn is_doubtful(&self, confidence: Option<Confidence>) -> bool {
+        confidence.zip(self.min_confidence).is_some_and(|(confidence, least)| confidence < least)
+    }
 
     /// The length of the run that escalates. A window of 1 acts as one of 2.
     pub fn effective_stall_window(&self) -> u32 {

@@ -161,6 +161,7 @@ fn assign(policy: &mut Policy, key: Key, v: &Value) -> Result<(), String> {
         Key::Blocking => convergence.blocking = priorities(v)?,
         Key::StallRule => convergence.stall_rule = word(v)?,
         Key::CleanRounds => convergence.clean_rounds = whole(v, POSITIVE)?,
+        Key::MinBlockingConfidence => convergence.min_confidence = optional(v, confidence)?,
         Key::MaxModelRequests => budget.max_model_requests = whole(v, POSITIVE)?,
         Key::MaxInputTokens => budget.max_input_tokens = whole(v, POSITIVE_WIDE)?,
         Key::MaxOutputTokens => budget.max_output_tokens = whole(v, POSITIVE_WIDE)?,

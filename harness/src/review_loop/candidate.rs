@@ -8,7 +8,7 @@ use strum::Display;
 
 use super::{Anchors, Binding, canonical::review_fingerprint, repository_path};
 use crate::{
-    finding::{Priority, Side},
+    finding::{Confidence, Grade, GradeCounts, Priority, Side},
     model_text::without_lone_surrogates,
     policy::ConvergencePolicy,
     summary::reports_failure,
@@ -78,6 +78,7 @@ pub struct LineRange {
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq)]
 #[strum(serialize_all = "snake_case")]
 pub enum FlawCode {
+    UnknownRound,
     NotJson,
     Schema,
     Decode,
@@ -120,6 +121,9 @@ pub struct CandidateEvaluation {
     pub finding_count: usize,
     /// Its findings by priority, P0 first.
     pub priorities: [u32; 4],
+    /// Those of them that are under `min_confidence`, if any are.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub under_min_confidence: Option<[u32; 4]>,
 }
 
 impl SubmittedReview {
@@ -128,23 +132,15 @@ impl SubmittedReview {
         review: &[u8],
         violations: impl FnOnce(&Value) -> Vec<String>,
     ) -> Result<Self, Flaw> {
-        let not_json = |error: &dyn fmt::Display| {
-            let cause = match review.trim_ascii_start() {
-                [0xef, 0xbb, 0xbf, ..] | [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
-                    "it starts with a byte order mark; save it as plain UTF-8".into()
-                }
-                [b'`', ..] => "it is inside a code fence; submit only the JSON".into(),
-                _ => error.to_string(),
-            };
-            Flaw::whole(FlawCode::NotJson, cause)
-        };
+        let not_json = |error: &dyn fmt::Display| Flaw::whole(FlawCode::NotJson, error);
         let text = without_lone_surrogates(str::from_utf8(review).map_err(|e| not_json(&e))?);
         let violations = violations(&serde_json::from_str(&text).map_err(|e| not_json(&e))?);
-        if !violations.is_empty() {
+        // Reading the text again refuses a repeated key, whose last value could hide a finding.
+        let decoded = serde_json::from_str::<Self>(&text);
+        if !violations.is_empty() && !decoded.as_ref().is_ok_and(Self::is_converted) {
             return Err(Flaw::whole(FlawCode::Schema, violations.join("; ")));
         }
-        // Reading the text again refuses a repeated key, whose last value could hide a finding.
-        serde_json::from_str(&text).map_err(|error| Flaw::whole(FlawCode::Decode, error))
+        decoded.map_err(|error| Flaw::whole(FlawCode::Decode, error))
     }
 
     fn flaws(&self, anchors: &Anchors, root: &str) -> Vec<Flaw> {
@@ -152,12 +148,22 @@ impl SubmittedReview {
             let detail = "the verdict is \"patch is incorrect\", but no finding says why";
             return vec![Flaw::whole(FlawCode::IncorrectWithoutFindings, detail)];
         }
+        if self.is_converted() {
+            return Vec::new();
+        }
         let flaws = self.findings.iter().enumerate().filter_map(|(position, finding)| {
             let (code, fault) = finding.code_location.fault(anchors, root)?;
             let detail = format!("{} {fault}", finding.code_location);
             Some(Flaw { code, finding: Some(position), detail })
         });
         flaws.collect()
+    }
+}
+
+impl CandidateFinding {
+    /// How sure its reviewer was. A score of 0 says nothing, since one that is left out reads as 0.
+    pub fn confidence(&self) -> Option<Confidence> {
+        Confidence::new(self.confidence_score).filter(|confidence| confidence.get() > 0.0)
     }
 }
 
@@ -193,10 +199,12 @@ impl CandidateEvaluation {
             Ok(candidate) => candidate,
             Err(flaw) => return Self { invalid_reasons: vec![flaw], ..unread },
         };
-        let mut priorities = [0; 4];
-        candidate.findings.iter().for_each(|finding| priorities[finding.priority.index()] += 1);
+        let findings = &candidate.findings;
+        let (doubtful, confident): (Vec<_>, Vec<_>) =
+            findings.iter().partition(|finding| policy.is_doubtful(finding.confidence()));
+        let priorities = by_priority(findings);
+        let blocking_measure = policy.blocking_measure(by_priority(confident));
         let mut invalid_reasons = candidate.flaws(anchors, root);
-        let blocking_measure = policy.blocking_measure(priorities);
         if blocking_measure == 0 && reports_failure(&candidate.overall_explanation) {
             let detail = "nothing blocks, but overall_explanation says that the review failed, is \
                           unfinished or had nothing to read; review the change again";
@@ -210,13 +218,19 @@ impl CandidateEvaluation {
             blocking_measure,
             finding_count: candidate.findings.len(),
             priorities,
+            under_min_confidence: (!doubtful.is_empty()).then(|| by_priority(doubtful)),
             ..unread
         }
     }
 }
 
+fn by_priority<'a>(findings: impl IntoIterator<Item = &'a CandidateFinding>) -> [u32; 4] {
+    let grades = findings.into_iter().map(|finding| Grade::Priority(finding.priority));
+    GradeCounts::from_iter(grades).priorities
+}
+
 impl Flaw {
-    fn whole(code: FlawCode, detail: impl ToString) -> Self {
+    pub fn whole(code: FlawCode, detail: impl ToString) -> Self {
         Self { code, finding: None, detail: detail.to_string() }
     }
 }

@@ -67,8 +67,19 @@ pub struct JournalRound {
     pub finding_count: usize,
     /// Its findings by priority, P0 first.
     pub priorities: [u32; 4],
+    /// Those of them that were under `min_confidence`, if any were.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub under_min_confidence: Option<[u32; 4]>,
     /// What it did to the loop.
     pub transition: Transition,
+}
+
+impl JournalRound {
+    /// Its findings by priority, without those that were too doubtful to block.
+    pub fn confident_priorities(&self) -> [u32; 4] {
+        let doubtful = self.under_min_confidence.unwrap_or_default();
+        std::array::from_fn(|index| self.priorities[index].saturating_sub(doubtful[index]))
+    }
 }
 
 impl Default for Journal {
@@ -87,7 +98,8 @@ impl Journal {
     pub(super) fn progress(&self, policy: &ConvergencePolicy) -> LoopState {
         let mut progress = LoopState::default();
         for round in self.current() {
-            progress.observe(policy.blocking_measure(round.priorities), policy.stall_rule);
+            let measure = policy.blocking_measure(round.confident_priorities());
+            progress.observe(measure, policy.stall_rule);
         }
         progress
     }

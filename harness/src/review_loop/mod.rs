@@ -7,6 +7,7 @@ mod anchors;
 pub mod answers;
 mod candidate;
 pub mod canonical;
+mod converted;
 mod guidance;
 mod history;
 mod instance;

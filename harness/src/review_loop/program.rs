@@ -7,7 +7,7 @@ use strum::{Display, VariantArray};
 use super::canonical;
 use crate::{
     convergence::Decision,
-    finding::Priority,
+    finding::{Confidence, Priority},
     policy::{ConvergencePolicy, Key, Setting, SettingError, Settings, StallRule},
     sha256_hex,
 };
@@ -114,11 +114,13 @@ pub struct Contract {
     /// Absent from the older form, which converged on a correct verdict.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub blocking: Option<[bool; 4]>,
-    /// Absent at its default, like `clean_rounds`, so that Boatstack gets the same fingerprint.
+    /// Absent at its default, like the next two, so that Boatstack gets the same fingerprint.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stall_rule: Option<StallRule>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub clean_rounds: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub min_confidence: Option<Confidence>,
 }
 
 /// The transitions and a contract, by fingerprint.
@@ -162,6 +164,7 @@ impl Contract {
             blocking,
             stall_rule,
             clean_rounds,
+            min_confidence,
         } = *policy;
         let default = ConvergencePolicy::default();
         Self {
@@ -175,6 +178,7 @@ impl Contract {
             blocking: Some(Priority::ALL.map(|priority| blocking.contains(priority))),
             stall_rule: Some(stall_rule).filter(|&rule| rule != default.stall_rule),
             clean_rounds: Some(clean_rounds).filter(|&n| n != default.clean_rounds),
+            min_confidence,
         }
     }
 
@@ -189,6 +193,7 @@ impl Contract {
             (Key::Blocking, self.blocking.map(blocking)),
             (Key::StallRule, self.stall_rule.map(|rule| json!(rule))),
             (Key::CleanRounds, self.clean_rounds.map(|rounds| json!(rounds))),
+            (Key::MinBlockingConfidence, self.min_confidence.map(|least| json!(least))),
         ];
         let settings =
             values.into_iter().filter_map(|(key, value)| Some(Setting::new(key, value?)));

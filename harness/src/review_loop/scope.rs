@@ -47,13 +47,33 @@ impl Claim {
         };
         let id_after = |label: &str| {
             let mut opening = review.overall_explanation.trim_start().lines().take(2);
-            let rest = opening.find_map(|line| line.trim_start().strip_prefix(label))?;
-            let id = rest.split(|c: char| !c.is_ascii_alphanumeric()).find(|w| !w.is_empty())?;
-            let is_id = id.len() >= SHORTEST_ID && id.bytes().all(|b| b.is_ascii_hexdigit());
-            is_id.then(|| id.to_owned())
+            first_id(opening.find_map(|line| line.trim_start().strip_prefix(label))?)
         };
         Self { reviewed_tree: id_after(TREE_LABEL), merge_base: id_after(MERGE_BASE_LABEL) }
     }
+
+    /// What a review says in any form, so that a code fence or another encoding does not unbind it.
+    pub(super) fn anywhere_in(output: &[u8]) -> Self {
+        // The labels and ids are ASCII, which UTF-16 only pads with zeros.
+        let text = String::from_utf8_lossy(output).replace('\0', "");
+        let id_after = |label: &str| text.split(label).skip(1).find_map(first_id);
+        Self { reviewed_tree: id_after(TREE_LABEL), merge_base: id_after(MERGE_BASE_LABEL) }
+    }
+}
+
+/// The lines that state it, each with its line end.
+impl fmt::Display for Claim {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.reviewed_tree.iter().try_for_each(|id| writeln!(f, "{TREE_LABEL}{id}"))?;
+        self.merge_base.iter().try_for_each(|id| writeln!(f, "{MERGE_BASE_LABEL}{id}"))
+    }
+}
+
+/// The first word of `text`, if it is the id of an object.
+fn first_id(text: &str) -> Option<String> {
+    let id = text.split(|c: char| !c.is_ascii_alphanumeric()).find(|word| !word.is_empty())?;
+    let is_id = id.len() >= SHORTEST_ID && id.bytes().all(|byte| byte.is_ascii_hexdigit());
+    is_id.then(|| id.to_owned())
 }
 
 impl Binding {

@@ -135,6 +135,7 @@ impl LoopHistory {
             blocking_measure: Some(review.blocking_measure),
             finding_count: review.finding_count,
             priorities: review.priorities,
+            under_min_confidence: review.under_min_confidence,
             transition,
         });
         let mut step = self.step(transition, review.fingerprint.clone(), journal, seen, by);

@@ -5,7 +5,7 @@ use retrial_corpus::{
     stored::policy_file::{self, PolicyFile},
 };
 use retrial_harness::{
-    policy::Policy,
+    policy::{Policy, SeverityMap},
     review_loop::{PROMPT_PATH, SCHEMA_PATH, Terms},
 };
 
@@ -21,6 +21,8 @@ pub(super) struct Base {
     pub(super) name: String,
     pub(super) commit: ObjectId,
     pub(super) terms: Terms,
+    /// Gives priorities to the findings of a reviewer that grades in words.
+    pub(super) severity: SeverityMap,
     /// The content at each of [`POLICY_PATHS`], empty where there is none.
     pub(super) files: [Vec<u8>; 3],
 }
@@ -46,8 +48,9 @@ impl Base {
         let [prompt, schema, settings] = &files;
         let settings_name = format!("{name}:{}", policy_file::DEFAULT_NAME);
         let settings = PolicyFile::from_bytes(&settings_name, settings)?;
-        let policy = Policy::default().with(&settings.settings).convergence;
-        Ok(Self { name: name.into(), commit, terms: Terms::new(prompt, schema, policy), files })
+        let Policy { convergence, severity, .. } = Policy::default().with(&settings.settings);
+        let terms = Terms::new(prompt, schema, convergence);
+        Ok(Self { name: name.into(), commit, terms, severity, files })
     }
 
     /// The output schema. It is compiled only when there is a review to check.

@@ -9,6 +9,7 @@ mod handouts;
 mod init;
 mod inspect;
 mod lock;
+mod printed;
 mod reviewed_base;
 mod schema;
 mod seal;

@@ -7,7 +7,7 @@ use retrial_corpus::readers::boatstack::{STORES, Staged, Store};
 use retrial_harness::{
     review_loop::{
         ATTESTATION_FOLDER, Binding, CandidateEvaluation, Claim, Instance, LoopHistory,
-        LoopSnapshot, Refusal, StoredState, answers::Refused,
+        LoopSnapshot, Refusal, StoredState, SubmittedReview, answers::Refused,
     },
     sha256_hex,
 };
@@ -106,7 +106,11 @@ impl Session {
     /// Evaluates a review of the changes from `from` to the head.
     pub(super) fn evaluate(&self, staged: &Staged, from: &ObjectId) -> Result<CandidateEvaluation> {
         let Staged { review, binding } = staged;
-        let read = self.base.schema()?.read(review);
+        let read = if SubmittedReview::is_meant_by(review) {
+            self.base.schema()?.read(review)
+        } else {
+            self.convert(review)
+        };
         let findings = read.as_ref().map_or(&[][..], |read| &read.findings);
         let anchors = tree::anchors(&self.git, (from, &self.range.1), findings)?;
         let root = self.git.root().to_string_lossy();

@@ -13,8 +13,9 @@ use retrial_corpus::{
 };
 use retrial_harness::review_loop::{
     Authority, Binding, Claim, KernelReceipt, PlannedTransition, Refusal, ReviewScope, StoreWrite,
+    SubmittedReview,
     answers::{Archived, Submitted},
-    canonical::review_fingerprint,
+    canonical::{self, review_fingerprint},
 };
 
 use super::{
@@ -55,6 +56,7 @@ impl Session {
         claim: &Claim,
         actor: &str,
     ) -> Result<PlannedTransition> {
+        let review = self.in_stored_form(review);
         let possible = self.possible_scopes(&review)?;
         let binding = Binding::new(&review, claim, &possible, &self.seen.scope());
         let staged = Staged { review, binding };
@@ -69,6 +71,14 @@ impl Session {
                 Err(self.refuse(refusal))
             }
         }
+    }
+
+    /// A review that cannot be converted stays as it is, to be refused and staged.
+    fn in_stored_form(&self, review: Vec<u8>) -> Vec<u8> {
+        if SubmittedReview::is_meant_by(&review) {
+            return review;
+        }
+        self.convert(&review).map_or(review, |converted| canonical::stored(&converted).into())
     }
 
     /// The changes that `review` could be of: the one that it was last refused for, and each that

@@ -19,9 +19,9 @@ pub use self::{
     funnel::{Funnel, Stage, StageCount, UndecidedBugs},
     loops::{
         Alternative, BoundsAdvice, ConvergedBy, ConvergenceReport, FEWEST_REACHING, GridCell,
-        LEAST_SAVING, LoopEffect, MissingEvidence, PriorityFrequency, RecommendedBounds,
-        RecordingEndings, RoundCap, RoundCounts, SourceEffect, WeightAxis, WeightClass,
-        WeightsAdvice, WeightsReport,
+        LEAST_SAVING, LoopEffect, MinConfidenceEffect, MissingEvidence, PriorityFrequency,
+        RecommendedBounds, RecordingEndings, RoundCap, RoundCounts, SourceEffect, WeightAxis,
+        WeightClass, WeightsAdvice, WeightsReport,
     },
     publication::HeldOut,
     reviewers::ReviewerReport,

@@ -167,9 +167,12 @@ impl Loader<'_> {
     fn add_loop(&self, cases: &mut Cases, named: Named<()>, found: Loop) -> Result<(), InputError> {
         let rounds = found.rounds();
         let has_details = found.reviews.iter().any(Review::has_details);
+        let by_round = found.reviews.chunk_by(Review::shares_round_with).filter(|_| has_details);
+        let rated = by_round.map(|round| round.iter().flat_map(Review::rated).collect()).collect();
         let posted = has_details.then(|| self.posted(&named, found.reviews, true)).transpose()?;
         cases.loops.push(named.holding(LoopCase {
             rounds,
+            rated,
             end: found.end,
             source: found.source,
             notes: found.notes,

@@ -1,9 +1,11 @@
 //! A recorded loop, and what a policy's result adds to the totals.
 
+use std::borrow::Cow;
+
 use derive_more::{Add, AddAssign, Mul, Sum};
-use retrial_corpus::{LoopEnd, LoopNote};
+use retrial_corpus::{Finding, LoopEnd, LoopNote};
 use retrial_harness::{
-    convergence::{self, LoopOutcome, LoopResult, Measure, Round},
+    convergence::{self, LoopOutcome, LoopResult, Measure, RatedFinding, Round},
     policy::{ConvergencePolicy, Policy, SeverityMap},
 };
 use schemars::JsonSchema;
@@ -15,6 +17,8 @@ use super::{Named, TableCase};
 #[derive(Clone, Debug, Default)]
 pub struct LoopCase {
     pub rounds: Vec<Round>,
+    /// For each round, those of its findings that have a confidence. Empty if the loop has only counts.
+    pub rated: Vec<Vec<RatedFinding>>,
     pub end: LoopEnd,
     /// The project or reviewer it came from, where one file mixes several.
     pub source: Option<String>,
@@ -49,13 +53,38 @@ impl LoopTotals {
 }
 
 impl LoopCase {
+    /// The rounds without the findings that `policy` finds too doubtful to block.
+    pub fn confident_rounds<'a>(
+        &'a self,
+        policy: &'a ConvergencePolicy,
+    ) -> impl Iterator<Item = Cow<'a, Round>> + 'a {
+        self.rounds.iter().enumerate().map(|(index, round)| match self.rated.get(index) {
+            Some(rated) => round.without_doubtful(rated, policy),
+            None => Cow::Borrowed(round),
+        })
+    }
+
+    /// How many findings of the round at `index` are too doubtful to block under `policy`.
+    pub fn doubtful_in(&self, index: usize, policy: &ConvergencePolicy) -> usize {
+        let rated = self.rated.get(index).into_iter().flatten();
+        rated.filter(|finding| policy.is_doubtful(Some(finding.confidence))).count()
+    }
+
+    /// The rounds of which nothing is known under `policy`, counting from 1.
+    pub fn unreadable_rounds(&self, policy: &Policy) -> Vec<u32> {
+        let Policy { convergence, severity, .. } = policy;
+        let rounds = (1..).zip(self.confident_rounds(convergence));
+        let unreadable = rounds.filter(|(_, round)| round.is_unreadable(convergence, severity));
+        unreadable.map(|(number, _)| number).collect()
+    }
+
     /// What is known of each round's blocking measure.
     pub fn measures<'a>(
         &'a self,
         policy: &'a ConvergencePolicy,
         severity: &'a SeverityMap,
     ) -> impl Iterator<Item = Measure> + 'a {
-        self.rounds.iter().map(|round| round.measure(policy, severity))
+        self.confident_rounds(policy).map(|round| round.measure(policy, severity))
     }
 
     /// Runs the convergence rule.
@@ -63,26 +92,36 @@ impl LoopCase {
         convergence::replay(self.measures(policy, severity), policy)
     }
 
-    /// Each round's findings by priority, if all of them are known.
-    pub fn exact_counts(&self, severity: &SeverityMap) -> Option<Vec<[u32; 4]>> {
+    /// The findings of each [confident round](Self::confident_rounds) by priority, if all are known.
+    pub fn exact_counts(
+        &self,
+        policy: &ConvergencePolicy,
+        severity: &SeverityMap,
+    ) -> Option<Vec<[u32; 4]>> {
         let exact = |round: &Round| match round {
             Round::Accepted => Some([0; 4]),
             Round::Unsettled(_) => None,
             _ => round.counts(severity).filter(|c| c.unrated == 0).map(|counts| counts.priorities),
         };
-        self.rounds.iter().map(exact).collect()
+        self.confident_rounds(policy).map(|round| exact(&round)).collect()
     }
 
-    /// The listed findings of `round` that block, as `path:line:title`.
-    pub fn blocking_findings(&self, round: u32, policy: &Policy) -> Vec<String> {
+    /// The listed findings of `round` that block.
+    pub fn blocking_findings(
+        &self,
+        round: u32,
+        policy: &ConvergencePolicy,
+        severity: &SeverityMap,
+    ) -> Vec<&Finding> {
         let Some(posted) = &self.posted else { return Vec::new() };
         let reviews = posted.case.reviews.iter().filter(|review| review.round == Some(round));
         let findings = reviews.flat_map(|review| posted.case.findings_of(review));
-        let blocking = findings.filter(|(_, finding)| {
-            let priority = policy.severity.priority_of(finding.grade_or_unrated());
-            priority.is_some_and(|priority| policy.convergence.blocking.contains(priority))
-        });
-        blocking.map(|(_, finding)| finding.key()).collect()
+        let blocks = |finding: &&Finding| {
+            let priority = severity.priority_of(finding.grade_or_unrated());
+            priority.is_some_and(|priority| policy.blocking.contains(priority))
+                && !policy.is_doubtful(finding.confidence)
+        };
+        findings.map(|(_, finding)| finding).filter(blocks).collect()
     }
 
     /// The recorded P0 and P1 findings of a round.

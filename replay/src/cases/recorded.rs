@@ -148,10 +148,13 @@ fn loop_of(
         match counted_review(reruns.iter().map(|&run| results[run].as_ref().ok())) {
             Some(review) => {
                 let policy = review.policy(overrides);
-                joined.rounds.push(heads.add(head_of(first), &review.case.verified, &policy));
+                let (round, rated) = heads.add(head_of(first), &review.case.verified, &policy);
+                joined.rounds.push(round);
+                joined.rated.push(rated);
             }
             None => {
                 joined.rounds.push(Round::Unreadable);
+                joined.rated.push(Vec::new());
                 let recording = recordings[first].id.clone();
                 let note = RoundNote::RecordingGaveNoReview { recording };
                 joined.notes.push(LoopNote::on_round(number, note));

@@ -112,13 +112,18 @@ impl<'a> FlipSearch<'a> {
             .map(|(confidence, severity)| (key(severity), confidence.get()))
             .into_group_map();
         for (key, confidences) in by_key.into_iter().sorted_by_key(|&(key, _)| key) {
-            let current = key.value_in(&self.policy).as_f64().unwrap_or(0.0);
-            let sorted = confidences.into_iter().sorted_by(f64::total_cmp).dedup().collect_vec();
-            let (below, above) = sorted.split_at(sorted.partition_point(|&c| c < current));
-            let next_hundredth = |c: f64| ((c * 100.0 + 1e-9).floor() + 1.0) / 100.0;
-            self.nearest(key, below.iter().rev().map(|&c| c.into()));
-            self.nearest(key, above.iter().map(|&c| next_hundredth(c).into()).dedup());
+            self.threshold(key, confidences);
         }
+    }
+
+    /// Keeps the nearest flip on each side among the thresholds that divide `confidences`.
+    fn threshold(&mut self, key: Key, confidences: Vec<f64>) {
+        let current = key.value_in(&self.policy).as_f64().unwrap_or(0.0);
+        let sorted = confidences.into_iter().sorted_by(f64::total_cmp).dedup().collect_vec();
+        let (below, above) = sorted.split_at(sorted.partition_point(|&c| c < current));
+        let next_hundredth = |c: f64| ((c * 100.0 + 1e-9).floor() + 1.0) / 100.0;
+        self.nearest(key, below.iter().rev().map(|&c| c.into()));
+        self.nearest(key, above.iter().map(|&c| next_hundredth(c).into()).dedup());
     }
 
     pub(super) fn agent(&mut self) {
@@ -149,7 +154,10 @@ impl<'a> FlipSearch<'a> {
             Priority::ALL.map(|priority| json!(priority)),
         );
 
-        let Some(rounds) = case.exact_counts(&self.policy.severity) else { return };
+        let confidences = case.rated.iter().flatten().map(|finding| finding.confidence.get());
+        self.threshold(Key::MinBlockingConfidence, confidences.collect());
+
+        let Some(rounds) = case.exact_counts(&policy, &self.policy.severity) else { return };
         let mut weightings = Vec::new();
         for axis in policy.blocking.iter().map(|priority| VariedWeight { policy, priority }) {
             let starts =

@@ -78,6 +78,8 @@ pub struct TableStep {
 pub struct RoundStep {
     /// What was recorded.
     pub recorded: Round,
+    /// How many of its findings are under `convergence.min_confidence`.
+    pub under_min_confidence: usize,
     /// Its blocking measure, if that is known.
     pub measure: Option<u64>,
     /// What the rule made of it. Null once the loop has ended or a measure was unknown.
@@ -136,6 +138,7 @@ pub(super) fn of_loop(recorded: &Named<LoopCase>, overrides: &Settings) -> CaseS
     let decisions = decisions(measures().map_while(|measure| measure), &policy.convergence);
     let rounds = izip!(0.., &case.rounds, measures()).map(|(index, round, measure)| RoundStep {
         recorded: round.clone(),
+        under_min_confidence: case.doubtful_in(index, &policy.convergence),
         measure,
         decided: decisions.get(index).copied(),
         may_be_reached: (index as u64) < row.totals.rounds,

@@ -21,11 +21,7 @@ impl UnknownRounds {
     pub(super) fn all(evaluation: &Evaluation) -> Vec<Self> {
         let of_each_loop = evaluation.loops().iter().map(|recorded| {
             let policy = recorded.policy(evaluation.overrides);
-            let rounds: Vec<u32> = (1..)
-                .zip(&recorded.case.rounds)
-                .filter(|(_, round)| round.is_unreadable(&policy.convergence, &policy.severity))
-                .map(|(number, _)| number)
-                .collect();
+            let rounds = recorded.case.unreadable_rounds(&policy);
             let reasons =
                 rounds.iter().map(|&number| reason(number, &recorded.case.notes)).collect();
             Self { id: recorded.id.clone(), rounds, reasons }

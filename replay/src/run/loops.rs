@@ -93,12 +93,13 @@ impl LoopRow {
         let ending = LoopEnding::from(&result);
         let own_policy = recorded.recorded_policy();
         let before = (own_policy != *policy).then(|| LoopEnding::of(case, &own_policy));
-        let is_unreadable = |round: &Round| round.is_unreadable(&policy.convergence, severity);
+        let unreadable = case.unreadable_rounds(policy);
         let counts = || {
-            case.rounds.iter().map(|round| round.counts(severity).filter(|_| !is_unreadable(round)))
+            (1..).zip(&case.rounds).map(|(number, round)| {
+                round.counts(severity).filter(|_| unreadable.binary_search(&number).is_err())
+            })
         };
         let unrated = || counts().map(|counts| counts.map_or(0, |counts| counts.unrated));
-        let unreadable = (1..).zip(&case.rounds).filter(|(_, round)| is_unreadable(round));
         Self {
             id: recorded.id.clone(),
             outcome: ending.outcome,
@@ -110,7 +111,7 @@ impl LoopRow {
             } else {
                 Vec::new()
             },
-            unreadable: unreadable.map(|(number, _)| number).collect(),
+            unreadable,
             possible: Some(result.endings())
                 .filter(|all| all.len() > 1)
                 .unwrap_or_default()

@@ -10,6 +10,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use retrial_harness::{
     convergence::{Decision, LoopState},
+    finding::Confidence,
     policy::{ConvergencePolicy, Policy, SeverityMap},
 };
 
@@ -18,8 +19,10 @@ use crate::cases::{LoopCase, LoopTotals};
 /// The totals of `loops` under each of `policies`.
 pub(super) fn totals(loops: &[&LoopCase], policies: &[Policy]) -> Vec<LoopTotals> {
     let mut totals = vec![LoopTotals::default(); policies.len()];
-    for (severity, members) in group(0..policies.len(), |&index| &policies[index].severity) {
-        let prepared = DistinctLoops::new(loops, severity);
+    let reading =
+        |&index: &usize| (&policies[index].severity, policies[index].convergence.min_confidence);
+    for ((severity, min_confidence), members) in group(0..policies.len(), reading) {
+        let prepared = DistinctLoops::new(loops, severity, min_confidence);
         let shapes = group(members, |&index| unbounded(policies[index].convergence));
         let done =
             shapes.into_iter().collect_vec().into_par_iter().flat_map_iter(|(shape, members)| {
@@ -49,7 +52,7 @@ fn unbounded(policy: ConvergencePolicy) -> ConvergencePolicy {
 struct DistinctLoops<'a> {
     severity: &'a SeverityMap,
     exact: Vec<(Vec<[u32; 4]>, u64)>,
-    /// Loops with an unknown measure, which only plain replay can judge.
+    /// Loops with an unknown measure or a doubtful finding, which only plain replay can judge.
     inexact: Vec<(&'a LoopCase, u64)>,
     /// The totals if every exact loop were escalated before its first round.
     untouched: LoopTotals,
@@ -66,14 +69,23 @@ struct Reached {
 }
 
 impl<'a> DistinctLoops<'a> {
-    fn new(loops: &[&'a LoopCase], severity: &'a SeverityMap) -> Self {
+    fn new(
+        loops: &[&'a LoopCase],
+        severity: &'a SeverityMap,
+        min_confidence: Option<Confidence>,
+    ) -> Self {
+        let policy = ConvergencePolicy { min_confidence, ..ConvergencePolicy::default() };
         let mut exact = Vec::new();
         let mut inexact = Vec::new();
         let mut untouched = LoopTotals::default();
-        for same in group(loops.iter().copied(), |case| &case.rounds).into_values() {
+        let content = |case: &&'a LoopCase| (&case.rounds, min_confidence.map(|_| &case.rated));
+        for same in group(loops.iter().copied(), content).into_values() {
             let case = same[0];
             let copies = same.len() as u64;
-            let Some(rounds) = case.exact_counts(severity) else {
+            let has_doubtful =
+                (0..case.rated.len()).any(|index| case.doubtful_in(index, &policy) > 0);
+            let Some(rounds) = case.exact_counts(&policy, severity).filter(|_| !has_doubtful)
+            else {
                 inexact.push((case, copies));
                 continue;
             };

@@ -217,7 +217,11 @@ fn round(number: u32, step: &RoundStep, policy: &ConvergencePolicy) -> [String; 
             } else {
                 ""
             };
-            format!("{}{unsettled}", if listed.is_empty() { "none" } else { &listed })
+            let doubtful = match step.under_min_confidence {
+                0 => String::new(),
+                count => format!(" ({count} too doubtful to block)"),
+            };
+            format!("{}{doubtful}{unsettled}", if listed.is_empty() { "none" } else { &listed })
         }
         Round::Accepted => "verdict only: correct".into(),
         Round::Rejected => "verdict only: incorrect".into(),

@@ -53,6 +53,9 @@ pub fn status(answer: &LoopStatus) -> Document {
         count(policy.max_rounds, "round"),
         policy.stall_window
     ));
+    if let Some(least) = policy.min_confidence {
+        opening.say(format!("A finding with a confidence under {least} does not block."));
+    }
     if seen.worktree_dirty {
         opening.say(format!("Uncommitted changes: {}.", crate::words::some_of(&seen.dirty_paths)));
     }

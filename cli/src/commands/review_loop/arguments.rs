@@ -37,7 +37,7 @@ pub(super) enum Command {
     /// Record a review as the next round
     #[command(mut_arg("actor", |actor| actor.required(true)))]
     Submit {
-        /// The review as JSON, or - for standard input
+        /// The review, as the schema's JSON or as the reviewer printed it; - for standard input
         #[arg(long, value_name = "FILE")]
         findings: PathBuf,
         /// The tree that was reviewed [default: the one that the review names or `resolve` gave]

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use retrial_harness::{
-    finding::{Confidence, Grade, GradeCounts},
+    finding::{Grade, GradeCounts},
     policy::{Policy, Settings},
     review_loop::{CandidateFinding, SubmittedReview},
     review_loop::{Contract, ConvergenceDoubt, FullReceipt, JournalRound, Transition},
@@ -78,15 +78,14 @@ fn listed_findings(store: &Store, round: &JournalRound) -> Option<Vec<Finding>> 
 
 fn finding(submitted: CandidateFinding) -> Finding {
     let tag = format!("[{}]", submitted.priority);
+    let confidence = submitted.confidence();
     let comment = Comment {
         title: submitted.title.strip_prefix(&tag).unwrap_or(&submitted.title).trim().to_owned(),
         body: submitted.body,
-        path: Some(submitted.code_location.absolute_file_path),
-        line: Some(submitted.code_location.line_range.start),
+        path: Some(submitted.code_location.absolute_file_path).filter(|path| !path.is_empty()),
+        line: Some(submitted.code_location.line_range.start).filter(|&line| line > 0),
         ..Comment::default()
     };
-    // A confidence that was left out is read as 0.
-    let confidence = Confidence::new(submitted.confidence_score).filter(|it| it.get() > 0.0);
     Finding::posted(comment, Some(Grade::Priority(submitted.priority)), confidence)
 }
 
@@ -112,7 +111,8 @@ fn cases(
         let older = last.blocking_measure.is_none().then_some(LoopNote::OlderBoatstackRule);
         let notes = doubts.chain(older).collect();
         let review = |round: &JournalRound| {
-            let counted = Findings::Counted(round.priorities.into());
+            // Counts have no confidences, so those that did not block would now.
+            let counted = Findings::Counted(round.confident_priorities().into());
             let findings = findings_of(round).map_or(counted, Findings::Listed);
             Review { head: Some(round.head_commit.clone()), ..Review::complete(findings) }
         };

@@ -2,6 +2,7 @@
 
 mod bounds;
 mod endings;
+mod min_confidence;
 mod rounds;
 mod scoring;
 mod weights;
@@ -21,6 +22,7 @@ use self::scoring::LoopScorer;
 pub use self::{
     bounds::{BoundsAdvice, FEWEST_REACHING, LEAST_SAVING, MissingEvidence, RecommendedBounds},
     endings::{ConvergedBy, RecordingEndings},
+    min_confidence::MinConfidenceEffect,
     rounds::RoundCounts,
     scoring::LoopEffect,
     weights::{PriorityFrequency, WeightAxis, WeightClass, WeightsAdvice, WeightsReport},
@@ -60,6 +62,8 @@ pub struct ConvergenceReport {
     pub weights: WeightsReport,
     /// Each other setting, changed alone.
     pub alternatives: Vec<Alternative>,
+    /// Each value of `convergence.min_confidence`, if the loops' findings have confidences.
+    pub min_confidence: Vec<MinConfidenceEffect>,
     /// Policies with a round bound and no stall window.
     pub round_caps: Vec<RoundCap>,
     pub endings: RecordingEndings,
@@ -128,6 +132,7 @@ impl ConvergenceReport {
             grid: grid(&scorer, recommended),
             weights,
             alternatives: alternatives(&scorer),
+            min_confidence: min_confidence::effects(&scorer),
             round_caps: round_caps(&scorer),
             endings: RecordingEndings::new(&scorer),
             sources: sources(&scorer),

@@ -26,11 +26,10 @@ impl RoundCounts {
     pub(super) fn new(loops: &[&Named<LoopCase>], policy: &Policy) -> Self {
         let all = || loops.iter().flat_map(|recorded| &recorded.case.rounds);
         let is_verdict_only = |round: &&Round| matches!(round, Round::Accepted | Round::Rejected);
-        let is_unreadable =
-            |round: &&Round| round.is_unreadable(&policy.convergence, &policy.severity);
+        let unreadable = loops.iter().map(|recorded| recorded.case.unreadable_rounds(policy).len());
         let rounds = all().count() as u64;
         let verdict_only_rounds = all().filter(is_verdict_only).count() as u64;
-        let unreadable_rounds = all().filter(is_unreadable).count() as u64;
+        let unreadable_rounds = unreadable.sum::<usize>() as u64;
         let counts = all().filter_map(|round| round.counts(&policy.severity));
         Self {
             rounds,

@@ -119,7 +119,8 @@ impl WeightsReport {
     ) -> Self {
         let policy = scorer.policy;
         let loops = scorer.loops.iter().filter_map(|marked| {
-            Some((marked.recorded.id.as_str(), marked.recorded.case.exact_counts(scorer.severity)?))
+            let counts = marked.recorded.case.exact_counts(&policy, scorer.severity)?;
+            Some((marked.recorded.id.as_str(), counts))
         });
         let loops = loops.collect_vec();
         let rarities = policy.blocking.iter().map(|priority| {

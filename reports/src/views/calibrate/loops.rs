@@ -4,6 +4,7 @@ use itertools::Itertools;
 use retrial_replay::{
     calibrate::{Calibration, ConvergedBy, ConvergenceReport, GridCell, LoopEffect},
     details::{Details, Trajectory},
+    findings_change::LabelCounts,
     run::LoopEnding,
 };
 
@@ -183,6 +184,33 @@ pub(super) fn other_settings(report: &ConvergenceReport) -> Section {
     section.table(
         ["source"].into_iter().chain(EFFECT),
         report.sources.iter().map(|source| effect(source.source.clone(), source.effect)),
+    );
+    section
+}
+
+pub(super) fn min_confidence(calibration: &Calibration) -> Section {
+    let mut section = Section::new("Least confidence that blocks a loop");
+    let effects = &calibration.convergence.min_confidence;
+    if effects.is_empty() {
+        return section;
+    }
+    let rows = effects.iter().map(|row| {
+        let is_current = row.min_confidence == calibration.policy.convergence.min_confidence;
+        let value = row.min_confidence.map_or("unset".into(), |least| least.to_string());
+        let LabelCounts { tp, fp, unlabelled } = row.let_through;
+        let totals = row.effect.totals;
+        let counts = [tp, fp, unlabelled, totals.converged, totals.escalated];
+        [format!("{value}{}", if is_current { " *" } else { "" }), row.rounds_saved.to_string()]
+            .into_iter()
+            .chain(counts.map(|count| count.to_string()))
+            .collect_vec()
+    });
+    let columns = ["rounds saved", "true", "false", "unlabelled", "converged", "escalated"];
+    section.table(["convergence.min_confidence"].into_iter().chain(columns), rows);
+    section.say(
+        "True, false and unlabelled count the blocking findings that go unfixed because a loop closes \
+         sooner; * is current. Later rounds were recorded after the doubtful findings had been \
+         dealt with, so this describes the recordings and is no advice.",
     );
     section
 }

@@ -43,6 +43,7 @@ pub(crate) fn document(calibration: &Calibration, details: Option<&Details>) -> 
         funnel::section(calibration.funnel.as_ref()),
         loops::bounds(calibration, details),
         weights::section(&calibration.convergence),
+        loops::min_confidence(calibration),
         loops::other_settings(&calibration.convergence),
         loops::endings(&calibration.convergence),
         budgets::section(calibration.budgets.as_ref()),

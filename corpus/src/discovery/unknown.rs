@@ -80,12 +80,7 @@ pub(super) fn too_long_to_search(file: &File, start: &[u8]) -> Option<InputError
 /// What is wrong with a file that was probably meant to be read.
 pub(super) fn near_miss(file: &str, content: &[u8]) -> Option<InputError> {
     let outline = Outline::of(content);
-    let by_gh_pr_view = |key| outline.member(key).first().has("authorAssociation");
-    let message = if by_gh_pr_view("reviews") || by_gh_pr_view("comments") {
-        "`gh pr view` leaves out inline comments; \
-         export them with `gh api --paginate repos/OWNER/REPO/pulls/N/comments`"
-            .into()
-    } else if outline.has("message") && outline.has("documentation_url") {
+    let message = if outline.has("message") && outline.has("documentation_url") {
         "this is an error from GitHub's API; export it again".into()
     } else if outline.is_json() {
         return json::each_object(file, content, |_| Ok(())).err();

@@ -58,6 +58,13 @@ pub enum SourceNote {
     UnreviewedPullRequests {
         count: usize,
     },
+    NoticesOfNoReview {
+        count: usize,
+    },
+    CommentsByPeople {
+        count: usize,
+        logins: Vec<String>,
+    },
 
     SkippedEvaluations {
         count: usize,
@@ -143,6 +150,21 @@ impl fmt::Display for SourceNote {
             Self::UnreviewedPullRequests { count } => {
                 write!(f, "pull requests or issues that no bot reviewed are left out: {count}")
             }
+            Self::NoticesOfNoReview { count } => write!(
+                f,
+                "comments that say a review was skipped, paused, limited or failed \
+                 are not rounds: {count}"
+            ),
+            Self::CommentsByPeople { count, logins } if logins.is_empty() => write!(
+                f,
+                "inline comments without an author are left out: {count}. Export the authors too"
+            ),
+            Self::CommentsByPeople { count, logins } => write!(
+                f,
+                "inline comments by people are left out: {count}, by {}. \
+                 If one of them is a review bot, name it with --reviewer",
+                first_ids(logins)
+            ),
             Self::SkippedEvaluations { count } => {
                 write!(f, "evaluations that the judge skipped are left out: {count}")
             }

@@ -386,6 +386,14 @@ fn a_review_that_announces_more_than_the_export_holds_has_no_size() {
 fn another_bots_doubtful_review_keeps_a_round_from_being_clean() {
     let beside_clean = |post| loop_of(&[review(1, A, COPILOT, NO_COMMENTS), post]).rounds();
     let doubtful = [
+        review(2, A, "unheard-of[bot]", "The cache is shared between users."),
+        review(
+            2,
+            A,
+            "claude[bot]",
+            "LGTM\n<details><summary>Further findings (1)</summary></details>",
+        ),
+        issue_comment(2, "claude[bot]", "The cache is shared between users."),
         review(2, A, "cursor[bot]", ""),
         review(
             2,
@@ -425,6 +433,15 @@ fn a_review_without_a_commit_leaves_both_rounds_beside_it_in_doubt() {
         review(9, B, COPILOT, NO_COMMENTS),
     ]);
     assert_eq!(found.rounds(), [graded([Unrated]), Round::Unreadable]);
+}
+
+#[test]
+fn one_bots_mild_review_without_a_commit_does_not_stand_for_the_others() {
+    let found = loop_of(&[
+        issue_comment(1, CODEX, "Codex Review\n\n![P3 Badge](p) Name the unit"),
+        issue_comment(2, "claude[bot]", "Found 1 issue:\n\n1. Close the file"),
+    ]);
+    assert_eq!(found.rounds()[0], counted([0, 0, 0, 1]).unsettled());
 }
 
 #[test]

@@ -16,6 +16,8 @@ pub(super) struct Bot {
     pub(super) grade: Patterns,
     /// Grades that open a finding. They hold for this bot alone, since bots disagree on them.
     pub(super) symbols: &'static [(&'static str, SeverityWord)],
+    /// Whether an issue comment of its own may be a review in free prose, with no marker.
+    pub(super) reviews_in_prose: bool,
     /// Shows that an issue comment is a review.
     pub(super) review_comment: Patterns,
     /// Shows that an issue comment is rewritten after each review.
@@ -51,6 +53,7 @@ const NO_MARKERS: Bot = Bot {
     signature: &[],
     grade: &[],
     symbols: &[],
+    reviews_in_prose: false,
     review_comment: &[],
     rewritten: &[],
     commit: &[],
@@ -94,6 +97,7 @@ pub(super) static BOTS: &[Bot] = &[
         inline_count: &[r"(?i)actionable comments posted: (\d+)"],
         section: &[
             r"(?i)(?:outside diff range(?: and nitpick)?|duplicate|nitpick|critical|major|minor) comments \((\d+)\)",
+            "Recent nitpick comments",
         ],
         unposted_section: &[r"(?i)comments failed to post \((\d+)\)"],
         other_section: &[r"Additional comments(?: not posted)? \(\d+\)"],
@@ -124,7 +128,8 @@ pub(super) static BOTS: &[Bot] = &[
         ],
         reservation: &[
             r"(?i)^#+ \W*(?:needs a closer look|changes recommended|not ready to approve)",
-            r"(?i)suppressed[\w ]*\([1-9]",
+            r"(?i)(?:<summary>|^#+ ).*(?:suppressed|low.confidence|previously missed)",
+            r"^\*\*[^*\s]+:\d+\*\*\s*$",
         ],
         notice: &[
             r"(?i)reviewed 0 (?:out )?of \d",
@@ -151,6 +156,7 @@ pub(super) static BOTS: &[Bot] = &[
         logins: &["greptile-apps", "greptile", "greptileai"],
         signature: &["greptile-static-assets", "<!-- greptile_"],
         grade: &[r#"(?i)alt="(p[0-3])""#],
+        reviews_in_prose: true,
         review_comment: &["<!-- greptile_summary", "Greptile (?:Summary|Overview)"],
         rewritten: &["<!-- greptile_summary", "Greptile (?:Summary|Overview)"],
         commit: &[r"Last reviewed commit:(?:.*/commit/|\W*)([0-9a-f]{7,40})\b"],
@@ -164,9 +170,12 @@ pub(super) static BOTS: &[Bot] = &[
         logins: &["claude"],
         signature: &[r"Generated with \[?Claude Code", r"<summary>Extended reasoning"],
         symbols: &[("🔴", High), ("🟡", Nit), ("🟣", Unrated)],
+        reviews_in_prose: true,
         review_comment: &[r"\A\W*Claude finished (?s:.*)\b[Rr]eview"],
         rewritten: &[r"\A\W*Claude finished "],
-        clean: &[r"^No issues found\. Checked for bugs and CLAUDE\.md compliance\.\s*$"],
+        clean: &[
+            r"^No issues found\. Checked for bugs and CLAUDE\.md compliance\.\s*(?:\z|(?u:🤖))",
+        ],
         notice: &[r"\A\W*Claude (?:encountered an error|Code is working)"],
         ..NO_MARKERS
     },
@@ -194,12 +203,15 @@ pub(super) static BOTS: &[Bot] = &[
             r"(?i)\*\*(?:critical|high|medium|low) severity\*\*",
             r"(?i)_[\x80-\xff]+ ?(?:critical|major|minor|trivial)_",
             r"(?i)shields\.io/badge/(?:severity|priority)",
-            r"\A[*# ]*\[P[0-3]\]",
+            r"\A[*# ]*(?:\[P[0-3]\]|(?u:[🔴🟠🟡]))",
+            r"(?i)^\W*severity\W+(?:critical|high|medium|low)\b",
+            r"^\W*(?u:🤖)",
             r"(?i)<!--[^>\n]*\b(?:auto-generated|ai[- _]review|bot\b)",
         ],
         grade: &[
             r"(?i)!\[(p[0-3])\]\(",
             r"^[-*#\d. ]*\[(P[0-3])\]",
+            r"(?i)^(?:<sub>)?[*_]*severity[*_: ]+(critical|high|medium|low)\b",
             r"(?i)badge/(?:severity|priority)-(p[0-3]|critical|high|medium|low)\b",
         ],
         review_comment: &[
@@ -208,12 +220,16 @@ pub(super) static BOTS: &[Bot] = &[
             r"(?i)\A.*(?:did(?:n.{1,3}t| not) find any (?:major )?issues|found no (?:new )?(?:bugs|issues))",
             r"(?i)\A.*(?:generated no (?:new )?comments|actionable comments posted: 0\b)",
             r"(?i)\A\W*no (?:bugs|issues) found\b",
+            r"(?i)\A.*\bI(?:.{1,3}ve| have)? (?:reviewed|found [1-9]\d* (?:\w+ )?(?:issue|bug))",
             r"(?i)^\W*(?:I )?found [1-9]\d* (?:\w+ )?(?:issue|bug)s?\W*$",
         ],
         total_count: &[
             r"(?i)\b(?:found|generated) (\d+) (?:\w+ ){0,2}(?:comment|issue|bug)",
             r"(?i)\b(\d+) (?:\w+ )?(?:issue|bug)s? found",
             r"(?i)\bI(?:.{1,3}ve| have)? (?:left|added|made|provided|included) (?:an?|one|two|three|some|several|[1-9]) (?:\w+ ){0,3}(?:comment|suggestion)",
+        ],
+        reservation: &[
+            r"(?i)(?:<summary>|^#+ |^\*\*).*\b(?:comment|finding|issue|suggestion|nit|bug)s?\b[\w ]*\([1-9]",
         ],
         ..NO_MARKERS
     },

@@ -104,7 +104,7 @@ impl<'a> Parser<'a> {
         let opens_list = || pattern!(r"(?i)found \d+ (?:\w+ ){0,2}(?:issue|bug)s?\W*$");
         if line.contains("ound ") && opens_list().is_match(line.as_bytes()) {
             self.open_section(true, 0, None);
-        } else if !line.contains('(') {
+        } else if !line.contains('(') && !line.contains("<summary>") {
             return false;
         } else if let Some(count) = SECTION.count(line) {
             self.open_section(true, count, section_grade(line));
@@ -182,9 +182,7 @@ impl<'a> Parser<'a> {
     /// Numbered steps within a finding that opens with its place are not further findings.
     fn is_next_in_list(&self, line: &str) -> bool {
         let is_placed = self.open.as_ref().is_some_and(|open| open.item.line.is_some());
-        !is_placed
-            && line.starts_with(|c: char| c.is_ascii_digit())
-            && without_list_marker(line) != line
+        !is_placed && after_number(line).is_some()
     }
 
     fn open_item(&mut self, item: Item) {
@@ -234,9 +232,14 @@ fn is_bug_heading(line: &str) -> bool {
 }
 
 fn without_list_marker(line: &str) -> &str {
-    let after_digits = line.trim_start_matches(|c: char| c.is_ascii_digit());
-    let markers: &[&str] = if after_digits == line { &["- ", "* "] } else { &[". ", ") "] };
-    markers.iter().find_map(|marker| after_digits.strip_prefix(marker)).unwrap_or(line)
+    let after_bullet = || line.strip_prefix("- ").or(line.strip_prefix("* "));
+    after_number(line).or_else(after_bullet).unwrap_or(line)
+}
+
+/// The words after the number that opens `line`, which may be a heading or bold.
+fn after_number(line: &str) -> Option<&str> {
+    let number = pattern!(r"^(?:#+ |\*\*)?(?:Issue )?\d+[.):] ").find(line.as_bytes())?;
+    line.get(number.end()..)
 }
 
 /// The path and line that open a finding, and the words after them.

@@ -9,6 +9,9 @@ use crate::pattern::pattern;
 /// The most bytes of a title.
 const TITLE: usize = 160;
 
+/// How much of a line is searched for a title. Badges may take hundreds of bytes before it.
+const TITLE_LINE: usize = 1200;
+
 /// The start of `text`, cut between characters.
 pub(super) fn at_most(text: &str, bytes: usize) -> &str {
     let end = (0..=bytes.min(text.len())).rfind(|&end| text.is_char_boundary(end));
@@ -69,7 +72,7 @@ fn is_bare_fold(line: &str) -> bool {
 /// Whether `line` only gives a kind of finding, a grade or a link.
 fn is_label(line: &str) -> bool {
     let label = pattern!(
-        r"^(?:_[^_]+_(?: *\| *_[^_]+_)*|\*\*\w+ [Ss]everity\*\*|https?://\S+|`[^`]+:\d+(?:-\d+)?`|",
+        r"^(?:_[^_]+_(?: *\| *_[^_]+_)*|\*\*\w+ [Ss]everity\*\*|\W*Severity\W+\w+\W*|https?://\S+|`[^`]+:\d+(?:-\d+)?`|",
         r"(?:\d+\. )?`[^`]+`, line \d+.*)$",
     );
     label.is_match(line.as_bytes())
@@ -89,21 +92,22 @@ fn heading_in(line: &str) -> &str {
 
 /// One line without badges, tags, links, emphasis or an opening symbol. Code keeps its text.
 fn plain(line: &str) -> String {
-    let mut text = String::with_capacity(line.len());
-    for (index, part) in at_most(line, 2000).split('`').enumerate() {
+    let mut text = String::new();
+    for (index, part) in at_most(line, TITLE_LINE).split('`').enumerate() {
         let is_code = index % 2 == 1;
         text.push_str(&if is_code { part.into() } else { without_markup(part) });
     }
-    let is_ornament = |c: char| {
-        c.is_whitespace()
-            || "#>*-|:".contains(c)
-            || !c.is_ascii() && !c.is_alphanumeric() && !"“‘«".contains(c)
-    };
-    text.trim_start_matches(is_ornament).split_whitespace().join(" ")
+    let words = text.trim_start_matches(is_ornament).trim_end();
+    if words.contains("  ") { words.split_whitespace().join(" ") } else { words.to_owned() }
+}
+
+fn is_ornament(c: char) -> bool {
+    let is_symbol = !c.is_ascii() && !c.is_alphanumeric() && !"“‘«".contains(c);
+    is_symbol || c.is_whitespace() || "#>*-|:".contains(c)
 }
 
 fn without_markup(text: &str) -> Cow<'_, str> {
-    if !text.contains(['<', '[', ']', '*']) {
+    if memchr::memchr3(b'<', b']', b'*', text.as_bytes()).is_none() && !text.ends_with('[') {
         return text.into();
     }
     let markup = pattern!(
@@ -112,16 +116,19 @@ fn without_markup(text: &str) -> Cow<'_, str> {
     );
     let stripped = markup.replace_all(text.as_bytes(), regex::bytes::NoExpand(b""));
     let stripped = String::from_utf8_lossy(&stripped);
+    if !text.contains("](") && !text.ends_with('[') {
+        return stripped.into_owned().into();
+    }
     // The end of a link is gone, and so must its opening bracket be.
     let open_links = stripped.matches('[').count().saturating_sub(stripped.matches(']').count());
-    stripped
-        .replacen('[', "", if text.contains("](") || text.ends_with('[') { open_links } else { 0 })
-        .into()
+    stripped.replacen('[', "", open_links).into()
 }
 
 fn first_sentence(text: &str) -> &str {
-    let starts_anew = |end: &usize| text[end + 2..].starts_with(char::is_uppercase);
-    let end = text.match_indices(". ").map(|(end, _)| end).find(starts_anew);
+    let starts_anew = |&stop: &usize| {
+        text[stop + 1..].strip_prefix(' ').is_some_and(|next| next.starts_with(char::is_uppercase))
+    };
+    let end = memchr::memchr_iter(b'.', text.as_bytes()).find(starts_anew);
     text[..end.unwrap_or(text.len())].trim_end_matches(['.', ':'])
 }
 

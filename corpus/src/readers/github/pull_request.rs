@@ -106,9 +106,12 @@ impl PullRequest {
         for statements in grouped(round.statements, |it| it.reviewer().to_owned()) {
             let reviewer = statements[0].reviewer().to_owned();
             let may_span_commits = round.commit.is_none() && statements[0].is_inline();
-            let doubt = match self.lacks_pages {
-                true => Some(Doubt::MissingPages),
-                false => may_span_commits.then_some(Doubt::NoCommit),
+            let doubt = if self.lacks_pages {
+                Some(Doubt::MissingPages)
+            } else if may_span_commits {
+                Some(Doubt::NoCommit)
+            } else {
+                round.may_lack_reviewers.then_some(Doubt::ApartFromOtherBots)
             };
             readings.push((reviewer, review::read(statements, exported, doubt)));
         }

@@ -26,6 +26,7 @@ pub(super) enum Doubt {
     PickedFromProse,
     EarlierFindingsOpen,
     Withheld,
+    ApartFromOtherBots,
     NoCommit,
     MissingComments,
     MissingPages,
@@ -44,6 +45,9 @@ impl Doubt {
             Self::PickedFromProse => "its findings were picked out of prose",
             Self::EarlierFindingsOpen => "its review says that earlier findings are still open",
             Self::Withheld => "its review reports findings that were not posted on GitHub",
+            Self::ApartFromOtherBots => {
+                "its review names no commit, so other bots' findings cannot be added to it"
+            }
             Self::NoCommit => {
                 "its threads name no commit, so they may be of several rounds; \
                  ask for `originalCommit { oid }`"

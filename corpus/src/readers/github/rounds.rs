@@ -20,6 +20,8 @@ pub(super) struct RoundPosts {
     pub(super) statements: Vec<Statement>,
     /// Reviewers with a review that names no commit, and that may be of this one.
     pub(super) doubted_by: BTreeSet<String>,
+    /// Whether it names no commit, so that other reviewers' findings on that one are elsewhere.
+    pub(super) may_lack_reviewers: bool,
     /// When each reviewer last posted in it.
     last_heard: HashMap<String, Option<Timestamp>>,
     start: Option<Timestamp>,
@@ -64,15 +66,7 @@ fn put_in_order(rounds: &mut [RoundPosts]) {
 
 /// Spells out abbreviated commits, and gives a review and its inline comments the same one.
 fn complete_commits(statements: &mut [Statement]) {
-    let commits: BTreeSet<_> = statements.iter().filter_map(|it| it.post.commit.as_ref()).collect();
-    let commits: BTreeSet<String> = commits.into_iter().cloned().collect();
-    for commit in statements.iter_mut().filter_map(|it| it.post.commit.as_mut()) {
-        let longer =
-            commits.range::<String, _>(&*commit..).take_while(|it| it.starts_with(&*commit));
-        if let Some(full) = longer.last().filter(|_| commit.len() >= ABBREVIATION) {
-            commit.clone_from(full);
-        }
-    }
+    spell_out_commits(statements);
 
     let inline = statements.iter().filter(|it| it.is_inline());
     let commit_of_comments: HashMap<_, _> =
@@ -85,6 +79,18 @@ fn complete_commits(statements: &mut [Statement]) {
 
     if statements.iter().any(|it| it.is_inline() && it.post.commit.is_none()) {
         place_threads_of_single_reviews(statements);
+    }
+}
+
+fn spell_out_commits(statements: &mut [Statement]) {
+    let named = statements.iter().filter_map(|it| it.post.commit.as_ref());
+    let commits: BTreeSet<String> = named.dedup().cloned().collect();
+    let named = statements.iter_mut().filter_map(|it| it.post.commit.as_mut());
+    for commit in named.filter(|commit| commit.len() >= ABBREVIATION) {
+        let from_here = commits.range::<String, _>(&*commit..);
+        if let Some(full) = from_here.take_while(|it| it.starts_with(&*commit)).last() {
+            commit.clone_from(full);
+        }
     }
 }
 
@@ -169,7 +175,10 @@ impl Rounds {
                 }
                 // Another bot may have found faults in the same commit.
                 None if is_clean && is_mixed => self.lost_clean_review = true,
-                None => further.push(RoundPosts::of(vec![summary])),
+                None => further.push(RoundPosts {
+                    may_lack_reviewers: is_mixed,
+                    ..RoundPosts::of(vec![summary])
+                }),
             }
         }
         for (index, reviewer) in doubts {

@@ -48,10 +48,9 @@ impl Statement {
 
     /// Whether it shows that its author reviews code, and does not only approve.
     pub(super) fn shows_a_reviewer(&self) -> bool {
-        let is_comment = self.post.kind == PostKind::IssueComment;
-        self.is_inline()
-            || self.says(Verdict::Findings)
-            || is_comment && self.says(Verdict::Unclear)
+        let is_approval = matches!(self.post.state.as_str(), "APPROVED" | "DISMISSED");
+        let may_find_fault = self.says(Verdict::Unclear) || self.says(Verdict::Empty);
+        self.is_inline() || self.says(Verdict::Findings) || may_find_fault && !is_approval
     }
 
     /// When it was said. A rewritten summary is of the last review, if the export has no edit time.

@@ -1,11 +1,13 @@
 //! What a review's body or an issue comment says about the review as a whole.
 
+use std::borrow::Cow;
+
 use super::{
     bots,
     listing::{self, Listing},
     markers::{
-        self, CLEAN, COMMIT, FINISHED, GRADE, INLINE_COUNT, NOTICE, RESERVATION, REVIEW_COMMENT,
-        REWRITTEN, TOTAL_COUNT, WITHHELD,
+        self, CLEAN, COMMIT, FINISHED, GRADE, INLINE_COUNT, NOTICE, OTHER_SECTION, RESERVATION,
+        REVIEW_COMMENT, REWRITTEN, SECTION, TOTAL_COUNT, WITHHELD,
     },
     markup,
     post::{Post, PostKind},
@@ -64,7 +66,7 @@ impl Summary {
     }
 
     fn of_review(post: &Post) -> Self {
-        let body = post.body.as_str();
+        let body = &*without_walkthrough(&post.body);
         let listing = listing::read(body, &post.author.account);
         let requests_changes = usize::from(post.state == "CHANGES_REQUESTED");
         let inline_count = INLINE_COUNT.count(body).unwrap_or(0);
@@ -78,7 +80,7 @@ impl Summary {
             ..Self::saying(Verdict::Findings)
         };
         if !summary.tells_of_findings() {
-            summary.verdict = verdict(post);
+            summary.verdict = verdict(post, body);
             summary.total_count = usize::from(summary.verdict == Verdict::Findings);
         }
         summary
@@ -91,19 +93,22 @@ impl Summary {
         if NOTICE.is_in(body) && (is_rewritten || !GRADE.is_in(body)) {
             return Some(Self::saying(Verdict::Failed));
         }
-        let about_review = recent_review(body);
-        let searched = if is_rewritten { about_review } else { markers::opening(body) };
-        let has_grades = || bots::known(&post.author.account).is_some() && GRADE.is_in(body);
-        let summary = if is_rewritten && FINISHED.is_in(body) {
-            Self::saying(Verdict::Finished)
-        } else if REVIEW_COMMENT.is_in(searched) || !is_rewritten && has_grades() {
-            Self::of_review(post)
-        } else {
+        if is_rewritten && FINISHED.is_in(body) {
+            return Some(Self { is_rewritten, ..Self::saying(Verdict::Finished) });
+        }
+        let searched = if is_rewritten { body } else { markers::opening(body) };
+        let is_marked = REVIEW_COMMENT.is_in(searched);
+        if !is_marked && (is_rewritten || !may_be_review(post)) {
             return None;
+        }
+        let summary = Self::of_review(post);
+        let verdict = match summary.verdict {
+            // Words of failure that are no bot's notice may be part of a finding.
+            Verdict::Failed => Verdict::Unclear,
+            // Words of approval may be chat.
+            Verdict::Clean if !is_marked => Verdict::Unclear,
+            verdict => verdict,
         };
-        // Words of failure that are no bot's notice may be part of a finding.
-        let is_unsure = summary.verdict == Verdict::Failed;
-        let verdict = if is_unsure { Verdict::Unclear } else { summary.verdict };
         Some(Self { verdict, is_rewritten, ..summary })
     }
 
@@ -116,26 +121,41 @@ impl Summary {
     }
 }
 
-/// The part of a summary that is about the last review, and not about the change.
-fn recent_review(body: &str) -> &str {
-    ["<!-- recent_review_end", "<!-- walkthrough_start"]
-        .iter()
-        .find_map(|end| body.split_once(end))
-        .map_or(body, |(recent, _)| recent)
+/// Whether an issue comment that does not call itself a review may be one.
+fn may_be_review(post: &Post) -> bool {
+    let Some(bot) = bots::known(&post.author.account) else { return false };
+    let is_own_login = post.author.login == post.author.account;
+    bot.reviews_in_prose && is_own_login || GRADE.is_in(&post.body) || SECTION.is_in(&post.body)
+}
+
+/// A summary without CodeRabbit's description of the change, whose words are not about the review.
+fn without_walkthrough(body: &str) -> Cow<'_, str> {
+    let Some((before, rest)) = body.split_once("<!-- walkthrough_start") else {
+        return body.into();
+    };
+    let after = rest.split_once("<!-- walkthrough_end -->").map_or("", |(_, after)| after);
+    [before, after].concat().into()
+}
+
+fn has_reservation(body: &str) -> bool {
+    body.lines().any(|line| RESERVATION.is_in(line) && !OTHER_SECTION.is_in(line))
 }
 
 /// The verdict of a post that neither lists nor counts findings.
-fn verdict(post: &Post) -> Verdict {
-    let body = recent_review(&post.body);
+fn verdict(post: &Post, body: &str) -> Verdict {
     let is_approval = post.state == "APPROVED";
     if post.body.trim().is_empty() {
         return if is_approval { Verdict::Clean } else { Verdict::Empty };
     } else if NOTICE.is_in(body) {
         return Verdict::Failed;
-    } else if RESERVATION.is_in(body) {
+    } else if has_reservation(body) {
         return Verdict::Unclear;
     }
     let says_clean = CLEAN.is_in(body);
+    if says_clean && REWRITTEN.is_in(body) {
+        // Its other prose is help text, or describes the change.
+        return Verdict::Clean;
+    }
     match judge(&markup::own_prose(body)) {
         // Such words beside a clean pass may be a failure, or the description of a change.
         Wording::Failure if says_clean => Verdict::Unclear,

@@ -47,10 +47,8 @@ pub struct LoopAliases {
 impl Loop {
     /// The reviews as the convergence rule reads them.
     pub fn rounds(&self) -> Vec<Round> {
-        let is_one_round =
-            |a: &Review, b: &Review| a.round_number.is_some() && a.round_number == b.round_number;
         let mut rounds = Vec::with_capacity(self.reviews.len());
-        rounds.extend(self.reviews.chunk_by(is_one_round).map(Self::round_of));
+        rounds.extend(self.reviews.chunk_by(Review::shares_round_with).map(Self::round_of));
         rounds
     }
 

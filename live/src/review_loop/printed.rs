@@ -48,7 +48,7 @@ impl Session {
     /// A round counts only if replay would know its blocking measure, and its findings are listed.
     fn check_measure(&self, review: &Review, round: &Loop) -> Result<(), String> {
         let policy = &self.base.terms.policy;
-        let counted = review.round();
+        let counted = Loop::round_of(std::slice::from_ref(review));
         let counted = counted.without_doubtful(&review.rated(), policy);
         match &review.findings {
             Findings::Listed(_) | Findings::Accepted

@@ -166,3 +166,39 @@ fn a_version_1_pack_gives_back_a_recording() {
     let recording = "../../../../replay/tests/fixtures/recordings/version-1.jsonl";
     assert_eq!(case("v1-recording.pack"), case(recording));
 }
+
+#[test]
+fn ambiguous_loops_give_no_advice_until_a_table_settles_them() {
+    let folder = tempfile::tempdir().unwrap();
+    let root = folder.path();
+    let review = "Review comment:\n\n- [P1] Clear the cache — a.rs:1-2\n  It is stale.\n";
+    fs::create_dir(root.join("in")).unwrap();
+    for name in ["in/login.md", "in/search.md"] {
+        fs::write(root.join(name), review).unwrap();
+    }
+    let calibrate = |format| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_retrial"));
+        command.args(["calibrate", "in", "--format", format]).current_dir(root);
+        String::from_utf8(command.output().unwrap().stdout).unwrap()
+    };
+    let loops = || {
+        let report: Value = serde_json::from_str(&calibrate("json")).unwrap();
+        json!([report["convergence"]["loops"], report["convergence"]["ambiguous_loops"]])
+    };
+    assert_eq!(loops(), json!([0, ["in"]]));
+    assert!(calibrate("text").contains("Loops left out"));
+
+    assert_eq!(run(root, "check in --write-grouping in/login.md").0, 2);
+    assert_eq!(fs::read_to_string(root.join("in/login.md")).unwrap(), review);
+    let (_, report, _) = run(root, "check in --write-grouping in/loops.csv --format json");
+    let report: Value = serde_json::from_str(&report).unwrap();
+    assert_eq!(report["grouping"]["loops"][0]["grouped_by"], "ambiguous_names");
+    let table = || fs::read_to_string(root.join("in/loops.csv")).unwrap();
+    assert_eq!(table(), "file,loop,round,verdict\nlogin.md,in,1,\nsearch.md,in,2,\n");
+
+    let corrected = "file,loop,round,verdict\nlogin.md,a,1,\nsearch.md,b,1,unknown\n";
+    fs::write(root.join("in/loops.csv"), corrected).unwrap();
+    assert_eq!(loops(), json!([2, null]));
+    assert_eq!(run(root, "check in --write-grouping in/loops.csv").0, 0);
+    assert_eq!(table(), corrected);
+}

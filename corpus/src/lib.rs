@@ -25,5 +25,9 @@ pub use self::{
     error::InputError,
     files::{atomic, read_text},
     model::*,
+    readers::codex::{
+        StatedVerdict,
+        grouping::{GroupedBy, GroupedFile, GroupedLoop, GroupedRound, Grouping},
+    },
     reading::{Detail, ReadOptions, Reader},
 };

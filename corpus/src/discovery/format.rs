@@ -28,6 +28,7 @@ const READERS: &[Reader] = &[
     stored::sheet::READER,
     gaston::manifest::READER,
     codex::READER,
+    codex::grouping::READER,
     github::READER,
     martian::READER,
     stored::pack::READER,

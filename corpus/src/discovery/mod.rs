@@ -7,6 +7,7 @@ mod format;
 mod inventory;
 mod named_paths;
 mod naming;
+mod review_files;
 mod search;
 mod source_files;
 mod stream;
@@ -32,6 +33,7 @@ use crate::{
     model::{Case, labels::Labels},
     readers::{
         boatstack,
+        codex::grouping::Grouping,
         gaston::{self, manifest::Manifest},
     },
     reading::ReadOptions,
@@ -107,6 +109,11 @@ impl Inputs {
     /// Every label in the sources.
     pub fn labels(&self) -> &Labels {
         &self.labels
+    }
+
+    /// Which review file is which round of which loop.
+    pub fn grouping(&self) -> &Grouping {
+        &self.found.grouping
     }
 
     /// Gaston's manifests of historical pull requests, which hold no cases.

@@ -12,9 +12,8 @@ use super::{
     Format, Inventory,
     detection::{Detection, detect, label_format},
     format::recognise,
-    named_paths,
+    named_paths, review_files,
     source_files::SourceFiles,
-    unknown,
     walk::{Item, walk},
 };
 use crate::{
@@ -23,7 +22,7 @@ use crate::{
     model::{Note, SourceNote},
     readers::{
         boatstack,
-        codex::{self, Likeness, LooseFile},
+        codex::{self, Likeness, LooseFile, grouping::Grouping},
     },
     reading::ReadCases,
 };
@@ -33,6 +32,7 @@ use crate::{
 pub(super) struct FoundSources {
     pub(super) entries: Vec<SourceFiles>,
     pub(super) inventory: Inventory,
+    pub(super) grouping: Grouping,
     /// The files that the user named. A fault in one of them ends the command.
     pub(super) named: HashSet<PathBuf>,
     /// How many of the last entries were given as labels.
@@ -244,20 +244,9 @@ impl Search {
         }
     }
 
-    pub(super) fn finish(mut self) -> Result<FoundSources, InputError> {
+    pub(super) fn finish(self) -> Result<FoundSources, InputError> {
         let mut found = self.found;
-        self.loose_files.sort_by(|a, b| natural_order(&a.absolute_path, &b.absolute_path));
-        let (mut loops, rest) = codex::arrange(self.loose_files);
-        for LooseFile { file, was_named, .. } in rest {
-            if was_named {
-                return Err(unknown::explain(&file)?);
-            }
-            found.inventory.ignored.push(file.name());
-        }
-        if !loops.is_empty() {
-            found.inventory.naming.loop_aliases = codex::name_loops(&mut loops);
-        }
-        found.entries.extend(loops.into_iter().map(SourceFiles::CodexLoop));
+        review_files::add_loops(&mut found, self.loose_files)?;
         let together = self.together.into_iter();
         found.entries.extend(together.map(|(format, files)| SourceFiles::Together(files, format)));
         found.label_files = self.label_entries.len();

@@ -19,6 +19,7 @@ pub(crate) enum TableKind {
     Findings,
     Labels,
     Loops,
+    Grouping,
 }
 
 /// The columns that mean something. Headings are compared by their letters and digits alone.
@@ -52,6 +53,7 @@ pub(crate) enum Column {
     Run,
     #[strum(to_string = "cost_usd", serialize = "costusd")]
     CostUsd,
+    File,
 }
 
 use Column::{Case, Confidence, Finding, Label, Loop, P0, P1, P2, P3, Round, Selection};
@@ -60,6 +62,7 @@ pub(crate) const FINDINGS: &[Column] = &[Case, Finding, Confidence];
 pub(crate) const POSTED_FINDINGS: &[Column] = &[Case, Column::Reviewer];
 pub(crate) const LABELS: &[Column] = &[Case, Finding, Label];
 pub(crate) const LOOPS: &[Column] = &[Loop, Round, P0, P1, P2, P3];
+const GROUPING: &[Column] = &[Column::File, Loop, Round];
 
 impl Column {
     pub(crate) fn of(heading: &[u8]) -> Option<Self> {
@@ -80,7 +83,8 @@ impl HeaderRow {
     /// The first line that has the columns of some kind of table.
     pub(crate) fn find(content: &[u8]) -> Option<Self> {
         let kinds = [FINDINGS, POSTED_FINDINGS, LABELS, LOOPS];
-        Self::candidates(content).find(|line| kinds.iter().any(|kind| line.has_all(kind)))
+        Self::candidates(content)
+            .find(|line| line.is_grouping() || kinds.iter().any(|kind| line.has_all(kind)))
     }
 
     fn candidates(content: &[u8]) -> impl Iterator<Item = Self> {
@@ -117,9 +121,17 @@ impl HeaderRow {
         columns.iter().all(|&column| self.position(column).is_some())
     }
 
+    /// A table of findings or of counts may name files too.
+    fn is_grouping(&self) -> bool {
+        let of_other_kinds = [Case, Finding, P0, P1, P2, P3];
+        self.has_all(GROUPING) && !of_other_kinds.iter().any(|&column| self.has_all(&[column]))
+    }
+
     pub(crate) fn kind(&self) -> TableKind {
         let has_findings = self.has_all(FINDINGS) || self.has_all(POSTED_FINDINGS);
-        if self.has_all(LABELS) && (self.has_all(&[Selection]) || !has_findings) {
+        if self.is_grouping() {
+            TableKind::Grouping
+        } else if self.has_all(LABELS) && (self.has_all(&[Selection]) || !has_findings) {
             TableKind::Labels
         } else if has_findings {
             TableKind::Findings
@@ -141,10 +153,13 @@ pub(crate) fn detect_labels(content: &[u8]) -> bool {
 /// What a table lacks, if its header is close to a known one.
 pub(crate) fn near_miss(content: &[u8]) -> Option<String> {
     const WHOLE_FINDINGS: &[Column] = &[Case, Finding, Confidence, Label];
+    const WHOLE_GROUPING: &[Column] = &[Column::File, Loop, Round, Column::Verdict];
+    let kinds =
+        [("findings", WHOLE_FINDINGS, 2), ("loops", LOOPS, 2), ("review files", WHOLE_GROUPING, 1)];
     HeaderRow::candidates(content).find_map(|line| {
-        [("findings", WHOLE_FINDINGS), ("loops", LOOPS)].into_iter().find_map(|(kind, columns)| {
+        kinds.into_iter().find_map(|(kind, columns, most_missing)| {
             let missing = columns.iter().filter(|&&column| !line.has_all(&[column])).collect_vec();
-            (1..=2).contains(&missing.len()).then(|| {
+            (1..=most_missing).contains(&missing.len()).then(|| {
                 let columns = columns.iter().format(",");
                 let missing = missing.iter().format(", ");
                 format!(

@@ -3,7 +3,7 @@
 mod counts;
 mod manifest;
 
-use retrial_corpus::{Body, Case, Findings, Inputs, Inventory, ReadOptions};
+use retrial_corpus::{Body, Case, Findings, Grouping, Inputs, Inventory, ReadOptions};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -20,6 +20,8 @@ pub struct CorpusCheck {
     pub passed: bool,
     /// What each file was read as.
     pub inputs: Inventory,
+    /// Which review file is which round of which loop.
+    pub grouping: Grouping,
     /// What the cases hold.
     pub counts: CorpusCounts,
     /// What there is data for.
@@ -123,6 +125,7 @@ pub fn check(inputs: &Inputs, options: &ReadOptions, progress: &dyn Fn(u64)) -> 
             && inventory.duplicates == 0
             && manifests.iter().all(|manifest| manifest.result.passed),
         inputs: inventory,
+        grouping: inputs.grouping().clone(),
         subjects: subjects(&counts),
         counts,
         remarks: remarks.into_iter().map(|(_, remark)| remark).collect(),

@@ -1,6 +1,7 @@
 //! What a corpus holds, what it can calibrate and what it lacks.
 
-use retrial_corpus::{Inventory, Packed};
+use itertools::Itertools;
+use retrial_corpus::{GroupedBy, GroupedFile, GroupedLoop, Grouping, Inventory, Packed};
 use retrial_replay::check::{
     CalibrationTopic, CorpusCheck, CorpusCounts, ManifestCheck, NeededData,
 };
@@ -16,7 +17,13 @@ const SHOWN: usize = 40;
 
 /// The report of `retrial corpus check`.
 pub fn document(check: &CorpusCheck) -> Document {
-    let sections = [verdict(check), sources(&check.inputs), contents(check), subjects(check)];
+    let sections = [
+        verdict(check),
+        sources(&check.inputs),
+        grouping(&check.grouping),
+        contents(check),
+        subjects(check),
+    ];
     let sections =
         sections.into_iter().chain(check.manifests.iter().map(manifest)).chain([notes(check)]);
     Document { synthetic: check.inputs.is_synthetic(), ..Document::new("Corpus check", sections) }
@@ -63,6 +70,52 @@ fn sources(inputs: &Inventory) -> Section {
         section.say(format!("Ignored: {}.", some_of(&inputs.ignored)));
     }
     section
+}
+
+fn grouping(grouping: &Grouping) -> Section {
+    let mut section = Section::new("Grouping");
+    let is_ambiguous = |found: &&GroupedLoop| found.grouped_by == GroupedBy::AmbiguousNames;
+    // The list may be cut short, so the loops that need a look come first.
+    let (ambiguous, others): (Vec<_>, Vec<_>) = grouping.loops.iter().partition(is_ambiguous);
+    let rows = ambiguous.iter().chain(&others).flat_map(|found| rounds(found)).collect_vec();
+    section.table(["Loop", "Round", "Grouped by", "Files"], rows.iter().take(SHOWN).cloned());
+    if rows.len() > SHOWN {
+        section.say(the_rest(rows.len()));
+    }
+    if !grouping.left_out.is_empty() {
+        let files = grouping.left_out.iter().map(|it| &it.file).collect_vec();
+        section.say(format!("In no loop: {}.", some_of(&files)));
+    }
+    if !ambiguous.is_empty() {
+        section.say(format!(
+            "The file names of {} can be read in two ways, which the notes give. \
+             `retrial calibrate` leaves such loops out.",
+            count(ambiguous.len(), "loop")
+        ));
+    }
+    if grouping.loops.iter().any(|found| found.grouped_by != GroupedBy::Table) {
+        section.say(
+            "Grouping by name is a guess. To correct it, write it as a table with \
+             --write-grouping FILE, edit that, and keep it among the inputs.",
+        );
+    }
+    section
+}
+
+fn rounds(found: &GroupedLoop) -> impl Iterator<Item = [String; 4]> {
+    let grouped_by = match found.grouped_by {
+        GroupedBy::Table => "table",
+        GroupedBy::Names => "names",
+        GroupedBy::AmbiguousNames => "names, ambiguous",
+    };
+    let with_verdict = |it: &GroupedFile| match it.verdict {
+        Some(verdict) => format!("{} ({})", it.file, verdict.word()),
+        None => it.file.clone(),
+    };
+    found.rounds.iter().map(move |round| {
+        let files = round.files.iter().map(with_verdict).join(", ");
+        [found.id.clone(), round.round.to_string(), grouped_by.into(), files]
+    })
 }
 
 fn contents(check: &CorpusCheck) -> Section {

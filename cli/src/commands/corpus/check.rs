@@ -18,6 +18,9 @@ pub struct Args {
     /// How to print the result
     #[arg(long, value_enum, default_value_t)]
     format: OutputFormat,
+    /// Write which review file is which round of which loop, as a CSV table to correct
+    #[arg(long, value_name = "FILE")]
+    write_grouping: Option<PathBuf>,
     #[command(flatten)]
     input: InputArgs,
 }
@@ -43,6 +46,13 @@ pub fn run(args: Args) -> Result {
     if check.inputs.sources.is_empty() {
         crate::reporting::tell(&check.inputs);
         return Err("no file of a known kind was found".into());
+    }
+    if let Some(path) = &args.write_grouping {
+        check.grouping.write(path)?;
+        output::note(format!(
+            "wrote {}. Check its rows: whenever it is among the inputs, they replace every guess",
+            path.display()
+        ));
     }
     match (args.format, check.manifests.as_slice()) {
         (OutputFormat::Text, _) => output::print_text(&views::corpus_check::document(&check))?,

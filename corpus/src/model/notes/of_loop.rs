@@ -6,6 +6,9 @@ use itertools::Itertools;
 use retrial_harness::review_loop::ConvergenceDoubt;
 use serde::{Serialize, Serializer};
 
+/// Stored notes are known by these words, so they must not change.
+const TWO_READINGS: &str = "its file names can be read in two ways";
+
 /// What there is to say about a loop.
 #[derive(Clone, Debug, PartialEq)]
 pub enum LoopNote {
@@ -20,7 +23,14 @@ pub enum LoopNote {
     },
     BlankCounts,
 
-    OrderedByName,
+    /// The names of its files allow both of these readings.
+    TwoReadings {
+        taken: String,
+        other: &'static str,
+    },
+    NotInTable {
+        names: Vec<String>,
+    },
     UnnumberedFile {
         name: String,
     },
@@ -58,6 +68,8 @@ pub enum RoundNote {
     NoCounts,
     ThereTwice,
     OverruledByVerdict { verdict: String },
+    VerdictFromTable { verdict: &'static str },
+    VerdictNotTaken { verdict: &'static str },
     FirstOfReruns { reviews: usize },
     RecordingGaveNoReview { recording: String },
 }
@@ -75,6 +87,15 @@ impl LoopNote {
             .map(|(before, after)| before + 1..=after - 1)
             .collect_vec();
         (!gaps.is_empty()).then_some(Self::MissingRounds { gaps })
+    }
+
+    /// Whether it says that the loop's files may belong together in another way.
+    pub fn doubts_the_grouping(&self) -> bool {
+        match self {
+            Self::TwoReadings { .. } => true,
+            Self::Stored { text, .. } => text.starts_with(TWO_READINGS),
+            _ => false,
+        }
     }
 
     /// The round that it is about, if it is about one.
@@ -99,9 +120,16 @@ impl fmt::Display for LoopNote {
                 write!(f, "no record of round {gaps}; the rest are replayed as if consecutive")
             }
             Self::BlankCounts => write!(f, "empty counts beside filled ones are taken as 0"),
-            Self::OrderedByName => write!(
+            Self::TwoReadings { taken, other } => write!(
                 f,
-                "the files have no round numbers, and are taken in the order of their names"
+                "{TWO_READINGS}: as {taken}, which is assumed, or as {other}. To settle it, write \
+                 a table with `retrial corpus check PATH --write-grouping FILE`, correct it, and \
+                 keep it among the inputs"
+            ),
+            Self::NotInTable { names } => write!(
+                f,
+                "these files are in no grouping table, and are grouped by their names: {}",
+                names.join(", ")
             ),
             Self::UnnumberedFile { name } => {
                 write!(f, "{name} has no round number, and is left out")
@@ -160,6 +188,14 @@ impl fmt::Display for RoundNote {
             Self::OverruledByVerdict { verdict } => {
                 write!(f, "is not taken as clean: its verdict is {verdict:?}")
             }
+            Self::VerdictFromTable { verdict } => {
+                write!(f, "has the verdict `{verdict}` from the grouping table")
+            }
+            Self::VerdictNotTaken { verdict } => write!(
+                f,
+                "keeps the findings or the rejection that it holds; \
+                 the grouping table's verdict `{verdict}` does not replace them"
+            ),
             Self::FirstOfReruns { reviews } => {
                 write!(f, "is the first to finish of {reviews} reviews of one head")
             }

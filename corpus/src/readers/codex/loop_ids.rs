@@ -7,7 +7,11 @@ use std::{
 
 use itertools::Itertools;
 
-use super::{LoopFiles, loop_files::slashed, names};
+use super::{
+    LoopFiles,
+    loop_files::{common_folder, slashed},
+    names,
+};
 use crate::{files::absolute, model::LoopAliases};
 
 /// Gives each loop its path below the deepest folder that holds all of the loops, or below the
@@ -25,10 +29,6 @@ pub(crate) fn name_loops(loops: &mut [LoopFiles]) -> HashMap<String, LoopAliases
         };
     }
     loops.iter().map(|found| (found.id.clone(), found.aliases(&top))).collect()
-}
-
-fn common_folder<'a>(a: &'a Path, b: &'a Path) -> &'a Path {
-    a.ancestors().find(|folder| b.starts_with(folder)).unwrap_or(Path::new(""))
 }
 
 impl LoopFiles {

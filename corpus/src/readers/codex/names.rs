@@ -7,11 +7,15 @@ use crate::pattern::{group, pattern};
 const EXTENSIONS: [&str; 9] =
     ["md", "markdown", "txt", "text", "json", "jsonl", "ndjson", "log", "out"];
 
-const SEPARATORS: [char; 5] = ['-', '_', ' ', '.', '('];
+pub(super) const SEPARATORS: [char; 5] = ['-', '_', ' ', '.', '('];
 
 pub(super) struct FileName {
     /// The folder of the loop, which is above a folder that is named for a round.
     pub(super) folder: PathBuf,
+    /// The file's name without its extensions.
+    pub(super) stem: String,
+    /// The date and time in the name, as written. Empty if it has none.
+    pub(super) time: String,
     pub(super) number: Option<u64>,
     /// Whether a word such as `round` says that the number is a round's.
     pub(super) is_marked: bool,
@@ -55,11 +59,22 @@ pub(crate) fn is_named_as_document(path: &Path) -> bool {
     is_prose && (role(&name).is_some() || PAPERS.contains(&name.as_str()))
 }
 
+fn time_pattern() -> &'static regex::bytes::Regex {
+    pattern!(
+        r"(?<time>\b1[5-9]\d{8}(?:\d{3})?\b",
+        r"|20\d\d[-_.]?[01]\d[-_.]?[0-3]\d(?:[T_ .-]?\d\d(?:[-:._h]?\d\d){1,2}(?:\.\d{3})?Z?)?",
+        r")[-_ .]*"
+    )
+}
+
+fn time(name: &str) -> String {
+    let found = time_pattern().captures(name.as_bytes());
+    found.and_then(|found| group(&found, "time")).unwrap_or_default().to_owned()
+}
+
 /// A series without its date and time, which may change from round to round.
 pub(super) fn undated(series: &str) -> String {
-    let date =
-        pattern!(r"20\d\d[-_.]?[01]\d[-_.]?[0-3]\d(?:[T_ -]\d\d(?:[-:.]?\d\d){1,2}Z?)?[-_ .]*");
-    let rest = date.replace_all(series.as_bytes(), b"");
+    let rest = time_pattern().replace_all(series.as_bytes(), b"");
     String::from_utf8_lossy(&rest).trim_end_matches(SEPARATORS).to_owned()
 }
 
@@ -96,8 +111,62 @@ fn bare(name: &str) -> Option<Number<'_>> {
 
 /// The pull request or issue that a name mentions.
 pub(super) fn ticket(name: &str) -> Option<&str> {
-    let ticket = pattern!(r"(?i)(?:^|[^a-z])(?<ticket>(?:pr|mr|pull|issue|task|plan)[-_ #]?\d+)");
-    group(&ticket.captures(name.as_bytes())?, "ticket")
+    let ticket = pattern!(
+        r"(?i)(?:^|[^a-z])(?<ticket>(?:[-_ .]?(?:",
+        r"(?:pr|mr|pull|issue|task|plan|ticket|bug|epic)[-_ #]?\d+",
+        r"|story[-_ #]?\d+(?:[-.]\d+)?|e\d+[-_.]?s\d+",
+        r"))+)"
+    );
+    Some(group(&ticket.captures(name.as_bytes())?, "ticket")?.trim_start_matches(SEPARATORS))
+}
+
+/// Whether a name says that its review covers one part of a change.
+pub(super) fn names_a_part(name: &str) -> bool {
+    pattern!(r"(?i)(?:^|[^a-z])(?:slice|part|chunk|shard|area|lane|lens|section)s?(?:[^a-z]|$)")
+        .is_match(name.as_bytes())
+}
+
+/// `name` without what says its round, such as `r2`.
+pub(super) fn without_rounds(name: &str) -> String {
+    let round =
+        pattern!(r"(?i)(?:^|[^a-z])(?:round|iteration|iter|cycle|r|pass|attempt)[-_ .#]?\d+");
+    String::from_utf8_lossy(&round.replace_all(name.as_bytes(), b" ")).into_owned()
+}
+
+pub(super) fn without_digits(name: &str) -> String {
+    name.to_lowercase().replace(|c: char| c.is_ascii_digit(), "")
+}
+
+/// A folder that is named like a round.
+#[derive(Clone)]
+pub(super) struct RoundFolder {
+    path: PathBuf,
+    pub(super) number: u64,
+    pub(super) series: String,
+    /// The way from it down to the files. Empty if they lie in it.
+    pub(super) below: String,
+}
+
+impl RoundFolder {
+    /// `folder`, or the nearest one above it that is named like a round.
+    pub(super) fn around(folder: &Path) -> Option<Self> {
+        const LEVELS: usize = 3;
+        folder.ancestors().take(LEVELS).find_map(|path| {
+            let name = last_part(path);
+            let found = marked(&name)?;
+            Some(Self {
+                path: path.to_owned(),
+                number: found.value,
+                series: found.before.trim_end_matches(SEPARATORS).to_owned(),
+                below: folder.strip_prefix(path).ok()?.to_string_lossy().into_owned(),
+            })
+        })
+    }
+
+    /// What it shares with the other rounds of its loop.
+    pub(super) fn family(&self) -> (&Path, &str) {
+        (self.path.parent().unwrap_or(&self.path), &self.series)
+    }
 }
 
 fn last_part(path: &Path) -> String {
@@ -134,15 +203,15 @@ impl FileName {
                 .filter(|found| ["", "review-", "review_"].contains(&found.before))
                 .filter(has_first)
         };
-        let (found, is_marked, is_in_folder) = None
-            .or_else(|| Some((Some(marked(&stem)?), true, false)))
-            .or_else(|| Some((Some(marked(&parent_name)?), true, true)))
-            .or_else(|| Some((Some(bare(&stem)?), false, false)))
-            .or_else(|| Some((Some(counted_folder()?), false, true)))
-            .unwrap_or_default();
+        let marked_number = marked(&stem);
+        let is_marked = marked_number.is_some();
+        let own_number = marked_number.or_else(|| bare(&stem));
+        let of_folder = if own_number.is_none() { counted_folder() } else { None };
+        let is_in_folder = of_folder.is_some();
+        let found = own_number.or(of_folder);
         let series = found.as_ref().map_or(stem.as_str(), |found| found.before);
         let shape = if is_in_folder { format!("{parent_name}/{stem}") } else { stem.clone() };
-        let shape = shape.to_lowercase().replace(|c: char| c.is_ascii_digit(), "");
+        let shape = without_digits(&shape);
         Self {
             folder: parent.parent().filter(|_| is_in_folder).unwrap_or(parent).to_owned(),
             number: found.as_ref().map(|found| found.value),
@@ -151,7 +220,43 @@ impl FileName {
             role: role(&shape),
             shape,
             has_text_extension,
+            time: if is_in_folder { String::new() } else { time(&stem) },
+            stem,
         }
+    }
+
+    /// The name of a file that lies in or below the folder of its round.
+    pub(super) fn in_round_folder(path: &Path, round: &RoundFolder) -> Self {
+        let (stem, has_text_extension) = stem(path);
+        let folder_name = last_part(&round.path);
+        let inside = format!("{}/{stem}", round.below);
+        // `round1/pr-11.md` and `round1/pr-12.md` are rounds of two loops.
+        let series = format!("{}-{}", round.series, ticket(&inside).unwrap_or_default());
+        let shape = without_digits(&format!("{folder_name}/{inside}"));
+        Self {
+            folder: round.family().0.to_owned(),
+            stem,
+            time: time(&folder_name),
+            number: Some(round.number),
+            is_marked: true,
+            series: series.trim_matches('-').to_owned(),
+            role: role(&shape),
+            shape,
+            has_text_extension,
+        }
+    }
+
+    /// Its time in a form that sorts, however the digits are separated.
+    pub(super) fn time_digits(&self) -> String {
+        self.time.replace(|c: char| !c.is_ascii_digit(), "")
+    }
+
+    /// The series with its time, also where that comes after the round number.
+    pub(super) fn dated_series(&self) -> String {
+        if self.series.contains(&self.time) {
+            return self.series.clone();
+        }
+        format!("{}-{}", self.series, self.time).trim_start_matches('-').to_owned()
     }
 
     /// If the word for its role may name the change instead, as in `release-notes-r1.md`, what

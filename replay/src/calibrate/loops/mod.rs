@@ -10,6 +10,7 @@ mod weights;
 use indexmap::IndexMap;
 use itertools::{Itertools, iproduct};
 use rayon::prelude::*;
+use retrial_corpus::LoopNote;
 use retrial_harness::{
     finding::Priority,
     policy::{ConvergencePolicy, Policy, Settings, StallRule},
@@ -40,6 +41,9 @@ const BOUNDS: [u32; 10] = [1, 2, 3, 4, 6, 8, 12, 16, 24, 48];
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct ConvergenceReport {
     pub loops: u64,
+    /// The loops whose file names can be read in two ways. They are in no other figure.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub ambiguous_loops: Vec<String>,
     /// Loops that block at first. No other can be cut short.
     pub at_risk: u64,
     #[serde(flatten)]
@@ -113,6 +117,9 @@ pub struct SourceEffect {
 
 impl ConvergenceReport {
     pub fn new(loops: &[&Named<LoopCase>], policy: &Policy, options: &CalibrationOptions) -> Self {
+        let (ambiguous, loops): (Vec<&Named<LoopCase>>, Vec<_>) =
+            loops.iter().partition(|it| it.case.notes.iter().any(LoopNote::doubts_the_grouping));
+        let loops = loops.as_slice();
         let scorer = LoopScorer::new(loops, policy);
         let current = scorer.effect(&scorer.policy);
         let recorded = RoundCounts::new(loops, policy);
@@ -121,6 +128,7 @@ impl ConvergenceReport {
         let judged = current.closed_early - current.maybe_falsely_converged;
         Self {
             loops: loops.len() as u64,
+            ambiguous_loops: ambiguous.iter().map(|it| it.id.clone()).collect(),
             at_risk: scorer.at_risk(),
             recorded,
             current,

@@ -9,7 +9,7 @@ use retrial_replay::calibrate::{
 use super::{NOT_ENOUGH, answer, weights};
 use crate::{
     document::{Answer, Tone},
-    words::{count, number, or_undefined, percent, range},
+    words::{count, number, or_undefined, percent, range, some_of},
 };
 
 pub(super) const RECORD_PRIORITIES: &str =
@@ -19,7 +19,7 @@ pub(super) fn answers(calibration: &Calibration) -> Vec<Answer> {
     let report = &calibration.convergence;
     let policy = calibration.policy.convergence;
     if report.loops == 0 {
-        return Vec::new();
+        return Vec::from_iter(left_out(report));
     }
     let tolerance = format!("{}%", number(calibration.options.tolerance * 100.0, 2));
     let settings = [
@@ -65,7 +65,23 @@ pub(super) fn answers(calibration: &Calibration) -> Vec<Answer> {
             String::new()
         };
     }
-    vec![window, bound, weights::answer(report, &policy), false_convergence(report)]
+    let answers = [window, bound, weights::answer(report, &policy), false_convergence(report)];
+    left_out(report).into_iter().chain(answers).collect()
+}
+
+fn left_out(report: &ConvergenceReport) -> Option<Answer> {
+    let ambiguous = &report.ambiguous_loops;
+    if ambiguous.is_empty() {
+        return None;
+    }
+    let all = report.loops + ambiguous.len() as u64;
+    let because = format!(
+        "No advice rests on a loop whose file names can be read in two ways: {}. \
+         `retrial corpus check PATH --write-grouping FILE` names both readings and writes a table. \
+         Correct it, and keep it among the inputs.",
+        some_of(ambiguous)
+    );
+    Some(answer("Loops left out", format!("{} of {all}", ambiguous.len()), Tone::Caution, because))
 }
 
 fn cuts(effect: LoopEffect) -> String {

@@ -25,6 +25,12 @@ fn at_least(known: u64, maybe: u64) -> String {
 pub(super) fn bounds(calibration: &Calibration, details: Option<&Details>) -> Section {
     let report = &calibration.convergence;
     let policy = calibration.policy.convergence;
+    if report.loops == 0 && !report.ambiguous_loops.is_empty() {
+        return Section::without_data(
+            BOUNDS,
+            "This needs a grouping table that settles the loops.",
+        );
+    }
     if report.loops == 0 {
         return Section::without_data(
             BOUNDS,

@@ -4,7 +4,10 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
-use super::{NamedFile, RoundShapes};
+use super::{
+    NamedFile, RoundShapes,
+    doubts::{self, is_another},
+};
 use crate::{
     groups::grouped,
     model::LoopNote,
@@ -40,7 +43,9 @@ pub(super) fn divide(
     let (groups, others): (Vec<_>, Vec<_>) =
         groups.into_iter().partition(|files| files.iter().any(shows_a_loop));
     let assemble = if groups.len() > 1 { one_of_several } else { loop_of };
-    (groups.into_iter().map(assemble).collect(), others.into_iter().flatten().collect())
+    let mut loops = groups.into_iter().map(assemble).collect_vec();
+    doubts::mark_continuations(&mut loops);
+    (loops, others.into_iter().flatten().collect())
 }
 
 impl Division {
@@ -53,11 +58,12 @@ impl Division {
             return Self::ByTicket;
         }
         let series = || rounds.iter().map(|&(_, series)| series);
-        let numbered_series: HashSet<_> = series().collect();
-        // Such as `login.md` beside `login-r2.md`.
+        let numbered_series: HashSet<_> = series().map(names::without_digits).collect();
+        // Such as `login.md` beside `login-r2.md`, or `story-6.md` beside `story-5-r2.md`.
         let has_unnumbered_first_round = files
             .iter()
-            .any(|file| file.name.number.is_none() && numbered_series.contains(&*file.name.series));
+            .filter(|file| file.name.number.is_none())
+            .any(|file| numbered_series.contains(&names::without_digits(&file.name.series)));
         let repeats_a_number = !rounds.iter().map(|(number, _)| number).all_unique();
         let lasting_name_gives_way = || {
             series().duplicates().any(|lasting| series().any(|other| is_another(lasting, other)))
@@ -70,10 +76,6 @@ impl Division {
     }
 }
 
-fn is_another(series: &str, other: &str) -> bool {
-    !series.contains(other) && !other.contains(series) && other != "final"
-}
-
 /// A file without a number is a loop of its own if the user named it, and is otherwise left out.
 fn one_loop_and_strays(files: Vec<NamedFile>) -> (Vec<LoopFiles>, Vec<NamedFile>) {
     let (rounds, strays): (Vec<_>, Vec<_>) =
@@ -84,6 +86,9 @@ fn one_loop_and_strays(files: Vec<NamedFile>) -> (Vec<LoopFiles>, Vec<NamedFile>
     for file in &left_out {
         let name = main_loop.short_name(&file.loose.file);
         main_loop.notes.push(LoopNote::UnnumberedFile { name });
+        if file.is_review() {
+            main_loop.strays.push(file.loose.file.clone());
+        }
     }
     let mut loops = vec![main_loop];
     loops.extend(named.into_iter().map(|file| one_of_several(vec![file])));
@@ -99,23 +104,22 @@ fn loop_of(mut files: Vec<NamedFile>) -> LoopFiles {
     let has_numbers = files.iter().any(|file| file.name.number.is_some());
     // Beside `name-r2.md`, `name.md` is round 1.
     let number = |file: &NamedFile| has_numbers.then(|| file.name.number.unwrap_or(1));
-    let stem = |file: &NamedFile| names::stem(&file.loose.file.path).0;
+    let stem = |file: &NamedFile| file.name.stem.clone();
     files.sort_by_key(number);
     let final_file = files.iter().find(|file| file.is_final).map(stem);
+    let doubts = doubts::of_names(&files);
 
     // One round may be kept in several forms, such as a log and its last message.
     let rounds = grouped(files, |file| (number(file), (!has_numbers).then(|| stem(file))))
         .into_iter()
         .map(|forms| RoundFiles {
             number: number(&forms[0]),
-            files: forms.into_iter().map(|file| file.loose.file).collect(),
+            files: forms.into_iter().map(|file| file.loose.file.into()).collect(),
         })
         .collect_vec();
 
-    let mut notes = Vec::new();
-    if !has_numbers && rounds.len() > 1 {
-        notes.push(LoopNote::OrderedByName);
-    }
-    notes.extend(final_file.map(|name| LoopNote::FinalFile { name }));
-    LoopFiles { id: String::new(), folder, series: None, rounds, notes }
+    let notes = Vec::from_iter(final_file.map(|name| LoopNote::FinalFile { name }));
+    let mut found = LoopFiles { folder, rounds, notes, doubts, ..LoopFiles::default() };
+    found.doubts.extend(doubts::of_rounds(&found));
+    found
 }

@@ -1,10 +1,15 @@
 //! Sorts files into loops and rounds, by their names and by how much they look like reviews.
 //!
-//! Each folder goes through three steps. `neighbours` reads each name again beside the others,
-//! `rounds` picks the files that are rounds, and `loops` divides those into loops.
+//! `round_folders` says which folder a file belongs to. Each folder then goes through three steps.
+//! `neighbours` reads each name again beside the others, `rounds` picks the files that are rounds,
+//! and `loops` divides those into loops, with the `doubts` that their names leave.
 
+mod dates;
+mod doubts;
 mod loops;
 mod neighbours;
+mod round_folders;
+mod round_words;
 mod rounds;
 
 use std::{collections::HashSet, path::PathBuf};
@@ -13,6 +18,7 @@ use rayon::prelude::*;
 
 use super::{
     LoopFiles,
+    doubt::Doubt,
     names::{FileName, FileRole},
     prose,
 };
@@ -56,11 +62,13 @@ struct NamedFile {
     name: FileName,
     /// Whether its number comes from the word `final`.
     is_final: bool,
+    /// Why its name could be read in another way.
+    doubt: Option<Doubt>,
 }
 
 impl NamedFile {
     fn new(loose: LooseFile) -> Self {
-        Self { name: FileName::of(&loose.absolute_path), loose, is_final: false }
+        Self { name: FileName::of(&loose.absolute_path), loose, is_final: false, doubt: None }
     }
 
     /// Whether it could be a round, if only a failed one.
@@ -90,7 +98,8 @@ pub(crate) fn arrange(files: Vec<LooseFile>) -> (Vec<LoopFiles>, Vec<LooseFile>)
     if files.iter().all(|file| matches!(file.likeness, Likeness::Text | Likeness::Result)) {
         return (Vec::new(), files);
     }
-    let files: Vec<_> = files.into_par_iter().map(NamedFile::new).collect();
+    let mut files: Vec<_> = files.into_par_iter().map(NamedFile::new).collect();
+    round_folders::number_by_folder(&mut files);
     let mut folders = grouped(files, |file| file.name.folder.clone());
     for files in &mut folders {
         neighbours::read_names_together(files);

@@ -1,15 +1,17 @@
 //! Corrects what each name of a folder says, by the names beside it.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 
 use itertools::Itertools;
 
-use super::{Likeness, NamedFile};
-use crate::readers::codex::names::undated;
+use super::{Likeness, NamedFile, dates, round_words};
+use crate::readers::codex::names::{undated, without_digits};
 
 pub(super) fn read_names_together(files: &mut [NamedFile]) {
     tell_subjects_from_roles(files);
-    drop_dates(files);
+    drop_numbers_of_changes(files);
+    round_words::number_by_words(files);
+    dates::divide_by_date(files);
     number_final_rounds(files);
 }
 
@@ -33,21 +35,20 @@ fn tell_subjects_from_roles(files: &mut [NamedFile]) {
     }
 }
 
-/// A loop may go on for days. Dates tell loops apart only where a round would be there twice.
-fn drop_dates(files: &mut [NamedFile]) {
-    let undated_series = files.iter().map(|file| undated(&file.name.series)).collect_vec();
-    let mut first_with_round = HashMap::new();
-    let mut needs_dates = HashSet::new();
-    for (file, series) in files.iter().zip(&undated_series) {
-        let round = (series, file.name.number.unwrap_or(1));
-        let first = *first_with_round.entry(round).or_insert(&file.name.series);
-        if *first != file.name.series {
-            needs_dates.insert(series);
-        }
-    }
-    for (file, series) in files.iter_mut().zip(&undated_series) {
-        if !needs_dates.contains(series) {
-            file.name.series.clone_from(series);
+/// Beside `cart-05-round2.md`, the numbers of `cart-05.md` and `cart-06.md` name changes.
+fn drop_numbers_of_changes(files: &mut [NamedFile]) {
+    let shape = |name: &str| without_digits(&undated(name));
+    let numbered_changes: HashSet<_> = files
+        .iter()
+        .filter(|file| file.name.is_marked)
+        .map(|file| undated(&file.name.series))
+        .filter(|series| series.contains(|c: char| c.is_ascii_digit()))
+        .map(|series| shape(&series))
+        .collect();
+    for NamedFile { name, .. } in files {
+        if !name.is_marked && numbered_changes.contains(&shape(&name.stem)) {
+            name.number = None;
+            name.series.clone_from(&name.stem);
         }
     }
 }

@@ -1,0 +1,88 @@
+//! Finds the loops whose file names can be read in two ways.
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
+
+use super::{Doubt, NamedFile};
+use crate::readers::codex::{
+    loop_files::{LoopFiles, RoundFiles},
+    names::{SEPARATORS, names_a_part},
+    parts,
+};
+
+/// Words that number pieces of work at least as often as rounds.
+const PIECES_OF_WORK: [&str; 12] = [
+    "phase",
+    "step",
+    "stage",
+    "milestone",
+    "sprint",
+    "wave",
+    "day",
+    "week",
+    "feature",
+    "item",
+    "change",
+    "commit",
+];
+
+/// Whether two series cannot be spellings of one.
+pub(super) fn is_another(series: &str, other: &str) -> bool {
+    !series.contains(other) && !other.contains(series) && other != "final"
+}
+
+/// The doubts about taking `files`, which are in the order of their rounds, as one loop.
+pub(super) fn of_names(files: &[NamedFile]) -> Vec<Doubt> {
+    let mut doubts = files.iter().filter_map(|file| file.doubt.clone()).collect_vec();
+    let numbered = files.iter().filter(|file| file.name.number.is_some()).collect_vec();
+    let series = numbered.iter().map(|file| &file.name.series).unique();
+    let changes_name = series.tuple_windows().any(|(a, b)| is_another(a, b));
+    let has_no_order = numbered.is_empty() && !files.iter().map(|file| &file.name.stem).all_equal();
+    if has_no_order {
+        doubts.push(Doubt::NoNumbers);
+    } else if changes_name || may_number_changes(&numbered) {
+        doubts.push(Doubt::RoundsOrChanges);
+    }
+    doubts.into_iter().unique().collect()
+}
+
+/// `login-1.md` and `login-2.md` are rounds, but `phase-1.md` or `api-41.md` need not be.
+fn may_number_changes(files: &[&NamedFile]) -> bool {
+    let has_one_number = files.iter().map(|file| file.name.number).all_equal();
+    if has_one_number || files.iter().any(|file| file.name.is_marked && !file.is_final) {
+        return false;
+    }
+    let first = &files[0].name;
+    let word = first.series.rsplit(SEPARATORS).next().unwrap_or_default().to_lowercase();
+    let starts_late = first.number > Some(2) && !["review", "codex"].contains(&&*word);
+    starts_late || PIECES_OF_WORK.contains(&&*word) || names_a_part(&word)
+}
+
+/// Several reviews with one round number are parts of a round only if their names say so.
+pub(super) fn of_rounds(found: &LoopFiles) -> Option<Doubt> {
+    let is_unexplained = |round: &&RoundFiles| {
+        let parts = parts::of_round(round);
+        let mut names = parts.iter().map(|part| found.short_name(&part.forms[0].file));
+        parts.len() > 1 && !names.all(|name| names_a_part(&name))
+    };
+    let round = found.rounds.iter().find(is_unexplained)?;
+    Some(Doubt::PartsOrLoops { round: round.number? })
+}
+
+/// A loop whose first round follows the last of another may be that loop under a new name.
+pub(super) fn mark_continuations(loops: &mut [LoopFiles]) {
+    let last_round = |found: &LoopFiles| found.rounds[found.rounds.len() - 1].number.unwrap_or(1);
+    let ending_at: HashMap<_, _> =
+        (0..loops.len()).into_group_map_by(|&position| last_round(&loops[position]));
+    for later in 0..loops.len() {
+        let Some(round @ 2..) = loops[later].rounds[0].number else { continue };
+        let Some(candidates) = ending_at.get(&(round - 1)) else { continue };
+        // Loops are in the order of their names, so the nearest has the most similar name.
+        let earlier = candidates[candidates.partition_point(|&it| it < later).saturating_sub(1)];
+        for (this, other) in [(earlier, later), (later, earlier)] {
+            let other = loops[other].short_name(&loops[other].rounds[0].files[0].file);
+            loops[this].doubts.push(Doubt::OneLoopOrTwo { other });
+        }
+    }
+}

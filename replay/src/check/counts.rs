@@ -1,6 +1,6 @@
 //! Counts what the cases hold.
 
-use retrial_corpus::{Body, Case, Findings, Review, Usage, labels::Labels};
+use retrial_corpus::{Body, Case, Findings, LoopNote, Review, Usage, labels::Labels};
 use retrial_harness::{convergence::Round, policy::SeverityMap};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -75,7 +75,7 @@ impl CorpusCounts {
             }
             Body::Reviews(_) => self.table_cases += 1,
             Body::Transcript(_) => self.transcripts += 1,
-            Body::Loop(found) => self.add_loop(&found.rounds()),
+            Body::Loop(found) => self.add_loop(&found.rounds(), &found.notes),
             Body::Scores(_) => self.benchmark_pull_requests += 1,
         }
     }
@@ -97,7 +97,7 @@ impl CorpusCounts {
         self.labelled_cases += usize::from(is_listed && is_judged || has_own_label);
     }
 
-    fn add_loop(&mut self, rounds: &[Round]) {
+    fn add_loop(&mut self, rounds: &[Round], notes: &[LoopNote]) {
         let usual = SeverityMap::default();
         let mut counted = 0;
         for round in rounds {
@@ -114,7 +114,8 @@ impl CorpusCounts {
             }
         }
         self.loops += 1;
-        self.comparable_loops += usize::from(counted >= 2);
+        let is_ambiguous = notes.iter().any(LoopNote::doubts_the_grouping);
+        self.comparable_loops += usize::from(counted >= 2 && !is_ambiguous);
         self.rounds += rounds.len();
     }
 }

@@ -5,10 +5,13 @@ use std::collections::HashMap;
 use itertools::Itertools;
 
 use super::{Doubt, NamedFile};
-use crate::readers::codex::{
-    loop_files::{LoopFiles, RoundFiles},
-    names::{SEPARATORS, names_a_part},
-    parts,
+use crate::{
+    pattern::{group, pattern},
+    readers::codex::{
+        loop_files::{LoopFiles, RoundFiles},
+        names::{SEPARATORS, names_a_part, undated},
+        parts,
+    },
 };
 
 /// Words that number pieces of work at least as often as rounds.
@@ -54,9 +57,14 @@ fn may_number_changes(files: &[&NamedFile]) -> bool {
         return false;
     }
     let first = &files[0].name;
-    let word = first.series.rsplit(SEPARATORS).next().unwrap_or_default().to_lowercase();
-    let starts_late = first.number > Some(2) && !["review", "codex"].contains(&&*word);
-    starts_late || PIECES_OF_WORK.contains(&&*word) || names_a_part(&word)
+    let as_written = first.series.rsplit(SEPARATORS).next().unwrap_or_default();
+    let word = as_written.to_lowercase();
+    if ["review", "codex", "verdict"].contains(&&*word) {
+        return false;
+    }
+    // Such as `SHOP-1` or `s01`.
+    let is_a_key = pattern!(r"^(?:[A-Z]{2,}|[a-uw-z])$").is_match(as_written.as_bytes());
+    first.number > Some(2) || is_a_key || PIECES_OF_WORK.contains(&&*word) || names_a_part(&word)
 }
 
 /// Several reviews with one round number are parts of a round only if their names say so.
@@ -70,19 +78,41 @@ pub(super) fn of_rounds(found: &LoopFiles) -> Option<Doubt> {
     Some(Doubt::PartsOrLoops { round: round.number? })
 }
 
-/// A loop whose first round follows the last of another may be that loop under a new name.
+/// Marks each loop that may be the rest of another, and that other loop.
 pub(super) fn mark_continuations(loops: &mut [LoopFiles]) {
-    let last_round = |found: &LoopFiles| found.rounds[found.rounds.len() - 1].number.unwrap_or(1);
-    let ending_at: HashMap<_, _> =
-        (0..loops.len()).into_group_map_by(|&position| last_round(&loops[position]));
-    for later in 0..loops.len() {
-        let Some(round @ 2..) = loops[later].rounds[0].number else { continue };
-        let Some(candidates) = ending_at.get(&(round - 1)) else { continue };
-        // Loops are in the order of their names, so the nearest has the most similar name.
-        let earlier = candidates[candidates.partition_point(|&it| it < later).saturating_sub(1)];
+    for (earlier, later) in continued_by_number(loops).into_iter().chain(continued_by_word(loops)) {
         for (this, other) in [(earlier, later), (later, earlier)] {
             let other = loops[other].short_name(&loops[other].rounds[0].files[0].file);
             loops[this].doubts.push(Doubt::OneLoopOrTwo { other });
         }
     }
+}
+
+/// The positions of each two loops of which the second starts at the round after the first's last.
+fn continued_by_number(loops: &[LoopFiles]) -> Vec<(usize, usize)> {
+    let last_round = |found: &LoopFiles| found.rounds[found.rounds.len() - 1].number.unwrap_or(1);
+    let ending_at = (0..loops.len()).into_group_map_by(|&position| last_round(&loops[position]));
+    let pair = |later: usize| {
+        let first_round = loops[later].rounds[0].number.filter(|&round| round > 1)?;
+        let candidates = ending_at.get(&(first_round - 1))?;
+        // Loops are in the order of their names, so the nearest has the most similar name.
+        let nearest = candidates.partition_point(|&it| it < later).saturating_sub(1);
+        Some((candidates[nearest], later))
+    };
+    (0..loops.len()).filter_map(pair).collect()
+}
+
+/// The same for a review that is named as another loop with a word such as `again` added.
+fn continued_by_word(loops: &[LoopFiles]) -> Vec<(usize, usize)> {
+    let sequel = pattern!(
+        r"(?i)^(?<series>.+)[-_ .](?:again|final|last|latest|next|retry|rerun|redo|v?\d{1,2})$"
+    );
+    let series = |found: &LoopFiles| undated(found.series.as_deref().unwrap_or_default());
+    let positions: HashMap<_, _> = loops.iter().map(series).zip(0..).collect();
+    let pair = |later: usize| {
+        let name = series(&loops[later]);
+        let continued = group(&sequel.captures(name.as_bytes())?, "series")?;
+        Some((*positions.get(continued)?, later))
+    };
+    (0..loops.len()).filter(|&it| loops[it].rounds[0].number.is_none()).filter_map(pair).collect()
 }

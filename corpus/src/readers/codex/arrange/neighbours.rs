@@ -1,6 +1,6 @@
 //! Corrects what each name of a folder says, by the names beside it.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use itertools::Itertools;
 
@@ -53,20 +53,29 @@ fn drop_numbers_of_changes(files: &mut [NamedFile]) {
     }
 }
 
-/// `final.md` follows the numbered rounds of its series, or of the only one.
+/// `final.md` follows the numbered rounds of its series, or of the only one. Where times tell the
+/// loops of a series apart, it follows the last before its own time.
 fn number_final_rounds(files: &mut [NamedFile]) {
     const SERIES_OF_ANY_LOOP: [&str; 4] = ["", "round", "review", "codex"];
-    let last_rounds = files
-        .iter()
-        .filter(|file| file.may_be_round() && file.name.role.is_none())
+    let rounds = || files.iter().filter(|file| file.may_be_round() && file.name.role.is_none());
+    let last_rounds = rounds()
         .filter_map(|file| Some((file.name.series.clone(), file.name.number?)))
         .into_grouping_map()
         .max();
+    let series_by_time: BTreeMap<_, _> = rounds()
+        .filter(|file| file.name.number.is_some() && !file.name.time.is_empty())
+        .map(|NamedFile { name, .. }| {
+            ((undated(&name.series), name.time_digits()), name.series.clone())
+        })
+        .collect();
     let only_series = last_rounds.iter().exactly_one().ok();
     for file in files {
         let Some(closed) = file.name.closes() else { continue };
+        let earlier = (undated(closed), String::new())..=(undated(closed), file.name.time_digits());
+        let latest = series_by_time.range(earlier).next_back().map(|(_, series)| series.as_str());
         let fallback = only_series.filter(|_| SERIES_OF_ANY_LOOP.contains(&closed));
-        if let Some((series, last_round)) = last_rounds.get_key_value(closed).or(fallback) {
+        let last = last_rounds.get_key_value(latest.unwrap_or(closed)).or(fallback);
+        if let Some((series, last_round)) = last {
             file.name.series = series.clone();
             file.name.number = Some(last_round + 1);
             file.name.is_marked = true;

@@ -2,13 +2,15 @@
 //!
 //! Such a word may as well name the change, so it counts only beside another round of that change.
 
+use std::collections::HashMap;
+
 use itertools::Itertools;
 
 use super::{Doubt, Likeness, NamedFile};
 use crate::{
     groups::grouped,
     pattern::{group, pattern},
-    readers::codex::names::{SEPARATORS, undated},
+    readers::codex::names::{SEPARATORS, names_a_part, undated},
 };
 
 const ORDINALS: [&str; 9] =
@@ -43,7 +45,9 @@ struct PlacedFile<'a> {
 pub(super) fn number_by_words(files: &mut [NamedFile]) {
     let candidates =
         files.iter_mut().filter(|file| file.may_be_round() && file.name.role.is_none());
-    let changes = grouped(candidates.map(PlacedFile::new), |placed| placed.change.clone());
+    let mut placed = candidates.map(PlacedFile::new).collect_vec();
+    place_counted_words(&mut placed);
+    let changes = grouped(placed, |placed| placed.change.clone());
     let (loops, others): (Vec<_>, Vec<_>) = changes.into_iter().partition(|it| is_loop(it));
     if loops.is_empty() {
         return;
@@ -55,17 +59,51 @@ pub(super) fn number_by_words(files: &mut [NamedFile]) {
     }
 }
 
+/// Beside `cart-initial.md`, any word with a number, as in `cart-rework1.md`, counts later rounds.
+fn place_counted_words(files: &mut [PlacedFile]) {
+    let starts_in_words: HashMap<_, _> = files
+        .iter()
+        .filter(|it| {
+            it.place == Place::Spelt(1) || it.place == Place::Plain && !it.change.is_empty()
+        })
+        .map(|it| (it.change.clone(), it.place != Place::Plain))
+        .into_grouping_map()
+        .max();
+    let counted = files.iter_mut().filter(|it| !it.file.name.is_marked && !it.change.is_empty());
+    let counted = counted.filter(|it| matches!(it.place, Place::Numbered(_)));
+    for files in grouped(counted, |it| it.change.clone()) {
+        let name = files[0].change.clone();
+        let (change, word) = name.rsplit_once('-').unwrap_or(("", &name));
+        let Some(&start_is_spelt) = starts_in_words.get(change) else { continue };
+        let has_review = files.iter().any(|it| it.file.loose.likeness != Likeness::Text);
+        if !has_review || starts_in_words.contains_key(&name) || names_a_part(word) {
+            continue;
+        }
+        for placed in files {
+            placed.change = change.to_owned();
+            placed.place = match placed.file.name.number {
+                Some(version @ 2..) if word.eq_ignore_ascii_case("v") => Place::Spelt(version),
+                count => Place::Later { word: word.to_lowercase(), count },
+            };
+            if !start_is_spelt {
+                placed.file.doubt = Some(Doubt::RoundsOrChanges);
+            }
+        }
+    }
+}
+
 fn is_loop(files: &[PlacedFile]) -> bool {
     let has = |is_wanted: fn(&Place) -> bool| files.iter().any(|it| is_wanted(&it.place));
     if has(|place| matches!(place, Place::Spelt(_))) {
         return !files.iter().map(|it| &it.place).all_equal();
     }
     let is_later_review = |it: &PlacedFile| {
-        matches!(it.place, Place::Later { .. }) && it.file.loose.likeness != Likeness::Text
+        matches!(it.place, Place::Later { .. } | Place::Final)
+            && it.file.loose.likeness != Likeness::Text
     };
     // Beside `r1.md` and `r2.md`, `fix1.md` is the author's account of a fix.
     let has_start = match has(|place| matches!(place, Place::Numbered(_))) {
-        true => !has(Place::is_fix),
+        true => !has(Place::is_fix) && has(|place| place.later().is_some()),
         false => has(|place| *place == Place::Plain),
     };
     has_start && files.iter().any(is_later_review)
@@ -85,7 +123,7 @@ fn number_loop(files: Vec<PlacedFile>) {
         (!has_spelt_round && files.iter().any(may_name_a_change)).then_some(Doubt::RoundsOrChanges)
     };
     for placed in files {
-        placed.file.doubt.clone_from(&doubt);
+        placed.file.doubt = placed.file.doubt.take().or_else(|| doubt.clone());
         let later_step = placed.place.later().map(|(count, word)| match has_one_word {
             true => count,
             false => later_rounds.partition_point(|it| (it.0, &*it.1) <= (count, word)) as u64,
@@ -121,7 +159,7 @@ impl Place {
     fn find(name: &str) -> Option<(Self, String)> {
         let words = pattern!(
             r"(?i)^(?<before>.*[-_ .])?(?:",
-            r"(?<start>initial|original)|(?<final>final)|(?<digit>[1-9])(?:st|nd|rd|th)",
+            r"(?<start>initial|original|baseline)|(?<final>final)|(?<digit>[1-9])(?:st|nd|rd|th)",
             r"|(?:round|pass)[-_ ]?(?<cardinal>one|two|three|four|five|six|seven|eight|nine)",
             r"|(?<ordinal>first|second|third|fourth|fifth|sixth|seventh|eighth|ninth)",
             r"|(?<later>(?:after|post)?fix(?:ed|up)?|re[-_]?(?:review|check|verify)|follow[-_]?up",

@@ -69,6 +69,7 @@ const LAYOUTS: &[(&str, &str)] = &[
     ("x-r1-chunk-a.md x-r1-chunk-b.md x-r2.md", "3 3"),
     ("round1/api/out.md round1/web/out.md round2/api/out.md round2/web/out.md", "3 7?"),
     ("r1-login.md r1-search.md", "3?"),
+    ("admin-area-r1-a.md admin-area-r1-b.md", "3?"),
     ("round1/pr-7.md round1/pr-8.md round2/pr-7.md", "1 3 | 2"),
     // Folders that are named like a round.
     ("x-r7/review-1.md x-r7/review-2.md", "1 2"),

@@ -28,7 +28,7 @@ pub struct CorpusCounts {
     pub known_bugs: usize,
     /// Loops.
     pub loops: usize,
-    /// Those with at least two rounds of counted findings.
+    /// Those with at least two rounds of counted findings, whose file names are not ambiguous.
     pub comparable_loops: usize,
     /// The rounds of all loops.
     pub rounds: usize,

@@ -23,6 +23,8 @@ pub(super) struct FileName {
     pub(super) series: String,
     /// The name below `folder` without digits or extension, which the rounds of a loop share.
     pub(super) shape: String,
+    /// Whether a word after its round's number says that it covers one part of the change.
+    pub(super) is_part: bool,
     pub(super) has_text_extension: bool,
     pub(super) role: Option<FileRole>,
 }
@@ -216,6 +218,7 @@ impl FileName {
             folder: parent.parent().filter(|_| is_in_folder).unwrap_or(parent).to_owned(),
             number: found.as_ref().map(|found| found.value),
             is_marked,
+            is_part: names_a_part(stem.strip_prefix(series).unwrap_or(&stem)),
             series: series.trim_end_matches(SEPARATORS).to_owned(),
             role: role(&shape),
             shape,
@@ -239,6 +242,7 @@ impl FileName {
             time: time(&folder_name),
             number: Some(round.number),
             is_marked: true,
+            is_part: names_a_part(&inside),
             series: series.trim_matches('-').to_owned(),
             role: role(&shape),
             shape,

@@ -1,6 +1,9 @@
 //! Finds the loops whose file names can be read in two ways.
 
-use std::collections::HashMap;
+use std::{
+    collections::{HashMap, HashSet},
+    path::PathBuf,
+};
 
 use itertools::Itertools;
 
@@ -68,11 +71,11 @@ fn may_number_changes(files: &[&NamedFile]) -> bool {
 }
 
 /// Several reviews with one round number are parts of a round only if their names say so.
-pub(super) fn of_rounds(found: &LoopFiles) -> Option<Doubt> {
+pub(super) fn of_rounds(found: &LoopFiles, named_as_parts: &HashSet<PathBuf>) -> Option<Doubt> {
     let is_unexplained = |round: &&RoundFiles| {
         let parts = parts::of_round(round);
-        let mut names = parts.iter().map(|part| found.short_name(&part.forms[0].file));
-        parts.len() > 1 && !names.all(|name| names_a_part(&name))
+        let mut paths = parts.iter().map(|part| &part.forms[0].file.path);
+        parts.len() > 1 && !paths.all(|path| named_as_parts.contains(path))
     };
     let round = found.rounds.iter().find(is_unexplained)?;
     Some(Doubt::PartsOrLoops { round: round.number? })

@@ -108,6 +108,8 @@ fn loop_of(mut files: Vec<NamedFile>) -> LoopFiles {
     files.sort_by_key(number);
     let final_file = files.iter().find(|file| file.is_final).map(stem);
     let doubts = doubts::of_names(&files);
+    let parts = files.iter().filter(|file| file.name.is_part);
+    let named_as_parts = parts.map(|file| file.loose.file.path.clone()).collect();
 
     // One round may be kept in several forms, such as a log and its last message.
     let rounds = grouped(files, |file| (number(file), (!has_numbers).then(|| stem(file))))
@@ -120,6 +122,6 @@ fn loop_of(mut files: Vec<NamedFile>) -> LoopFiles {
 
     let notes = Vec::from_iter(final_file.map(|name| LoopNote::FinalFile { name }));
     let mut found = LoopFiles { folder, rounds, notes, doubts, ..LoopFiles::default() };
-    found.doubts.extend(doubts::of_rounds(&found));
+    found.doubts.extend(doubts::of_rounds(&found, &named_as_parts));
     found
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::{NamedFile, RoundShapes};
-use crate::readers::codex::names::{FileRole, names_a_part};
+use crate::readers::codex::names::FileRole;
 
 /// The rounds, and the other files.
 pub(super) fn pick(
@@ -55,8 +55,7 @@ impl<'a> Folder<'a> {
         let is_in_a_loop =
             !self.review_shapes.is_empty() || self.round_shapes.contains(&name.shape);
         // A part that failed lies beside those that did not, and keeps their round from being clean.
-        let is_companion =
-            self.companion_shapes.contains(&name.shape) && !names_a_part(&name.shape);
+        let is_companion = self.companion_shapes.contains(&name.shape) && !name.is_part;
         name.is_marked && is_in_a_loop && !is_companion
     }
 }

@@ -9,8 +9,9 @@ use crate::{
     table,
 };
 
-const KINDS: &str = "retrial reads Gaston and Boatstack files, review_rounds.json, Codex reviews, \
-    GitHub exports, Martian evaluations, CSV and TSV tables, and its own recordings and packs";
+const KINDS: &str = "retrial reads Gaston and Boatstack files, review_rounds.json, Codex reviews \
+    and sessions, GitHub exports, SARIF, Martian evaluations, tables as CSV, TSV or JSON Lines, and \
+    its own recordings and packs";
 
 /// Fails if the file cannot be read.
 pub(super) fn explain(file: &File) -> Result<InputError, InputError> {

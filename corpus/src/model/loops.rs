@@ -81,9 +81,9 @@ fn together(one: Round, other: Round) -> Round {
         // It blocks by an unknown amount, whatever is added to it.
         (Rejected, _) | (_, Rejected) => Rejected,
         (Accepted, round) | (round, Accepted) => round,
-        (Findings(one), Findings(other)) => Findings(sum(one, other)),
+        (Findings(one), Findings(other)) => Findings(one.plus(other)),
         (Findings(one) | Unsettled(one), Findings(other) | Unsettled(other)) => {
-            Unsettled(sum(one, other))
+            Unsettled(one.plus(other))
         }
         (Unreadable, Findings(grades) | Unsettled(grades))
         | (Findings(grades) | Unsettled(grades), Unreadable)
@@ -93,17 +93,6 @@ fn together(one: Round, other: Round) -> Round {
         }
         (Unreadable, _) | (_, Unreadable) => Unreadable,
     }
-}
-
-fn sum(mut total: GradeCounts, more: GradeCounts) -> GradeCounts {
-    for (total, count) in total.priorities.iter_mut().zip(more.priorities) {
-        *total = total.saturating_add(count);
-    }
-    for (word, count) in more.words {
-        let total = total.words.entry(word).or_default();
-        *total = total.saturating_add(count);
-    }
-    total
 }
 
 #[cfg(test)]

@@ -66,6 +66,19 @@ pub struct GradeCounts {
 }
 
 impl GradeCounts {
+    /// These findings and `more`.
+    #[must_use]
+    pub fn plus(mut self, more: Self) -> Self {
+        for (total, count) in self.priorities.iter_mut().zip(more.priorities) {
+            *total = total.saturating_add(count);
+        }
+        for (word, count) in more.words {
+            let total = self.words.entry(word).or_default();
+            *total = total.saturating_add(count);
+        }
+        self
+    }
+
     /// Takes away one finding of this grade.
     pub(crate) fn remove(&mut self, grade: Grade) {
         let count = match grade {

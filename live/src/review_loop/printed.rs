@@ -112,7 +112,10 @@ fn one_round(output: &[u8]) -> Result<Loop, String> {
     if let Some(error) = inventory.errors.first() {
         return Err(error.to_string());
     }
-    let several = |count: usize| format!("it holds {count} reviews; submit exactly one");
+    let several = |count: usize| match count {
+        0 => "it holds no review; review the change again".to_owned(),
+        _ => format!("it holds {count} reviews; submit only the last"),
+    };
     let reviews = match bodies.into_iter().exactly_one().map_err(|all| several(all.count()))? {
         Body::Loop(found) if found.rounds().len() == 1 => return Ok(found),
         Body::Loop(found) => return Err(several(found.rounds().len())),

@@ -106,8 +106,9 @@ impl Session {
     /// Evaluates a review of the changes from `from` to the head.
     pub(super) fn evaluate(&self, staged: &Staged, from: &ObjectId) -> Result<CandidateEvaluation> {
         let Staged { review, binding } = staged;
+        let schema = self.base.schema()?;
         let read = if SubmittedReview::is_meant_by(review) {
-            self.base.schema()?.read(review)
+            schema.read(review)
         } else {
             self.convert(review)
         };

@@ -8,6 +8,7 @@ use serde::{Serialize, Serializer};
 
 /// Stored notes are known by these words, so they must not change.
 const TWO_READINGS: &str = "its file names can be read in two ways";
+const SHARED_BRANCH: &str = "its reviews are on a branch that many changes share";
 
 /// What there is to say about a loop.
 #[derive(Clone, Debug, PartialEq)]
@@ -89,11 +90,13 @@ impl LoopNote {
         (!gaps.is_empty()).then_some(Self::MissingRounds { gaps })
     }
 
-    /// Whether it says that the loop's files may belong together in another way.
+    /// Whether it says that the loop's reviews may belong together in another way.
     pub fn doubts_the_grouping(&self) -> bool {
         match self {
-            Self::TwoReadings { .. } => true,
-            Self::Stored { text, .. } => text.starts_with(TWO_READINGS),
+            Self::TwoReadings { .. } | Self::SharedBranch => true,
+            Self::Stored { text, .. } => {
+                text.starts_with(TWO_READINGS) || text.starts_with(SHARED_BRANCH)
+            }
             _ => false,
         }
     }
@@ -153,11 +156,9 @@ impl fmt::Display for LoopNote {
                 "it ran under Boatstack's older rule, which converged on the verdict and \
                  stalled on all findings"
             ),
-            Self::SharedBranch => write!(
-                f,
-                "its reviews are on a branch that many changes share, so only their times say that \
-                 they are of one change"
-            ),
+            Self::SharedBranch => {
+                write!(f, "{SHARED_BRANCH}, so only their times say that they are of one change")
+            }
             Self::LaterHeadsAsRecorded => write!(
                 f,
                 "later heads stay as recorded, although other findings would have led to other fixes"

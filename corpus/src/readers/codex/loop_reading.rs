@@ -199,8 +199,7 @@ fn all_findings(reviews: &[Review]) -> Findings {
     let mut total = GradeCounts::default();
     for review in with_findings() {
         let (Round::Findings(grades) | Round::Unsettled(grades)) = review.round() else { continue };
-        total.priorities.iter_mut().zip(grades.priorities).for_each(|(sum, more)| *sum += more);
-        grades.words.into_iter().for_each(|(word, n)| *total.words.entry(word).or_default() += n);
+        total = total.plus(grades);
     }
     Findings::Counted(total)
 }

@@ -41,7 +41,7 @@ const BOUNDS: [u32; 10] = [1, 2, 3, 4, 6, 8, 12, 16, 24, 48];
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct ConvergenceReport {
     pub loops: u64,
-    /// The loops whose file names can be read in two ways. They are in no other figure.
+    /// The loops whose reviews may belong together in another way. They are in no other figure.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub ambiguous_loops: Vec<String>,
     /// Loops that block at first. No other can be cut short.

@@ -76,9 +76,9 @@ fn left_out(report: &ConvergenceReport) -> Option<Answer> {
     }
     let all = report.loops + ambiguous.len() as u64;
     let because = format!(
-        "No advice rests on a loop whose file names can be read in two ways: {}. \
-         `retrial corpus check PATH --write-grouping FILE` names both readings and writes a table. \
-         Correct it, and keep it among the inputs.",
+        "No advice rests on a loop whose reviews may belong together in another way: {}. For files, \
+         `retrial corpus check PATH --write-grouping FILE` writes a table to correct and keep among \
+         the inputs. For Codex's sessions, review each change on a branch of its own.",
         some_of(ambiguous)
     );
     Some(answer("Loops left out", format!("{} of {all}", ambiguous.len()), Tone::Caution, because))

@@ -28,7 +28,7 @@ pub(super) fn bounds(calibration: &Calibration, details: Option<&Details>) -> Se
     if report.loops == 0 && !report.ambiguous_loops.is_empty() {
         return Section::without_data(
             BOUNDS,
-            "This needs a grouping table that settles the loops.",
+            "This needs loops whose reviews are known to belong together.",
         );
     }
     if report.loops == 0 {

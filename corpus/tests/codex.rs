@@ -5,7 +5,7 @@
 mod reading;
 
 use reading::*;
-use retrial_corpus::{Inputs, Loop};
+use retrial_corpus::{Findings, Inputs, Loop, Review};
 use retrial_harness::{convergence::Round, finding::SeverityWord};
 use serde_json::json;
 
@@ -134,6 +134,9 @@ fn what_cannot_be_read_is_never_clean() {
         "The cache can serve stale rows.\n\n".into(),
         "No issues in the parser, but the cache leaks rows.".into(),
         "No problems other than the stale cache.".into(),
+        "No findings. A second request will get the first user's cart.".into(),
+        "The job may charge the card again on a retry. I found no issues.".into(),
+        "LGTM. The lock should come first.".into(),
         "No actionable defects were identified in the parser. The cache, on the".into(),
         "No new issues. The [P1] from before is still open.".into(),
         "No major issues.\n- src/cache.rs:10 serves stale rows.\n".into(),
@@ -257,7 +260,7 @@ fn a_finding_that_cannot_be_counted_leaves_the_round_unsettled() {
         "This must be fixed. The patch is incorrect.\n\nMinor: a typo\n",
         "## Blocking\n- Token leak\n\n## Nits\n- [P3] Typo\n",
         "## P1\nThe token leaks.\n\n## P3\n- Typo\n",
-        "### Token leak\n**Severity:** High\n\n### [P3] Typo\n",
+        "### Token leak\nIt is logged.\n**Severity:** High\n\n### [P3] Typo\n",
         "- [P3] Typo — a.rs:1\n\nAlso, the auth check is gone, which is a critical bug.\n",
         "1. Token leak\n2. [P3] Typo\n",
         "High: the token leaks.\n\n- [P3] Typo — b.rs:1\n",
@@ -287,6 +290,255 @@ fn findings_with_one_title_differ_by_their_paths() {
     for form in [review.into(), review.repeat(2)] {
         assert_eq!(second_round(form).0, counted([0, 2, 0, 0]));
     }
+}
+
+/// The reviews in a file that has nothing beside it to show that it is one.
+fn reviews_in(content: &str) -> Vec<Review> {
+    let (cases, _) = read(content);
+    assert_eq!(cases.len(), 1, "{content}");
+    as_loop(&cases[0]).reviews.clone()
+}
+
+fn rounds_in(content: &str) -> Vec<Round> {
+    reviews_in(content).iter().map(Review::round).collect()
+}
+
+/// One thing about each finding in the first review of `content`.
+fn each_finding<T>(content: &str, part: impl Fn(&retrial_corpus::Finding) -> T) -> Vec<T> {
+    match &reviews_in(content)[0].findings {
+        Findings::Listed(findings) => findings.iter().map(part).collect(),
+        other => panic!("{content}: {other:?}"),
+    }
+}
+
+fn keys(content: &str) -> Vec<String> {
+    each_finding(content, |finding| finding.key())
+}
+
+fn bodies(content: &str) -> Vec<String> {
+    each_finding(content, |finding| finding.comment.as_ref().unwrap().body.clone())
+}
+
+fn event_stream(message: &str, input_tokens: u64) -> String {
+    let said =
+        json!({"type": "item.completed", "item": {"type": "agent_message", "text": message}});
+    let end = json!({"type": "turn.completed", "usage": {"input_tokens": input_tokens, "output_tokens": 0}});
+    format!("{{\"type\":\"thread.started\",\"thread_id\":\"t\"}}\n{said}\n{end}\n")
+}
+
+#[test]
+fn a_finding_is_the_same_as_json_and_as_printed_text() {
+    let title = "[P1] Keep `a:1` — or drop it";
+    let body = "It is lost.\n\n  - Twice.";
+    let place =
+        json!({"absolute_file_path": "/repo/my src/a.rs", "line_range": {"start": 3, "end": 5}});
+    let finding =
+        json!({"title": title, "body": body, "confidence_score": 0.8, "code_location": place});
+    let as_json = structured(json!([finding]), "patch is incorrect").to_string();
+    let printed = format!(
+        "Review comment:\n\n- {title} — /repo/my src/a.rs:3-5\n  It is lost.\n  \n    - Twice.\n\nDone.\n"
+    );
+    let ids = |content: &str| each_finding(content, |finding| finding.id.clone());
+    for form in [&as_json, &printed] {
+        assert_eq!(keys(form), ["/repo/my src/a.rs:3:Keep `a:1` — or drop it"]);
+        assert_eq!(bodies(form), [body]);
+        assert_eq!(ids(form), ids(&as_json));
+        assert_eq!(reviews_in(form)[0].reviewer.as_deref(), Some("codex"));
+        let logged = log(&format!("codex\n{form}\ntokens used\n5\n"));
+        assert_eq!(ids(&logged), ids(&as_json.replace("/repo/", "")));
+    }
+    assert_eq!(each_finding(&as_json, |finding| finding.confidence.unwrap().get()), [0.8]);
+    assert_eq!(reviews_in("- [P1] Leak — a.rs:1\n")[0].reviewer, None);
+}
+
+#[test]
+fn only_a_path_below_the_root_becomes_relative() {
+    let in_envelope = |root: &str, file: &str| {
+        let finding = json!({"title": "Leak", "file": file, "line_start": 2});
+        let result = json!({"findings": [finding]});
+        let envelope = json!({"review": "Review", "codex": {}, "context": {"repoRoot": root}, "result": result});
+        keys(&envelope.to_string())
+    };
+    assert_eq!(in_envelope("/repo/", "/repo/a.rs"), ["a.rs:2:Leak"]);
+    assert_eq!(in_envelope("/repo", "/repo2/a.rs"), ["/repo2/a.rs:2:Leak"]);
+    assert_eq!(in_envelope(r"C:\repo", r"C:\repo\src\a.rs"), ["src/a.rs:2:Leak"]);
+}
+
+#[test]
+fn severity_words_are_read_in_any_layout() {
+    let layouts = [
+        "## Findings\n\nHIGH: Leak\nSee `a.rs:1`.\n\nLOW: Typo\nSee b.rs:2.\n",
+        "High: Leak (a.rs:1)\n\nLow: Typo\nSee b.rs:2.\n",
+        "1. **High** — Leak\n   In a.rs:1.\n2. **Low** — Typo\n   In b.rs:2.\n",
+        "- **High:** Leak\n  a.rs:1\n- **Low:** Typo\n  b.rs:2\n",
+        "[HIGH] Leak\nAt a.rs:1.\n\n[LOW] Typo\nAt b.rs:2.\n",
+        "### 1. Leak (High)\nSee a.rs:1.\n### 2. Typo (Low)\nSee b.rs:2.\n",
+        "### 🔴 HIGH: Leak\nSee a.rs:1.\n### 🟢 LOW: Typo\nSee b.rs:2.\n",
+        "## High severity\n- Leak — a.rs:1\n## Low severity\n- Typo — b.rs:2\n",
+        "## Findings\n### Leak\n- **File:** `a.rs:1`\n- **Severity:** High\n\n### Typo\nSeverity: low\nFile: b.rs\nLine: 2\n",
+        "| Finding | Severity | Place |\n|---|---|---|\n| Leak | High | a.rs:1 |\n| Typo | Low | b.rs:2 |\n",
+    ];
+    for layout in layouts {
+        assert_eq!(
+            rounds_in(layout),
+            [graded([SeverityWord::High, SeverityWord::Low])],
+            "{layout}"
+        );
+        assert_eq!(keys(layout), ["a.rs:1:Leak", "b.rs:2:Typo"], "{layout}");
+    }
+    let untitled = "### [P3] Typo\nSeverity: low\n\nSeverity: medium\nThe token leaks.\n";
+    assert!(matches!(second_round(untitled).0, Round::Unsettled(_)));
+}
+
+#[test]
+fn a_folder_keeps_its_failing_reviews_beside_its_passing_ones() {
+    for failing in [
+        "Verdict: FAIL\n\nThe seat is kept.\n",
+        "The seat is kept. This must be fixed.\n",
+        "## Findings\n\nHIGH: The seat is kept.\n",
+    ] {
+        let found = loops(&[("cart-review.md", CLEAN), ("seat-review.md", failing)]);
+        let rounds = Vec::from_iter(found.iter().flat_map(|(_, it)| it.rounds()));
+        assert_eq!(rounds.len(), 2, "{failing}");
+        assert_ne!(rounds[1], counted([0; 4]), "{failing}");
+    }
+    for plan in ["- High: add a cache\n", "## Low\n- Tidy up\n\nStart at a.rs:1.\n"] {
+        assert_eq!(loops(&[("r1.md", OLD), ("ideas/later.md", plan)]).len(), 1, "{plan}");
+    }
+}
+
+#[test]
+fn a_recap_does_not_add_to_the_count() {
+    let full = "## Findings\n### [P1] Leak\nSee src/a.rs:1.\n### [P2] Race\nSee src/b.rs:2.\n";
+    let recaps = [
+        "## Impact\n| 1 | P1 | a.rs:1 | Memory |\n| 2 | P2 | b.rs:4 | Order |\n",
+        "## Impact\n| Memory grows | P1 |\n| Lost order | P2 |\n",
+        "## Summary\n- P1: the leak\n- P2: the race\n",
+        "## Memory\n- P1: the leak, as above (`src/a.rs:1`).\n",
+    ];
+    for recap in recaps {
+        for review in [format!("{full}{recap}"), format!("{recap}{full}")] {
+            assert_eq!(keys(&review), ["src/a.rs:1:Leak", "src/b.rs:2:Race"], "{review}");
+            assert_eq!(rounds_in(&review), [counted([0, 1, 1, 0])], "{review}");
+        }
+    }
+    let with_more =
+        format!("{full}## More\n| P2 | Overflow | c.rs:3 |\n| P0 | Secret | a.rs:1 |\n");
+    assert_eq!(rounds_in(&with_more), [counted([1, 1, 2, 0])]);
+    let ambiguous = format!("{full}## Summary\n- P2: something about order\n");
+    assert!(matches!(rounds_in(&ambiguous)[..], [Round::Unsettled(_)]));
+    let by_topic =
+        "## Input findings (P0)\n### P0.1 Leak\na.rs:1\n## Locks (P1)\n### P1-1: Race\nb.rs:2\n";
+    assert_eq!(keys(by_topic), ["a.rs:1:Leak", "b.rs:2:Race"]);
+    assert_eq!(rounds_in(by_topic), [counted([1, 1, 0, 0])]);
+}
+
+#[test]
+fn one_file_may_hold_several_rounds() {
+    let files = [
+        format!("# Log\n## Round 1\n{OLD}## Round 2\n{REVIEW}## Round 3\n{CLEAN}\n"),
+        format!("# Round 3 (2026-01-03)\n{CLEAN}\n# Round 2\n{REVIEW}# Round 1\n{OLD}"),
+        format!("{OLD}\n**Round 2**\n{REVIEW}\n**Round 3**\n{CLEAN}\n"),
+        format!(
+            "=== Codex review 1 ===\n{OLD}=== Codex review 2 ===\n{REVIEW}=== Codex review 3 ===\n{CLEAN}\n"
+        ),
+        format!(
+            "## Iteration 1\n{OLD}## Iteration 1: fixes\n- [P0] Done\n## Iteration 2\n{REVIEW}## Final review\n{CLEAN}\n"
+        ),
+        format!("## Cart, round 1\n{OLD}## Cart — round 2\n{REVIEW}## Cart (round 3)\n{CLEAN}\n"),
+        [OLD, REVIEW, CLEAN].map(|message| event_stream(message, 0)).concat(),
+    ];
+    for file in files {
+        assert_eq!(rounds_in(&file), [[1, 0, 0, 0], [0, 1, 1, 0], [0; 4]].map(counted), "{file}");
+    }
+    let with_holes = format!("## Round 1\n{OLD}## Round 3\n");
+    assert_eq!(
+        rounds_in(&with_holes),
+        [counted([1, 0, 0, 0]), Round::Unreadable, Round::Unreadable]
+    );
+}
+
+#[test]
+fn a_heading_that_is_no_later_round_does_not_end_a_loop_clean() {
+    let files = [
+        format!("## Pass 1: security\n{OLD}## Pass 2: style\n{CLEAN}\n"),
+        format!("{OLD}## Round 2 follow-up\n{CLEAN}\n"),
+        format!("{OLD}## Round 1\n{CLEAN}\n## Round 2\n{CLEAN}\n"),
+        format!("## Round 1\n{CLEAN}\n## Round 2\n{OLD}## Round 1\n{CLEAN}\n"),
+        format!("## Round 1\n{OLD}```\n## Round 2\n{CLEAN}\n```\n"),
+        log(&format!("exec\ncat old.md succeeded in 1ms:\n## Round 1\n{OLD}## Round 2\n{CLEAN}\n")),
+    ];
+    for file in files {
+        let rounds = rounds_in(&file);
+        assert!(rounds.len() == 1 && rounds[0] != counted([0; 4]), "{file}: {rounds:?}");
+    }
+}
+
+#[test]
+fn events_are_read_below_stderr_with_their_tokens() {
+    for stderr in ["", "Reading prompt from stdin...\n", "[warn] old config\r\nWARNING: no PATH\n"]
+    {
+        let usage = |tokens| {
+            let output = format!("{stderr}{}", event_stream(REVIEW, tokens));
+            assert_eq!(rounds_in(&output), [counted([0, 1, 1, 0])]);
+            let usage = reviews_in(&output)[0].usage;
+            (usage.input_tokens, usage.output_tokens)
+        };
+        assert_eq!([usage(70), usage(0)], [(Some(70), None), (None, None)]);
+        let failed = event_stream(CLEAN, 0).replace("turn.completed", "turn.failed");
+        assert_eq!(rounds_in(&format!("{stderr}{failed}")), [Round::Unreadable]);
+    }
+    let quoting = format!("{OLD}\n{}", event_stream(CLEAN, 0));
+    assert_eq!(rounds_in(&quoting), [counted([1, 0, 0, 0])]);
+}
+
+#[test]
+fn coderabbit_is_clean_only_if_it_completed_and_printed_nothing_else() {
+    let run = |middle: &str, end: &str| {
+        format!("Starting CodeRabbit review in plain text mode...\n\nReviewing\n{middle}\n{end}\n")
+    };
+    let block = |kind: &str| {
+        let rule = "=".repeat(40);
+        format!(
+            "{rule}\nFile: a.rs\nLine: 3 to 4\nType: {kind}\n\nComment:\nClose it.\n\nIt leaks.\n"
+        )
+    };
+    let both = block("potential_issue") + &block("nitpick");
+    let whole = run(&both, "Review completed: 2 findings ✔");
+    let words = graded([SeverityWord::Unrated, SeverityWord::Nit]);
+    assert_eq!(keys(&whole), ["a.rs:3:Close it."; 2]);
+    assert_eq!(bodies(&whole), ["It leaks."; 2]);
+    assert_eq!(reviews_in(&whole)[0].reviewer.as_deref(), Some("coderabbit"));
+    assert_eq!(rounds_in(&(whole + &run("", "Review completed ✔"))), [words, counted([0; 4])]);
+    for partial in [
+        run(&both, ""),
+        run(&both, "Review completed\nError: 2 files were skipped"),
+        run(&both, "Review completed: 3 findings"),
+    ] {
+        assert!(matches!(rounds_in(&partial)[..], [Round::Unsettled(_)]), "{partial}");
+    }
+    for failed in [
+        run("", ""),
+        run("Rate limit exceeded", "Review completed ✔"),
+        run("No files found for review", "Review completed ✔"),
+        run("", "Review completed: 1 finding ✔"),
+    ] {
+        assert_eq!(rounds_in(&failed), [Round::Unreadable], "{failed}");
+    }
+}
+
+#[test]
+fn an_approval_that_doubts_itself_must_say_that_it_found_nothing() {
+    let approval = |explanation: &str| {
+        let mut review = structured(json!([]), "patch is correct");
+        review["overall_explanation"] = json!(explanation);
+        review["overall_confidence_score"] = json!(0.2);
+        second_round(review.to_string()).0
+    };
+    assert_eq!(
+        [approval("This is a guess."), approval(CLEAN)],
+        [Round::Unreadable, counted([0; 4])]
+    );
 }
 
 #[test]

@@ -7,7 +7,7 @@ mod reading;
 use std::{fs, path::PathBuf};
 
 use reading::*;
-use retrial_corpus::Body;
+use retrial_corpus::{Body, Findings};
 use retrial_harness::{convergence::Round, policy::SeverityMap};
 use serde_json::Value;
 
@@ -43,6 +43,32 @@ fn codex_reviews() {
     assert_eq!(priorities("wienerdog/plugin-loop"), [[0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 1, 0]]);
     assert_eq!(priorities("wienerdog/clean-review.json"), [[0; 4]]);
     assert_eq!(priorities("agtmux"), [[0, 2, 1, 0]]);
+}
+
+#[test]
+#[ignore = "reads files that are not in the repository"]
+fn codex_findings() {
+    let findings = |name: &str| {
+        let (cases, _) = read_paths(&[real(name)]);
+        let reviews = cases.iter().flat_map(|case| &as_loop(case).reviews);
+        let listed = reviews.flat_map(|review| match &review.findings {
+            Findings::Listed(findings) => findings.clone(),
+            other => panic!("{other:?}"),
+        });
+        Vec::from_iter(listed)
+    };
+    let confidences =
+        |name| Vec::from_iter(findings(name).iter().map(|it| it.confidence.unwrap().get()));
+    assert_eq!(confidences("agtmux"), [0.97, 0.9, 0.83]);
+    assert_eq!(confidences("wienerdog/pr-11"), [0.99, 0.98, 0.99, 0.99]);
+    assert_eq!(confidences("wienerdog/plugin-loop"), [0.99, 0.99, 1.0]);
+    let printed = findings("ceo-orchestration");
+    assert_eq!(printed.len(), 187);
+    for comment in printed.into_iter().map(|finding| finding.comment.unwrap()) {
+        let has_place = comment.path.is_some() && comment.line.is_some();
+        let is_plain = !comment.title.starts_with("[P") && !comment.title.contains("/repo/");
+        assert!(has_place && is_plain && !comment.body.is_empty(), "{comment:?}");
+    }
 }
 
 #[test]

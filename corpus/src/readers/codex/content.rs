@@ -1,6 +1,11 @@
-//! What one file says, in whichever form Codex or its user saved it.
+//! What one file says, in whichever form the reviewer or its user saved it.
 
-use super::{Reading, events, lines, log, prose, structured, text};
+use super::{
+    Reading, events, lines, log, prose,
+    reading::CODEX,
+    structured,
+    text::{self, coderabbit, rounds},
+};
 use crate::{files::is_binary, json::Outline};
 
 pub(super) fn detect(outline: &Outline, content: &[u8]) -> bool {
@@ -9,7 +14,11 @@ pub(super) fn detect(outline: &Outline, content: &[u8]) -> bool {
     } else if outline.is_json() {
         structured::detect(outline) || events::detect(outline, content)
     } else {
-        structured::is_embedded(content) || log::is_log(content) || text::detect(content)
+        structured::is_embedded(content)
+            || log::is_log(content)
+            || coderabbit::detect(content)
+            || text::detect(content)
+            || events::below_stderr(content).is_some()
     }
 }
 
@@ -19,7 +28,7 @@ pub(crate) fn may_follow(start: &[u8]) -> bool {
     !is_binary(start) && (!outline.is_json() || events::is_stream(&outline))
 }
 
-/// The reviews in one file. Only a rollout can hold several.
+/// The reviews in one file, each of them a round. There is at least one.
 pub(super) fn readings(content: &[u8]) -> Vec<Reading> {
     if is_binary(content) {
         return vec![Reading::Unreadable("it is not text")];
@@ -28,21 +37,39 @@ pub(super) fn readings(content: &[u8]) -> Vec<Reading> {
         return events::read(content);
     }
     let text = log::plain(content);
-    vec![log::final_message(&text).map_or_else(Reading::Unreadable, read_message)]
+    let read_round = |round: Result<String, &'static str>| match round {
+        Ok(output) => read_output(&output),
+        Err(reason) => vec![Reading::Unreadable(reason)],
+    };
+    match rounds::split(&text) {
+        Some(rounds) => rounds.into_iter().flat_map(read_round).collect(),
+        None => read_output(&text),
+    }
+}
+
+/// Reads what a reviewer's command printed.
+fn read_output(output: &str) -> Vec<Reading> {
+    if let Some(stream) = events::below_stderr(output.as_bytes()) {
+        return events::read(stream);
+    }
+    let is_log = log::is_log(output.as_bytes());
+    if !is_log && coderabbit::detect(output.as_bytes()) && !lines::has_findings_heading(output) {
+        return coderabbit::read(output);
+    }
+    let mut reading = log::final_message(output).map_or_else(Reading::Unreadable, read_message);
+    if is_log {
+        reading = reading.by(CODEX).relative_to(log::workdir(output).unwrap_or_default());
+    }
+    vec![reading]
 }
 
 /// Reads what a reviewer said last, which is JSON, a list of findings or prose.
 pub(super) fn read_message(message: &str) -> Reading {
+    let is_headed = lines::has_findings_heading(message);
     // A finding may quote JSON that looks like a clean review.
     match (structured::find(message), text::findings(message)) {
-        (Some(Reading::Findings(grades)), _)
-            if !grades.is_empty() && !lines::has_findings_heading(message) =>
-        {
-            Reading::Findings(grades)
-        }
-        (_, Some(listed)) if listed.certainty() > 0 || lines::has_findings_heading(message) => {
-            listed
-        }
+        (Some(json), _) if json.lists_all_findings() && !is_headed => json,
+        (_, Some(listed)) if listed.certainty() > 0 || is_headed => listed,
         (Some(reading), _) | (None, Some(reading)) => reading,
         (None, None) => prose::read(message),
     }

@@ -12,7 +12,11 @@ pub(super) struct Tag {
 }
 
 pub(super) fn tag(line: &str) -> Option<Tag> {
-    if group_grade(line).is_some() { None } else { leading_tag(line).or_else(|| inner_tag(line)) }
+    if group_grade(line).is_some() {
+        None
+    } else {
+        leading_tag(line).or_else(|| inner_tag(line)).or_else(|| inner_word(line))
+    }
 }
 
 /// `- [P1] Leak`, `**High**: leak`, `1. P1 Leak`.
@@ -20,19 +24,23 @@ fn leading_tag(line: &str) -> Option<Tag> {
     let opening = pattern!(
         r"(?i)^(?:[-*+_#`|\s\x80-\xff]|\d+(?:[.)]| *\|)|\[[ x]\]|(?:finding|issue|f) ?#?\d+[.:)]?|",
         r#"::code-comment\{title=")*"#,
-        r"(?:\\?[\[(](?<enclosed>p\d|[a-z]+)\\?[\])]|",
+        r"(?:\\?[\[(](?<enclosed>p\d|[a-z]+)\\?[\])]|(?<numbered>p\d)[.-]\d+\b|",
         r"(?<bare>p\d|[a-z]+)(?: severity| priority)?(?:\*\*|__|`|\s*(?:[:|]|- |\xe2\x80[\x93\x94])))",
     );
-    let unmarked = pattern!(r"^\s*(?:[-*+]|\d+[.)]|#+) +\**(?<bare>P\d) +[A-Z`]");
+    let unmarked =
+        pattern!(r"^\s*(?:[-*+]|\d+[.)]|#+) +\**(?<bare>P\d|CRITICAL|HIGH|MEDIUM|LOW) +[A-Z`]");
     let found = opening.captures(line.as_bytes()).or_else(|| unmarked.captures(line.as_bytes()))?;
     let enclosed = group(&found, "enclosed");
-    let grade = Grade::parse(enclosed.or_else(|| group(&found, "bare"))?)?;
+    // `P1.2` numbers a finding in a list, and refers to one in a sentence.
+    let numbered = group(&found, "numbered").filter(|_| is_item(line) || is_row(line));
+    let grade = Grade::parse(enclosed.or(numbered).or_else(|| group(&found, "bare"))?)?;
     let title = line.get(found.get_match().end()..)?.trim_matches(|c: char| !c.is_alphanumeric());
     // `P1: none` and `High: 2 findings` are tallies.
     let tally = pattern!(
         r"(?i)^(?:none(?: found)?|n/a|(?:no|\d+)(?: findings?| issues?)?)?$|^(?:\d+|none) *[,;/|]"
     );
-    let is_firm = has_location(line) || enclosed.is_some() && matches!(grade, Grade::Priority(_));
+    let is_firm = has_location(line)
+        || enclosed.or(numbered).is_some() && matches!(grade, Grade::Priority(_));
     (!tally.is_match(title.as_bytes())).then_some(Tag { grade, is_firm })
 }
 
@@ -41,12 +49,52 @@ fn inner_tag(line: &str) -> Option<Tag> {
     let marker =
         pattern!(r"(?i)[\[(|][ *]*(?<grade>p\d)[ *]*[\])|](?<end>[\s*.]*$|\s*(?:[:-]|\xe2\x80))?");
     let found = marker.captures(line.as_bytes())?;
-    let is_row = line.starts_with('|') && leading_cell_is_title(line);
+    let is_titled_row = is_row(line) && leading_cell_is_title(line);
     let is_firm = is_item(line) && has_location(line);
-    let is_finding = is_firm || is_row || is_item(line) && found.name("end").is_some();
+    let is_finding = is_firm || is_titled_row || is_item(line) && found.name("end").is_some();
     let grade = Grade::parse(group(&found, "grade")?)?;
     let is_titled = line.starts_with('#') && found.get_match().as_bytes().starts_with(b"[");
     is_finding.then_some(Tag { grade, is_firm: is_firm || is_titled })
+}
+
+/// `### Leak (High)`, `| Leak | High | a.rs:1 |`. Such words rate other things too, so the line
+/// must be a heading or have a place.
+fn inner_word(line: &str) -> Option<Tag> {
+    let marker = pattern!(
+        r"(?i)[\[(|][ *\x80-\xff]*(?<grade>blocker|critical|high|major|medium|minor|low|nit)",
+        r"(?: severity| priority)?[ *]*[\])|]",
+    );
+    let found = marker.captures(line.as_bytes())?;
+    let is_firm = (is_item(line) || is_row(line)) && has_location(line);
+    let is_title = line.starts_with('#') && !names_a_section(line);
+    let grade = Grade::parse(group(&found, "grade")?)?;
+    (is_firm || is_title).then_some(Tag { grade, is_firm })
+}
+
+/// Whether a heading names a part of a review, and not a finding.
+pub(super) fn names_a_section(line: &str) -> bool {
+    pattern!(
+        r"(?i)^[\W\d]*(?:(?:codex|code|overall|review|summary|verdict|findings|issues|risk|confidence|assessment|results?)\b\W*)+(?:[\[(:].*)?$"
+    )
+    .is_match(line.as_bytes())
+}
+
+/// The value of a line such as `File: a.rs` or `- **Severity:** High`, if it has one of `names`.
+pub(super) fn field<'a>(line: &'a str, names: &[&str]) -> Option<&'a str> {
+    let (name, value) = line.split_once(':')?;
+    let name = name.trim_matches([' ', '\t', '-', '*', '_']);
+    let is_named = names.iter().any(|it| it.eq_ignore_ascii_case(name));
+    is_named.then(|| value.trim_start_matches('*').trim())
+}
+
+/// The grade in `Severity: High`.
+pub(super) fn stated_grade(line: &str) -> Option<Grade> {
+    let value = field(line, &["severity", "priority"])?;
+    Grade::parse(value.split(|c: char| !c.is_alphanumeric()).find(|word| !word.is_empty())?)
+}
+
+pub(super) fn is_row(line: &str) -> bool {
+    line.starts_with('|')
 }
 
 fn leading_cell_is_title(row: &str) -> bool {
@@ -54,7 +102,8 @@ fn leading_cell_is_title(row: &str) -> bool {
         && pattern!(r"\b[Pp]\d\b").find_iter(row.as_bytes()).count() == 1
 }
 
-/// The grade of a heading above several findings: `## P1 (must fix)`, `**Nits**`.
+/// The grade of a heading above several findings: `## P1 (must fix)`, `**Nits**`,
+/// `## Security findings (P0)`.
 pub(super) fn group_grade(line: &str) -> Option<Grade> {
     let heading = pattern!(
         r"(?i)^\s*(?:#+ [^a-z]*|[*_\[]*)(?<grade>p\d|[a-z]+?)s?\b",
@@ -62,7 +111,9 @@ pub(super) fn group_grade(line: &str) -> Option<Grade> {
         r"critical|high|major|medium|minor|low|nits?|nice to have|optional)\b)*$",
     );
     let is_tally = pattern!(r"[:|]\W*\d+\b").is_match(line.as_bytes());
-    let grade = Grade::parse(group(&heading.captures(line.as_bytes())?, "grade")?)?;
+    let topic = pattern!(r"(?i)^#+ (?:[\w-]+ ){0,2}findings [\[(](?<grade>\w+)[\])]\s*$");
+    let found = topic.captures(line.as_bytes()).or_else(|| heading.captures(line.as_bytes()))?;
+    let grade = Grade::parse(group(&found, "grade")?)?;
     (!is_tally && (is_heading(line) || matches!(grade, Grade::Priority(_)))).then_some(grade)
 }
 

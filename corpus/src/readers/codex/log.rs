@@ -4,7 +4,7 @@ use super::{
     lines::{has_findings_heading, is_failure},
     structured,
 };
-use crate::pattern::pattern;
+use crate::pattern::{group, pattern};
 
 const CUT_OFF: &str = "the log ends before the final review";
 
@@ -24,6 +24,12 @@ pub(super) fn is_log(content: &[u8]) -> bool {
         r"^(?:thinking|exec)$|^.*(?:succeeded|exited -?\d+) in \d[\d.]*m?s:",
     )
     .is_match(content)
+}
+
+/// The folder that Codex ran in, from the first settings in the log. Later ones are quoted.
+pub(super) fn workdir(log: &str) -> Option<&str> {
+    let found = pattern!(r"(?m)^-{4,}\nworkdir: (?<folder>.+)").captures(log.as_bytes())?;
+    group(&found, "folder").map(str::trim)
 }
 
 enum Speaker {

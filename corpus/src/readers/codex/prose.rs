@@ -2,7 +2,8 @@
 
 use super::{
     FAILED, Reading, lines,
-    wording::{Wording, judge},
+    reading::Report,
+    wording::{Wording, judge, warns_or_advises},
 };
 use crate::pattern::pattern;
 
@@ -14,7 +15,7 @@ pub(super) fn read(message: &str) -> Reading {
     }
     match judge(message) {
         Wording::Failure => Reading::Unreadable(FAILED),
-        Wording::Rejection => Reading::Rejected,
+        Wording::Rejection => Reading::Rejected(Report::default()),
         _ if message.lines().any(points_at_a_fault) => {
             Reading::Unreadable("it seems to list findings in an unknown form")
         }
@@ -24,10 +25,13 @@ pub(super) fn read(message: &str) -> Reading {
         Wording::Qualified => Reading::Unreadable(
             "it finds nothing only in a part of the change, or adds a reservation",
         ),
+        Wording::Clean if warns_or_advises(message) => {
+            Reading::Unreadable("it finds nothing, but seems to add a warning or advice")
+        }
         Wording::Clean if !is_finished(message) => {
             Reading::Unreadable("it stops within a sentence")
         }
-        Wording::Clean => Reading::InferredClean,
+        Wording::Clean => Reading::InferredClean(Report::default()),
     }
 }
 
@@ -48,14 +52,19 @@ fn is_finished(message: &str) -> bool {
         || !last.trim_end().ends_with(|c: char| c.is_alphanumeric() || ",;:-".contains(c))
 }
 
-/// Whether the text says anywhere that nothing was found. That makes it a review, not a clean one.
+/// Whether the text says anywhere that nothing was found, or gives a verdict. That makes it a
+/// review, not a clean one. Rejections count, or a folder would keep only its passing reviews.
 pub(super) fn denies_faults(text: &[u8]) -> bool {
     let loose_denial = pattern!(
         r"(?i)(?:\b(?:no|zero|nothing|not|cannot|without)|n(?:'|\xe2\x80\x99)t)\b[^.;\n]*?",
         r"\b(?:issues?|bugs?|regressions?|findings?|defects?|problems?|concerns?|blockers?)\b|",
         r"\b(?:lgtm|looks? good|patch is correct)\b",
     );
-    let has_verdict =
-        || matches!(judge(&String::from_utf8_lossy(text)), Wording::Clean | Wording::Qualified);
+    let has_verdict = || {
+        matches!(
+            judge(&String::from_utf8_lossy(text)),
+            Wording::Clean | Wording::Qualified | Wording::Rejection
+        )
+    };
     !is_data(text) && (loose_denial.is_match(text) || has_verdict())
 }

@@ -1,16 +1,21 @@
 //! Reviews as JSON: Codex's own, bare or within Markdown, and the codex-plugin-cc envelope.
 
-use retrial_harness::finding::Grade;
 use retrial_harness::{
-    finding::Priority,
+    finding::{Confidence, Grade, Priority},
     model_text::without_lone_surrogates,
     summary::{hints_at_failure, reports_failure},
 };
 use serde_json::Value;
 
-use super::{FAILED, PARTIAL, Reading, prose, text};
+use super::{
+    FAILED, PARTIAL, Reading, prose,
+    reading::{CODEX, Report},
+    text,
+    wording::{Wording, judge},
+};
 use crate::{
     json::Outline,
+    model::{Comment, Finding},
     pattern::{group, pattern},
     readers::stated_outcome::StatedOutcome,
 };
@@ -61,7 +66,7 @@ pub(super) fn find(message: &str) -> Option<Reading> {
         }
     }
     let prose_after = &message[unparsed_from..];
-    let is_clean = last == Some(Reading::Findings(Vec::new()));
+    let is_clean = matches!(&last, Some(Reading::Findings(report)) if report.findings.is_empty());
     if mentions_findings(prose_after.as_bytes()) {
         Some(Reading::Unreadable("its JSON is cut off or not a review"))
     } else if is_clean && (reports_failure(prose_before) || reports_failure(prose_after)) {
@@ -74,17 +79,24 @@ pub(super) fn find(message: &str) -> Option<Reading> {
 /// The review that `value` is or wraps.
 pub(super) fn read(value: &Value) -> Option<Reading> {
     if value.get("codex").is_some() || value.get("rawOutput").is_some() {
-        return Some(read_envelope(value));
+        let root = value["context"]["repoRoot"].as_str().unwrap_or_default();
+        return Some(read_envelope(value).by(CODEX).relative_to(root));
     }
+    let reading = read_review(value)?;
+    let is_codex = value.get("overall_correctness").is_some();
+    Some(if is_codex { reading.by(CODEX) } else { reading })
+}
+
+fn read_review(value: &Value) -> Option<Reading> {
     let findings = value.get("findings")?.as_array()?;
     if !findings.is_empty() {
-        let grades = findings.iter().map(grade).collect();
+        let report = Report::from(Vec::from_iter(findings.iter().map(finding)));
         return Some(match has_failed(value) {
-            true => Reading::Unsettled(grades, "it reports an error"),
+            true => Reading::Unsettled(report, "it reports an error"),
             false if explanations(value).any(reports_failure) => {
-                Reading::Unsettled(grades, PARTIAL)
+                Reading::Unsettled(report, PARTIAL)
             }
-            false => Reading::Findings(grades),
+            false => Reading::Findings(report),
         });
     }
     let first_of = |keys: &[&str]| keys.iter().find_map(|key| value[key].as_str());
@@ -95,18 +107,21 @@ pub(super) fn read(value: &Value) -> Option<Reading> {
     let rejection = status.filter(|status| *status == StatedOutcome::Rejected);
     Some(match rejection.or(verdict.and_then(StatedOutcome::parse)) {
         _ if has_failed(value) => Reading::Unreadable(FAILED),
-        Some(StatedOutcome::Rejected) => Reading::Rejected,
+        Some(StatedOutcome::Rejected) => Reading::Rejected(Report::default()),
         Some(StatedOutcome::Failed) => Reading::Unreadable(FAILED),
         // A schema may force a verdict from a reviewer that saw nothing.
         Some(StatedOutcome::Accepted) if explains_a_failure(value) => Reading::Unreadable(FAILED),
-        Some(StatedOutcome::Accepted) => Reading::Findings(Vec::new()),
+        Some(StatedOutcome::Accepted) if is_unsupported(value) => Reading::Unreadable(
+            "it approves with little confidence, and does not say that it found nothing",
+        ),
+        Some(StatedOutcome::Accepted) => Reading::Findings(Report::default()),
         None if verdict.is_some_and(|verdict| !verdict.trim().is_empty()) => {
             Reading::Unreadable("it has no findings, and a verdict of an unknown kind")
         }
         // When the model's answer is not JSON, Codex passes it on as the explanation.
         None => match explanation {
             Some(explanation) => read_inner(explanation),
-            None if verdict.is_none() => Reading::Findings(Vec::new()),
+            None if verdict.is_none() => Reading::Findings(Report::default()),
             None => Reading::Unreadable("it has neither findings nor a verdict"),
         },
     })
@@ -118,8 +133,18 @@ fn explanations(review: &Value) -> impl Iterator<Item = &str> {
 
 /// Whether the reviewer's own words say that it failed. A hint is enough unless it is confident.
 fn explains_a_failure(review: &Value) -> bool {
-    let is_doubtful = review["overall_confidence_score"].as_f64().is_none_or(|score| score < 0.5);
+    let is_doubtful = is_confident(review) != Some(true);
     explanations(review).any(|text| reports_failure(text) || is_doubtful && hints_at_failure(text))
+}
+
+/// A failure can be told in any words, so an approval that doubts itself must be clean as prose.
+fn is_unsupported(review: &Value) -> bool {
+    is_confident(review) == Some(false)
+        && !explanations(review).any(|text| judge(text) == Wording::Clean)
+}
+
+fn is_confident(review: &Value) -> Option<bool> {
+    review["overall_confidence_score"].as_f64().map(|score| score >= 0.5)
 }
 
 /// Whether a script that wrapped the review says that it failed.
@@ -147,7 +172,7 @@ fn read_envelope(envelope: &Value) -> Reading {
     let reading =
         read(&envelope["result"]).unwrap_or_else(|| read_inner(output.unwrap_or_default()));
     match reading {
-        Reading::Findings(grades) if !grades.is_empty() => Reading::Findings(grades),
+        reading if reading.lists_all_findings() => reading,
         _ if has_failed => Reading::Unreadable("the plugin reports that the review failed"),
         reading => reading,
     }
@@ -158,7 +183,34 @@ fn read_inner(message: &str) -> Reading {
     text::findings(message).or_else(|| find(message)).unwrap_or_else(|| prose::read(message))
 }
 
-fn grade(finding: &Value) -> Grade {
+fn finding(value: &Value) -> Finding {
+    let first_text = |keys: &[&str]| keys.iter().find_map(|key| value[key].as_str());
+    let location = &value["code_location"];
+    let path =
+        location["absolute_file_path"].as_str().or(first_text(&["file", "path", "file_path"]));
+    let lines = [
+        &location["line_range"]["start"],
+        &value["line_start"],
+        &value["start_line"],
+        &value["line"],
+    ];
+    let body = first_text(&["body", "description", "message"]);
+    let comment = Comment {
+        title: text::plain_title(title(value).unwrap_or_default()).to_owned(),
+        body: body.unwrap_or_default().trim().to_owned(),
+        path: path.filter(|path| !path.is_empty()).map(str::to_owned),
+        line: lines.into_iter().find_map(Value::as_u64),
+        ..Comment::default()
+    };
+    let score = value["confidence_score"].as_f64().or(value["confidence"].as_f64());
+    Finding::posted(comment, grade(value), score.and_then(Confidence::new))
+}
+
+fn title(finding: &Value) -> Option<&str> {
+    finding["title"].as_str().or(finding.as_str())
+}
+
+fn grade(finding: &Value) -> Option<Grade> {
     let field = |key: &str| match &finding[key] {
         Value::String(text) => {
             Grade::parse(text.trim()).or_else(|| Grade::parse(&format!("P{text}")))
@@ -170,9 +222,8 @@ fn grade(finding: &Value) -> Grade {
         _ => None,
     };
     let in_title = || {
-        let title = finding["title"].as_str().or(finding.as_str())?;
-        let found = pattern!(r"(?i)^\W*(?<grade>p\d)\b").captures(title.as_bytes())?;
+        let found = pattern!(r"(?i)^\W*(?<grade>p\d)\b").captures(title(finding)?.as_bytes())?;
         Grade::parse(group(&found, "grade")?)
     };
-    field("priority").or_else(in_title).or_else(|| field("severity")).unwrap_or(Grade::UNRATED)
+    field("priority").or_else(in_title).or_else(|| field("severity"))
 }

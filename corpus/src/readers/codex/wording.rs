@@ -79,6 +79,17 @@ pub(super) fn mentions_grave_finding(text: &str) -> bool {
     clauses(text).iter().any(|clause| raises(clause, grave))
 }
 
+/// Whether `text` says, beside its verdict, what will, may or should happen. A clean review tells
+/// what the change does, and a warning or a piece of advice needs such a verb whatever its subject.
+pub(super) fn warns_or_advises(text: &str) -> bool {
+    let modal = pattern!(
+        r"\b(?:will|would|may|might|should|must|ought|needs? to|ha(?:s|ve) to|consider|recommend|suggest)\b|",
+        r"\b(?:can|could) (?:now|still|then|also)\b",
+    );
+    let is_aside = |clause: &&Vec<u8>| cleared_scope(clause).is_none() && !is_caveat(clause);
+    clauses(text).iter().filter(is_aside).any(|clause| modal.is_match(clause))
+}
+
 /// The parts of `text` that each make one claim. A conjunction stays with the clause it opens.
 fn clauses(text: &str) -> Vec<Vec<u8>> {
     let boundary = pattern!(

@@ -1,15 +1,25 @@
 //! Findings as lines of text: `- [P1] title — path:lines`, also numbered or bold.
 
+pub(super) mod coderabbit;
+mod comment;
 mod list;
 mod prose_beside;
+mod recap;
+pub(super) mod rounds;
 mod section;
 
 use retrial_harness::finding::Grade;
 
+pub(super) use self::comment::plain_title;
 use self::{list::FindingList, section::HeadedMessage};
 use super::{
     Reading,
-    lines::{findings_heading, group_grade, has_location, is_item, tag},
+    lines::{findings_heading, group_grade, has_location, is_item, stated_grade, tag},
+    reading::CODEX,
+};
+use crate::{
+    pattern::{group, pattern},
+    readers::stated_outcome::StatedOutcome,
 };
 
 const UNCOUNTED: &str = "it seems to hold a finding in an unknown form";
@@ -28,14 +38,42 @@ fn lists_findings(content: &[u8]) -> bool {
     }
     let lines = content.split(|byte| b"\r\n".contains(byte));
     let mut is_below_a_priority = false;
+    let mut has_any_grade = false;
+    let mut has_likely_finding = false;
+    let mut has_a_place = false;
+    let mut is_headed_as_review = false;
     for line in lines.filter_map(|line| str::from_utf8(line).ok()) {
-        is_below_a_priority |= matches!(group_grade(line), Some(Grade::Priority(_)));
-        let has_own_grade = tag(line).is_some_and(|tag| tag.is_firm);
-        if has_own_grade || is_below_a_priority && is_item(line) && has_location(line) {
+        let own_tag = tag(line);
+        let grade_of_group = group_grade(line);
+        let shared_grade = grade_of_group.or_else(|| stated_grade(line));
+        is_below_a_priority |= matches!(grade_of_group, Some(Grade::Priority(_)));
+        has_any_grade |= own_tag.is_some() || shared_grade.is_some();
+        has_likely_finding |= own_tag.is_some() || shared_grade.is_some_and(Grade::is_serious);
+        has_a_place |= has_location(line);
+        is_headed_as_review |= heads_a_review(line);
+        // Plans and notes call things high or low too, so a grade in words is not enough.
+        if own_tag.is_some_and(|tag| tag.is_firm)
+            || is_below_a_priority && is_item(line) && has_location(line)
+            || has_likely_finding && has_a_place
+            || has_any_grade && is_headed_as_review
+            || states_a_rejection(line)
+        {
             return true;
         }
     }
     false
+}
+
+fn heads_a_review(line: &str) -> bool {
+    pattern!(r"(?i)^\W*(?:findings\W*$|verdict\b)|^#+ .*\b(?:findings|(?:code|codex) review)\b")
+        .is_match(line.as_bytes())
+}
+
+fn states_a_rejection(line: &str) -> bool {
+    let verdict =
+        pattern!(r"(?i)^\W*(?:(?:final|overall) )?verdict\W*:\W*(?<words>[a-z _-]*[a-z])");
+    let words = verdict.captures(line.as_bytes()).and_then(|found| group(&found, "words"));
+    words.and_then(StatedOutcome::parse).is_some_and(|outcome| outcome != StatedOutcome::Accepted)
 }
 
 /// The findings that `message` lists, or `None` if it has no list.
@@ -46,7 +84,7 @@ pub(super) fn findings(message: &str) -> Option<Reading> {
         Some(section) => FindingList::below_heading(section.findings),
         None => FindingList::anywhere_in(&message),
     };
-    if list.grades.is_empty() {
+    if list.findings.is_empty() {
         let reason =
             if section.is_some() { Some("no finding follows its heading") } else { list.doubt };
         return reason.map(Reading::Unreadable);
@@ -54,9 +92,10 @@ pub(super) fn findings(message: &str) -> Option<Reading> {
     if section.as_ref().is_some_and(HeadedMessage::is_cut) {
         return Some(Reading::Unreadable("it is cut off within a finding"));
     }
-    let summary = section.map_or("", |section| section.summary);
-    Some(match list.doubt.or_else(|| prose_beside::doubt(&list, summary)) {
-        Some(reason) => Reading::Unsettled(list.grades, reason),
-        None => Reading::Findings(list.grades),
-    })
+    let summary = section.as_ref().map_or("", |section| section.summary);
+    let reading = match list.doubt.or_else(|| prose_beside::doubt(&list, summary)) {
+        Some(reason) => Reading::Unsettled(list.findings.into(), reason),
+        None => Reading::Findings(list.findings.into()),
+    };
+    Some(if section.is_some() { reading.by(CODEX) } else { reading })
 }

@@ -1,12 +1,13 @@
 //! Whether the text around a list of findings says more than the list accounts for.
 
 use retrial_harness::{
-    finding::{Grade, Priority},
+    finding::{Grade, Priority, SeverityWord},
     summary::reports_failure,
 };
 
 use super::{UNCOUNTED, list::FindingList};
 use crate::{
+    model::Finding,
     pattern::pattern,
     readers::codex::{
         PARTIAL,
@@ -17,8 +18,9 @@ use crate::{
 
 /// Why the list may not be all that the review found.
 pub(super) fn doubt(list: &FindingList, summary: &str) -> Option<&'static str> {
+    let grades = || list.findings.iter().map(Finding::grade_or_unrated);
     // A review with a serious finding blocks whatever else it says.
-    if list.grades.iter().any(|grade| grade.is_serious()) {
+    if grades().any(Grade::is_serious) {
         return None;
     }
     let prose = || list.prose.iter().copied();
@@ -26,7 +28,7 @@ pub(super) fn doubt(list: &FindingList, summary: &str) -> Option<&'static str> {
         Some(UNCOUNTED)
     } else if reports_failure(summary) || prose().any(reports_failure) {
         Some(PARTIAL)
-    } else if !list.grades.iter().any(explains_a_rejection) && prose().any(wording::rejects) {
+    } else if !grades().any(explains_a_rejection) && prose().any(wording::rejects) {
         Some("it rejects the patch for more than it lists")
     } else {
         None
@@ -49,6 +51,10 @@ fn has_serious_label(line: &str) -> bool {
 }
 
 /// Codex calls a patch incorrect for a P2, but nobody does for a typo.
-fn explains_a_rejection(grade: &Grade) -> bool {
-    matches!(grade, Grade::Priority(Priority::P0 | Priority::P1 | Priority::P2))
+fn explains_a_rejection(grade: Grade) -> bool {
+    matches!(
+        grade,
+        Grade::Priority(Priority::P0 | Priority::P1 | Priority::P2)
+            | Grade::Word(SeverityWord::Medium)
+    )
 }

@@ -262,6 +262,8 @@ fn a_finding_that_cannot_be_counted_leaves_the_round_unsettled() {
         "## P1\nThe token leaks.\n\n## P3\n- Typo\n",
         "### Token leak\nIt is logged.\n**Severity:** High\n\n### [P3] Typo\n",
         "- [P3] Typo — a.rs:1\n\nAlso, the auth check is gone, which is a critical bug.\n",
+        "SEVERE: the token leaks.\n\nLOW: a typo\n",
+        "- [Moderate] The token leaks\n- [Low] Typo\n",
         "1. Token leak\n2. [P3] Typo\n",
         "High: the token leaks.\n\n- [P3] Typo — b.rs:1\n",
         "The P1 from before is still open.\n\nReview comment:\n- [P3] Typo — b.rs:1\n",
@@ -371,6 +373,7 @@ fn severity_words_are_read_in_any_layout() {
         "High: Leak (a.rs:1)\n\nLow: Typo\nSee b.rs:2.\n",
         "1. **High** — Leak\n   In a.rs:1.\n2. **Low** — Typo\n   In b.rs:2.\n",
         "- **High:** Leak\n  a.rs:1\n- **Low:** Typo\n  b.rs:2\n",
+        "HIGH Leak (a.rs:1)\n\nLOW: Typo (b.rs:2)\n",
         "[HIGH] Leak\nAt a.rs:1.\n\n[LOW] Typo\nAt b.rs:2.\n",
         "### 1. Leak (High)\nSee a.rs:1.\n### 2. Typo (Low)\nSee b.rs:2.\n",
         "### 🔴 HIGH: Leak\nSee a.rs:1.\n### 🟢 LOW: Typo\nSee b.rs:2.\n",
@@ -413,6 +416,8 @@ fn a_recap_does_not_add_to_the_count() {
     let recaps = [
         "## Impact\n| 1 | P1 | a.rs:1 | Memory |\n| 2 | P2 | b.rs:4 | Order |\n",
         "## Impact\n| Memory grows | P1 |\n| Lost order | P2 |\n",
+        "## Impact\n| High | a.rs:1 | Memory |\n| Medium | b.rs:2 | Order |\n",
+        "## Memory\n- P1: see finding 1.\n",
         "## Summary\n- P1: the leak\n- P2: the race\n",
         "## Memory\n- P1: the leak, as above (`src/a.rs:1`).\n",
     ];
@@ -427,8 +432,9 @@ fn a_recap_does_not_add_to_the_count() {
     assert_eq!(rounds_in(&with_more), [counted([1, 1, 2, 0])]);
     let ambiguous = format!("{full}## Summary\n- P2: something about order\n");
     assert!(matches!(rounds_in(&ambiguous)[..], [Round::Unsettled(_)]));
-    let by_topic =
-        "## Input findings (P0)\n### P0.1 Leak\na.rs:1\n## Locks (P1)\n### P1-1: Race\nb.rs:2\n";
+    let by_topic = "## Input findings (P0)\n### P0.1 Leak\na.rs:1\n## Locks (P1)\nThey are new.\n### 2. Race\nb.rs:2\n";
+    let with_an_aside = "### [P1] Leak\n#### [P3] Typo\n";
+    assert_eq!(rounds_in(with_an_aside), [counted([0, 1, 0, 1])]);
     assert_eq!(keys(by_topic), ["a.rs:1:Leak", "b.rs:2:Race"]);
     assert_eq!(rounds_in(by_topic), [counted([1, 1, 0, 0])]);
 }
@@ -446,6 +452,7 @@ fn one_file_may_hold_several_rounds() {
             "## Iteration 1\n{OLD}## Iteration 1: fixes\n- [P0] Done\n## Iteration 2\n{REVIEW}## Final review\n{CLEAN}\n"
         ),
         format!("## Cart, round 1\n{OLD}## Cart — round 2\n{REVIEW}## Cart (round 3)\n{CLEAN}\n"),
+        format!("# First round\n{OLD}# Second round\n{REVIEW}# Third round\n{CLEAN}\n"),
         [OLD, REVIEW, CLEAN].map(|message| event_stream(message, 0)).concat(),
     ];
     for file in files {

@@ -15,7 +15,7 @@ pub(super) fn detect(outline: &Outline, content: &[u8]) -> bool {
         structured::detect(outline) || events::detect(outline, content)
     } else {
         structured::is_embedded(content)
-            || log::is_log(content)
+            || lines::is_log(content)
             || coderabbit::detect(content)
             || text::detect(content)
             || events::below_stderr(content).is_some()
@@ -52,7 +52,7 @@ fn read_output(output: &str) -> Vec<Reading> {
     if let Some(stream) = events::below_stderr(output.as_bytes()) {
         return events::read(stream);
     }
-    let is_log = log::is_log(output.as_bytes());
+    let is_log = lines::is_log(output.as_bytes());
     if !is_log && coderabbit::detect(output.as_bytes()) && !lines::has_findings_heading(output) {
         return coderabbit::read(output);
     }

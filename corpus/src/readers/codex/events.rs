@@ -4,7 +4,7 @@ use itertools::Itertools;
 use memchr::memmem;
 use serde_json::Value;
 
-use super::{Reading, log, read_message, reading::CODEX, structured, text};
+use super::{Reading, lines::is_log, read_message, reading::CODEX, structured, text};
 use crate::{
     json::{self, Outline},
     model::Usage,
@@ -30,7 +30,7 @@ pub(super) fn below_stderr(content: &[u8]) -> Option<&[u8]> {
     let (stderr, events) = content.split_at(first_event.find(content)?.start());
     let lines = content.split_inclusive(|&byte| byte == b'\n');
     let around: Vec<u8> = lines.filter(|line| !line.starts_with(b"{")).flatten().copied().collect();
-    (!log::is_log(stderr) && !text::detect(&around)).then_some(events)
+    (!is_log(stderr) && !text::detect(&around)).then_some(events)
 }
 
 /// The reviews of each thread in turn, since runs may be appended to one file.

@@ -27,9 +27,12 @@ fn leading_tag(line: &str) -> Option<Tag> {
         r"(?:\\?[\[(](?<enclosed>p\d|[a-z]+)\\?[\])]|(?<numbered>p\d)[.-]\d+\b|",
         r"(?<bare>p\d|[a-z]+)(?: severity| priority)?(?:\*\*|__|`|\s*(?:[:|]|- |\xe2\x80[\x93\x94])))",
     );
-    let unmarked =
-        pattern!(r"^\s*(?:[-*+]|\d+[.)]|#+) +\**(?<bare>P\d|CRITICAL|HIGH|MEDIUM|LOW) +[A-Z`]");
-    let found = opening.captures(line.as_bytes()).or_else(|| unmarked.captures(line.as_bytes()))?;
+    let unmarked = pattern!(r"^\s*(?:[-*+]|\d+[.)]|#+) +\**(?<bare>P\d) +[A-Z`]");
+    let in_capitals = pattern!(
+        r"^[-*+#\d.)\s]*(?<bare>BLOCKER|CRITICAL|HIGH|MAJOR|MEDIUM|MINOR|LOW|NIT) +[\w`\[(]"
+    );
+    let found =
+        [opening, unmarked, in_capitals].iter().find_map(|it| it.captures(line.as_bytes()))?;
     let enclosed = group(&found, "enclosed");
     // `P1.2` numbers a finding in a list, and refers to one in a sentence.
     let numbered = group(&found, "numbered").filter(|_| is_item(line) || is_row(line));
@@ -162,4 +165,13 @@ pub(super) fn is_failure(line: &str) -> bool {
         r"(?:Killed|Terminated)\b[\s:\d]*$)",
     )
     .is_match(line.as_bytes())
+}
+
+/// Whether some line is one that only the log of a session has.
+pub(super) fn is_log(content: &[u8]) -> bool {
+    pattern!(
+        r"(?mR)^(?:\[[^\]\n]*\] )?(?:OpenAI Codex (?:v\d|\(v\d)|tokens used\b)|",
+        r"^(?:thinking|exec)$|^.*(?:succeeded|exited -?\d+) in \d[\d.]*m?s:",
+    )
+    .is_match(content)
 }

@@ -1,7 +1,7 @@
 //! Session logs, in which only the reviewer's last message is the review.
 
 use super::{
-    lines::{has_findings_heading, is_failure},
+    lines::{has_findings_heading, is_failure, is_log},
     structured,
 };
 use crate::pattern::{group, pattern};
@@ -16,14 +16,6 @@ pub(super) fn plain(content: &[u8]) -> String {
         r"(?m:^)\d{4}-\d\d-\d\dT[\d:.]+Z +(?:TRACE|DEBUG|INFO|WARN|ERROR) +\w+(?:::\w+)*:.*\n?",
     );
     String::from_utf8_lossy(&noise.replace_all(&text, b"")).into_owned()
-}
-
-pub(super) fn is_log(content: &[u8]) -> bool {
-    pattern!(
-        r"(?mR)^(?:\[[^\]\n]*\] )?(?:OpenAI Codex (?:v\d|\(v\d)|tokens used\b)|",
-        r"^(?:thinking|exec)$|^.*(?:succeeded|exited -?\d+) in \d[\d.]*m?s:",
-    )
-    .is_match(content)
 }
 
 /// The folder that Codex ran in, from the first settings in the log. Later ones are quoted.

@@ -50,7 +50,9 @@ fn after_leading_grade(title: &str) -> Option<&str> {
         r"(?<word>[a-z]+)(?: severity| priority)?(?:\*\*|__|`|\s*(?::|- |\xe2\x80[\x93\x94])))",
         r"(?:\*\*|__)?(?:\s*(?:[:.]|- |\xe2\x80[\x93\x94])(?:\*\*|__)?\s)?",
     );
-    let found = leading.captures(title.as_bytes())?;
+    let in_capitals = pattern!(r"^(?<word>[A-Z]+) ");
+    let found =
+        leading.captures(title.as_bytes()).or_else(|| in_capitals.captures(title.as_bytes()))?;
     let grade = ["enclosed", "priority", "word"].iter().find_map(|name| group(&found, name))?;
     Grade::parse(grade)?;
     title.get(found.get_match().end()..)

@@ -74,10 +74,23 @@ fn grade_in_fields(title: &str, following: &[&str]) -> Option<Grade> {
     fields.copied().find_map(stated_grade)
 }
 
-/// Whether `line` is a heading, and `next` a lesser one with a grade of its own.
-fn heads_graded_findings(line: &str, next: &str) -> bool {
+/// The grade of a heading such as `## Locks (P1)`, and the first of the findings that are lesser
+/// headings below it.
+fn graded_topic<'a>(line: &str, following: &[&'a str]) -> Option<(Grade, &'a str)> {
     let level = |line: &str| line.bytes().take_while(|&byte| byte == b'#').count();
-    level(line) > 0 && level(next) > level(line) && tag(next).is_some()
+    if level(line) == 0 {
+        return None;
+    }
+    let grade = group_grade(line).or_else(|| Some(tag(line)?.grade))?;
+    let next = *following.iter().find(|line| level(line) > 0)?;
+    let is_numbered = pattern!(r"^#+ \d+[.)] ").is_match(next.as_bytes());
+    let is_member = match tag(next) {
+        Some(tag) => tag.grade == grade,
+        None => is_numbered && line.trim_end().ends_with(')'),
+    };
+    // Items between the two headings belong to the first.
+    let has_items = following.iter().take_while(|line| level(line) == 0).any(|line| is_item(line));
+    (level(next) > level(line) && is_member && !has_items).then_some((grade, next))
 }
 
 /// A finding as it is being read.
@@ -214,11 +227,11 @@ impl<'a> ListReader<'a> {
         if is_heading(line) && self.block.inherited_grade(line).is_none() {
             self.block = SinceHeading::default();
         }
-        let grade_of_topic = || heads_graded_findings(line, next).then(|| tag(line))?;
-        if let Some(grade) = group_grade(line).or_else(|| Some(grade_of_topic()?.grade)) {
+        let group = graded_topic(line, following).or_else(|| Some((group_grade(line)?, next)));
+        if let Some((grade, first_line)) = group {
             self.close_body();
             self.heading = line;
-            self.open_group(grade, next);
+            self.open_group(grade, first_line);
             return;
         }
         match self.grade_of(line, following) {

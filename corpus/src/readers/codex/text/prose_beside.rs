@@ -24,7 +24,9 @@ pub(super) fn doubt(list: &FindingList, summary: &str) -> Option<&'static str> {
         return None;
     }
     let prose = || list.prose.iter().copied();
-    if prose().chain(summary.lines()).any(tells_of_a_serious_finding) {
+    let is_in_words = grades().any(|grade| matches!(grade, Grade::Word(_)));
+    let has_unknown_grade = is_in_words && prose().any(has_unknown_label);
+    if has_unknown_grade || prose().chain(summary.lines()).any(tells_of_a_serious_finding) {
         Some(UNCOUNTED)
     } else if reports_failure(summary) || prose().any(reports_failure) {
         Some(PARTIAL)
@@ -39,6 +41,21 @@ fn tells_of_a_serious_finding(line: &str) -> bool {
     tag(line).is_some_and(|tag| tag.grade.is_serious())
         || has_serious_label(line) && !line.split(':').any(says_none)
         || wording::mentions_grave_finding(line)
+}
+
+/// Beside `Low:`, a label such as `Severe:` may be a grade. Only those of known parts are not.
+fn has_unknown_label(line: &str) -> bool {
+    let label = pattern!(
+        r"^[-*#\d.)\s]*(?:[A-Za-z]+\**\s*(?::|- |\xe2\x80\x94).*\w|\[[A-Za-z]{2,}\]\**\s|[A-Z]{3,}\W*$)"
+    );
+    let known = pattern!(
+        r"(?i)^[\W\d]*(?:file|path|lines?|location|severity|priority|evidence|impact|why|fix|suggestion|",
+        r"recommendation|details?|verdict|status|result|summary|findings|tests?|scope|branch|base|commit|",
+        r"date|reviewer|model|pass|lgtm)\b",
+    );
+    label.is_match(line.as_bytes())
+        && !known.is_match(line.as_bytes())
+        && !line.split(':').any(says_none)
 }
 
 /// `Must fix:`, `## Blockers`, `Severity: high`.

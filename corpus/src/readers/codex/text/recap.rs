@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use retrial_harness::finding::Grade;
+use retrial_harness::finding::{Grade, Priority};
 
 use super::comment::closes_with_place;
 use crate::{
@@ -16,7 +16,9 @@ use crate::{
 pub(super) enum Form {
     Full,
     Row,
-    Reminder,
+    Summary,
+    /// It says itself that it was told before.
+    Reference,
 }
 
 impl Form {
@@ -30,8 +32,10 @@ impl Form {
         );
         if closes_with_place(line) {
             Self::Full
-        } else if refers_back.is_match(line.as_bytes()) || sums_up.is_match(heading.as_bytes()) {
-            Self::Reminder
+        } else if refers_back.is_match(line.as_bytes()) {
+            Self::Reference
+        } else if sums_up.is_match(heading.as_bytes()) {
+            Self::Summary
         } else if is_row(line) {
             Self::Row
         } else {
@@ -49,9 +53,9 @@ pub(super) struct Distinct {
 
 pub(super) fn without_repeats(told: Vec<(Form, Finding)>) -> Distinct {
     let mut distinct = Distinct { findings: Vec::new(), is_guess: false };
-    for form in [Form::Full, Form::Row, Form::Reminder] {
+    for form in [Form::Full, Form::Row, Form::Summary, Form::Reference] {
         let of_form = told.iter().filter(|(it, _)| *it == form).map(|(_, finding)| finding);
-        distinct.add(of_form.collect());
+        distinct.add(form, of_form.collect());
     }
     distinct
 }
@@ -68,7 +72,7 @@ fn file_name(comment: &Comment) -> Option<&str> {
 }
 
 impl Distinct {
-    fn add(&mut self, mut mentions: Vec<&Finding>) {
+    fn add(&mut self, form: Form, mut mentions: Vec<&Finding>) {
         let mut unmentioned: Vec<_> = self.findings.iter().collect();
         for sign in SIGNS {
             pair_off(&mut unmentioned, &mut mentions, sign);
@@ -80,7 +84,7 @@ impl Distinct {
             let before = mentions.len();
             pair_off(&mut unmentioned, &mut mentions, |_| Some(String::new()));
             let is_one_to_one = unmentioned.is_empty() && mentions.is_empty();
-            self.is_guess |= mentions.len() < before && !is_one_to_one;
+            self.is_guess |= mentions.len() < before && !is_one_to_one && form != Form::Reference;
         }
         self.findings.extend(mentions.into_iter().cloned());
     }
@@ -92,8 +96,8 @@ fn pair_off(
     mentions: &mut Vec<&Finding>,
     sign: fn(&Comment) -> Option<String>,
 ) {
-    let key = |finding: &Finding| -> Option<(Option<Grade>, String)> {
-        Some((finding.grade, sign(finding.comment.as_deref()?)?))
+    let key = |finding: &Finding| -> Option<(Option<Priority>, String)> {
+        Some((finding.grade.and_then(Grade::usual_priority), sign(finding.comment.as_deref()?)?))
     };
     let mut waiting: HashMap<_, Vec<usize>> = HashMap::new();
     for (index, finding) in findings.iter().enumerate() {

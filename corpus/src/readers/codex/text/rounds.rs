@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use crate::{
     pattern::{group, pattern},
-    readers::codex::{lines::tag, log},
+    readers::codex::lines::{is_log, tag},
 };
 
 const MIXED: &str = "it holds several rounds that cannot be told apart";
@@ -30,7 +30,7 @@ pub(in crate::readers::codex) fn split(text: &str) -> Option<Vec<RoundText>> {
     let first = headings.first()?;
     let opening = &text[..first.start];
     // A tool's output in a log may quote a file of rounds.
-    if log::is_log(opening.as_bytes()) {
+    if is_log(opening.as_bytes()) {
         return None;
     }
     let mut rounds = numbered_sections(text, &headings)?;
@@ -62,7 +62,7 @@ fn headings(text: &str) -> Vec<Heading<'_>> {
 fn heading(line: &str, start: usize) -> Option<Heading<'_>> {
     let named = pattern!(
         r"(?i)^(?<marks>(?<level>#+) [^a-z]*|\*\*|[=-]{2,} *)?(?:(?:codex|coderabbit|code|re-review|review)[^a-z]+)*?",
-        r"(?:(?:round|iteration|cycle|(?<loose>review|pass|run|r))[ #-]*(?<number>\d{1,2})|final (?:round|review))\b",
+        r"(?:(?:round|iteration|cycle|(?<loose>review|pass|run|r))[ #-]*(?<number>\d{1,2})|(?<ordinal>first|second|third|fourth|fifth) round|final (?:round|review))\b",
     );
     let after_subject = pattern!(
         r"(?i)^(?<level>#+) .*(?:[-:,(]|\xe2\x80[\x93\x94]) ?round[ #-]*(?<number>\d{1,2})\b"
@@ -78,8 +78,14 @@ fn heading(line: &str, start: usize) -> Option<Heading<'_>> {
         return None;
     }
     let level = group(&found, "level").unwrap_or_default();
-    let number = group(&found, "number").and_then(|digits| digits.parse().ok());
+    let in_digits = group(&found, "number").and_then(|digits| digits.parse().ok());
+    let number = in_digits.or_else(|| ordinal(group(&found, "ordinal")?));
     Some(Heading { start, rest_start: start + end, rest, level, number })
+}
+
+fn ordinal(word: &str) -> Option<u8> {
+    let mut ordinals = (1..).zip(["first", "second", "third", "fourth", "fifth"]);
+    ordinals.find(|(_, it)| it.eq_ignore_ascii_case(word)).map(|(number, _)| number)
 }
 
 /// Whether there is more than a date, a commit and punctuation.

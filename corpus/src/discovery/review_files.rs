@@ -47,7 +47,7 @@ pub(super) fn add_loops(
             return Err(unknown::explain(&file)?);
         }
         found.inventory.ignored.push(file.name());
-        if matches!(likeness, Likeness::Review | Likeness::CleanProse) {
+        if matches!(likeness, Likeness::Review | Likeness::Verdict) {
             left_out.push(file);
         }
     }

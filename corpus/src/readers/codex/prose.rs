@@ -54,7 +54,7 @@ fn is_finished(message: &str) -> bool {
 
 /// Whether the text says anywhere that nothing was found, or gives a verdict. That makes it a
 /// review, not a clean one. Rejections count, or a folder would keep only its passing reviews.
-pub(super) fn denies_faults(text: &[u8]) -> bool {
+pub(super) fn gives_a_verdict(text: &[u8]) -> bool {
     let loose_denial = pattern!(
         r"(?i)(?:\b(?:no|zero|nothing|not|cannot|without)|n(?:'|\xe2\x80\x99)t)\b[^.;\n]*?",
         r"\b(?:issues?|bugs?|regressions?|findings?|defects?|problems?|concerns?|blockers?)\b|",

@@ -31,8 +31,8 @@ use crate::{
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Likeness {
     Review,
-    /// A few sentences that report no fault.
-    CleanProse,
+    /// A few sentences that give a verdict, for the change or against it.
+    Verdict,
     /// Anything else. Among reviews, it is a review that failed.
     Text,
     /// One of retrial's own results, which is never a review.
@@ -42,7 +42,7 @@ pub(crate) enum Likeness {
 impl Likeness {
     pub(crate) fn of_unknown(content: &[u8]) -> Self {
         let is_prose = content.len() < 4096 && !is_binary(content);
-        if is_prose && prose::denies_faults(content) { Self::CleanProse } else { Self::Text }
+        if is_prose && prose::gives_a_verdict(content) { Self::Verdict } else { Self::Text }
     }
 }
 
@@ -82,7 +82,7 @@ impl NamedFile {
     fn is_review(&self) -> bool {
         let reads_as_one = match self.loose.likeness {
             Likeness::Review => true,
-            Likeness::CleanProse => self.loose.was_named || self.name.suggests_a_review(),
+            Likeness::Verdict => self.loose.was_named || self.name.suggests_a_review(),
             Likeness::Text | Likeness::Result => false,
         };
         reads_as_one && self.may_be_round()

@@ -135,7 +135,7 @@ impl Rollout {
 
     fn end_review(&mut self, output: &Value) {
         let Some(open) = self.reviews.last_mut() else { return };
-        let reading = structured::read(output).unwrap_or(UNFINISHED)/*WITHIN*/;
+        let reading = structured::read(output).unwrap_or(UNFINISHED).relative_to(&self.session.cwd);
         open.review = reading.review();
         open.note = reading.note();
         open.output = output.to_string();

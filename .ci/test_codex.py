@@ -38,7 +38,10 @@ def scripted_provider(reviews):
             usage = {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}
             events = [
                 {"type": "response.created", "response": {"id": "r"}},
-                {"type": "response.output_item.done", "item": {"type": "message", "role": "assistant", "content": content}},
+                {
+                    "type": "response.output_item.done",
+                    "item": {"type": "message", "role": "assistant", "content": content},
+                },
                 {"type": "response.completed", "response": {"id": "r", "usage": usage}},
             ]
             self.send_response(200)
@@ -53,7 +56,7 @@ def scripted_provider(reviews):
 
 
 def review_two_commits(folder):
-    """Runs inside the namespace, and submits each review. It leaves `home/sessions`, and what Codex printed under `printed`."""
+    """Runs inside the namespace. It submits each review, and leaves `home/sessions` and `printed`."""
     repository = folder / "shop"
     for name in ("shop", "home", "printed"):
         (folder / name).mkdir()
@@ -66,19 +69,44 @@ def review_two_commits(folder):
         "body": "It is added to the price.",
         "confidence_score": 0.83,
         "priority": 1,
-        "code_location": {"absolute_file_path": str(repository / "cart.py"), "line_range": {"start": 1, "end": 1}},
+        "code_location": {
+            "absolute_file_path": str(repository / "cart.py"),
+            "line_range": {"start": 1, "end": 1},
+        },
     }
-    reviews = [([finding], "patch is incorrect", "The sign is wrong."), ([], "patch is correct", "I found no issues.")]
+    reviews = [
+        ([finding], "patch is incorrect", "The sign is wrong."),
+        ([], "patch is correct", "I found no issues."),
+    ]
     keys = ("findings", "overall_correctness", "overall_explanation")
-    url = scripted_provider([dict(zip(keys, it, strict=True), overall_confidence_score=0.9) for it in reviews])
+    url = scripted_provider(
+        [dict(zip(keys, it, strict=True), overall_confidence_score=0.9) for it in reviews]
+    )
     provider = f'model_providers.local={{name="local",base_url="{url}",wire_api="responses"}}'
     home = str(folder / "home")
-    environment = {"HOME": home, "CODEX_HOME": home, "PATH": f"{Path(shutil.which('node')).parent}:/usr/bin:/bin"}
-    command = [CODEX, "-m", "scripted", "-c", "model_provider=local", "-c", provider, "review", "--base", "main"]
+    environment = {
+        "HOME": home,
+        "CODEX_HOME": home,
+        "PATH": f"{Path(shutil.which('node')).parent}:/usr/bin:/bin",
+    }
+    command = [
+        CODEX,
+        "-m",
+        "scripted",
+        "-c",
+        "model_provider=local",
+        "-c",
+        provider,
+        "review",
+        "--base",
+        "main",
+    ]
     submit = ["loop", "submit", "--repo", repository, "--base", "main", "--actor", "me", "--findings", "-"]
     for number, (sign, mode) in enumerate([("+", "findings-open"), ("-", "converged")], start=1):
         commit(repository, f"total = price {sign} discount\n")
-        printed = subprocess.check_output(command, cwd=repository, env=environment, stdin=subprocess.DEVNULL, timeout=120)
+        printed = subprocess.check_output(
+            command, cwd=repository, env=environment, stdin=subprocess.DEVNULL, timeout=120
+        )
         (folder / f"printed/r{number}.md").write_bytes(printed)
         assert retrial(*submit, stdin=printed)["mode"] == mode
 
@@ -97,7 +125,11 @@ def test_its_sessions_and_its_printed_reviews_give_one_loop(tmp_path):
     (loop,) = retrial("replay", sessions)["loops"]
     assert [each["input_tokens"] for each in loop["findings"]["rounds"]] == [100, 100]
     (finding,) = retrial("findings", sessions)["findings"]
-    assert (finding["title"], finding["path"], finding["confidence"]) == ("Subtract the discount", "cart.py", 0.83)
+    assert (finding["title"], finding["path"], finding["confidence"]) == (
+        "Subtract the discount",
+        "cart.py",
+        0.83,
+    )
 
 
 if __name__ == "__main__":

@@ -176,3 +176,19 @@ fn a_loop_store_of_0_1_0_lists_its_findings() {
     );
     assert_eq!(list["reviews_not_listed"], 0);
 }
+
+#[test]
+fn a_table_as_a_spreadsheet_saves_it_gives_the_same_findings() {
+    let folder = Folder::new();
+    let header = "case;reviewer;title;path;line\n";
+    folder.write("clean.csv", format!("{header}a;ada;Le café fuit;a.rs;1200\nb;ada;B;b.rs;7\n"));
+    let expected = folder.json("findings clean.csv")["findings"].clone();
+    for line in ["1,200", "1.200", "1\u{a0}200", "1200.0", "L1200-1204"] {
+        let rows = format!("a;ADA;Le café fuit;a.rs;{line}\nb;ada;B;b.rs;7\n");
+        folder.write("saved.csv", format!("{header}{}", rows.replace('é', "e\u{301}")));
+        let found = folder.json("findings saved.csv")["findings"].clone();
+        for name in ["reviewer", "finding", "line"] {
+            assert_eq!(column(&found, name), column(&expected, name), "{line}");
+        }
+    }
+}

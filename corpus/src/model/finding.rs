@@ -4,6 +4,7 @@ use retrial_harness::{
     finding::{Confidence, Grade, Severity, Side, content_key, finding_key},
     verification::Candidate,
 };
+use unicode_normalization::UnicodeNormalization;
 
 use super::labels::Labeller;
 
@@ -49,6 +50,8 @@ impl Finding {
     /// its body if it has no title, so that a label carries over to another export or run.
     pub fn posted(comment: Comment, grade: Option<Grade>, confidence: Option<Confidence>) -> Self {
         let words = if comment.title.is_empty() { &comment.body } else { &comment.title };
+        // Copying a text may change how its accents and spaces are encoded.
+        let words = if words.is_ascii() { words } else { &words.nfkc().collect::<String>() };
         let path = comment.path.as_deref().unwrap_or_default();
         Self {
             id: content_key(path, Side::Right, comment.line.unwrap_or(0), words),

@@ -13,6 +13,7 @@ use crate::{
     json::{self, Outline},
     model::{Case, Comment, Finding, Findings, Review, ReviewStatus},
     reading::{Batch, Detector, Emit, Holds, ReadCases, ReadOptions, Reader},
+    table::cell,
 };
 
 pub(crate) const READER: Reader = Reader {
@@ -137,7 +138,7 @@ impl RunResult {
             title: title.trim().to_owned(),
             body: body.trim().to_owned(),
             path: place["artifactLocation"]["uri"].as_str().map(path_of),
-            line: place["region"]["startLine"].as_u64(),
+            line: cell::first_line(&place["region"]["startLine"].to_string()),
             ..Comment::default()
         };
         let confidence = self.properties["confidence"].as_f64().and_then(Confidence::new);

@@ -2,7 +2,7 @@
 
 use retrial_harness::finding::{Confidence, Grade};
 
-use crate::model::labels::Labeller;
+use crate::{model::labels::Labeller, pattern::pattern};
 
 type CellValue<T> = Result<T, &'static str>;
 
@@ -112,7 +112,10 @@ pub(crate) fn dollars(text: &str) -> CellValue<f64> {
         .ok_or("an amount in US dollars, such as 0.12")
 }
 
-/// The first number in `12`, `12-14` or `L12`.
+/// The first number in `12`, `12-14`, `L12` or `1,200`.
 pub(crate) fn first_line(text: &str) -> Option<u64> {
-    text.split(|c: char| !c.is_ascii_digit()).find(|digits| !digits.is_empty())?.parse().ok()
+    let number = pattern!(r"\d{1,3}(?:(?:[,. ']|\xc2\xa0|\xe2\x80\xaf)\d{3})+\b|\d+");
+    let digits =
+        number.find(text.as_bytes())?.as_bytes().iter().filter(|byte| byte.is_ascii_digit());
+    digits.map(|&digit| char::from(digit)).collect::<String>().parse().ok()
 }

@@ -1,5 +1,6 @@
 //! The scorecard: how much each reviewer says, how much is right, and how much is acted on.
 
+use retrial_harness::finding::Priority;
 use retrial_replay::{
     calibrate::{Calibration, CalibrationOptions, ReviewerReport},
     scorecard::{CommentFigures, ReviewerScore, SeverityAdvice},
@@ -18,42 +19,55 @@ pub(super) fn scorecard(reviewers: &[ReviewerReport]) -> Option<Section> {
     }
     let scores = || reviewers.iter().map(|reviewer| &reviewer.score);
     let mut section = Section::new("Reviewers");
-    let columns = ["reviewer", "priority", "comments", "per pull request", "precision", "acted on"];
+    let columns = [
+        "reviewer",
+        "priority",
+        "comments",
+        "per pull request",
+        "precision",
+        "acted on",
+        "overlap",
+    ];
     section.table(columns, scores().flat_map(rows));
     if scores().all(|score| score.all.precision.of == 0) {
         section.say("No finding has a label, so precision is unknown. `retrial label` writes a sheet to fill in.");
     }
     if scores().any(|score| score.all.acted_on.of > 0) {
-        section.say("Acted on means resolved, outdated, answered as fixed or given a thumbs up. It does not show that a comment was right.");
+        section.say("Acted on means resolved, outdated, answered as fixed or given a thumbs up, as far as the export records those. It does not show that a comment was right.");
     }
-    section.list(scores().filter_map(with_unlabelled).chain(scores().filter_map(overlap)));
+    if scores().any(|score| score.overlap.is_some()) {
+        section.say("Overlap counts the comments whose lines another reviewer also points at, on pull requests that they share.");
+    }
+    section.list(scores().filter_map(with_unlabelled));
     Some(section)
 }
 
-fn rows(score: &ReviewerScore) -> Vec<[String; 6]> {
-    let mut rows = vec![row(&score.reviewer, "all".into(), &score.all)];
-    match &score.by_priority[..] {
-        [only] if only.priority.is_none() => {}
-        several => rows.extend(several.iter().map(|of_priority| {
-            let priority = of_priority.priority.map_or("unrated".into(), |it| it.to_string());
-            row("", priority, &of_priority.figures)
-        })),
+fn rows(score: &ReviewerScore) -> Vec<[String; 7]> {
+    let named = |priority: Option<Priority>| priority.map_or("unrated".into(), |it| it.to_string());
+    let row = |reviewer: &str, priority: String, figures: &CommentFigures, overlap: String| {
+        let CommentFigures { precision, acted_on, .. } = *figures;
+        [
+            reviewer.to_owned(),
+            priority,
+            figures.findings.to_string(),
+            or_undefined(figures.per_pull_request, |rate| format!("{rate:.2}")),
+            if precision.of == 0 { "no labels".into() } else { share(precision) },
+            or_undefined(acted_on.rate, |rate| {
+                format!("{} of {} ({})", acted_on.count, acted_on.of, percent(rate))
+            }),
+            overlap,
+        ]
+    };
+    let overlap = or_undefined(score.overlap, |it| format!("{} of {}", it.count, it.of));
+    if let [only] = &score.by_priority[..] {
+        return vec![row(&score.reviewer, named(only.priority), &score.all, overlap)];
     }
-    rows
-}
-
-fn row(reviewer: &str, priority: String, figures: &CommentFigures) -> [String; 6] {
-    let CommentFigures { precision, acted_on, .. } = *figures;
-    [
-        reviewer.to_owned(),
-        priority,
-        figures.findings.to_string(),
-        or_undefined(figures.per_pull_request, |rate| format!("{rate:.2}")),
-        if precision.of == 0 { "no labels".into() } else { share(precision) },
-        or_undefined(acted_on.rate, |rate| {
-            format!("{} of {} ({})", acted_on.count, acted_on.of, percent(rate))
-        }),
-    ]
+    let of_priorities =
+        score.by_priority.iter().map(|it| row("", named(it.priority), &it.figures, String::new()));
+    [row(&score.reviewer, "all".into(), &score.all, overlap)]
+        .into_iter()
+        .chain(of_priorities)
+        .collect()
 }
 
 /// Labels that were not drawn at random need not speak for the other findings.
@@ -65,16 +79,6 @@ fn with_unlabelled(score: &ReviewerScore) -> Option<String> {
         score.reviewer,
         count(score.all.unlabelled, "unlabelled comment"),
         range(Some(bounds))
-    ))
-}
-
-fn overlap(score: &ReviewerScore) -> Option<String> {
-    let overlap = score.overlap?;
-    Some(format!(
-        "Another reviewer points at the same lines as {} of {} from {}, on pull requests that they share.",
-        overlap.count,
-        count(overlap.of, "comment"),
-        score.reviewer
     ))
 }
 

@@ -32,6 +32,7 @@ pub(super) fn assemble(
     batch.notes.extend((!words.is_empty()).then_some(SourceNote::UnknownSeverities { words }));
     let is_simulated = |finding: &Finding| finding.labelled_by == Labeller::Simulator;
     origin.synthetic |= rows.iter().flat_map(|row| &row.finding).any(is_simulated);
+    spell_reviewers_alike(&mut rows);
     if let Some(chosen) = &options.reviewer {
         keep_only(chosen, &mut rows).map_err(|message| InputError::new(&origin.path, message))?;
     }
@@ -49,6 +50,17 @@ pub(super) fn assemble(
         batch.cases.push(Case { id, origin: Arc::clone(&origin), body });
     }
     Ok(batch)
+}
+
+/// As for cases, the spelling that is last in the order of bytes stands, which favours small letters.
+fn spell_reviewers_alike(rows: &mut [PostedRow]) {
+    let names: BTreeSet<_> = rows.iter().flat_map(|row| &row.reviewer).collect();
+    let standing: HashMap<_, _> = names.iter().map(|&name| (ids::loose(name), name)).collect();
+    let respelt: HashMap<_, _> =
+        names.iter().map(|&name| (name.clone(), standing[&ids::loose(name)].clone())).collect();
+    for name in rows.iter_mut().flat_map(|row| &mut row.reviewer) {
+        name.clone_from(&respelt[name]);
+    }
 }
 
 fn keep_only(chosen: &str, rows: &mut Vec<PostedRow>) -> Result<(), String> {

@@ -20,7 +20,7 @@ pub enum Recurrence {
     RaisedAgain,
 }
 
-/// What the findings of a loop's last round say, if it and an earlier round have some.
+/// What the findings of a loop's last round say, if it and an earlier round have some, in words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Trend {
@@ -92,7 +92,9 @@ impl AcrossRounds {
             }
             rounds.push(round);
         }
-        Self { trend: trend(&rounds), rounds, recurrences }
+        // Ids alone may have been given anew in each round.
+        let trend = trend(&rounds).filter(|_| posted.findings.iter().all(has_words));
+        Self { trend, rounds, recurrences }
     }
 }
 
@@ -117,12 +119,17 @@ impl RoundFindings {
 }
 
 fn identity(finding: &Finding) -> Fingerprint {
-    match finding.comment.as_deref().filter(|comment| !comment.title.is_empty()) {
-        Some(comment) => {
-            Fingerprint::of(comment.path.as_deref().unwrap_or_default(), &comment.title)
+    match finding.comment.as_deref() {
+        Some(comment) if has_words(finding) => {
+            let words = if comment.title.is_empty() { &comment.body } else { &comment.title };
+            Fingerprint::of(comment.path.as_deref().unwrap_or_default(), words)
         }
-        None => Fingerprint::of("", &finding.id),
+        _ => Fingerprint::of("", &finding.id),
     }
+}
+
+fn has_words(finding: &Finding) -> bool {
+    finding.comment.as_ref().is_some_and(|it| !it.title.is_empty() || !it.body.is_empty())
 }
 
 fn trend(rounds: &[RoundFindings]) -> Option<Trend> {

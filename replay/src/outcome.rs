@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use itertools::Itertools;
 use rayon::prelude::*;
 use retrial_corpus::{
-    Case, LoopAliases, ToolScore, Usage,
+    Case, Finding, LoopAliases, ToolScore, Usage,
     baseline::{BaselineEntry, CaseKind, CaseStatus, LabelScore},
     transcript::Transcript,
 };
@@ -50,6 +50,9 @@ pub struct CaseOutcome {
     /// The other names that a loop may have in a baseline or another run.
     #[serde(skip)]
     pub aliases: LoopAliases,
+    /// False for a loop whose source only counts its findings.
+    #[serde(skip)]
+    pub lists_findings: bool,
     /// Whether all that is known of its bugs is the `label` column of its own rows.
     #[serde(skip)]
     pub has_only_own_labels: bool,
@@ -200,8 +203,7 @@ impl Replayable for Named<TableCase> {
         let case = &self.case;
         let policy = self.policy(overrides).verification;
         let published = case.published(&policy, Basis::All);
-        let shown = published
-            .map(|row| ShownFinding { text: row.key(), ..ShownFinding::named(&row.id, row.label) });
+        let shown = published.map(ShownFinding::of_row);
         let mut outcome =
             CaseOutcome::new(CaseKind::Review, &self.id, CaseStatus::Completed, shown.collect());
         if let Some(review) = case.reviews.iter().find(|review| !review.is_whole()) {
@@ -251,7 +253,10 @@ impl Replayable for Named<LoopCase> {
             LoopOutcome::Open => CaseStatus::Open,
             LoopOutcome::Undetermined => CaseStatus::Undetermined,
         };
-        let mut outcome = CaseOutcome::new(CaseKind::Loop, &self.id, status, Vec::new());
+        let posted = self.case.posted.iter().flat_map(|posted| &posted.case.findings);
+        let shown = posted.unique_by(|finding| &finding.id).map(ShownFinding::of_row).collect();
+        let mut outcome = CaseOutcome::new(CaseKind::Loop, &self.id, status, shown);
+        outcome.lists_findings = self.case.posted.is_some();
         outcome.entry.round = ending.round;
         if let Some(round) = ending.round {
             let blocking =
@@ -289,6 +294,7 @@ impl From<BaselineEntry> for CaseOutcome {
             usage: Usage::default(),
             loop_totals: LoopTotals::default(),
             aliases: LoopAliases::default(),
+            lists_findings: entry.kind != CaseKind::Loop,
             has_only_own_labels: false,
             entry,
         }
@@ -310,6 +316,10 @@ impl ShownFinding {
     /// The hash of a finding that has only a name, as in a table.
     pub(crate) fn key_of_name(name: &str) -> String {
         format!("f-{}", &sha256_hex(name)[..12])
+    }
+
+    fn of_row(row: &Finding) -> Self {
+        Self { text: row.key(), ..Self::named(&row.id, row.label) }
     }
 
     fn named(text: &str, real: Option<bool>) -> Self {

@@ -48,6 +48,7 @@ pub fn run(args: Args) -> Result {
     let overrides = args.corpus.overrides()?;
     let corpus = args.corpus.load(&args.paths, Some(&args.out))?;
     let evaluation = Evaluation::new(&corpus, &overrides);
+    grid.check(&evaluation)?;
     let sweep =
         Sweep::new(&evaluation, &grid, &progress::bar("sweeping", Sweep::work(&evaluation)));
     match args.format {

@@ -192,3 +192,96 @@ fn a_table_as_a_spreadsheet_saves_it_gives_the_same_findings() {
         }
     }
 }
+
+#[test]
+fn a_row_whose_content_is_in_ignored_columns_is_not_clean() {
+    let folder = Folder::new();
+    for (rows, unknown) in [
+        ("case,reviewer,comment,file\na,x,SQL injection,a.py\n", 1),
+        ("case,reviewer,title,status\na,x,Leak,ok\nb,x,,failed\nc,x,,ok\n", 1),
+        ("case,reviewer,title,date\na,x,Leak,May\nb,x,,June\n", 0),
+        (r#"{"case": "a", "reviewer": "x", "findings": [{"title": "Leak"}]}"#, 1),
+        (r#"{"case": "a", "reviewer": "x", "error": "rate limited"}"#, 1),
+        (r#"{"case": "a", "reviewer": "x", "error": null, "findings": []}"#, 0),
+        ("{\"case\": \"a\"}\n{\"case\": \"b\", \"reviewer\": \"x\", \"title\": \"Leak\"}\n", 0),
+    ] {
+        folder.write("rows", rows);
+        assert_eq!(folder.json("findings rows")["reviews_not_listed"], unknown, "{rows}");
+    }
+}
+
+#[test]
+fn findings_with_one_title_and_place_have_ids_of_their_own() {
+    let folder = Folder::new();
+    folder.write(
+        "t.csv",
+        "case,reviewer,title,body,path,line\na,x,Bug,One,a.py,4\na,x,Bug,Two,a.py,4\n",
+    );
+    let ids = column(&folder.json("findings t.csv")["findings"], "finding");
+    assert_ne!(ids[0], ids[1]);
+}
+
+#[test]
+fn each_run_of_a_loop_is_a_take() {
+    let folder = Folder::new();
+    folder.write(
+        "t.csv",
+        "case,reviewer,round,run,title,severity\na,x,1,1,Leak,P1\na,x,1,2,Leak,P1\n",
+    );
+    let loops = &folder.json("replay t.csv")["loops"];
+    assert_eq!(column(loops, "id"), ["a", "a~take2"]);
+    assert_eq!(column(loops, "priorities"), [json!([[0, 1, 0, 0]]), json!([[0, 1, 0, 0]])]);
+}
+
+#[test]
+fn a_finding_that_a_loop_loses_is_named_though_the_loop_ends_alike() {
+    let folder = with_table();
+    folder.write(
+        "less.csv",
+        TABLE.replace("pr-1,ada,1,=Typo [here](x),,src/b.rs,3-4,nit,0.4,0.25,\n", ""),
+    );
+    assert!(folder.ok("diff t.csv less.csv").contains("- src/b.rs:3:=Typo"));
+    folder.ok("gate t.csv --baseline b.jsonl --update");
+    folder.ok("gate t.csv --baseline b.jsonl");
+    folder.exits(1, "gate less.csv --baseline b.jsonl");
+    folder.write(
+        "retrial.toml",
+        "[gate]\nmust_find = [{ case = \"pr-1\", finding = \"src/b.rs:3\" }]\n",
+    );
+    folder.ok("gate t.csv");
+    folder.exits(1, "gate less.csv");
+}
+
+#[test]
+fn explain_lists_findings_that_have_no_confidence() {
+    let folder = Folder::new();
+    folder.write("t.csv", "case,reviewer,title,path,line\na,ada,Leak,a.py,4\n");
+    assert!(folder.ok("explain a t.csv").contains("ada: a.py:4:Leak"));
+}
+
+#[test]
+fn a_sarif_result_takes_the_level_of_its_rule_wherever_that_is() {
+    let rules = json!([{"id": "sql", "defaultConfiguration": {"level": "error"}}]);
+    let folder = Folder::new();
+    for (driver_rules, mut result, priorities) in [
+        (&rules, json!({"ruleIndex": 0}), vec![json!("P1")]),
+        (&json!([]), json!({"ruleId": "sql"}), vec![json!("P1")]),
+        (
+            &json!([]),
+            json!({"rule": {"index": 0, "toolComponent": {"index": 0}}}),
+            vec![json!("P1")],
+        ),
+        (&json!([]), json!({"ruleIndex": 5}), vec![Value::Null]),
+        (&rules, json!({"level": "error", "properties": {"priority": 1}}), vec![json!("P1")]),
+        (&rules, json!({"ruleIndex": 0, "suppressions": [{"kind": "inSource"}]}), vec![]),
+    ] {
+        result["message"] = json!({"text": "Bad {0}", "arguments": ["query"]});
+        let driver = json!({"name": "scan", "rules": driver_rules});
+        let tool = json!({"driver": driver, "extensions": [{"name": "pack", "rules": rules}]});
+        let log = json!({"version": "2.1.0", "runs": [{"tool": tool, "results": [result]}]});
+        folder.write("a.sarif", log.to_string());
+        let findings = &folder.json("findings a.sarif")["findings"];
+        assert_eq!(column(findings, "priority"), priorities, "{log}");
+        assert!(column(findings, "title").iter().all(|title| title == "Bad query"));
+    }
+}

@@ -118,3 +118,36 @@ fn explain_finds_the_confidence_at_which_a_loop_closes_sooner() {
     let text = folder.ok("explain a t.csv --set convergence.min_confidence=0.6");
     assert!(text.contains("1 P1 (1 too doubtful to block)"), "{text}");
 }
+
+#[test]
+fn a_confidence_of_0_blocks_in_replay_as_it_does_live() {
+    let folder = Folder::new();
+    folder.write("t.csv", "case,reviewer,round,title,severity,confidence\na,ada,1,Leak,P1,0\n");
+    let report = folder.json("replay t.csv --set convergence.min_confidence=0.6");
+    assert_eq!(report["loops"][0]["outcome"], "open");
+}
+
+#[test]
+fn findings_without_a_confidence_leave_no_threshold_to_advise() {
+    let rows = |_| vec!["ada,high,0.9,true".into(), "ada,nit,,false".into()];
+    let reviewer = &table(40, rows).json("calibrate t.csv")["reviewers"][0];
+    assert_eq!(reviewer["confidence"], Value::Null);
+    assert_eq!(reviewer["severity_advice"]["priority"], "P1");
+}
+
+#[test]
+fn reviewers_overlap_across_files() {
+    let folder = Folder::new();
+    for name in ["ada", "bob"] {
+        folder.write(&format!("{name}.csv"), format!("case,reviewer,path,line\na,{name},a.py,4\n"));
+    }
+    assert_eq!(folder.json("calibrate .")["reviewers"][0]["overlap"]["count"], 1);
+}
+
+#[test]
+fn a_sweep_does_not_pool_the_confidences_of_two_reviewers() {
+    let folder = table(3, |_| vec!["ada,high,0.9,true".into(), "bob,high,0.4,true".into()]);
+    let sweep = "sweep t.csv --grid verification.min_confidence=0.3,0.5";
+    assert!(folder.refusal(sweep).contains("would pool the confidences of ada, bob"));
+    folder.ok(&format!("{sweep} --reviewer ada"));
+}

@@ -148,8 +148,9 @@ impl StreamState<'_> {
         self.note(summary, notes);
         self.inventory.errors.extend(errors);
         self.inventory.naming.first_spellings.extend(first_spellings);
-        // A table has grouped its rows by name, so on its own it has no name twice.
-        if !self.has_one_source || !summary.format.is(&tables::findings::READER) {
+        // A table has grouped its rows by name, so on its own it repeats only the name of a loop.
+        let is_lone_table = self.has_one_source && summary.format.is(&tables::findings::READER);
+        if !is_lone_table || cases.iter().any(|case| matches!(case.body, Body::Loop(_))) {
             let source = self.inventory.sources.len();
             self.dropped.extend(self.duplicates.sift(source, &mut cases, hashes));
         }

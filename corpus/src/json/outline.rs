@@ -31,6 +31,11 @@ impl<'a> Outline<'a> {
         self.members.iter().any(|(name, _)| name == key)
     }
 
+    /// Whether the value is an object with only this key, whose value is a string.
+    pub(crate) fn is_only_text(&self, key: &str) -> bool {
+        self.members.len() == 1 && self.member(key).start.starts_with(b"\"")
+    }
+
     /// The outline of a member, which is empty if there is none.
     pub(crate) fn member(&self, key: &str) -> Self {
         let member = self.members.iter().find(|(name, _)| name == key);

@@ -132,6 +132,17 @@ impl BaselineEntry {
         (self.status, self.round, self.requests_changes, &self.findings)
     }
 
+    /// The outcome without a loop's findings, which a baseline of 0.1.0 lacks.
+    pub fn ending(&self) -> impl Eq + Hash {
+        let findings = (self.kind != CaseKind::Loop).then_some(&self.findings);
+        (self.status, self.round, self.requests_changes, findings)
+    }
+
+    /// Whether `now` has the outcome that this entry of a baseline accepted.
+    pub fn accepts(&self, now: &Self) -> bool {
+        self.agrees_with(now) || self.findings.is_empty() && self.ending() == now.ending()
+    }
+
     /// Whether both have the same outcome.
     pub fn agrees_with(&self, other: &Self) -> bool {
         self.outcome() == other.outcome()

@@ -41,11 +41,13 @@ struct Run {
 
 #[derive(Deserialize)]
 struct RunTool {
-    driver: Driver,
+    driver: Component,
+    #[serde(default)]
+    extensions: Vec<Component>,
 }
 
 #[derive(Deserialize)]
-struct Driver {
+struct Component {
     name: String,
     #[serde(default)]
     rules: Vec<Value>,
@@ -63,7 +65,10 @@ struct RunResult {
     kind: Option<String>,
     level: Option<String>,
     rule_id: Option<String>,
+    rule_index: Option<i64>,
+    rule: Value,
     baseline_state: Option<String>,
+    suppressions: Option<Vec<Value>>,
     message: BTreeMap<String, Value>,
     locations: Vec<Value>,
     partial_fingerprints: BTreeMap<String, String>,
@@ -75,7 +80,7 @@ fn detect(outline: &Outline) -> bool {
     run.member("tool").has("driver") || outline.has("version") && run.has("results")
 }
 
-fn read(blocks: &Blocks, _: &ReadOptions, emit: Emit) -> Result<(), InputError> {
+fn read(blocks: &Blocks, options: &ReadOptions, emit: Emit) -> Result<(), InputError> {
     let source = Source::load(blocks)?;
     let log: Log = json::document(&source.name, source.bytes())?;
     if !log.version.starts_with("2.1") {
@@ -85,7 +90,10 @@ fn read(blocks: &Blocks, _: &ReadOptions, emit: Emit) -> Result<(), InputError> 
     let file_stem = source.path.file_stem().unwrap_or_default().to_string_lossy();
     let synthetic = log.runs.iter().any(|run| run.properties["synthetic"] == true);
     let mut cases = BTreeMap::<String, Vec<Review>>::new();
-    for run in log.runs {
+    let is_chosen = |run: &Run| {
+        options.reviewer.as_ref().is_none_or(|name| run.tool.driver.name.eq_ignore_ascii_case(name))
+    };
+    for run in log.runs.into_iter().filter(is_chosen) {
         for (case, review) in reviews(run, &file_stem) {
             cases.entry(case).or_default().push(review);
         }
@@ -107,7 +115,7 @@ fn reviews(run: Run, case_of_file: &str) -> Vec<(String, Review)> {
     let mut by_case = BTreeMap::<&str, Vec<Finding>>::new();
     for result in results.iter().filter(|result| result.is_finding()) {
         let case = result.properties["case"].as_str().unwrap_or(case_of_file);
-        by_case.entry(case).or_default().push(result.finding(&run.tool.driver));
+        by_case.entry(case).or_default().push(result.finding(&run.tool));
     }
     if by_case.is_empty() {
         by_case.insert(case_of_file, Vec::new());
@@ -123,15 +131,22 @@ fn reviews(run: Run, case_of_file: &str) -> Vec<(String, Review)> {
 }
 
 impl RunResult {
-    /// A log may also list the checks that passed, and what is no longer found.
+    /// A log may also list the checks that passed, what is no longer found and what was waived.
     fn is_finding(&self) -> bool {
+        let is_accepted = |it: &Value| it["status"].is_null() || it["status"] == "accepted";
         !matches!(self.kind.as_deref(), Some("pass" | "notApplicable" | "informational"))
             && self.baseline_state.as_deref() != Some("absent")
+            && !self.suppressions.iter().flatten().any(is_accepted)
     }
 
-    fn finding(&self, driver: &Driver) -> Finding {
+    fn finding(&self, tool: &RunTool) -> Finding {
         let written = ["text", "markdown"].iter().find_map(|key| self.message.get(*key)?.as_str());
-        let text = unescaped(written.or(self.rule_id.as_deref()).unwrap_or_default());
+        let mut text = written.or(self.rule_id.as_deref()).unwrap_or_default().to_owned();
+        let arguments = self.message.get("arguments").and_then(Value::as_array);
+        for (number, argument) in arguments.into_iter().flatten().enumerate() {
+            text = text.replace(&format!("{{{number}}}"), argument.as_str().unwrap_or_default());
+        }
+        let text = unescaped(&text);
         let (title, body) = text.trim().split_once('\n').unwrap_or((&text, ""));
         let place = self.locations.first().map_or(&Value::Null, |it| &it["physicalLocation"]);
         let comment = Comment {
@@ -142,7 +157,7 @@ impl RunResult {
             ..Comment::default()
         };
         let confidence = self.properties["confidence"].as_f64().and_then(Confidence::new);
-        let mut finding = Finding::posted(comment, self.grade(driver), confidence);
+        let mut finding = Finding::posted(comment, self.grade(tool), confidence);
         finding.label = self.properties["label"].as_bool();
         if let Some(id) = self.partial_fingerprints.get("retrial/v1") {
             finding.id.clone_from(id);
@@ -150,16 +165,40 @@ impl RunResult {
         finding
     }
 
-    fn grade(&self, driver: &Driver) -> Option<Grade> {
-        if let Some(priority) = self.properties.get("priority") {
-            return Grade::parse(priority.as_str()?);
+    /// The rule that it names by id or by position.
+    fn rule<'a>(&self, tool: &'a RunTool) -> Option<&'a Value> {
+        let id = self.rule_id.as_deref().or(self.rule["id"].as_str());
+        let mut all = [&tool.driver].into_iter().chain(&tool.extensions).flat_map(|it| &it.rules);
+        id.and_then(|id| all.find(|rule| rule["id"] == id)).or_else(|| {
+            let component = match self.rule["toolComponent"]["index"].as_u64() {
+                Some(index) => tool.extensions.get(usize::try_from(index).ok()?)?,
+                None => &tool.driver,
+            };
+            component.rules.get(usize::try_from(self.rule_position()?).ok()?)
+        })
+    }
+
+    fn rule_position(&self) -> Option<i64> {
+        self.rule_index.or(self.rule["index"].as_i64()).filter(|&index| index >= 0)
+    }
+
+    fn grade(&self, tool: &RunTool) -> Option<Grade> {
+        // `retrial findings` writes null for a finding that has no priority.
+        match self.properties.get("priority") {
+            Some(Value::Null) => return None,
+            Some(Value::String(word)) if Grade::parse(word).is_some() => return Grade::parse(word),
+            _ => {}
         }
-        let of_rule = || {
-            let id = self.rule_id.as_deref()?;
-            let rule = driver.rules.iter().find(|rule| rule["id"] == id)?;
-            rule["defaultConfiguration"]["level"].as_str()
+        let level = match (self.level.as_deref(), self.rule(tool)) {
+            (Some(level), _) => level,
+            (None, Some(rule)) => {
+                rule["defaultConfiguration"]["level"].as_str().unwrap_or("warning")
+            }
+            // Its level is that of a rule that the log does not hold.
+            (None, None) if self.rule_position().is_some() => return None,
+            (None, None) => "warning",
         };
-        let priority = match self.level.as_deref().or_else(of_rule).unwrap_or("warning") {
+        let priority = match level {
             "error" => Priority::P1,
             "warning" => Priority::P2,
             "note" => Priority::P3,

@@ -53,13 +53,18 @@ impl<'a> InputTable<'a> {
         Ok(columns.map(|column| ColumnPlace { column, index: self.header.position(column) }))
     }
 
+    /// The heading and the position of each column that is none of `columns`.
+    pub(crate) fn columns_apart_from(&self, columns: &[Column]) -> Vec<(String, usize)> {
+        let is_other = |heading: &[u8]| Column::of(heading).is_none_or(|it| !columns.contains(&it));
+        let others = self.header.headings.iter().zip(0..).filter(|(heading, _)| is_other(heading));
+        let named =
+            others.map(|(heading, at)| (String::from_utf8_lossy(heading).trim().to_owned(), at));
+        named.filter(|(name, _)| !name.is_empty()).sorted().collect()
+    }
+
     /// The headings that are none of `columns`, in order.
     pub(crate) fn headings_apart_from(&self, columns: &[Column]) -> Vec<String> {
-        let is_other =
-            |heading: &&[u8]| Column::of(heading).is_none_or(|it| !columns.contains(&it));
-        let others = self.header.headings.iter().filter(is_other);
-        let names = others.map(|heading| String::from_utf8_lossy(heading).trim().to_owned());
-        names.filter(|name| !name.is_empty()).sorted().collect()
+        self.columns_apart_from(columns).into_iter().map(|(heading, _)| heading).collect()
     }
 
     pub(crate) fn is_titled_synthetic(&self) -> bool {
@@ -149,7 +154,12 @@ impl InputRow<'_> {
     /// The cell without surrounding space. It is empty if the table or the row lacks it.
     #[inline]
     pub(crate) fn text(&self, place: ColumnPlace) -> Cow<'_, str> {
-        let Some(cell) = place.index.and_then(|index| self.cells.get(index)) else {
+        place.index.map_or("".into(), |index| self.text_at(index))
+    }
+
+    #[inline]
+    pub(crate) fn text_at(&self, index: usize) -> Cow<'_, str> {
+        let Some(cell) = self.cells.get(index) else {
             return "".into();
         };
         match str::from_utf8(cell) {

@@ -122,8 +122,10 @@ impl ConvergencePolicy {
     /// The shortest run that can stall, since a run's first submission made progress.
     pub const SHORTEST_STALL: u32 = 2;
 
-    /// Whether a finding is kept from blocking by its confidence. One that has none never is.
+    /// Whether a finding is kept from blocking by its confidence. One that has none never is, and
+    /// a confidence of 0 is what some tools write for none.
     pub fn is_doubtful(&self, confidence: Option<Confidence>) -> bool {
+        let confidence = confidence.filter(|confidence| confidence.get() > 0.0);
         confidence.zip(self.min_confidence).is_some_and(|(confidence, least)| confidence < least)
     }
 

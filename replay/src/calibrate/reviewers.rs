@@ -14,7 +14,7 @@ use crate::{
 pub struct ReviewerReport {
     #[serde(flatten)]
     pub score: ReviewerScore,
-    /// What its confidences support, if it gives any. No two reviewers mean the same by a number,
+    /// What its confidences support, if each of its findings has one. No two reviewers mean the same by a number,
     /// so theirs are never pooled.
     pub confidence: Option<ConfidenceReport>,
 }
@@ -26,7 +26,10 @@ impl ReviewerReport {
         let CalibrationOptions { target_precision, level, .. } = *options;
         let scores = scorecard(evaluation, ScoreOptions { basis, target_precision, level });
         let reports = scores.into_iter().map(|score| {
-            let confidence = (score.with_confidence > 0).then(|| ConfidenceReport {
+            // A threshold says nothing about the findings that it could not hold back.
+            let rates_all =
+                score.with_confidence > 0 && score.with_confidence == score.all.findings;
+            let confidence = rates_all.then(|| ConfidenceReport {
                 sample_is_foreign: sampled.is_none(),
                 ..confidence_of(&score.reviewer, evaluation, basis, options)
             });

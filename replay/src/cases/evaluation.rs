@@ -55,6 +55,11 @@ impl<'a> Evaluation<'a> {
         in_tables.chain(loops.iter().filter_map(|found| found.case.posted.as_deref()))
     }
 
+    /// The reviewers whose posted findings have confidences, in order.
+    pub fn reviewers_with_confidences(&self) -> Vec<&'a str> {
+        TableCase::reviewers_with_confidences(self.posted().map(|named| &named.case))
+    }
+
     fn joined<T>(&self, of_kind: fn(&Cases) -> &Vec<Named<T>>) -> CasesOfKind<'_, T> {
         CasesOfKind {
             read: of_kind(&self.corpus.cases),

@@ -1,6 +1,6 @@
 //! What reviewers other than our own posted on one pull request.
 
-use std::ops::Range;
+use std::{collections::BTreeSet, ops::Range};
 
 use retrial_corpus::{Finding, Findings, Review, ReviewStatus, Usage, labels::Labels};
 
@@ -25,6 +25,11 @@ pub struct PostedReview {
 impl PostedReview {
     pub fn reviewer_name(&self) -> &str {
         self.reviewer.as_deref().unwrap_or(UNNAMED_REVIEWER)
+    }
+
+    /// Whether it lists some findings, or is known to have none.
+    pub fn has_an_answer(&self) -> bool {
+        self.is_whole() || self.findings.as_ref().is_some_and(|listed| !listed.is_empty())
     }
 
     /// Whether every one of its findings is known.
@@ -81,6 +86,17 @@ impl TableCase {
         self.reviews
             .iter()
             .find(|review| review.findings.as_ref().is_some_and(|all| all.contains(&index)))
+    }
+
+    /// The reviewers that give any of their findings in `tables` a confidence, in order.
+    pub fn reviewers_with_confidences<'a>(tables: impl Iterator<Item = &'a Self>) -> Vec<&'a str> {
+        let of_table = |table: &'a Self| {
+            let rates = |review: &&PostedReview| {
+                table.findings_of(review).any(|(_, finding)| finding.confidence.is_some())
+            };
+            table.reviews.iter().filter(rates).map(PostedReview::reviewer_name)
+        };
+        Vec::from_iter(tables.flat_map(of_table).collect::<BTreeSet<_>>())
     }
 
     /// Only the findings that `reviewer` gave a confidence.

@@ -55,6 +55,7 @@ impl<'a> Joined<'a> {
         for names in rounds {
             let mut made = pairing.pair(names, |case| (case.entry.outcome(), case.entry.score));
             made.extend(pairing.pair(names, |case| case.entry.outcome()));
+            made.extend(pairing.pair(names, |case| case.entry.ending()));
             pairing.pair(names, |_| ());
             made_in_round.push(made);
         }
@@ -126,7 +127,7 @@ impl<'a> Pairing<'a> {
                 .into_iter()
                 .filter_map(|name| rivals.get(&(earlier.entry.kind, name)))
                 .flatten()
-                .find(|&&at| self.is_free[1][at] && !after[at].entry.agrees_with(&earlier.entry));
+                .find(|&&at| self.is_free[1][at] && !earlier.entry.accepts(&after[at].entry));
             if let Some(&rival) = changed {
                 self.partners.swap(holder, rival);
                 self.is_free[1][rival] = false;

@@ -65,7 +65,11 @@ pub enum CaseSteps {
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct TableStep {
     pub id: String,
-    pub confidence: Confidence,
+    /// `path:line:title`, or else its id.
+    pub text: String,
+    pub reviewer: Option<String>,
+    /// One that has none is always published.
+    pub confidence: Option<Confidence>,
     /// The threshold that it had to meet.
     pub threshold: Confidence,
     /// Whether it is real.
@@ -120,9 +124,11 @@ pub(super) fn of_review(review: &Named<ReviewCase>, overrides: &Settings) -> Cas
 
 pub(super) fn of_table(table: &Named<TableCase>, overrides: &Settings) -> CaseSteps {
     let policy = table.policy(overrides).verification;
-    let findings = table.case.rated_rows().map(|(_, row, confidence)| TableStep {
+    let findings = table.case.findings.iter().enumerate().map(|(index, row)| TableStep {
         id: row.id.clone(),
-        confidence,
+        text: row.key(),
+        reviewer: table.case.review_of(index).and_then(|review| review.reviewer.clone()),
+        confidence: row.confidence,
         threshold: TableCase::own_threshold(row, &policy).unwrap_or(policy.min_confidence),
         label: row.label,
         published: TableCase::publishes(row, &policy),

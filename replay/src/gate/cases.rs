@@ -17,7 +17,7 @@ pub(super) fn check(run: &GatedRun, requirements: &Requirements) -> Vec<GateChec
     let mut checks = Vec::new();
     for [accepted, now] in &joined.pairs {
         // Rules are for fresh runs, whose cases differ from the baseline by chance alone.
-        if requirements.rules.is_some() || accepted.entry.agrees_with(&now.entry) {
+        if requirements.rules.is_some() || accepted.entry.accepts(&now.entry) {
             checks.push(passed_if_it_has_a_result(now));
         } else {
             checks.push(changed(accepted, now, reviews.get(&now.entry.key()).copied()));

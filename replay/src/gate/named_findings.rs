@@ -1,7 +1,7 @@
 //! Checks the findings that `[gate]` says must or must not be published.
 
 use itertools::Itertools;
-use retrial_corpus::{Case, baseline::CaseKind, ids::Ids, labels::Labels};
+use retrial_corpus::{Case, ids::Ids, labels::Labels};
 
 use super::{CheckResult, GateCheck, NamedFinding, Rules, run::GatedRun};
 use crate::{
@@ -20,7 +20,7 @@ fn check_one(wanted: &NamedFinding, must_find: bool, run: &GatedRun, labels: &La
     let GatedRun { evaluation, outcomes, with_baseline, .. } = run;
     let rule = if must_find { "must_find" } else { "must_not_find" };
     let name = format!("{rule} {} in {}", wanted.finding, wanted.case);
-    let reviewed = || outcomes.iter().filter(|case| case.entry.kind != CaseKind::Loop);
+    let reviewed = || outcomes.iter().filter(|case| case.lists_findings);
     let names: Ids = reviewed().map(|case| Case::name_of(&case.entry.id).to_owned()).collect();
     let case = names.find(&wanted.case).unwrap_or(&wanted.case).to_owned();
     let wanted = &NamedFinding { case, finding: wanted.finding.clone() };

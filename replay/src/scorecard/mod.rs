@@ -5,7 +5,7 @@ mod counts;
 mod overlap;
 mod severity_advice;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use retrial_corpus::Finding;
 use retrial_harness::{finding::Priority, policy::SeverityMap};
@@ -89,9 +89,12 @@ pub struct ScoreOptions {
 pub fn scorecard(evaluation: &Evaluation, options: ScoreOptions) -> Vec<ReviewerScore> {
     let severity = evaluation.policy().severity;
     let mut reviewers = BTreeMap::<&str, BTreeMap<&str, OnPullRequest>>::new();
-    for (number, table) in evaluation.posted().map(|named| &named.case).enumerate() {
-        let places = Places::of(table);
-        for review in table.reviews.iter().filter(|review| review.findings.is_some()) {
+    let tables = evaluation.posted().map(|named| &named.case);
+    let mut places = HashMap::<&str, Places>::new();
+    tables.clone().for_each(|table| places.entry(&table.name).or_default().add(table));
+    for (number, table) in tables.enumerate() {
+        let places = &places[table.name.as_str()];
+        for review in table.reviews.iter().filter(|review| review.has_an_answer()) {
             let reviewer = review.reviewer_name();
             let own = reviewers.entry(reviewer).or_default().entry(&table.name).or_default();
             own.runs.insert((number, review.run.as_deref()));
@@ -138,15 +141,16 @@ fn score(reviewer: &str, pull_requests: &[OnPullRequest], options: ScoreOptions)
             |it: Option<_>| score.priority.is_none() || it.is_some() && it <= score.priority;
         (score.priority, counts_of(&is_posted).iter().map(|counts| counts.basis).collect())
     });
+    let figures = CommentFigures::new(&all, runs, options.level);
     let overlap = clustered(&all, |counts| (counts.overlapping, counts.comparable));
     ReviewerScore {
         reviewer: reviewer.to_owned(),
         pull_requests: pull_requests.len() as u64,
-        all: CommentFigures::new(&all, runs, options.level),
         overlap: (overlap.trials() > 0).then(|| overlap.share(options.level)),
-        severity_advice: (with_confidence == 0)
+        severity_advice: (with_confidence < figures.findings)
             .then(|| SeverityAdvice::new(steps.collect(), options))
             .flatten(),
+        all: figures,
         with_confidence,
         by_priority,
     }

@@ -10,16 +10,15 @@ use crate::cases::TableCase;
 const NEARBY_LINES: u64 = 3;
 
 /// The file and line of each reviewer's findings on one pull request.
+#[derive(Default)]
 pub(super) struct Places<'a>(HashMap<&'a str, BTreeSet<(&'a str, u64)>>);
 
 impl<'a> Places<'a> {
-    pub(super) fn of(table: &'a TableCase) -> Self {
-        let mut places = HashMap::<_, BTreeSet<_>>::new();
-        for review in table.reviews.iter().filter(|review| review.findings.is_some()) {
+    pub(super) fn add(&mut self, table: &'a TableCase) {
+        for review in table.reviews.iter().filter(|review| review.has_an_answer()) {
             let own = table.findings_of(review).filter_map(|(_, finding)| place(finding));
-            places.entry(review.reviewer_name()).or_default().extend(own);
+            self.0.entry(review.reviewer_name()).or_default().extend(own);
         }
-        Self(places)
     }
 
     /// Whether another reviewer has a finding nearby. `None` if there is no other reviewer, or the

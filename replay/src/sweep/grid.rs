@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use crate::cases::Evaluation;
 use itertools::Itertools;
 use retrial_corpus::stored::policy_file::parse_value;
 use retrial_harness::policy::{Key, Setting, SettingError};
@@ -23,6 +24,11 @@ pub enum GridError {
         "the grid has {0} policies and the limit is {MAX_POLICIES}; use larger steps or fewer keys"
     )]
     TooLarge(u128),
+    #[error(
+        "`{key}` would pool the confidences of {reviewers}, which need not mean the same; \
+         choose one with --reviewer"
+    )]
+    PoolsConfidences { key: Key, reviewers: String },
 }
 
 /// One key and the values to try.
@@ -96,6 +102,23 @@ impl Grid {
             Some(key) => Err(GridError::Repeated(key)),
             None if count > MAX_POLICIES.into() => Err(GridError::TooLarge(count)),
             None => Ok(grid),
+        }
+    }
+
+    /// Refuses to tune one threshold on the confidences of several reviewers.
+    pub fn check(&self, evaluation: &Evaluation) -> Result<(), GridError> {
+        let is_threshold = |key: &Key| {
+            matches!(
+                key,
+                Key::MinConfidence | Key::MinConfidenceFor(_) | Key::MinBlockingConfidence
+            )
+        };
+        match (self.keys().into_iter().find(is_threshold), evaluation.reviewers_with_confidences())
+        {
+            (Some(key), reviewers) if reviewers.len() > 1 => {
+                Err(GridError::PoolsConfidences { key, reviewers: reviewers.join(", ") })
+            }
+            _ => Ok(()),
         }
     }
 

@@ -69,8 +69,8 @@ pub(super) fn section(Explanation { outcome, steps, flips }: &Explanation) -> Se
             findings.iter().map(|row| {
                 let result = if row.published { "published" } else { "below_confidence" };
                 [
-                    row.id.clone(),
-                    row.confidence.to_string(),
+                    row.reviewer.iter().chain([&row.text]).join(": "),
+                    words::or_undefined(row.confidence, |it| it.to_string()),
                     row.threshold.to_string(),
                     cases::label(row.label).into(),
                     result.into(),

@@ -95,7 +95,8 @@ impl TablePart {
 fn read(blocks: &Blocks, options: &ReadOptions, emit: Emit) -> Result<(), InputError> {
     let source = Source::load(blocks)?;
     let table = InputTable::open(&source.name, source.bytes())?;
-    if table.header.has_all(&[Column::Reviewer]) {
+    let of_reviews = [Column::Reviewer, Column::Round, Column::Run, Column::CostUsd];
+    if of_reviews.into_iter().any(|column| table.header.has_all(&[column])) {
         return posted::read_table(&table, &READER, &source.name, options).map(emit);
     }
     let mut synthetic = table.is_titled_synthetic();

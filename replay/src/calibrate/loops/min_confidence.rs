@@ -10,7 +10,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::scoring::{LoopEffect, LoopScorer};
-use crate::{cases::LoopCase, findings_change::LabelCounts};
+use crate::{
+    cases::{LoopCase, TableCase},
+    findings_change::LabelCounts,
+};
 
 const USUAL_VALUES: [f64; 6] = [0.5, 0.6, 0.7, 0.8, 0.9, 0.95];
 
@@ -27,10 +30,12 @@ pub struct MinConfidenceEffect {
     pub effect: LoopEffect,
 }
 
-/// No value, the one in force and the usual ones. Empty if no finding of a loop has a confidence.
+/// No value, the one in force and the usual ones. Empty unless just one reviewer gives confidences.
 pub(super) fn effects(scorer: &LoopScorer) -> Vec<MinConfidenceEffect> {
     let cases = || scorer.loops.iter().map(|marked| &marked.recorded.case);
-    if cases().all(|case| case.rated.iter().all(Vec::is_empty)) {
+    let posted = cases().flat_map(|case| &case.posted).map(|posted| &posted.case);
+    let would_pool = TableCase::reviewers_with_confidences(posted).len() > 1;
+    if would_pool || cases().all(|case| case.rated.iter().all(Vec::is_empty)) {
         return Vec::new();
     }
     let values = USUAL_VALUES.map(Confidence::new).into_iter();

@@ -38,7 +38,7 @@ pub(super) fn scorecard(reviewers: &[ReviewerReport]) -> Option<Section> {
     if scores().any(|score| score.overlap.is_some()) {
         section.say("Overlap counts the comments whose lines another reviewer also points at, on pull requests that they share.");
     }
-    section.list(scores().filter_map(with_unlabelled));
+    section.list(scores().filter_map(with_unlabelled).chain(scores().filter_map(partly_rated)));
     Some(section)
 }
 
@@ -80,6 +80,17 @@ fn with_unlabelled(score: &ReviewerScore) -> Option<String> {
         count(score.all.unlabelled, "unlabelled comment"),
         range(Some(bounds))
     ))
+}
+
+fn partly_rated(score: &ReviewerScore) -> Option<String> {
+    (1..score.all.findings).contains(&score.with_confidence).then(|| {
+        format!(
+            "Only {} of {} from {} have a confidence, so no threshold is advised for it.",
+            score.with_confidence,
+            count(score.all.findings, "comment"),
+            score.reviewer
+        )
+    })
 }
 
 /// For each reviewer, the threshold or else the least priority that is worth posting.

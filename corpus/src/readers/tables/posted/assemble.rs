@@ -21,6 +21,9 @@ use crate::{
 /// What tells the reviews of one case apart: the round, the reviewer and the run.
 type ReviewKey = (Option<u32>, Option<String>, Option<String>);
 
+/// Each reviewer of a table, with each of its runs.
+type Runs = BTreeSet<(String, Option<String>)>;
+
 pub(super) fn assemble(
     mut rows: Vec<PostedRow>,
     mut origin: Origin,
@@ -37,7 +40,8 @@ pub(super) fn assemble(
         keep_only(chosen, &mut rows).map_err(|message| InputError::new(&origin.path, message))?;
     }
 
-    let reviewers: BTreeSet<_> = rows.iter().filter_map(|row| row.reviewer.clone()).collect();
+    let named = rows.iter().filter_map(|row| Some((row.reviewer.clone()?, row.run.clone())));
+    let reviewers: Runs = named.collect();
     let mut cases = Groups::default();
     for row in rows {
         cases.of(row.case.clone()).push(row);
@@ -46,8 +50,9 @@ pub(super) fn assemble(
     for (id, rows) in cases.in_order {
         let fault = |message| InputError::new(&origin.path, message).at(format!("case {id}"));
         let reviews = reviews(rows, &reviewers).map_err(fault)?;
-        let body = body(reviews).map_err(fault)?;
-        batch.cases.push(Case { id, origin: Arc::clone(&origin), body });
+        for body in bodies(reviews).map_err(fault)? {
+            batch.cases.push(Case { id: id.clone(), origin: Arc::clone(&origin), body });
+        }
     }
     Ok(batch)
 }
@@ -78,13 +83,20 @@ fn keep_only(chosen: &str, rows: &mut Vec<PostedRow>) -> Result<(), String> {
     Ok(())
 }
 
-fn reviews(rows: Vec<PostedRow>, reviewers: &BTreeSet<String>) -> Result<Vec<Review>, String> {
+fn reviews(rows: Vec<PostedRow>, reviewers: &Runs) -> Result<Vec<Review>, String> {
     let mut by_review = BTreeMap::<ReviewKey, Vec<PostedRow>>::new();
     for row in rows {
         // A row that names neither a finding nor a reviewer says that each of them reviewed.
         if row.finding.is_none() && row.reviewer.is_none() && !reviewers.is_empty() {
-            for reviewer in reviewers {
-                by_review.entry((row.round, Some(reviewer.clone()), row.run.clone())).or_default();
+            let meant = reviewers
+                .iter()
+                .map(|(reviewer, run)| (reviewer, row.run.as_ref().or(run.as_ref())));
+            let meant = meant.unique().collect_vec();
+            // One cost cannot be shared out among several reviews.
+            let cost_usd = row.cost_usd.filter(|_| meant.len() == 1);
+            for (reviewer, run) in meant {
+                let key = (row.round, Some(reviewer.clone()), run.cloned());
+                by_review.entry(key).or_default().push(PostedRow { cost_usd, ..row.clone() });
             }
         } else {
             let key = (row.round, row.reviewer.clone(), row.run.clone());
@@ -102,19 +114,35 @@ fn review(((round, reviewer, run), rows): (ReviewKey, Vec<PostedRow>)) -> Result
                     review; state it once, or the same in each"
             .into());
     };
+    let unread_column = rows.iter().filter_map(|row| row.unread_column.clone()).min();
     let (named, unnamed): (Vec<_>, Vec<_>) = rows.into_iter().partition(|row| row.has_own_id);
     let mut findings = without_repeats(named.into_iter().filter_map(|row| row.finding).collect())?;
     let unnamed = unnamed.into_iter().filter_map(|row| row.finding);
     // Such rows may be alike and still be different findings.
-    for (number, mut finding) in (1..).zip(unnamed.sorted_by_cached_key(order_of_content)) {
+    let unnamed = unnamed.sorted_by_cached_key(order_of_content).collect_vec();
+    let alike: BTreeSet<_> = unnamed.iter().map(|it| &it.id).duplicates().cloned().collect();
+    for (number, mut finding) in (1..).zip(unnamed) {
         if finding.id.is_empty() {
             let whose = reviewer.as_deref().unwrap_or_default();
             finding.id = content_key("", Side::Right, number, whose);
+        } else if let Some(comment) =
+            finding.comment.as_ref().filter(|_| alike.contains(&finding.id))
+        {
+            finding.id = content_key(&finding.id, Side::Right, 0, &comment.body);
         }
         findings.push(finding);
     }
     findings.sort_by(|a, b| ids::natural(&a.id, &b.id));
-    let mut review = Review::complete(Findings::Listed(findings));
+    let mut review = match unread_column {
+        None => Review::complete(Findings::Listed(findings)),
+        Some(_) if !findings.is_empty() => Review::partial(Findings::Listed(findings)),
+        Some(column) => {
+            let reason = format!(
+                "its row has no finding, but fills the ignored column `{column}`; rename or empty that"
+            );
+            Review { findings: Findings::Missing { reason }, ..Review::default() }
+        }
+    };
     review.usage.cost_usd = cost_usd;
     Ok(Review { reviewer, run, round_number: round, ..review })
 }
@@ -162,16 +190,23 @@ fn is_same_finding(a: &Finding, b: &Finding) -> bool {
     let place_and_title = |finding: &Finding| {
         finding.comment.as_ref().map(|it| (it.path.clone(), it.line, it.title.to_lowercase()))
     };
-    a.comment.is_some() && place_and_title(a) == place_and_title(b) && a.label == b.label
+    let labels_agree = a.label.zip(b.label).is_none_or(|(a, b)| a == b);
+    a.comment.is_some() && place_and_title(a) == place_and_title(b) && labels_agree
 }
 
-fn body(reviews: Vec<Review>) -> Result<Body, String> {
-    let numbers = reviews.iter().filter_map(|review| review.round_number).map(u64::from);
-    if numbers.clone().next().is_none() {
-        return Ok(reviews.into());
-    } else if numbers.clone().count() < reviews.len() {
+/// Reviews with rounds make a loop for each run, and those are takes of one case.
+fn bodies(mut reviews: Vec<Review>) -> Result<Vec<Body>, String> {
+    let with_round = reviews.iter().filter(|review| review.round_number.is_some()).count();
+    if with_round == 0 {
+        return Ok(vec![reviews.into()]);
+    } else if with_round < reviews.len() {
         return Err("some rows have a `round` and some have none; give each row one".into());
     }
-    let notes = Vec::from_iter(LoopNote::on_gaps(numbers));
-    Ok(Body::Loop(Loop { reviews, notes, ..Loop::default() }))
+    reviews.sort_by(|a, b| a.run.cmp(&b.run));
+    let of_run = |reviews: &[Review]| {
+        let numbers = reviews.iter().filter_map(|review| review.round_number).map(u64::from);
+        let notes = Vec::from_iter(LoopNote::on_gaps(numbers));
+        Body::Loop(Loop { reviews: reviews.into(), notes, ..Loop::default() })
+    };
+    Ok(reviews.chunk_by(|a, b| a.run == b.run).map(of_run).collect())
 }

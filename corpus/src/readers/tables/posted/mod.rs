@@ -1,6 +1,7 @@
 //! Rows of findings that name their reviewer, as CSV or as JSON Lines.
 
 mod assemble;
+mod ignored;
 mod row;
 
 use std::{borrow::Cow, collections::BTreeSet};
@@ -8,12 +9,12 @@ use std::{borrow::Cow, collections::BTreeSet};
 use serde_json::{Map, Value};
 
 pub(super) use self::row::{COMMENT_COLUMNS, comment};
-use self::{assemble::assemble, row::PostedRow};
+use self::{assemble::assemble, ignored::IgnoredCells, row::PostedRow};
 use crate::{
     InputError,
     files::{Blocks, Source},
     json::{self, Outline},
-    model::SourceNote,
+    model::{Origin, SourceNote},
     reading::{Batch, Detector, Emit, Holds, ReadCases, ReadOptions, Reader},
     table::{Column, InputTable},
 };
@@ -27,6 +28,7 @@ pub(crate) const JSON_LINES: Reader = Reader {
 fn detect(outline: &Outline) -> bool {
     let row = outline.first_object();
     row.has("case") && (row.has("reviewer") || row.has("finding") && row.has("confidence"))
+        || row.is_only_text("case")
 }
 
 pub(super) fn read_table(
@@ -36,16 +38,27 @@ pub(super) fn read_table(
     options: &ReadOptions,
 ) -> Result<Batch, InputError> {
     let places = table.places(row::COLUMNS)?;
+    let others = table.columns_apart_from(&row::COLUMNS);
+    let mut ignored_cells = IgnoredCells::default();
     let mut rows = Vec::new();
     table.each(|row| {
         let text = |column| {
             let position = row::COLUMNS.iter().position(|&listed| listed == column);
             position.map_or(Cow::Borrowed(""), |position| row.text(places[position]))
         };
-        rows.push(PostedRow::parse(text, options)?);
+        let parsed = PostedRow::parse(text, options)?;
+        for (column, index) in &others {
+            ignored_cells.add(rows.len(), &parsed, column, &row.text_at(*index));
+        }
+        rows.push(parsed);
         Ok(())
     })?;
-    let origin = reader.origin(file).of_posted_findings(table.is_titled_synthetic());
+    ignored_cells.mark(&mut rows);
+    let synthetic = table.is_titled_synthetic();
+    let mut origin = Origin { synthetic, ..reader.origin(file) };
+    if table.header.has_all(&[Column::Reviewer]) {
+        origin = origin.of_posted_findings(synthetic);
+    }
     let mut batch = assemble(rows, origin, options)?;
     batch.notes.extend(note_on_ignored(table.headings_apart_from(&row::COLUMNS)));
     Ok(batch)
@@ -56,26 +69,32 @@ fn read_json_lines(blocks: &Blocks, options: &ReadOptions, emit: Emit) -> Result
     let source = Source::load(blocks)?;
     let mut rows = Vec::new();
     let mut ignored = BTreeSet::new();
+    let mut ignored_cells = IgnoredCells::default();
     json::each_object(&source.name, source.bytes(), |object| {
         let place = format!("row {}", rows.len() + 1);
         let members: Map<String, Value> = json::value(object)
             .map_err(|malformed| malformed.within(&source.name, "").at(&place))?;
         let mut cells = Vec::new();
+        let mut others = Vec::new();
         for (key, value) in &members {
             match Column::of(key.as_bytes()).filter(|column| row::COLUMNS.contains(column)) {
                 Some(column) => cells.push((column, value)),
-                None => drop(ignored.insert(key.clone())),
+                None => others.push((key, value)),
             }
         }
-        let text = |column| match cells.iter().find(|(own, _)| *own == column) {
-            None | Some((_, Value::Null)) => Cow::Borrowed(""),
-            Some((_, Value::String(text))) => Cow::Borrowed(text.trim()),
-            Some((_, other)) => Cow::Owned(other.to_string()),
+        let text = |column| {
+            cells.iter().find(|(own, _)| *own == column).map_or("".into(), |(_, value)| cell(value))
         };
         let row = PostedRow::parse(text, options);
-        rows.push(row.map_err(|message| InputError::new(&source.name, message).at(place))?);
+        let row = row.map_err(|message| InputError::new(&source.name, message).at(place))?;
+        for (key, value) in others {
+            ignored.insert(key.clone());
+            ignored_cells.add(rows.len(), &row, key, &cell(value));
+        }
+        rows.push(row);
         Ok(())
     })?;
+    ignored_cells.mark(&mut rows);
     let mut origin = JSON_LINES.origin(&source.name);
     if rows.iter().any(|row| row.reviewer.is_some()) {
         origin = origin.of_posted_findings(false);
@@ -84,6 +103,16 @@ fn read_json_lines(blocks: &Blocks, options: &ReadOptions, emit: Emit) -> Result
     batch.notes.extend(note_on_ignored(Vec::from_iter(ignored)));
     emit(batch);
     Ok(())
+}
+
+/// A JSON value as a table would have it.
+fn cell(value: &Value) -> Cow<'_, str> {
+    match value {
+        Value::Null => "".into(),
+        Value::Array(items) if items.is_empty() => "".into(),
+        Value::String(text) => text.trim().into(),
+        other => other.to_string().into(),
+    }
 }
 
 pub(super) fn note_on_ignored(names: Vec<String>) -> Option<SourceNote> {

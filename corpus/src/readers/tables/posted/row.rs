@@ -30,6 +30,7 @@ pub(super) const COLUMNS: [Column; 14] = [
 pub(crate) const COMMENT_COLUMNS: [Column; 4] =
     [Column::Title, Column::Body, Column::Path, Column::Line];
 
+#[derive(Clone)]
 pub(super) struct PostedRow {
     pub(super) case: String,
     pub(super) reviewer: Option<String>,
@@ -41,6 +42,8 @@ pub(super) struct PostedRow {
     pub(super) finding: Option<Finding>,
     pub(super) has_own_id: bool,
     pub(super) unknown_severity: Option<String>,
+    /// For a row without a finding, an ignored column that may say why it is not clean.
+    pub(super) unread_column: Option<String>,
 }
 
 impl PostedRow {
@@ -81,6 +84,7 @@ impl PostedRow {
             finding: is_finding.then_some(finding),
             has_own_id,
             unknown_severity: severity.filter(|word| cell::grade(word).is_err()),
+            unread_column: None,
         })
     }
 }

@@ -70,7 +70,6 @@ fn every_form_of_one_review_gives_the_same_round() {
         REVIEW.repeat(2),
         unheaded.repeat(2),
         format!("{REVIEW}{}", &REVIEW[..130]),
-        format!("{OLD}\n{REVIEW}"),
         format!("```text\n{REVIEW}```\n"),
         format!("{unheaded}\n```\n{{\"findings\": []}}\n- [P0] Quoted — a.rs:1\n```\n"),
         "1. [P1] Clear it — a.rs:1\n2) [p2] Bound it\n\nP0: none, P1: 1\n".into(),
@@ -627,4 +626,31 @@ fn rounds_that_are_named_one_by_one_form_a_loop() {
         [counted([1, 0, 0, 0]), Round::Unreadable]
     );
     assert_eq!(Inputs::open(&paths[..1], &[]).err().unwrap().message, "the file is empty");
+}
+
+#[test]
+fn what_stands_beside_a_harmless_reading_keeps_it_from_being_clean() {
+    let list = |priority: u8| {
+        format!("Full review comments:\n\n- [P{priority}] Fault {priority} — a.rs:1-2\n  Why.\n\n")
+    };
+    let approval = r#"{"findings": [], "overall_correctness": "patch is correct"}"#;
+    let unsure = approval.replace(
+        '}',
+        r#", "overall_explanation": "No issues found.", "overall_confidence_score": 0.05}"#,
+    );
+    let policy = retrial_harness::policy::Policy::default();
+    for content in [
+        &format!("## Backend\n\n{}## Frontend\n\n{}", list(0), list(3)),
+        "## Findings\n\n### Security\n1. **Token is logged** `a/x.ts:4`\n\n### Low\n1. **Typo** `a/z.ts:1`\n",
+        &format!("{approval}\nWait, there is a serious SQL injection in a.py.\n"),
+        &approval.replacen('{', r#"{"findings": [{"title": "Leak", "priority": 0}], "#, 1),
+        &unsure,
+        "No issues identified. The requested base ref does not exist in this checkout.\n",
+        "No actionable findings. Git reports that /w is not a git repository.\n",
+        "HEAD and the merge base are the same commit, so the diff contains zero files. No issues found.\n",
+        "No findings. The diff shows 0 files changed.\n",
+    ] {
+        let round = second_round(content).0;
+        assert!(round.is_unreadable(&policy.convergence, &policy.severity), "{content}");
+    }
 }

@@ -536,3 +536,11 @@ fn a_martian_pull_request_gives_a_score_for_each_tool_that_was_judged() {
     );
     assert_eq!(inventory.notes.len(), 1);
 }
+
+#[test]
+fn a_priority_that_opens_a_comment_is_its_grade_and_marks_a_reviewer() {
+    for login in ["cubic-dev-ai[bot]", "maria"] {
+        let found = loop_of(&[comment(1, A, login, "P0: The check can be bypassed.")]);
+        assert_eq!(found.rounds(), [counted([1, 0, 0, 0])], "{login}");
+    }
+}

@@ -73,7 +73,7 @@ fn inline_comments_with_replies() {
     let rows = parsed("mcp-mail/expected.json");
     let expected = rows.as_array().unwrap().iter().map(|row| {
         let reviewer = row["reviewer"].as_str().unwrap().trim_end_matches("[bot]").to_lowercase();
-        let line = row["line"].as_u64().or(row["original_line"].as_u64());
+        let line = row["original_line"].as_u64().or(row["line"].as_u64());
         json!([
             reviewer,
             row["reviewed_commit"],

@@ -31,6 +31,11 @@ impl<'a> Outline<'a> {
         self.members.iter().any(|(name, _)| name == key)
     }
 
+    /// Whether the value is an object that has this key more than once.
+    pub(crate) fn repeats(&self, key: &str) -> bool {
+        self.members.iter().filter(|(own, _)| own == key).count() > 1
+    }
+
     /// Whether the value is an object with only this key, whose value is a string.
     pub(crate) fn is_only_text(&self, key: &str) -> bool {
         self.members.len() == 1 && self.member(key).start.starts_with(b"\"")

@@ -148,6 +148,8 @@ pub(super) static NOTHING_TO_READ: LazyLock<Regex> = LazyLock::new(|| {
         r"\b(?:head|branch|main|master|base|refs)\b.* (?:points? (?:at|to)|resolves? to|(?:is|are) at) the same (?:commit|tree|revision)\b",
         r"^\W*(?:both|the two) (?:refs|revisions|commits|branches|trees) (?:are identical|are the same|(?:resolve|point) to the same)",
         r"^\W*(?:an )?empty (?:diff|patch)$",
+        r"\b(?:contains?|shows?|has|had|lists?|reports?) (?:zero|0) (?:changed |modified )?files(?: changed)?$",
+        r"\b(?:head|branch|base)\b.* (?:is|are) the same commit\b",
         r"^\W*(?:head|<THE>branch|main|master|merge base) (?:is|are|points? to) (?:the same(?: commit)?|identical)$",
         r"^\W*(?:head|<THE>(?:branch|commit)) (?:<WAS> (?:already )?(?:identical to|up to date with|at)|(?:already )?(?:matches|equals|points (?:to|at))) <THE>(?:same|merge.base|base|main|master|origin)\b",
     ])
@@ -173,6 +175,8 @@ pub(super) static TOOL_FAILURE: LazyLock<Regex> = LazyLock::new(|| {
             r"^\W*<THE>{TOOL}(?: command)? (?:failed|returned (?:an )?errors?|never returned|kept failing|errored|timed out|did not work|could not (?:start|run)|(?:was|were) <ADVERB>(?:unavailable|not available|blocked|denied|rejected|broken|disabled|failing)|(?:is|are) (?:unavailable|not available|inaccessible|broken|disabled in this))\b"
         ),
         r"^\W*(?:the )?(?:sandbox|environment) (?:blocked|denied|prevented|refused|rejected|(?:did|would) not (?:allow|let|permit)|failed(?: to start)?) ?(?:$|during|on start|at start|every|all|any|me|git|read|inspect|access to|the review)",
+        r"^\W*(?:git (?:reports|says)|fatal|<THE>(?:directory|folder|workspace|checkout))\b.* not a git repository\b",
+        r"^\W*<THE>(?:requested )?(?:base|target) (?:ref|branch|commit|revision)(?: \S+)? (?:does not exist|could not be (?:found|resolved)|was not found)",
         r"^\W*(?:i )?<UNABLE> (?:(?:run|execute) (?:git|any (?:\w+ )?commands?|(?:shell )?commands)\b|(?:verify|check|see) <THE><CHANGE>$)",
     ])
 });

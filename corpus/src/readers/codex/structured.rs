@@ -58,7 +58,10 @@ pub(super) fn find(message: &str) -> Option<Reading> {
         at = opening.end();
         if let Some(Ok(value)) = values.next() {
             at = opening.start() + values.byte_offset();
-            if let Some(reading) = read(&value) {
+            if let Some(mut reading) = read(&value) {
+                if Outline::of(&bytes[opening.start()..at]).repeats("findings") {
+                    reading = Reading::Unreadable("its JSON has `findings` twice");
+                }
                 prose_before = &message[unparsed_from..opening.start()];
                 last = Some(reading);
                 unparsed_from = at;
@@ -71,9 +74,18 @@ pub(super) fn find(message: &str) -> Option<Reading> {
         Some(Reading::Unreadable("its JSON is cut off or not a review"))
     } else if is_clean && (reports_failure(prose_before) || reports_failure(prose_after)) {
         Some(Reading::Unreadable(FAILED))
+    } else if is_clean && may_take_back(prose_after) {
+        Some(Reading::Unreadable("it approves, and then goes on in prose that is not clean"))
     } else {
         last
     }
+}
+
+/// Whether the text after an approval is more than a fence or a log line, and is not clean itself.
+fn may_take_back(text: &str) -> bool {
+    const FEWEST_WORDS_IN_A_SENTENCE: usize = 5;
+    text.lines().any(|line| line.split_whitespace().count() >= FEWEST_WORDS_IN_A_SENTENCE)
+        && judge(text) != Wording::Clean
 }
 
 /// The review that `value` is or wraps.
@@ -111,9 +123,9 @@ fn read_review(value: &Value) -> Option<Reading> {
         Some(StatedOutcome::Failed) => Reading::Unreadable(FAILED),
         // A schema may force a verdict from a reviewer that saw nothing.
         Some(StatedOutcome::Accepted) if explains_a_failure(value) => Reading::Unreadable(FAILED),
-        Some(StatedOutcome::Accepted) if is_unsupported(value) => Reading::Unreadable(
-            "it approves with little confidence, and does not say that it found nothing",
-        ),
+        Some(StatedOutcome::Accepted) if is_unsupported(value) => {
+            Reading::Unreadable("it approves with too little confidence")
+        }
         Some(StatedOutcome::Accepted) => Reading::Findings(Report::default()),
         None if verdict.is_some_and(|verdict| !verdict.trim().is_empty()) => {
             Reading::Unreadable("it has no findings, and a verdict of an unknown kind")
@@ -139,8 +151,12 @@ fn explains_a_failure(review: &Value) -> bool {
 
 /// A failure can be told in any words, so an approval that doubts itself must be clean as prose.
 fn is_unsupported(review: &Value) -> bool {
-    is_confident(review) == Some(false)
-        && !explanations(review).any(|text| judge(text) == Wording::Clean)
+    // Some tools write 0 where they have no score.
+    let is_a_guess =
+        review["overall_confidence_score"].as_f64().is_some_and(|it| it > 0.0 && it < 0.2);
+    is_a_guess
+        || is_confident(review) == Some(false)
+            && !explanations(review).any(|text| judge(text) == Wording::Clean)
 }
 
 fn is_confident(review: &Value) -> Option<bool> {

@@ -193,7 +193,7 @@ impl Collector<'_> {
         let mut post = self.post(first, PostKind::Inline, page)?;
         post.node = thread.id.map(String::from).or(post.node);
         post.path = post.path.or(thread.path);
-        post.line = thread.line.or(post.line).or(thread.original_line);
+        post.line = thread.original_line.or(post.line).or(thread.line);
         post.signals.resolved = thread.is_resolved;
         post.signals.outdated = thread.is_outdated.or(post.signals.outdated);
         for comment in comments {
@@ -258,7 +258,7 @@ impl Collector<'_> {
             updated: time(node.updated_at),
             body,
             path: node.path,
-            line: node.line.or(node.original_line),
+            line: node.original_line.or(node.line),
             signals,
             ..Post::default()
         })

@@ -138,7 +138,7 @@ impl ApiObject {
             updated: time(self.updated_at),
             body,
             path: self.path,
-            line: self.line.flatten().or(self.original_line),
+            line: self.original_line.or(self.line.flatten()),
             signals: Signals { outdated, thumbs_up, thumbs_down, ..Signals::default() },
             ..Post::default()
         })

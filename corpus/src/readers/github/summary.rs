@@ -123,9 +123,10 @@ impl Summary {
 
 /// Whether an issue comment that does not call itself a review may be one.
 fn may_be_review(post: &Post) -> bool {
-    let Some(bot) = bots::known(&post.author.account) else { return false };
     let is_own_login = post.author.login == post.author.account;
-    bot.reviews_in_prose && is_own_login || GRADE.is_in(&post.body) || SECTION.is_in(&post.body)
+    let reviews_in_prose =
+        bots::known(&post.author.account).is_some_and(|bot| bot.reviews_in_prose);
+    reviews_in_prose && is_own_login || GRADE.is_in(&post.body) || SECTION.is_in(&post.body)
 }
 
 /// A summary without CodeRabbit's description of the change, whose words are not about the review.

@@ -76,6 +76,16 @@ fn states_a_rejection(line: &str) -> bool {
     words.and_then(StatedOutcome::parse).is_some_and(|outcome| outcome != StatedOutcome::Accepted)
 }
 
+/// An item that was not counted may be a finding if it points at a file that no finding does.
+fn stray_item(list: &FindingList) -> Option<&'static str> {
+    let comments = list.findings.iter().filter_map(|finding| finding.comment.as_deref());
+    let paths: Vec<_> = comments.filter_map(|comment| comment.path.as_deref()).collect();
+    let is_stray = |line: &&str| {
+        is_item(line) && has_location(line) && !paths.iter().any(|path| line.contains(path))
+    };
+    list.prose.iter().any(is_stray).then_some(UNCOUNTED)
+}
+
 /// The findings that `message` lists, or `None` if it has no list.
 pub(super) fn findings(message: &str) -> Option<Reading> {
     let message = section::without_quotations(message);
@@ -93,7 +103,16 @@ pub(super) fn findings(message: &str) -> Option<Reading> {
         return Some(Reading::Unreadable("it is cut off within a finding"));
     }
     let summary = section.as_ref().map_or("", |section| section.summary);
-    let reading = match list.doubt.or_else(|| prose_beside::doubt(&list, summary)) {
+    let omission = section
+        .as_ref()
+        .is_some_and(|section| section.omits_findings)
+        .then_some("an earlier list in it has other findings");
+    let reading = match list
+        .doubt
+        .or(omission)
+        .or_else(|| prose_beside::doubt(&list, summary))
+        .or_else(|| stray_item(&list))
+    {
         Some(reason) => Reading::Unsettled(list.findings.into(), reason),
         None => Reading::Findings(list.findings.into()),
     };

@@ -13,6 +13,8 @@ pub(super) struct HeadedMessage<'a> {
     pub(super) findings: &'a str,
     /// Codex words its heading otherwise when there is only one finding.
     promises_several: bool,
+    /// Whether an earlier list has a finding that the last does not repeat.
+    pub(super) omits_findings: bool,
 }
 
 impl<'a> HeadedMessage<'a> {
@@ -32,9 +34,14 @@ impl<'a> HeadedMessage<'a> {
         let first_printing = earlier.last().map(|before| &message[before.end()..last.start()]);
         // If the last printing is cut off, the one before it is whole.
         let whole_printing = first_printing.filter(|first| first.starts_with(last_printing));
+        let findings = whole_printing.unwrap_or(last_printing);
+        let omits_findings = message[headings[0].start()..last.start()]
+            .lines()
+            .any(|line| tag(line).is_some() && !findings.contains(line.trim()));
         Some(Self {
             summary: &message[..headings[0].start()],
-            findings: whole_printing.unwrap_or(last_printing),
+            findings,
+            omits_findings,
             promises_several: message.contains("Full review comments"),
         })
     }

@@ -13,13 +13,13 @@ use regex::bytes::Regex;
 use retrial_corpus::{
     Body, Detail, Inputs, ReadOptions,
     baseline::Baseline,
-    labels::{FindingLabel, Labeller, Targets},
+    labels::{Draw, FindingLabel, Labeller, Targets},
     recording::{Recording, RecordingHeader, RecordingLine},
     stored::{
         baseline::{BugOrder, labels_fingerprint, policy_fingerprint},
         lines,
         recording::RecordingWriter,
-        sheet::{SheetRow, add_to_label_sheet},
+        sheet::{LabelSheet, SheetRow},
     },
 };
 use retrial_harness::{
@@ -164,11 +164,14 @@ fn a_baseline_is_written_as_it_was() {
 
 #[test]
 fn a_sheet_is_written_as_it_was() {
+    let empty = FindingLabel::default();
     let labels = [
-        FindingLabel { real: Some(true), by: Labeller::Person, sampled: true },
-        FindingLabel { real: Some(false), by: Labeller::Model, sampled: false },
-        FindingLabel { real: Some(true), by: Labeller::Simulator, sampled: false },
-        FindingLabel { real: None, by: Labeller::Unstated, sampled: false },
+        FindingLabel { real: Some(true), by: Labeller::Person, sampled: true, ..empty },
+        FindingLabel { real: Some(false), by: Labeller::Model, ..empty },
+        FindingLabel { real: Some(true), by: Labeller::Simulator, ..empty },
+        empty,
+        FindingLabel { draw: Some(Draw::Open), ..empty },
+        FindingLabel { draw: Some(Draw::Fixed), ..empty },
     ];
     let row = |(number, label)| SheetRow {
         case: "a".into(),
@@ -179,10 +182,11 @@ fn a_sheet_is_written_as_it_was() {
     let files = folder::<&str>(&[]);
     let path = files.path().join("labels.csv");
     let rows: Vec<_> = (1..).zip(labels).map(row).collect();
-    add_to_label_sheet(&path, &[], &rows, &Targets::default()).unwrap();
+    LabelSheet { path: &path, context: &[], targets: &Targets::default() }.add(&rows).unwrap();
     let expected = "case,finding,label,labelled_by,selection\n\
         a,f1,true,person,sample\na,f2,false,model,priority\n\
-        a,f3,true,simulator,priority\na,f4,,,priority\n";
+        a,f3,true,simulator,priority\na,f4,,,priority\n\
+        a,f5,,,weighted\na,f6,,,weighted-sample\n";
     assert_eq!(fs::read_to_string(path).unwrap(), expected);
 }
 

@@ -9,8 +9,8 @@ use std::fs;
 use reading::*;
 use retrial_corpus::{
     Body, Findings, Inputs, ReadOptions,
-    labels::{FindingLabel, Labeller, Targets},
-    stored::sheet::{SheetChange, SheetRow, add_to_label_sheet},
+    labels::{Draw, FindingLabel, Labeller, Targets},
+    stored::sheet::{LabelSheet, SheetChange, SheetRow},
 };
 use retrial_harness::convergence::Round;
 
@@ -96,7 +96,8 @@ fn rounds_sort_by_number_and_an_empty_one_is_not_clean() {
 fn a_version_1_label_sheet_is_labels_wherever_it_is_found() {
     let inputs = Inputs::open(&[fixture("tables/label-sheet-v1.csv")], &[]).unwrap();
     let label = |case, finding: &str| inputs.labels().findings(case).unwrap()[finding];
-    let expected = |real, by, sampled| FindingLabel { real, by, sampled };
+    let expected =
+        |real, by, sampled| FindingLabel { real, by, sampled, ..FindingLabel::default() };
     assert_eq!(label("pr-1", "f-01"), expected(Some(true), Labeller::Person, false));
     assert_eq!(label("pr-1", "f-02"), expected(None, Labeller::Unstated, true));
     assert_eq!(label("-pr-2", "f-01"), expected(Some(false), Labeller::Model, true));
@@ -112,8 +113,12 @@ fn a_table_given_as_labels_is_never_cases() {
     assert!(Inputs::open(&[], &[files.path().join("b.csv")]).is_err());
 }
 
-fn row(case: &str, sampled: bool) -> SheetRow {
-    let label = FindingLabel { real: None, by: Labeller::Unstated, sampled };
+fn sheet_at<T>(path: &std::path::Path, edit: impl FnOnce(LabelSheet) -> T) -> T {
+    edit(LabelSheet { path, context: &["title"], targets: &Targets::default() })
+}
+
+fn row(case: &str, is_drawn: bool) -> SheetRow {
+    let label = FindingLabel { draw: is_drawn.then_some(Draw::Fixed), ..FindingLabel::default() };
     SheetRow { case: case.into(), finding: "f".into(), label, context: vec!["=a; b".into()] }
 }
 
@@ -121,9 +126,8 @@ fn row(case: &str, sampled: bool) -> SheetRow {
 fn a_new_sheet_holds_no_formula() {
     let files = folder::<&str>(&[]);
     let path = files.path().join("labels.csv");
-    add_to_label_sheet(&path, &["title"], &[row("@a", true), row("@a", true)], &Targets::default())
-        .unwrap();
-    let sheet = "case,finding,label,labelled_by,selection,title\n'@a,f,,,sample,'=a; b\n";
+    sheet_at(&path, |sheet| sheet.add(&[row("@a", true), row("@a", true)])).unwrap();
+    let sheet = "case,finding,label,labelled_by,selection,title\n'@a,f,,,weighted-sample,'=a; b\n";
     assert_eq!(fs::read_to_string(path).unwrap(), sheet);
 }
 
@@ -133,17 +137,47 @@ fn adding_rows_keeps_what_the_user_saved() {
     let files = folder(&[("s.csv", utf16(saved)), ("findings.csv", PLAIN.into())]);
     let path = files.path().join("s.csv");
     let rows = [row("a", false), row("b", true), row("c", false)];
-    let change = add_to_label_sheet(&path, &["title"], &rows, &Targets::default()).unwrap();
+    let change = sheet_at(&path, |sheet| sheet.add(&rows)).unwrap();
     assert_eq!(change, SheetChange { added: 1, kept: 2 });
     assert_eq!(
         fs::read_to_string(path).unwrap(),
         "\u{feff}Mine\r\nTitle;Case;Finding;Label;Note;labelled_by;selection\r\n\
-         \"t\";a;f;YES;é\r\n\r\nt;b;f;no;;;sample\r\n\"'=a; b\";c;f;;;;priority\r\n"
+         \"t\";a;f;YES;é\r\n\r\nt;b;f;no;;;weighted-sample\r\n\"'=a; b\";c;f;;;;priority\r\n"
     );
-    assert!(
-        add_to_label_sheet(&files.path().join("findings.csv"), &[], &rows, &Targets::default())
-            .is_err()
-    );
+    assert!(sheet_at(&files.path().join("findings.csv"), |sheet| sheet.add(&rows)).is_err());
+}
+
+#[test]
+fn an_answer_never_replaces_a_models_label_or_an_old_samples_mark() {
+    let saved = "case,finding,label,labelled_by,selection\na,f,true,model,weighted\nb,f,,,sample\n";
+    let files = folder(&[("s.csv", saved)]);
+    let path = files.path().join("s.csv");
+    sheet_at(&path, |sheet| {
+        sheet.add(&[row("a", true), row("b", true)]).unwrap();
+        sheet.answer("a", "f", Some(false)).unwrap();
+        sheet.answer("b", "f", Some(true)).unwrap();
+        sheet.answer("b", "f", None).unwrap();
+        assert!(sheet.answer("c", "f", Some(true)).is_err());
+    });
+    let with_answer = format!("{saved}a,f,false,person,weighted-sample\n");
+    assert_eq!(fs::read_to_string(&path).unwrap(), with_answer);
+    let label = Inputs::open(&[], &[path]).unwrap().labels().findings("a").unwrap()["f"];
+    assert_eq!((label.checked(), label.by_model()), (Some(false), Some(true)));
+}
+
+#[test]
+fn a_persons_row_and_a_models_row_are_one_finding() {
+    let tables = [
+        "case,finding,confidence,label,labelled_by\na,1,0.9,true,model\na,1,0.9,false,person",
+        "case,reviewer,finding,label,labelled_by\na,r,1,false,person\na,r,1,true,model",
+        "case,reviewer,title,label,labelled_by\na,r,Leak,true,model\na,r,Leak,false,",
+    ];
+    for table in tables {
+        let (cases, _) = read(table);
+        let [finding] = cases[0].body.reviews()[0].listed() else { panic!("{table}") };
+        assert_eq!((finding.label, finding.model_label), (Some(false), Some(true)), "{table}");
+    }
+    assert!(error(&tables[0].replace("model", "person")).contains("two rows that differ"));
 }
 
 #[test]

@@ -27,7 +27,7 @@ pub const CONTEXT: [&str; 12] = [
     "path",
     "line",
     "title",
-    "why",
+    "body",
     "evidence",
     "suggested_fix",
     "reviewer",
@@ -126,6 +126,7 @@ impl<'a> FindingsToLabel<'a> {
                 real: finding.label,
                 by: finding.labelled_by,
                 sampled: self.sampled,
+                ..FindingLabel::default()
             };
             SheetRow { case: case.name().to_owned(), finding: finding.id, label, context }
         });
@@ -206,7 +207,7 @@ fn table_context(table: &TableCase, index: usize) -> Vec<String> {
         "path" => comment.path.iter().join(""),
         "line" => comment.line.iter().join(""),
         "title" => comment.title.clone(),
-        "why" => comment.body.clone(),
+        "body" => comment.body.clone(),
         "reviewer" => reviewer.iter().join(""),
         _ => String::new(),
     };

@@ -2,7 +2,7 @@
 
 use std::{num::NonZeroUsize, path::PathBuf};
 
-use retrial_corpus::{Inputs, stored::sheet::add_to_label_sheet};
+use retrial_corpus::{Inputs, stored::sheet::LabelSheet};
 use retrial_replay::{
     cases::Evaluation,
     label::{CONTEXT, FindingsToLabel},
@@ -60,7 +60,12 @@ pub fn run(args: Args) -> Result {
     if rows.is_empty() {
         section.say("These inputs have no finding left to label.");
     } else {
-        let added = add_to_label_sheet(&args.output, &CONTEXT, &rows, &corpus.label_fit.targets)?;
+        let added = LabelSheet {
+            path: &args.output,
+            context: &CONTEXT,
+            targets: &corpus.label_fit.targets,
+        }
+        .add(&rows)?;
         let (kind, caution) = match args.sample {
             Some(_) => (
                 "findings, at random",

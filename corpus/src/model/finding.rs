@@ -6,7 +6,7 @@ use retrial_harness::{
 };
 use unicode_normalization::UnicodeNormalization;
 
-use super::labels::Labeller;
+use super::labels::{FindingLabel, Labeller};
 
 /// One thing that a reviewer said is wrong, as far as the source has it.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -19,6 +19,8 @@ pub struct Finding {
     /// Whether it is real, if anyone has said.
     pub label: Option<bool>,
     pub labelled_by: Labeller,
+    /// What a model said, where `label` is the word of someone else.
+    pub model_label: Option<bool>,
     /// It is apart from the rest because a table may have a million findings without one.
     pub comment: Option<Box<Comment>>,
 }
@@ -31,7 +33,19 @@ pub struct Comment {
     /// The file, relative to the repository.
     pub path: Option<String>,
     pub line: Option<u64>,
+    /// The end of the diff hunk that it was written on.
+    pub hunk: Option<String>,
     pub signals: Signals,
+}
+
+impl Comment {
+    /// `path:line:title`, or as much of that as is known.
+    pub fn place_and_title(&self) -> Option<String> {
+        match (&self.path, self.line) {
+            (Some(path), Some(line)) => Some(finding_key(path, line, &self.title)),
+            _ => Some(self.title.clone()).filter(|title| !title.is_empty()),
+        }
+    }
 }
 
 /// What people did about a comment. `None` means that the source does not say.
@@ -62,6 +76,32 @@ impl Finding {
         }
     }
 
+    pub fn labels(&self) -> FindingLabel {
+        FindingLabel {
+            real: self.label,
+            by: self.labelled_by,
+            model_label: self.model_label,
+            ..FindingLabel::default()
+        }
+    }
+
+    pub fn set_labels(&mut self, labels: FindingLabel) {
+        self.label = labels.real;
+        self.labelled_by = labels.by;
+        self.model_label = labels.model_label;
+    }
+
+    /// Takes the labels of another row of a table about this finding. False if the rows differ in
+    /// anything else, or their labels conflict.
+    pub(crate) fn absorb(&mut self, other: &Self) -> bool {
+        let is_same = self.id == other.id
+            && self.grade == other.grade
+            && self.confidence == other.confidence
+            && self.comment == other.comment;
+        let joined = self.labels().joined(other.labels()).filter(|_| is_same);
+        joined.map(|labels| self.set_labels(labels)).is_some()
+    }
+
     pub fn grade_or_unrated(&self) -> Grade {
         self.grade.unwrap_or(Grade::UNRATED)
     }
@@ -73,13 +113,8 @@ impl Finding {
 
     /// `path:line:title`, or as much of that as is known, or else its id.
     pub fn key(&self) -> String {
-        match self.comment.as_deref() {
-            Some(Comment { path: Some(path), line: Some(line), title, .. }) => {
-                finding_key(path, *line, title)
-            }
-            Some(Comment { title, .. }) if !title.is_empty() => title.clone(),
-            _ => self.id.clone(),
-        }
+        let in_words = self.comment.as_deref().and_then(Comment::place_and_title);
+        in_words.unwrap_or_else(|| self.id.clone())
     }
 }
 

@@ -11,7 +11,7 @@ fn is_one_of(text: &str, words: &[&str]) -> bool {
 }
 
 /// What spreadsheets, R and pandas write for a missing value.
-fn is_missing(text: &str) -> bool {
+pub(crate) fn is_missing(text: &str) -> bool {
     is_one_of(text, &["", "?", "-", "na", "n/a", "#n/a", "nan", "null", "unknown"])
 }
 
@@ -60,15 +60,6 @@ pub(crate) fn labeller(text: &str) -> CellValue<Labeller> {
         _ if is_one_of(text, &["model"]) => Ok(Labeller::Model),
         _ if is_one_of(text, &["simulator"]) => Ok(Labeller::Simulator),
         _ => Err("person, model, simulator or nothing"),
-    }
-}
-
-/// Whether the row was drawn at random.
-pub(crate) fn is_sampled(text: &str) -> CellValue<bool> {
-    match text {
-        _ if is_one_of(text, &["sample"]) => Ok(true),
-        _ if is_missing(text) || is_one_of(text, &["priority"]) => Ok(false),
-        _ => Err("sample, priority or nothing"),
     }
 }
 

@@ -168,6 +168,11 @@ impl InputRow<'_> {
         }
     }
 
+    /// The text of a cell as it was before it was made safe for a spreadsheet.
+    pub(crate) fn undefused_at(&self, index: usize) -> String {
+        formula::restore(&self.text_at(index)).to_owned()
+    }
+
     /// A cell that names something, and so must be filled in.
     #[inline]
     pub(crate) fn name(&self, place: ColumnPlace) -> Result<Cow<'_, str>, String> {

@@ -89,6 +89,9 @@ impl Labels {
             respelled.cases.extend(change(written_case, case));
             respelled.findings.extend(change(written_finding, finding));
             respelled.labels.add_finding(case, finding, label)?;
+            if let Some(description) = self.description(written_case, written_finding) {
+                respelled.labels.describe(case, finding, description);
+            }
         }
         let has_changed = !respelled.cases.is_empty() || !respelled.findings.is_empty();
         Ok(has_changed.then_some(respelled))

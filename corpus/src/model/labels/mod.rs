@@ -1,44 +1,16 @@
 //! What people or models have said is true, from any number of label files.
 
+mod finding_label;
 mod matching;
 
 use std::collections::{BTreeMap, HashMap, hash_map::Entry};
 
 use retrial_harness::scoring::BugLabel;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use strum::Display;
 
-pub use self::matching::{Respelled, Targets, Unmatched};
-
-/// Who made a label.
-// The variants run from the most trusted to the least, which merging labels relies on.
-#[derive(Clone, Copy, Debug, Default, Display, PartialEq, Eq, PartialOrd, Ord)]
-#[derive(Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Labeller {
-    /// A person.
-    Person,
-    /// A model.
-    Model,
-    /// The simulator, which knows the truth about its own data.
-    Simulator,
-    /// The file does not say.
-    #[default]
-    Unstated,
-}
-
-/// A judgement of one finding.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct FindingLabel {
-    /// Whether it is real, or `None` while the row is still empty.
-    pub real: Option<bool>,
-    /// Who said so.
-    pub by: Labeller,
-    /// Whether the finding was drawn at random.
-    pub sampled: bool,
-}
+pub use self::{
+    finding_label::{Draw, FindingLabel, Labeller},
+    matching::{Respelled, Targets, Unmatched},
+};
 
 /// The known bugs of one case. None at all makes it a clean control.
 #[derive(Clone, Debug, PartialEq)]
@@ -59,6 +31,8 @@ pub struct Conflict(String);
 pub struct Labels {
     pub(crate) bugs: BTreeMap<String, KnownBugs>,
     pub(crate) findings: BTreeMap<String, BTreeMap<String, FindingLabel>>,
+    /// The place and title that label files give for findings, by case and finding.
+    pub(crate) descriptions: BTreeMap<String, BTreeMap<String, String>>,
 }
 
 impl Labels {
@@ -80,6 +54,20 @@ impl Labels {
     /// The judgements of the findings of `case`, by finding.
     pub fn findings(&self, case: &str) -> Option<&BTreeMap<String, FindingLabel>> {
         self.findings.get(case)
+    }
+
+    /// `path:line:title` of a finding, or as much of that as a label file gives.
+    pub fn description(&self, case: &str, finding: &str) -> Option<&str> {
+        self.descriptions.get(case)?.get(finding).map(String::as_str)
+    }
+
+    /// Of several descriptions, the one that is kept does not depend on their order.
+    pub(crate) fn describe(&mut self, case: &str, finding: &str, description: &str) {
+        let of_case = self.descriptions.entry(case.into()).or_default();
+        let kept = of_case.entry(finding.into()).or_default();
+        if description > kept.as_str() {
+            *kept = description.to_owned();
+        }
     }
 
     /// The cases that have any label. One with both kinds comes twice.
@@ -124,22 +112,10 @@ impl Labels {
         new: FindingLabel,
     ) -> Result<(), Conflict> {
         let of_case = self.findings.entry(case.into()).or_default();
-        let label = of_case.entry(finding.into()).or_insert(new);
-        label.sampled |= new.sampled;
-        match (label.real, new.real) {
-            (Some(old), Some(new)) if old != new => {
-                return Err(Conflict(format!(
-                    "finding {finding} of case {case} is labelled both true and false"
-                )));
-            }
-            (None, Some(_)) => {
-                label.real = new.real;
-                label.by = new.by;
-            }
-            (Some(_), None) => {}
-            // Of several who agree, the most trusted is credited, whichever row comes first.
-            _ => label.by = label.by.min(new.by),
-        }
+        let label = of_case.entry(finding.into()).or_default();
+        *label = label.joined(new).ok_or_else(|| {
+            Conflict(format!("finding {finding} of case {case} is labelled both true and false"))
+        })?;
         Ok(())
     }
 
@@ -154,6 +130,9 @@ impl Labels {
         }
         for (case, findings) in other.findings {
             findings.iter().try_for_each(|(name, label)| self.add_finding(&case, name, *label))?;
+        }
+        for (case, descriptions) in other.descriptions {
+            descriptions.iter().for_each(|(finding, text)| self.describe(&case, finding, text));
         }
         Ok(())
     }

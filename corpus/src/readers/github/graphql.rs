@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::{
-    post::{Author, Page, Post, PostKind, time},
+    post::{Author, Page, Post, PostKind, end_of_hunk, time},
     pulls::Pull,
     rest::refusal,
 };
@@ -49,6 +49,7 @@ struct Node {
     path: Option<String>,
     line: Option<u64>,
     original_line: Option<u64>,
+    diff_hunk: Option<String>,
     is_resolved: Option<bool>,
     is_outdated: Option<bool>,
     outdated: Option<bool>,
@@ -259,6 +260,7 @@ impl Collector<'_> {
             body,
             path: node.path,
             line: node.original_line.or(node.line),
+            hunk: end_of_hunk(node.diff_hunk),
             signals,
             ..Post::default()
         })

@@ -87,6 +87,7 @@ fn merge(kept: &mut Post, mut other: Post) {
     kept.created = kept.created.or(other.created);
     kept.review = kept.review.or(other.review);
     kept.line = kept.line.or(other.line);
+    kept.hunk = kept.hunk.take().or(other.hunk);
     if other.page == Page::Last {
         kept.page = Page::Last;
     }

@@ -55,6 +55,7 @@ pub(super) struct Post {
     pub(super) body: String,
     pub(super) path: Option<String>,
     pub(super) line: Option<u64>,
+    pub(super) hunk: Option<String>,
     pub(super) signals: Signals,
 }
 
@@ -82,6 +83,14 @@ impl Author {
     pub(super) fn is(&self, other: &Self) -> bool {
         self.account == other.account && self.is_bot == other.is_bot
     }
+}
+
+/// GitHub's hunk stops at the commented line, and may begin a whole file earlier.
+pub(super) fn end_of_hunk(hunk: Option<String>) -> Option<String> {
+    const LINES: usize = 12;
+    let hunk = hunk.filter(|hunk| !hunk.is_empty())?;
+    let start = hunk.rmatch_indices('\n').nth(LINES - 1).map_or(0, |(at, _)| at + 1);
+    Some(hunk[start..].to_owned())
 }
 
 pub(super) fn time(text: Option<String>) -> Option<Timestamp> {

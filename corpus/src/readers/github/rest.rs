@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Deserializer};
 
 use super::{
-    post::{Author, Post, PostKind, time},
+    post::{Author, Post, PostKind, end_of_hunk, time},
     pulls::Pull,
 };
 use crate::{
@@ -36,6 +36,7 @@ struct ApiObject {
     #[serde(default, deserialize_with = "present")]
     line: Option<Option<u64>>,
     original_line: Option<u64>,
+    diff_hunk: Option<String>,
     subject_type: Option<String>,
     reactions: Option<Reactions>,
     /// What the API sends in place of a page when it fails.
@@ -139,6 +140,7 @@ impl ApiObject {
             body,
             path: self.path,
             line: self.original_line.or(self.line.flatten()),
+            hunk: end_of_hunk(self.diff_hunk),
             signals: Signals { outdated, thumbs_up, thumbs_down, ..Signals::default() },
             ..Post::default()
         })

@@ -131,8 +131,8 @@ impl Tally {
 
     fn add_inline(&mut self, post: Post) {
         let grade = markers::grade(&post.body, &post.author.account);
-        let Post { body, path, line, signals, .. } = post;
-        let comment = Comment { title: markup::title(&body), body, path, line, signals };
+        let Post { body, path, line, hunk, signals, .. } = post;
+        let comment = Comment { title: markup::title(&body), body, path, line, hunk, signals };
         self.findings.push(Finding::posted(comment, grade, None));
         self.inline_ids.extend(post.id);
     }

@@ -1,15 +1,10 @@
 //! Tables of findings, a row each: `case,finding,confidence,label`.
 
-use std::{
-    collections::{BTreeSet, HashMap},
-    ops::Range,
-    sync::Arc,
-};
+use std::{collections::BTreeSet, ops::Range, sync::Arc};
 
-use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::{groups::Groups, posted};
+use super::{groups::Groups, posted, repeats};
 use crate::{
     InputError,
     files::{Blocks, Source},
@@ -83,6 +78,7 @@ impl TablePart {
                     })
                 }),
                 labelled_by: row.parse(labelled_by, cell::labeller)?,
+                model_label: None,
                 comment: comment.flatten().map(Box::new),
             });
             Ok(())
@@ -119,7 +115,9 @@ fn read(blocks: &Blocks, options: &ReadOptions, emit: Emit) -> Result<(), InputE
 
     let first_spellings = cases.first_spellings();
     let mut cases = cases.in_order;
-    let repeats = cases.par_iter_mut().map(|(case, findings)| drop_repeats(case, findings));
+    let repeats = cases.par_iter_mut().map(|(case, findings)| {
+        repeats::join(findings).map_err(|conflict| format!("in case {case}, {conflict}"))
+    });
     let repeats: Result<usize, _> = repeats.collect::<Vec<_>>().into_iter().sum();
     let repeats = repeats.map_err(|conflict| InputError::new(&source.name, conflict))?;
     let known = [&COLUMNS[..], &posted::COMMENT_COLUMNS].concat();
@@ -145,24 +143,4 @@ fn read(blocks: &Blocks, options: &ReadOptions, emit: Emit) -> Result<(), InputE
     let cases = cases.into_iter().map(case).collect();
     emit(Batch { cases, notes, first_spellings, bytes: source.bytes().len(), ..Batch::default() });
     Ok(())
-}
-
-/// Removes rows that are there twice, and counts them. Rows of one finding that differ conflict.
-fn drop_repeats(case: &str, findings: &mut Vec<Finding>) -> Result<usize, String> {
-    if findings.is_sorted_by(|a, b| (a.id.len(), &a.id) < (b.id.len(), &b.id)) {
-        return Ok(0);
-    }
-    let mut first_of = HashMap::with_capacity(findings.len());
-    let is_first = findings.iter().map(|rated| match first_of.insert(rated.id.as_str(), rated) {
-        Some(earlier) if earlier != rated => Err(format!(
-            "finding {} of case {case} has two rows that differ; \
-             remove one, or give each finding its own name",
-            rated.id
-        )),
-        earlier => Ok(earlier.is_none()),
-    });
-    let is_first: Vec<bool> = is_first.try_collect()?;
-    let mut keep = is_first.iter();
-    findings.retain(|_| keep.next() == Some(&true));
-    Ok(is_first.len() - findings.len())
 }

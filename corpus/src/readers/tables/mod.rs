@@ -4,3 +4,4 @@ pub(crate) mod findings;
 mod groups;
 pub(crate) mod loops;
 pub(crate) mod posted;
+mod repeats;

@@ -14,7 +14,7 @@ use crate::{
     model::{
         Body, Case, Finding, Findings, Loop, LoopNote, Origin, Review, SourceNote, labels::Labeller,
     },
-    readers::tables::groups::Groups,
+    readers::tables::{groups::Groups, repeats},
     reading::{Batch, ReadOptions},
 };
 
@@ -116,10 +116,12 @@ fn review(((round, reviewer, run), rows): (ReviewKey, Vec<PostedRow>)) -> Result
     };
     let unread_column = rows.iter().filter_map(|row| row.unread_column.clone()).min();
     let (named, unnamed): (Vec<_>, Vec<_>) = rows.into_iter().partition(|row| row.has_own_id);
-    let mut findings = without_repeats(named.into_iter().filter_map(|row| row.finding).collect())?;
+    let mut findings = named.into_iter().filter_map(|row| row.finding).collect();
+    repeats::join(&mut findings)?;
     let unnamed = unnamed.into_iter().filter_map(|row| row.finding);
     // Such rows may be alike and still be different findings.
-    let unnamed = unnamed.sorted_by_cached_key(order_of_content).collect_vec();
+    let unnamed = unnamed.sorted_by_cached_key(order_of_content).coalesce(person_and_model);
+    let unnamed = unnamed.collect_vec();
     let alike: BTreeSet<_> = unnamed.iter().map(|it| &it.id).duplicates().cloned().collect();
     for (number, mut finding) in (1..).zip(unnamed) {
         if finding.id.is_empty() {
@@ -147,23 +149,21 @@ fn review(((round, reviewer, run), rows): (ReviewKey, Vec<PostedRow>)) -> Result
     Ok(Review { reviewer, run, round_number: round, ..review })
 }
 
+/// Two rows with the same words are one finding if a model labelled one and someone else the other.
+#[expect(clippy::result_large_err, reason = "`coalesce` takes both back")]
+fn person_and_model(mut first: Finding, second: Finding) -> Result<Finding, (Finding, Finding)> {
+    let is_by_model = |finding: &Finding| finding.labelled_by == Labeller::Model;
+    let is_pair = !first.id.is_empty()
+        && first.model_label.is_none()
+        && is_by_model(&first) != is_by_model(&second);
+    if is_pair && first.absorb(&second) { Ok(first) } else { Err((first, second)) }
+}
+
 /// Labels come last, so that adding one changes as few ids as it can.
 fn order_of_content(finding: &Finding) -> impl Ord + use<> {
     let words = finding.comment.as_ref().map(|it| (it.title.clone(), it.body.clone()));
     let grade = finding.grade.map(|grade| grade.to_string());
     (words, grade, finding.confidence, finding.label, finding.labelled_by)
-}
-
-fn without_repeats(mut findings: Vec<Finding>) -> Result<Vec<Finding>, String> {
-    findings.sort_by(|a, b| a.id.cmp(&b.id));
-    findings.dedup();
-    match findings.iter().tuple_windows().find(|(a, b)| a.id == b.id) {
-        Some((twice, _)) => Err(format!(
-            "finding {} has two rows that differ; remove one, or give each finding its own name",
-            twice.id
-        )),
-        None => Ok(findings),
-    }
 }
 
 /// Each review may number its findings from 1, and one label must not stand for all of those.

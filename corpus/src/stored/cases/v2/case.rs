@@ -72,6 +72,9 @@ pub(crate) struct RatedFinding {
     /// Who gave the label.
     #[serde(default)]
     by: Labeller,
+    /// What a model said, where `label` is the word of someone else.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    model_label: Option<bool>,
 }
 
 /// Why a case cannot be replayed.
@@ -188,6 +191,7 @@ impl RatedFinding {
             label: finding.label,
             severity: Stored::store(finding.severity()),
             by: Stored::store(finding.labelled_by),
+            model_label: finding.model_label,
             id: finding.id,
         })
     }
@@ -199,6 +203,7 @@ impl RatedFinding {
             confidence: Some(self.confidence),
             label: self.label,
             labelled_by: self.by.restore(),
+            model_label: self.model_label,
             comment: None,
         }
     }

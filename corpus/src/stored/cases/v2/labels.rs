@@ -17,6 +17,9 @@ stored! {
     struct Labels for labels::Labels {
         "bugs" => bugs: BTreeMap<String, KnownBugs>,
         "findings" => findings: BTreeMap<String, BTreeMap<String, FindingLabel>>,
+        /// The place and title of findings, by case and finding.
+        #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+        "descriptions" => descriptions: BTreeMap<String, BTreeMap<String, String>>,
     }
 
     /// The known bugs of one case. None at all makes it a clean control.
@@ -34,9 +37,22 @@ stored! {
         /// Who said so.
         #[serde(default)]
         "by" => by: Labeller,
-        /// Whether the finding was drawn at random.
+        /// What a model said, where `real` is the word of someone else.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        "model_label" => model_label: Option<bool>,
+        /// Whether the finding is in a sample in which every finding had the same chance.
         #[serde(default)]
         "sampled" => sampled: bool,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        "draw" => draw: Option<Draw>,
+    }
+
+    /// How `retrial label` listed a finding of the weighted random order.
+    enum Draw for labels::Draw {
+        /// With no end in view.
+        "open" => Open,
+        /// Among a number of findings that was chosen beforehand.
+        "fixed" => Fixed,
     }
 
     /// Who made a label.

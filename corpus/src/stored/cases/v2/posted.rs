@@ -62,6 +62,9 @@ stored! {
         /// Who gave the label.
         #[serde(default)]
         "by" => labelled_by: Labeller,
+        /// What a model said, where `label` is the word of someone else.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        "model_label" => model_label: Option<bool>,
         #[serde(skip_serializing_if = "Option::is_none")]
         "comment" => comment: Option<Box<Comment>>,
     }
@@ -80,6 +83,9 @@ stored! {
         /// The file, relative to the repository.
         "path" => path: Option<String>,
         "line" => line: Option<u64>,
+        /// The end of the diff hunk that it was written on.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        "hunk" => hunk: Option<String>,
         "signals" => signals: Signals,
     }
 

@@ -117,9 +117,15 @@ fn equal_reviewers_are_rarely_called_different_and_unequal_ones_usually_are() {
                         writeln!(rows, "{case},{finding},{confidence},{}", finding < bugs).unwrap();
                     }
                 }
-                ComparedRun::new("run", &Evaluation::new(&table(&rows), &Settings::default()))
+                table(&rows)
             };
-            Diff::new(run(0.7), run(after), Level::default()).unwrap().different
+            let corpora = [run(0.7), run(after)];
+            let settings = Settings::default();
+            let labels = Default::default();
+            let side = |at: usize| {
+                ComparedRun::new("run", &Evaluation::new(&corpora[at], &settings), &labels)
+            };
+            Diff::new(side(0), side(1), Level::default(), 0.1).unwrap().different
         });
         rate(&results, |&different| different)
     };

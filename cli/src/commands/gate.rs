@@ -36,7 +36,7 @@ pub struct Args {
     /// Also enforce a Gaston calibration seed
     #[arg(long, value_name = "SEED")]
     expect: Option<PathBuf>,
-    /// The confidence level of the non-inferiority test
+    /// The confidence level of the non-inferiority test, and of the interval of precision
     #[arg(long, default_value = "0.95", value_parser = parse_level)]
     level: Level,
     /// What to print
@@ -72,7 +72,9 @@ pub fn run(args: Args) -> Result {
     let corpus = args.corpus.load_from(&inputs, Some(&args.out))?;
     let evaluation = Evaluation::new(&corpus, &policy.settings);
     let is_complete = args.corpus.options(None).labels_complete;
-    let labels = LabelsFingerprint::new(inputs.labels(), corpus.respelled.as_ref(), is_complete);
+    let respelled = corpus.respelled.as_ref();
+    let fingerprint = LabelsFingerprint::new(inputs.labels(), respelled, is_complete);
+    let labels = respelled.map_or(inputs.labels(), |respelled| &respelled.labels);
     let has_own_expectations =
         corpus.cases.transcripts.iter().any(|case| case.origin.gates.is_some());
     if args.baseline.is_none() && rules.is_none() && seed.is_empty() && !has_own_expectations {
@@ -82,7 +84,8 @@ pub fn run(args: Args) -> Result {
         if reporting::finish(&corpus.inventory, Exit::Success) != Exit::Success {
             return Err(InputError::new(path, "left alone, since some input was not read").into());
         }
-        let update = BaselineUpdate::new(&evaluation, &labels, Baseline::legible_entries(path));
+        let old = Baseline::legible_entries(path);
+        let update = BaselineUpdate::new(&evaluation, labels, &fingerprint, old);
         update.baseline.write(path)?;
         report_update(&update, path);
     }
@@ -92,8 +95,8 @@ pub fn run(args: Args) -> Result {
         baseline: baseline.as_ref(),
         rules: rules.as_ref(),
         seed: &seed,
-        labels: corpus.respelled.as_ref().map_or(inputs.labels(), |respelled| &respelled.labels),
-        fingerprint: &labels,
+        labels,
+        fingerprint: &fingerprint,
         level: args.level,
     };
     let gate = Gate::new(&evaluation, requirements);

@@ -8,7 +8,7 @@ use std::{
 };
 
 use itertools::Itertools;
-use retrial_corpus::{Case, baseline::CaseKind, ids};
+use retrial_corpus::{baseline::CaseKind, ids};
 
 use crate::outcome::CaseOutcome;
 
@@ -19,37 +19,18 @@ pub(crate) struct Joined<'a> {
     pub(crate) only_after: Vec<&'a CaseOutcome>,
 }
 
-/// Which takes stay unpaired when one side has more of a case than the other.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Surplus {
-    /// Those that are unchanged. Any take could be the other side's, so a changed one is compared.
-    Unchanged,
-    /// The last, whatever their outcomes. Choosing the most alike would bias a test of a difference.
-    Last,
-}
-
 /// The names that a case is looked up by in one round of pairing.
 type NamesOfCase = fn(&CaseOutcome) -> Vec<String>;
 
-fn name(case: &CaseOutcome) -> &str {
-    Case::name_of(&case.entry.id)
-}
-
 impl<'a> Joined<'a> {
-    pub(crate) fn new(
-        before: &'a [CaseOutcome],
-        after: &'a [CaseOutcome],
-        surplus: Surplus,
-    ) -> Self {
-        let own: NamesOfCase = |case| vec![name(case).to_owned()];
-        let loose: NamesOfCase = |case| vec![ids::loose(name(case))];
+    /// Where a side has more takes of a case, those that stay unpaired are the unchanged ones.
+    pub(crate) fn new(before: &'a [CaseOutcome], after: &'a [CaseOutcome]) -> Self {
+        let own: NamesOfCase = |case| vec![case.name().to_owned()];
+        let loose: NamesOfCase = |case| vec![ids::loose(case.name())];
         let aliases: NamesOfCase = |case| case.aliases.among_other_inputs.clone();
         let in_top: NamesOfCase = |case| Vec::from_iter(case.aliases.without_top_folder.clone());
 
         let mut pairing = Pairing::new(before, after);
-        if surplus == Surplus::Last {
-            pairing.set_aside_last_takes();
-        }
         let rounds = [[own, own], [loose, loose], [own, aliases], [aliases, own], [in_top, in_top]];
         let mut made_in_round = Vec::new();
         for names in rounds {
@@ -91,25 +72,9 @@ impl<'a> Pairing<'a> {
         }
     }
 
-    /// Leaves both sides as many takes of each name that they share.
-    fn set_aside_last_takes(&mut self) {
-        let [before, after] = self.sides.map(|cases| {
-            (0..cases.len()).into_group_map_by(|&at| (cases[at].entry.kind, name(&cases[at])))
-        });
-        for (name, earlier) in &before {
-            let Some(later) = after.get(name) else { continue };
-            let shared = earlier.len().min(later.len());
-            for (side, takes) in [earlier, later].into_iter().enumerate() {
-                // A review, a failed one and a table are listed apart, so the order is the ids'.
-                let id = |at: &usize| &self.sides[side][*at].entry.id;
-                let in_order = takes.iter().sorted_by(|a, b| ids::natural(id(a), id(b)));
-                in_order.skip(shared).for_each(|&at| self.is_free[side][at] = false);
-            }
-        }
-    }
-
     /// Gives the place of an `unchanged` case to one that is left over, could as well be its
-    /// partner's, and differs. Otherwise a copy of the old files would hide a regression.
+    /// partner's, and differs from every take before. Otherwise a copy of the old files would hide
+    /// a regression.
     fn prefer_changed_rivals(&mut self, names: [NamesOfCase; 2], unchanged: Vec<usize>) {
         let [before, after] = self.sides;
         let left_over = (0..after.len()).filter(|&at| self.is_free[1][at]);
@@ -120,14 +85,19 @@ impl<'a> Pairing<'a> {
         if rivals.is_empty() {
             return;
         }
+        let takes = before.iter().into_group_map_by(|case| (case.entry.kind, case.name()));
         for holder in unchanged {
             let Some(partner) = self.partners[holder] else { continue };
             let earlier = &before[partner];
+            let is_known = |at: usize| {
+                let takes = &takes[&(earlier.entry.kind, earlier.name())];
+                takes.iter().any(|take| take.entry.accepts(&after[at].entry))
+            };
             let changed = names[0](earlier)
                 .into_iter()
                 .filter_map(|name| rivals.get(&(earlier.entry.kind, name)))
                 .flatten()
-                .find(|&&at| self.is_free[1][at] && !earlier.entry.accepts(&after[at].entry));
+                .find(|&&at| self.is_free[1][at] && !is_known(at));
             if let Some(&rival) = changed {
                 self.partners.swap(holder, rival);
                 self.is_free[1][rival] = false;

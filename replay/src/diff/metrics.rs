@@ -1,12 +1,15 @@
 //! The figures that two sides are compared on.
 
-use indexmap::IndexMap;
 use itertools::Itertools;
-use retrial_corpus::baseline::{CaseKind, CaseStatus, LabelScore};
+use retrial_corpus::baseline::{CaseKind, CaseStatus};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
+use super::{
+    CaseCounts, CaseRuns, GuardedMetric, Reading, Runs,
+    reading::{Means, by_cluster},
+};
 use crate::{
     outcome::CaseOutcome,
     stats::{Difference, Interval, Level, PairedTest, Ratio, holm, sign_flip},
@@ -16,7 +19,7 @@ use crate::{
 #[derive(Clone, Copy, Debug, PartialEq, Eq, VariantArray, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Metric {
-    /// Labelled bugs that are published.
+    /// Known bugs that are published.
     Recall,
     /// Published findings that are known to be real.
     Precision,
@@ -28,6 +31,8 @@ pub enum Metric {
     FailedReviews,
     /// Cost per review, in US dollars.
     ReviewCost,
+    /// Input and output tokens per review.
+    ReviewTokens,
     /// Agent phases that reach an answer.
     CompletedPhases,
     /// Provider attempts per agent phase.
@@ -62,42 +67,58 @@ impl Metric {
         }
     }
 
-    /// One side's part. `bugs` is the case's labelled bugs, as the side that knows more has them.
-    fn part(self, case: &CaseOutcome, bugs: u32) -> Option<Ratio> {
-        let LabelScore { tp, fp, unlabelled, found, .. } = case.entry.score.unwrap_or_default();
-        let [tp, doubtful, found, bugs] =
-            [tp, fp.saturating_add(unlabelled), found, bugs].map(f64::from);
-        let is = |status| f64::from(u8::from(case.entry.status == status));
-        let (top, bottom) = match self {
-            Self::Recall => (found, bugs),
-            Self::Precision => (tp, tp + doubtful),
-            Self::F1 => (2.0 * found, found + doubtful + bugs),
-            Self::DoubtfulFindings => (doubtful, 1.0),
-            Self::FailedReviews => (is(CaseStatus::Failed) + is(CaseStatus::BudgetExhausted), 1.0),
-            Self::ReviewCost | Self::PhaseCost => (case.usage.cost_usd?, 1.0),
-            Self::CompletedPhases => (is(CaseStatus::Completed), 1.0),
-            Self::PhaseRequests => (case.usage.model_requests? as f64, 1.0),
-            Self::ConvergedLoops if case.entry.status == CaseStatus::Open => return None,
-            Self::ConvergedLoops => (is(CaseStatus::Converged), 1.0),
-            Self::LoopRounds => (case.loop_totals.rounds as f64, 1.0),
-            Self::SeriousMissed => (case.loop_totals.serious_missed as f64, 1.0),
-        };
-        Some(Ratio { top, bottom })
+    /// One side's part of a figure that counts findings by label.
+    fn of_findings(self) -> Option<fn(Means) -> Ratio> {
+        Some(match self {
+            Self::Recall => |means| GuardedMetric::Recall.part(means),
+            Self::Precision => |means| GuardedMetric::Precision.part(means),
+            Self::F1 => |Means { published, real, found, bugs }| Ratio {
+                top: 2.0 * found,
+                bottom: found + (published - real) + bugs,
+            },
+            Self::DoubtfulFindings => |it| Ratio { top: it.published - it.real, bottom: 1.0 },
+            _ => return None,
+        })
     }
 
-    /// Both sides' parts for each independent group of `pairs`.
-    pub(crate) fn groups(self, pairs: &[[&CaseOutcome; 2]]) -> Vec<[Ratio; 2]> {
-        let mut groups = IndexMap::<&str, [Ratio; 2]>::new();
-        for pair in pairs.iter().filter(|pair| pair[0].entry.kind == self.kind()) {
-            let bugs =
-                pair.iter().filter_map(|case| case.entry.score).map(|score| score.bugs).max();
-            if let [Some(before), Some(after)] = pair.map(|case| self.part(case, bugs.unwrap_or(0)))
-            {
-                let sums = groups.entry(&pair[1].cluster).or_default();
-                *sums = [sums[0] + before, sums[1] + after];
-            }
+    /// What one run adds to any other figure, if that is known.
+    fn of_run(self, run: &CaseOutcome) -> Option<f64> {
+        let is = |status| Some(f64::from(u8::from(run.entry.status == status)));
+        let usage = run.usage;
+        match self {
+            Self::Recall | Self::Precision | Self::F1 | Self::DoubtfulFindings => None,
+            Self::FailedReviews => Some(is(CaseStatus::Failed)? + is(CaseStatus::BudgetExhausted)?),
+            Self::ReviewCost | Self::PhaseCost => usage.cost_usd,
+            Self::ReviewTokens => Some(usage.input_tokens? as f64 + usage.output_tokens? as f64),
+            Self::CompletedPhases => is(CaseStatus::Completed),
+            Self::PhaseRequests => Some(usage.model_requests? as f64),
+            Self::ConvergedLoops if run.entry.status == CaseStatus::Open => None,
+            Self::ConvergedLoops => is(CaseStatus::Converged),
+            Self::LoopRounds => Some(run.loop_totals.rounds as f64),
+            Self::SeriousMissed => Some(run.loop_totals.serious_missed as f64),
         }
-        groups.into_values().collect()
+    }
+
+    fn mean_of(self, runs: &Runs) -> Option<Ratio> {
+        let mut values = runs.known().filter_map(|run| self.of_run(run)).collect_vec();
+        if self == Self::FailedReviews {
+            values.extend((0..runs.without_row).map(|_| 0.0));
+        }
+        // A sum of floats depends on their order.
+        values.sort_by(f64::total_cmp);
+        let mean = values.iter().sum::<f64>() / values.len() as f64;
+        (!values.is_empty()).then_some(Ratio { top: mean, bottom: 1.0 })
+    }
+
+    /// Both sides' parts for each independent group.
+    fn groups(self, cases: &[CaseRuns], reviews: &[CaseCounts]) -> Vec<[Ratio; 2]> {
+        if let Some(part) = self.of_findings() {
+            return Reading::default().groups(reviews, GuardedMetric::Recall, part);
+        }
+        by_cluster(cases.iter().filter(|case| case.kind == self.kind()).filter_map(|case| {
+            let [before, after] = &case.sides;
+            Some((case.cluster(), [self.mean_of(before)?, self.mean_of(after)?]))
+        }))
     }
 }
 
@@ -114,8 +135,8 @@ pub struct MetricComparison {
     pub interval: Option<Interval>,
     /// The smallest true change that this corpus would detect four times in five.
     pub detectable: Option<f64>,
-    /// The sign-flip test. Null for a ratio whose denominator changes too, and where the sides are
-    /// not labelled alike.
+    /// The sign-flip test. Null for a ratio whose denominator changes too, for tokens, and where
+    /// the sides are not labelled alike.
     pub test: Option<PairedTest>,
     /// Its two-sided p-value after Holm's correction over all the tests here.
     pub adjusted_p: Option<f64>,
@@ -123,23 +144,33 @@ pub struct MetricComparison {
     pub significant: bool,
 }
 
-/// Compares `pairs` on every figure that they have.
-pub(super) fn compare(pairs: &[[&CaseOutcome; 2]], level: Level) -> Vec<MetricComparison> {
-    let scores = || pairs.iter().flatten().filter_map(|case| case.entry.score);
-    let has_labels = scores().any(|score| score.bugs > 0 || score.fp > 0);
+/// The sign-flip test takes whole numbers, and a mean of up to six runs is one in these units.
+const PARTS_OF_A_COUNT: f64 = 60.0;
+
+/// Compares the sides on every figure that they have. `reviews` counts the reviews among `cases`.
+pub(super) fn compare(
+    cases: &[CaseRuns],
+    reviews: &[CaseCounts],
+    level: Level,
+) -> Vec<MetricComparison> {
+    let runs = || cases.iter().flat_map(|case| &case.sides);
+    let scores = || runs().flat_map(Runs::known).filter_map(|run| run.entry.score);
+    let has_labels =
+        reviews.iter().any(|case| case.bugs.all > 0) || scores().any(|score| score.fp > 0);
+    let unit_of_counts = if runs().any(|it| it.count() > 1) { PARTS_OF_A_COUNT } else { 1.0 };
     let comparisons = Metric::VARIANTS.iter().filter_map(|&measure| {
-        let groups = measure.groups(pairs);
+        let groups = measure.groups(cases, reviews);
         let is_idle = groups.iter().flatten().all(|part| part.top == 0.0);
         let is_shown = match measure {
             Metric::Recall | Metric::Precision | Metric::F1 => has_labels,
             _ => !is_idle,
         };
         let difference = Difference::new(&groups, measure.is_share()).filter(|_| is_shown)?;
-        let unit = if measure.is_cost() { 1e4 } else { 1.0 };
+        let unit = if measure.is_cost() { 1e4 } else { unit_of_counts };
         let changes =
             groups.iter().map(|[before, after]| ((after.top - before.top) * unit).round() as i64);
         let is_testable = match measure {
-            Metric::Precision | Metric::F1 => false,
+            Metric::Precision | Metric::F1 | Metric::ReviewTokens => false,
             Metric::Recall | Metric::DoubtfulFindings => {
                 scores().all(|score| score.maybe_found == 0)
             }

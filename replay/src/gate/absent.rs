@@ -4,8 +4,8 @@ use std::{collections::HashSet, ffi::OsStr, path::Path};
 
 use retrial_corpus::{Case, baseline::CaseKind, ids};
 
-use super::{CheckResult, GateCheck, GuardedMetric, Rules};
-use crate::{cases::Evaluation, outcome::CaseOutcome};
+use super::{CheckResult, GateCheck, Rules};
+use crate::{cases::Evaluation, diff::GuardedMetric, outcome::CaseOutcome};
 
 /// Each is missing, unless it is clear that nothing is lost unseen.
 pub(super) fn check(

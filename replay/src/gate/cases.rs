@@ -1,35 +1,42 @@
 //! Judges each case of the run and of the baseline.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 
-use retrial_corpus::baseline::CaseKind;
+use itertools::Itertools;
 
 use super::{CheckResult, GateCheck, Requirements, absent, run::GatedRun};
-use crate::{cases::ReviewCase, diff::CaseChange, outcome::CaseOutcome};
+use crate::{diff::CaseChange, outcome::CaseOutcome};
 
 /// The cases that both have, then those that only the run has, then those that it lacks.
 pub(super) fn check(run: &GatedRun, requirements: &Requirements) -> Vec<GateCheck> {
     let joined = &run.with_baseline;
-    let reviews: HashMap<_, _> = (run.evaluation.reviews().iter())
-        .map(|review| ((CaseKind::Review, review.id.as_str()), &review.case))
-        .collect();
+    // Rules are for fresh runs, whose cases differ from the baseline by chance alone, and which
+    // may be more or fewer than the baseline's.
+    let is_fresh = requirements.rules.is_some();
+    let [paired_before, paired_after] = [0, 1].map(|side| {
+        let paired = joined.pairs.iter().filter(|_| is_fresh);
+        paired.map(|pair| (pair[side].entry.kind, pair[side].name())).collect::<HashSet<_>>()
+    });
 
     let mut checks = Vec::new();
     for [accepted, now] in &joined.pairs {
-        // Rules are for fresh runs, whose cases differ from the baseline by chance alone.
-        if requirements.rules.is_some() || accepted.entry.accepts(&now.entry) {
+        if is_fresh || accepted.entry.accepts(&now.entry) {
             checks.push(passed_if_it_has_a_result(now));
         } else {
-            checks.push(changed(accepted, now, reviews.get(&now.entry.key()).copied()));
+            let change = Some(Box::new(CaseChange::new(accepted, now)));
+            checks.push(GateCheck { change, ..GateCheck::case(now, CheckResult::Fail) });
         }
     }
     for case in &joined.only_after {
-        checks.push(match requirements.baseline {
-            Some(_) => GateCheck::case(case, CheckResult::New),
-            None => passed_if_it_has_a_result(case),
+        let is_further_run = paired_after.contains(&(case.entry.kind, case.name()));
+        checks.push(match requirements.baseline.is_some() && !is_further_run {
+            true => GateCheck::case(case, CheckResult::New),
+            false => passed_if_it_has_a_result(case),
         });
     }
-    checks.extend(absent::check(&joined.only_before, run.evaluation, requirements.rules));
+    let is_absent = |case: &&CaseOutcome| !paired_before.contains(&(case.entry.kind, case.name()));
+    let absent = joined.only_before.iter().copied().filter(is_absent).collect_vec();
+    checks.extend(absent::check(&absent, run.evaluation, requirements.rules));
     checks
 }
 
@@ -37,16 +44,4 @@ fn passed_if_it_has_a_result(case: &CaseOutcome) -> GateCheck {
     let verdict =
         if case.entry.status.can_pass() { CheckResult::Pass } else { CheckResult::Unjudged };
     GateCheck::case(case, verdict)
-}
-
-/// A baseline has only the hashes of findings, so their words come from `review`.
-fn changed(accepted: &CaseOutcome, now: &CaseOutcome, review: Option<&ReviewCase>) -> GateCheck {
-    let mut before = accepted.clone();
-    if let Some(review) = review {
-        before.name_findings(review);
-    }
-    GateCheck {
-        change: Some(Box::new(CaseChange::new(&before, now))),
-        ..GateCheck::case(now, CheckResult::Fail)
-    }
 }

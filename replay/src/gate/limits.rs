@@ -3,18 +3,21 @@
 //! A figure with unknown parts is a range. It passes only if all of that range would.
 
 use itertools::Itertools;
-use retrial_corpus::{
-    LoopEnd, Usage,
-    baseline::{CaseKind, LabelScore},
-};
-use retrial_harness::convergence::LoopOutcome;
+use retrial_corpus::{LoopEnd, Usage, baseline::CaseKind};
+use retrial_harness::{convergence::LoopOutcome, number::round};
 
 use super::{
     CheckResult, Fraction, GateCheck, Rules,
+    precision::PrecisionCounts,
     recall::{BugCounts, RecallCounts},
     run::GatedRun,
 };
-use crate::{cases::Evaluation, outcome::CaseOutcome, run::LoopEnding, stats::quantile};
+use crate::{
+    cases::Evaluation,
+    outcome::CaseOutcome,
+    run::LoopEnding,
+    stats::{Interval, Level, quantile},
+};
 
 /// What is known of a figure.
 struct FigureRange {
@@ -27,20 +30,25 @@ struct FigureRange {
 /// A figure, or why there is none.
 type FigureOrReason = Result<FigureRange, &'static str>;
 
-pub(super) fn check(rules: &Rules, run: &GatedRun) -> Vec<GateCheck> {
-    let &GatedRun { evaluation, outcomes: cases, ref with_baseline } = run;
+/// The name of the rule on recall.
+pub(super) const MIN_RECALL: &str = "min_recall";
+
+pub(super) fn check(rules: &Rules, run: &GatedRun, level: Level) -> Vec<GateCheck> {
+    let &GatedRun { evaluation, outcomes: cases, .. } = run;
     let floor = |name, limit: Option<Fraction>, figure: &dyn Fn() -> FigureOrReason| {
-        limit.map(|limit| judge(name, figure(), "at least", limit.0, |value| value >= limit.0))
+        let Fraction(limit) = limit?;
+        // A mean over runs may fall short of the limit by a rounding error alone.
+        let mut check = judge(name, figure(), "at least", limit, |value| value + 1e-12 >= limit);
+        check.detail += run.caveat_on_labels();
+        Some(check)
     };
     let ceiling = |name, limit: Option<f64>, figure: &dyn Fn() -> FigureOrReason| {
         limit.map(|limit| judge(name, figure(), "at most", limit, |value| value <= limit))
     };
     let whole = |limit: Option<u64>| limit.map(|limit| limit as f64);
     let limits = [
-        floor("min_precision", rules.min_precision, &|| precision(cases)),
-        floor("min_recall", rules.min_recall, &|| {
-            recall(RecallCounts::count(evaluation, with_baseline))
-        }),
+        floor("min_precision", rules.min_precision, &|| precision(run, level)),
+        floor(MIN_RECALL, rules.min_recall, &|| recall(RecallCounts::count(run))),
         ceiling("max_p95_model_requests", whole(rules.max_p95_model_requests), &|| {
             p95(cases, |u| whole(u.model_requests))
         }),
@@ -89,7 +97,7 @@ fn judge(
         (false, false) => CheckResult::Fail,
         _ => CheckResult::NotEvaluated,
     };
-    let shown = |value: f64| retrial_harness::number::round(value, 4);
+    let shown = |value: f64| round(value, 4);
     let value = match high {
         _ if low == high => shown(low).to_string(),
         f64::INFINITY => format!("{} or more", shown(low)),
@@ -105,30 +113,32 @@ fn share(
     basis: String,
     if_none: &'static str,
 ) -> FigureOrReason {
-    let part = |count| crate::stats::divide(count, of).ok_or(if_none);
-    Ok(FigureRange { low: part(known)?, high: part(known + unknown)?, basis })
+    share_of_means(known as f64, unknown as f64, of as f64, basis).ok_or(if_none)
 }
 
-fn total(cases: &[CaseOutcome], count: impl Fn(LabelScore) -> u32) -> u64 {
-    cases.iter().filter_map(|case| case.entry.score).map(|score| u64::from(count(score))).sum()
+fn share_of_means(known: f64, unknown: f64, of: f64, basis: String) -> Option<FigureRange> {
+    (of > 0.0).then(|| FigureRange { low: known / of, high: (known + unknown) / of, basis })
 }
 
-fn precision(cases: &[CaseOutcome]) -> FigureOrReason {
-    let tp = total(cases, |score| score.tp);
-    let fp = total(cases, |score| score.fp);
-    let open = total(cases, |score| score.unlabelled);
-    if cases
-        .iter()
-        .any(|case| case.entry.kind == CaseKind::Review && case.entry.status.is_unknown())
-    {
+fn precision(run: &GatedRun, level: Level) -> FigureOrReason {
+    let mut reviews = run.reviews().flat_map(|case| &case.sides[1].outcomes);
+    if reviews.any(|review| review.entry.status.is_unknown()) {
         return Err("what a skipped or diverged review would publish is unknown");
     }
-    let basis = format!("{tp} true, {fp} false and {open} unlabelled findings");
-    share(tp, open, tp + fp + open, basis, "no review publishes a finding")
+    let (counts, interval) = PrecisionCounts::count(run, level);
+    let PrecisionCounts { real, unlabelled, published } = counts;
+    let [tp, fp, open] =
+        [real, published - real - unlabelled, unlabelled].map(|mean| round(mean, 1).abs());
+    let interval = interval.map_or(String::new(), |Interval { low, high }| {
+        let percent = round(level.get() * 100.0, 2);
+        format!("; {percent}% interval {low:.3} to {high:.3}")
+    });
+    let basis = format!("{tp} true, {fp} false and {open} unlabelled findings{interval}");
+    share_of_means(real, unlabelled, published, basis).ok_or("no review publishes a finding")
 }
 
 fn recall(RecallCounts { listed, self_reported, may_be_split }: RecallCounts) -> FigureOrReason {
-    let if_none = if self_reported.all == 0 {
+    let if_none = if self_reported.all == 0.0 {
         "there is no labelled bug; pass --labels"
     } else {
         "a table has no row for a bug that was missed, so its own labels cannot show one; \
@@ -137,11 +147,12 @@ fn recall(RecallCounts { listed, self_reported, may_be_split }: RecallCounts) ->
     let remedy =
         if may_be_split { "; if the tables are one run, join them in one file" } else { "" };
     let figure = |BugCounts { all, found, unknown }| {
-        let basis = format!("{found} of {all} labelled bugs, {unknown} unknown{remedy}");
-        share(found, unknown, all, basis, if_none)
+        let [shown_found, shown_unknown] = [found, unknown].map(|mean| round(mean, 1));
+        let basis = format!("{shown_found} of {all} known bugs, {shown_unknown} unknown{remedy}");
+        share_of_means(found, unknown, all, basis).ok_or(if_none)
     };
     let of_listed = figure(listed)?;
-    if self_reported.all == 0 {
+    if self_reported.all == 0.0 {
         return Ok(of_listed);
     }
     // Cases that cannot show a miss must not lift the figure, but what they do lose is lost.
@@ -151,7 +162,9 @@ fn recall(RecallCounts { listed, self_reported, may_be_split }: RecallCounts) ->
         high: of_listed.high.max(of_all.high),
         basis: format!(
             "{}, or {} of {} without the cases that only their own rows label",
-            of_all.basis, listed.found, listed.all
+            of_all.basis,
+            round(listed.found, 1),
+            listed.all
         ),
     })
 }

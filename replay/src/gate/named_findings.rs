@@ -10,14 +10,14 @@ use crate::{
     outcome::{CaseOutcome, ShownFinding},
 };
 
-pub(super) fn check(rules: &Rules, run: &GatedRun, labels: &Labels) -> Vec<GateCheck> {
-    let required = rules.must_find.iter().map(|wanted| check_one(wanted, true, run, labels));
-    let forbidden = rules.must_not_find.iter().map(|wanted| check_one(wanted, false, run, labels));
+pub(super) fn check(rules: &Rules, run: &GatedRun) -> Vec<GateCheck> {
+    let required = rules.must_find.iter().map(|wanted| check_one(wanted, true, run));
+    let forbidden = rules.must_not_find.iter().map(|wanted| check_one(wanted, false, run));
     required.chain(forbidden).collect()
 }
 
-fn check_one(wanted: &NamedFinding, must_find: bool, run: &GatedRun, labels: &Labels) -> GateCheck {
-    let GatedRun { evaluation, outcomes, with_baseline, .. } = run;
+fn check_one(wanted: &NamedFinding, must_find: bool, run: &GatedRun) -> GateCheck {
+    let GatedRun { evaluation, labels, outcomes, with_baseline, .. } = run;
     let rule = if must_find { "must_find" } else { "must_not_find" };
     let name = format!("{rule} {} in {}", wanted.finding, wanted.case);
     let reviewed = || outcomes.iter().filter(|case| case.lists_findings);
@@ -49,11 +49,16 @@ fn check_one(wanted: &NamedFinding, must_find: bool, run: &GatedRun, labels: &La
             "it is no hash or path:line, and the labels have no such bug for this case".to_owned(),
         ),
         None => {
-            let is_as_wanted = |case: &&CaseOutcome| case.shown.iter().any(is_wanted) == must_find;
-            let passes = if runs.is_empty() { !must_find } else { runs.iter().all(is_as_wanted) };
-            let detail =
-                if passes == must_find { "it is published" } else { "it is not published" };
-            (CheckResult::of(passes), detail.to_owned())
+            let own = run.reviews().find(|case| case.name == wanted.case);
+            let silent = own.map_or(0, |case| case.sides[1].without_row as usize);
+            let all = (runs.len() + silent).max(1);
+            let publishing = runs.iter().filter(|case| case.shown.iter().any(is_wanted)).count();
+            let detail = match publishing {
+                0 => "it is not published".to_owned(),
+                _ if publishing == all => "it is published".to_owned(),
+                _ => format!("it is published in {publishing} of {all} runs"),
+            };
+            (CheckResult::of(publishing == if must_find { all } else { 0 }), detail)
         }
     };
     GateCheck::rule(name, verdict, detail)

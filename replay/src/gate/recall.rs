@@ -4,17 +4,22 @@ use std::collections::HashMap;
 
 use derive_more::{Add, AddAssign};
 use itertools::Itertools;
-use retrial_corpus::{Case, baseline::CaseKind, ids};
+use retrial_corpus::ids;
 
-use crate::{cases::Evaluation, diff::Joined, outcome::CaseOutcome};
+use super::run::GatedRun;
+use crate::{
+    cases::Evaluation,
+    diff::{CaseCounts, CaseRuns},
+    outcome::CaseOutcome,
+};
 
-/// Some known bugs.
+/// Some known bugs. Each case's are averaged over its runs.
 #[derive(Clone, Copy, Default, Add, AddAssign)]
 pub(super) struct BugCounts {
-    pub(super) all: u64,
-    pub(super) found: u64,
+    pub(super) all: f64,
+    pub(super) found: f64,
     /// Those that may or may not have been found.
-    pub(super) unknown: u64,
+    pub(super) unknown: f64,
 }
 
 /// The bugs that recall is a share of.
@@ -29,49 +34,56 @@ pub(super) struct RecallCounts {
 }
 
 impl RecallCounts {
-    /// `joined` has the baseline before and the run after.
-    pub(super) fn count(evaluation: &Evaluation, joined: &Joined) -> Self {
+    pub(super) fn count(run: &GatedRun) -> Self {
         let mut known = Self::default();
-        let accepted = joined.pairs.iter().map(|[before, _]| *before);
-        let most_by_name = accepted.map(|case| (key(case), case.bugs())).into_grouping_map().max();
-        let found_in_parts = found_in_parts(evaluation, joined);
-        let found_by_all = |case: &CaseOutcome| found_in_parts.get(&key(case)).copied();
-        for [before, after] in &joined.pairs {
-            known.add(after, before.bugs(), found_by_all(after));
-        }
-        for further_take_or_new in &joined.only_after {
-            let accepted = most_by_name.get(&key(further_take_or_new)).copied();
-            known.add(
-                further_take_or_new,
-                accepted.unwrap_or(0),
-                found_by_all(further_take_or_new),
-            );
+        let tables = run.evaluation.tables().iter();
+        let tables = tables.into_group_map_by(|table| table.case.name.as_str());
+        // Tables that share no row may be one run that was split, or several runs that each missed
+        // what the others found.
+        let may_be_parts = |case: &CaseRuns| {
+            tables.get(case.name).is_some_and(|tables| {
+                let rows = tables.iter().flat_map(|table| &table.case.findings);
+                tables.len() > 1 && rows.map(|row| &row.id).all_unique()
+            })
+        };
+        let (absent, present): (Vec<_>, Vec<_>) =
+            run.counted().partition(|(case, _)| case.sides[1].outcomes.is_empty());
+        for (case, counts) in present {
+            known.add(case, counts, may_be_parts(case));
         }
 
-        let all = bugs_of_absent_cases(evaluation, &joined.only_before);
-        let unknown = if evaluation.is_tables_only() { 0 } else { all };
-        known.listed += BugCounts { all, found: 0, unknown };
+        let absent = absent.iter().map(|(case, counts)| (case.name, counts.bugs.all.into()));
+        let all = bugs_of_absent_cases(run.evaluation, absent) as f64;
+        let unknown = if run.evaluation.is_tables_only() { 0.0 } else { all };
+        known.listed += BugCounts { all, found: 0.0, unknown };
         known
     }
 
-    /// Adds a case of the run, in which the baseline knows of `accepted` bugs.
-    /// If it may be a part of a review, `found_by_all` counts what all of the parts found.
-    fn add(&mut self, case: &CaseOutcome, accepted: u64, found_by_all: Option<u64>) {
-        let Some(score) = case.entry.score else { return };
-        let all = case.bugs().max(accepted);
-        let unknown = if case.entry.status.is_unknown() {
-            all
-        } else {
-            // An unlabelled finding may be a bug that only the baseline knows of, in other words.
-            let spare = score.unlabelled.saturating_sub(score.maybe_found);
-            u64::from(score.maybe_found) + (all - case.bugs()).min(spare.into())
+    fn add(&mut self, case: &CaseRuns, counts: &CaseCounts, may_be_parts: bool) {
+        let [accepted, now] = &case.sides;
+        let all = u64::from(counts.bugs.all);
+        let reworded = all - u64::from(counts.bugs.fewest);
+        let unknown_in = |run: &CaseOutcome| match run.entry.score {
+            Some(score) if !run.entry.status.is_unknown() => {
+                // A finding may be a bug that only another run knows of, in other words.
+                let spare = u64::from(score.unlabelled.saturating_sub(score.maybe_found));
+                u64::from(score.maybe_found) + all.saturating_sub(run.bugs()).min(spare + reworded)
+            }
+            _ => all,
         };
-        let found = u64::from(score.found);
-        let missed = all.saturating_sub(found + unknown);
-        let in_other_parts = found_by_all.map_or(0, |by_all| missed.min(by_all - found));
-        self.may_be_split |= in_other_parts > 0;
-        let bugs = BugCounts { all, found, unknown: unknown + in_other_parts };
-        if case.has_only_own_labels && accepted == 0 {
+        let runs = f64::from(now.count());
+        let found_by_all = f64::from(counts.sides[1].found);
+        let found = found_by_all / runs;
+        let unfound = (all as f64 - found).max(0.0);
+        let unknown = now.outcomes.iter().map(|run| unknown_in(run)).sum::<u64>() as f64 / runs;
+        let unknown = unknown.min(unfound);
+        let in_other_parts =
+            if may_be_parts { (unfound - unknown).min(found_by_all - found) } else { 0.0 };
+        self.may_be_split |= in_other_parts > 0.0;
+
+        let bugs = BugCounts { all: all as f64, found, unknown: unknown + in_other_parts };
+        let has_only_own_labels = now.outcomes.iter().all(|run| run.has_only_own_labels);
+        if has_only_own_labels && accepted.outcomes.iter().all(|run| run.bugs() == 0) {
             self.self_reported += bugs;
         } else {
             self.listed += bugs;
@@ -79,36 +91,18 @@ impl RecallCounts {
     }
 }
 
-fn key(case: &CaseOutcome) -> (CaseKind, &str) {
-    (case.entry.kind, Case::name_of(&case.entry.id))
-}
-
-/// The bugs found in each case that is in several tables which share no row. Those may be one run
-/// that was split, or several runs that each missed what the others found.
-fn found_in_parts<'a>(
-    evaluation: &Evaluation,
-    joined: &Joined<'a>,
-) -> HashMap<(CaseKind, &'a str), u64> {
-    let mut takes = evaluation.tables().iter().into_group_map_by(|table| table.case.name.as_str());
-    takes.retain(|_, tables| {
-        let rows = tables.iter().flat_map(|table| &table.case.findings);
-        tables.len() > 1 && rows.map(|row| &row.id).all_unique()
-    });
-    let run = joined.pairs.iter().map(|[_, after]| *after).chain(joined.only_after.iter().copied());
-    let parts = run.filter(|case| takes.contains_key(key(case).1));
-    let found = parts.filter_map(|case| Some((key(case), u64::from(case.entry.score?.found))));
-    found.into_grouping_map().sum()
-}
-
 /// The bugs of the cases that the labels or the baseline have, and the run has not.
 /// Those that both know of count once.
-fn bugs_of_absent_cases(evaluation: &Evaluation, missing: &[&CaseOutcome]) -> u64 {
+fn bugs_of_absent_cases<'a>(
+    evaluation: &'a Evaluation,
+    in_baseline: impl Iterator<Item = (&'a str, u64)>,
+) -> u64 {
     let mut by_name = HashMap::<String, [u64; 2]>::new();
     for (name, bugs) in evaluation.absent_cases() {
         by_name.entry(ids::loose(name)).or_default()[0] += bugs;
     }
-    for case in missing {
-        by_name.entry(ids::loose(Case::name_of(&case.entry.id))).or_default()[1] += case.bugs();
+    for (name, bugs) in in_baseline {
+        by_name.entry(ids::loose(name)).or_default()[1] += bugs;
     }
     by_name.values().map(|&[labelled, accepted]| labelled.max(accepted)).sum()
 }

@@ -3,13 +3,15 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::diff::GuardedMetric;
+
 /// Rules for fresh runs, whose outcomes differ from the baseline by chance alone.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Rules {
     /// The least share of published findings that is real.
     pub min_precision: Option<Fraction>,
-    /// The least share of labelled bugs that is published.
+    /// The least share of known bugs that is published.
     pub min_recall: Option<Fraction>,
     /// The most provider attempts per case, at the 95th percentile.
     pub max_p95_model_requests: Option<u64>,
@@ -59,17 +61,6 @@ pub struct NamedFinding {
     pub case: String,
     /// A known bug's id, a finding's hash, `path:line` or `path:line:title`.
     pub finding: String,
-}
-
-/// A figure that can be tested for non-inferiority.
-#[derive(Clone, Copy, Debug, strum::Display, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum GuardedMetric {
-    /// The share of labelled bugs that is published.
-    Recall,
-    /// The share of published findings that is known to be real.
-    Precision,
 }
 
 impl Rules {

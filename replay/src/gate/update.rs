@@ -1,11 +1,14 @@
 //! What `gate --update` accepts, and what is lost by it.
 
-use retrial_corpus::baseline::{Baseline, BaselineEntry};
+use retrial_corpus::{
+    baseline::{Baseline, BaselineEntry},
+    labels::Labels,
+};
 
 use crate::{
     cases::{Evaluation, LabelsFingerprint},
     context::Context,
-    diff::{Joined, Surplus},
+    diff::Joined,
     outcome::CaseOutcome,
 };
 
@@ -23,12 +26,13 @@ impl BaselineUpdate {
     /// Accepts `evaluation` in place of the `old` baseline's cases.
     pub fn new(
         evaluation: &Evaluation,
-        labels: &LabelsFingerprint,
+        labels: &Labels,
+        fingerprint: &LabelsFingerprint,
         old: Vec<BaselineEntry>,
     ) -> Self {
         let old: Vec<CaseOutcome> = old.into_iter().map(Into::into).collect();
-        let now = CaseOutcome::all(evaluation);
-        let joined = Joined::new(&old, &now, Surplus::Unchanged);
+        let now = CaseOutcome::all(evaluation, labels);
+        let joined = Joined::new(&old, &now);
         let without_result = joined.pairs.iter().filter(|[before, after]| {
             before.entry.status.can_pass() && !after.entry.status.can_pass()
         });
@@ -37,7 +41,7 @@ impl BaselineUpdate {
             without_result: without_result.map(|[_, after]| after.entry.clone()).collect(),
             baseline: Baseline {
                 policy: Context::of(evaluation).policy_fingerprint,
-                labels: labels.hash.clone(),
+                labels: fingerprint.hash.clone(),
                 synthetic: evaluation.corpus.inventory.is_synthetic(),
                 entries: now.into_iter().map(|case| case.entry).collect(),
             },

@@ -5,7 +5,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Interval, Level, POWER_80, normal_quantile, student_quantile};
+use super::{Interval, Level, POWER_80, student_quantile};
 
 /// One group's part of a ratio of totals.
 #[derive(Clone, Copy, Debug, Default, PartialEq, derive_more::Add)]
@@ -58,25 +58,40 @@ impl Difference {
 
     pub fn interval(&self, level: Level) -> Option<Interval> {
         let margin = self.margin(level.alpha() / 2.0)?;
-        let limit = if self.is_share { 1.0 } else { f64::INFINITY };
-        let low = self.change() - margin;
-        let high = self.change() + margin;
-        Some(Interval { low: low.max(-limit), high: high.min(limit) })
+        let low = self.possible(self.change() - margin);
+        let high = self.possible(self.change() + margin);
+        Some(Interval { low, high })
     }
 
-    /// About how many groups would bring the one-sided margin down to `gap`.
-    /// `None` when the gap is too small for an estimate to mean anything.
-    pub fn groups_to_resolve(&self, gap: f64, level: Level) -> Option<u64> {
-        let for_variance =
-            self.groups as f64 * (normal_quantile(level.get()) * self.standard_error / gap).powi(2);
-        let for_unseen = level.alpha().ln() / (1.0 - gap.min(0.99)).ln();
-        (gap >= 0.005).then(|| (for_variance.max(for_unseen).ceil() as u64).max(self.groups + 1))
+    /// The nearest to `change` that leaves the ratio in its range. It is for showing a bound and
+    /// not for testing one, since the ratio before is an estimate too.
+    pub fn possible(&self, change: f64) -> f64 {
+        let most = if self.is_share { 1.0 } else { f64::INFINITY };
+        change.min(most - self.before).max(-self.before)
+    }
+
+    /// About how many groups in all would, four times in five, bring the one-sided bound to within
+    /// `gap` of today's estimate. `None` when the gap is too small for a number to mean anything.
+    pub fn groups_to_resolve(&self, gap: f64, error: f64) -> Option<u64> {
+        let deviation = self.standard_error * (self.groups as f64).sqrt();
+        let suffices = |&groups: &u64| {
+            let standard_error = deviation / (groups as f64).sqrt();
+            // Only the groups that are added can move the estimate.
+            let drift = deviation * ((groups - self.groups) as f64).sqrt() / groups as f64;
+            let margin = Self { groups, standard_error, ..*self }.margin(error);
+            margin.is_some_and(|margin| margin + POWER_80 * drift <= gap)
+        };
+        let next = |groups: &u64| groups.checked_add(1 + groups / 50);
+        let mut sizes = std::iter::successors(Some(self.groups + 1), next);
+        (gap >= 0.005).then(|| sizes.find(suffices)).flatten()
     }
 
     /// The smallest true change that this many groups would detect four times in five.
+    /// `None` if no share could change by that much.
     pub fn detectable(&self, level: Level) -> Option<f64> {
         let smallest = self.margin(level.alpha() / 2.0)? + POWER_80 * self.standard_error;
-        (smallest > 0.0).then_some(smallest)
+        let is_possible = [smallest, -smallest].iter().any(|&it| self.possible(it) == it);
+        (smallest > 0.0 && is_possible).then_some(smallest)
     }
 }
 

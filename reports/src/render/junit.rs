@@ -7,14 +7,15 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use retrial_replay::gate::{CheckResult, Gate, GateCheck, UnknownRounds};
 
 use super::text::inert;
-use crate::views::gate::{change, verdict};
+use crate::views::gate::{change, lost_bugs, verdict};
 
 pub(crate) fn write(out: &mut dyn Write, gate: &Gate) -> io::Result<()> {
     let synthetic = if gate.context.synthetic { " (synthetic data)" } else { "" };
     let mut report = Report::new(format!("retrial gate{synthetic}"));
+    let lost = lost_bugs(gate);
     for (name, checks) in [("rules", &gate.rules), ("cases", &gate.cases)] {
         let mut suite = TestSuite::new(format!("{name}{synthetic}"));
-        suite.add_test_cases(checks.iter().map(test_case));
+        suite.add_test_cases(checks.iter().map(|check| test_case(check, &lost)));
         report.add_test_suite(suite);
     }
     if !gate.unknown_rounds.is_empty() {
@@ -25,7 +26,8 @@ pub(crate) fn write(out: &mut dyn Write, gate: &Gate) -> io::Result<()> {
     report.serialize(out).map_err(io::Error::other)
 }
 
-fn test_case(check: &GateCheck) -> TestCase {
+/// `lost` names the real bugs that the run lost, which a rule that fails is described by.
+fn test_case(check: &GateCheck, lost: &[String]) -> TestCase {
     let mut status = match check.verdict {
         CheckResult::Pass => TestCaseStatus::success(),
         other if other.blocks() => TestCaseStatus::non_success(NonSuccessKind::Failure),
@@ -34,6 +36,9 @@ fn test_case(check: &GateCheck) -> TestCase {
     status.set_message(format!("{}: {}", verdict(check.verdict), xml_text(&check.detail)));
     if check.change.is_some() {
         status.set_description(change(check).iter().map(|line| xml_text(line)).join("\n"));
+    } else if check.kind.is_none() && check.verdict.blocks() && !lost.is_empty() {
+        let lines = lost.iter().map(|line| xml_text(line));
+        status.set_description(format!("Real bugs lost:\n{}", lines.format("\n")));
     }
     let mut case = TestCase::new(xml_text(&check.name), status);
     case.set_classname(check.kind.map_or("rule".to_owned(), |kind| kind.to_string()));

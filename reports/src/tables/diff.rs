@@ -1,7 +1,7 @@
 //! The tables of a diff.
 
 use retrial_corpus::baseline::{CaseKind, CaseStatus};
-use retrial_replay::diff::{CaseChange, Diff, Metric, MetricComparison};
+use retrial_replay::diff::{CaseChange, Diff, FlakyBug, Metric, MetricComparison};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -15,6 +15,7 @@ pub(crate) fn diff(diff: &Diff) -> Vec<CsvTable> {
         differences(&diff.comparisons),
         changed_cases(&diff.changed),
         changed_findings(&diff.changed),
+        flaky_bugs(&diff.flaky),
     ]
 }
 
@@ -105,4 +106,26 @@ fn changed_findings(changes: &[CaseChange]) -> CsvTable {
         })
     });
     CsvTable::new("changed_findings", rows)
+}
+
+#[derive(Serialize, JsonSchema)]
+struct FlakyBugRow<'a> {
+    case: &'a str,
+    found_before: u32,
+    runs_before: u32,
+    found_after: u32,
+    runs_after: u32,
+    text: &'a str,
+}
+
+pub(super) fn flaky_bugs(bugs: &[FlakyBug]) -> CsvTable {
+    let rows = bugs.iter().map(|bug| FlakyBugRow {
+        case: &bug.case,
+        found_before: bug.found_in[0],
+        runs_before: bug.runs[0],
+        found_after: bug.found_in[1],
+        runs_after: bug.runs[1],
+        text: &bug.text,
+    });
+    CsvTable::new("flaky_bugs", rows)
 }

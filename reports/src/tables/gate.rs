@@ -1,10 +1,10 @@
-//! The table of a gate.
+//! The tables of a gate.
 
 use retrial_replay::gate::{CheckResult, Gate};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::CsvTable;
+use super::{CsvTable, diff::flaky_bugs};
 
 #[derive(Serialize, JsonSchema)]
 struct CheckRow<'a> {
@@ -21,5 +21,5 @@ pub(crate) fn gate(gate: &Gate) -> Vec<CsvTable> {
         verdict: check.verdict,
         detail: &check.detail,
     });
-    vec![CsvTable::new("checks", rows)]
+    vec![CsvTable::new("checks", rows), flaky_bugs(&gate.flaky)]
 }

@@ -1,5 +1,7 @@
 //! Single cases in words, as several reports show them.
 
+use std::collections::HashMap;
+
 use itertools::Itertools;
 use retrial_corpus::baseline::{BaselineEntry, CaseKind, CaseStatus};
 use retrial_harness::{
@@ -150,25 +152,31 @@ pub(super) fn outcome(entry: &BaselineEntry) -> String {
 
 pub(super) fn finding(found: &ShownFinding) -> String {
     let label = found.real.map(|real| format!(" [{}]", label(Some(real)))).unwrap_or_default();
-    format!("{}{label}", if found.text.is_empty() { &found.key } else { &found.text })
+    let name = if found.text.is_empty() { &only_in_baseline(&found.key) } else { &found.text };
+    format!("{name}{label}")
 }
 
-/// The lines of a change. A baseline has only hashes, so both sides are compared by those.
-pub(crate) fn diff(CaseChange { before, after, .. }: &CaseChange) -> Vec<String> {
-    let known = after
-        .shown
-        .iter()
-        .chain(&before.shown)
-        .into_grouping_map_by(|found| &found.key)
-        .reduce(|first, _, _| first);
-    let lines = |case: &CaseOutcome| {
-        let findings = case.shown.iter().map(|found| finding(known[&found.key])).sorted();
+/// A finding of which nothing but its hash is known.
+pub(super) fn only_in_baseline(hash: &str) -> String {
+    format!("an unnamed finding ({hash})")
+}
+
+/// The lines of a change.
+pub(crate) fn diff(CaseChange { before, after, lost, .. }: &CaseChange) -> Vec<String> {
+    let now = after.shown.iter().map(|found| (&found.key, found)).collect::<HashMap<_, _>>();
+    // A finding that both have is worded once, so that only what is lost or gained is marked.
+    let worded = |found: &ShownFinding, is_before: bool| {
+        let kept = now.get(&found.key).filter(|_| is_before && !lost.contains(found));
+        finding(kept.unwrap_or(&found))
+    };
+    let lines = |case: &CaseOutcome, is_before: bool| {
+        let findings = case.shown.iter().map(|found| worded(found, is_before)).sorted();
         let blockers = case.blocked_by.iter().map(|key| format!("blocked by {key}"));
         let lines = [outcome(&case.entry)].into_iter().chain(case.cause.clone());
         lines.chain(findings).chain(blockers).collect_vec()
     };
-    let before = lines(before);
-    let after = lines(after);
+    let before = lines(before, true);
+    let after = lines(after, false);
     let changes = similar::capture_diff_slices(similar::Algorithm::Myers, &before, &after);
     let changes = changes.iter().flat_map(|op| op.iter_changes(&before, &after));
     changes.map(|change| format!("{} {}", change.tag(), change.value())).collect()

@@ -7,6 +7,7 @@ pub mod corpus_check;
 pub(crate) mod diff;
 pub mod explain;
 pub mod findings;
+mod flaky;
 pub(crate) mod gate;
 pub mod live_loop;
 pub mod live_review;

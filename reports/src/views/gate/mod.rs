@@ -1,12 +1,14 @@
 //! Whether a run passes.
 
+mod losses;
+
 use itertools::Itertools;
 use retrial_replay::{
     details::Details,
     gate::{CheckResult, CheckTotals, Gate, GateCheck, UnknownRounds},
 };
 
-use super::{cases, context};
+use super::{cases, context, flaky};
 use crate::{
     Document,
     document::{Answer, Block, Section, SectionRole, Tone},
@@ -46,16 +48,21 @@ fn totals(totals: CheckTotals) -> String {
     ])
 }
 
-fn summary(gate: &Gate, accept: Option<&str>) -> Section {
+fn summary(gate: &Gate) -> Section {
     let counts = [("Cases", totals(gate.case_totals)), ("Rules", totals(gate.rule_totals))];
     let counts = counts.into_iter().filter(|(_, counts)| !counts.is_empty());
-    let (word, tone) = if gate.passed { ("passed", Tone::Keep) } else { ("FAILED", Tone::Caution) };
+    let counts = counts.map(|(what, counts)| format!("{what}: {counts}."));
+    let changes = gate.since_baseline.as_ref().and_then(losses::other_changes);
+    let (verdict, tone) = match gate.passed {
+        true => ("passed".to_owned(), Tone::Keep),
+        false => (losses::headline(gate), Tone::Caution),
+    };
     let mut summary = Section::new("");
     summary.blocks.push(Block::Answers(vec![Answer {
         subject: "Gate".into(),
-        verdict: word.into(),
+        verdict,
         tone,
-        because: counts.map(|(what, counts)| format!("{what}: {counts}.")).join(" "),
+        because: changes.into_iter().chain(counts).chain(runs(gate)).join(" "),
     }]));
     if gate.unknown_round_count > 0 {
         summary.say(format!(
@@ -63,16 +70,37 @@ fn summary(gate: &Gate, accept: Option<&str>) -> Section {
             words::count(gate.unknown_round_count, "round")
         ));
     }
-    if let Some(command) = accept.filter(|_| gate.baseline_is_stale) {
+    summary
+}
+
+fn runs(gate: &Gate) -> Option<String> {
+    let now = words::count(gate.runs[1], "run");
+    match gate.runs {
+        _ if gate.rules.is_empty() => None,
+        [0 | 1, 0 | 1] => None,
+        [0, _] => Some(format!("Counts are averages over {now}.")),
+        [then, _] => Some(format!("Counts are averages over {now}, and {then} in the baseline.")),
+    }
+}
+
+fn acceptance(gate: &Gate, command: Option<&str>) -> Section {
+    let mut section = Section::new("If the change is intended").with_role(SectionRole::Checks);
+    if let Some(command) = command.filter(|_| gate.can_be_accepted) {
         let policy = if gate.policy_changed {
             "The baseline was written under another policy. "
         } else {
             ""
         };
-        summary.say(format!("{policy}To accept the cases as they are now:"));
-        summary.code(command);
+        section.say(format!("{policy}To accept the cases as they are now:"));
+        section.code(command);
     }
-    summary
+    section
+}
+
+/// A line for each real bug that was lost.
+pub(crate) fn lost_bugs(gate: &Gate) -> Vec<String> {
+    let lost = gate.since_baseline.iter().flat_map(|since| &since.lost_findings);
+    lost.filter(|lost| lost.real == Some(true)).map(losses::line).collect()
 }
 
 /// `accept` is the command that would rewrite the baseline.
@@ -102,16 +130,22 @@ pub(crate) fn document(gate: &Gate, accept: Option<&str>, details: Option<&Detai
     };
     let mut unknown_rounds = Section::new("Rounds of unknown result");
     unknown_rounds.list(gate.unknown_rounds.iter().map(name_unknown_rounds));
+    let [real_bugs_lost, known_bugs_missed, unlabelled_lost] = losses::sections(gate);
     let sections = [
-        summary(gate, accept),
+        summary(gate),
+        real_bugs_lost,
+        known_bugs_missed,
         rules,
+        unlabelled_lost,
         failed,
         listing("Missing cases", CheckResult::Missing).with_role(SectionRole::Checks),
         listing("New cases", CheckResult::New),
         listing("Cases with no result, which count as no pass", CheckResult::Unjudged),
         unknown_rounds,
+        flaky::section(&gate.flaky, ["of the baseline", "now"]),
         cases::table(details),
         context::provenance("Inputs", &gate.context, &[]),
+        acceptance(gate, accept),
     ];
     context::document("Regression gate", &gate.context, sections)
 }

@@ -1,0 +1,130 @@
+//! A finding as a comparison shows it, with what tells it apart from others.
+
+use itertools::Itertools;
+use retrial_corpus::{Finding, labels::Labeller};
+use retrial_harness::{
+    finding::{CandidateId, Confidence},
+    sha256_hex,
+};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::cases::ReviewCase;
+
+/// A published finding.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
+pub struct ShownFinding {
+    /// Its hash, as baselines and label sheets have it.
+    pub key: String,
+    /// `path:line:title`, or its name in a table.
+    pub text: String,
+    /// Whether it is real.
+    pub real: Option<bool>,
+    /// The known bugs that it describes.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub bugs: Vec<String>,
+    /// The name that labels know it by.
+    #[serde(skip)]
+    pub(crate) id: String,
+    /// Whether `text` says what or where it is, and is not merely an id.
+    #[serde(skip)]
+    pub(crate) has_words: bool,
+    /// Its file and line.
+    #[serde(skip)]
+    pub(crate) place: Option<(String, u64)>,
+    #[serde(skip)]
+    pub(crate) confidence: Option<Confidence>,
+    /// The known bug that it counts as finding.
+    #[serde(skip)]
+    pub(crate) credited_bug: Option<String>,
+    /// Whether `real` is the word of a model alone.
+    #[serde(skip)]
+    pub(crate) is_labelled_by_model: bool,
+    /// Whether it is from a baseline, and nothing tells what its label was.
+    #[serde(skip)]
+    pub(crate) is_label_lost: bool,
+}
+
+impl ShownFinding {
+    /// `bug` is the position of the known bug that the candidate is credited with.
+    pub(super) fn of_candidate(
+        review: &ReviewCase,
+        id: CandidateId,
+        real: Option<bool>,
+        bug: Option<usize>,
+    ) -> Self {
+        let found = review.verified.candidate(id);
+        let labels = review.labels.as_ref();
+        let known_bugs = labels.and_then(|labels| labels.known_bugs.as_ref());
+        let judged = review.truth(id).filter(|truth| truth.label.is_some());
+        let by = judged.map(|truth| truth.by).or(labels.map(|labels| labels.bugs_by));
+        let key = found.content_key();
+        Self {
+            id: key.clone(),
+            key,
+            text: found.key(),
+            real,
+            bugs: review.bugs_described(id).sorted().map_into().collect(),
+            has_words: true,
+            place: Some((found.path.clone(), found.line)),
+            confidence: Some(found.confidence),
+            credited_bug: known_bugs.zip(bug).map(|(known, bug)| known[bug].clone()),
+            is_labelled_by_model: real.is_some() && by == Some(Labeller::Model),
+            is_label_lost: false,
+        }
+    }
+
+    /// A candidate as it would be if nothing were published beside it.
+    pub(crate) fn of_lone_candidate(review: &ReviewCase, id: CandidateId) -> Self {
+        let bug = review.truth(id).and_then(|truth| truth.bugs.first().copied());
+        Self::of_candidate(review, id, review.judge_alone(id), bug)
+    }
+
+    pub(crate) fn of_row(row: &Finding) -> Self {
+        let comment = row.comment.as_deref();
+        let text = row.key();
+        Self {
+            key: Self::key_of_name(&row.id),
+            id: row.id.clone(),
+            has_words: text != row.id,
+            text,
+            real: row.label,
+            place: comment.and_then(|comment| comment.path.clone().zip(comment.line)),
+            confidence: row.confidence,
+            is_labelled_by_model: row.label.is_some() && row.labelled_by == Labeller::Model,
+            ..Self::default()
+        }
+    }
+
+    /// A finding that has only a name.
+    pub(crate) fn named(name: &str) -> Self {
+        Self { key: Self::key_of_name(name), id: name.into(), text: name.into(), ..Self::default() }
+    }
+
+    /// A finding of a baseline, which keeps only its hash.
+    pub(super) fn hashed(key: &str) -> Self {
+        Self { key: key.into(), is_label_lost: true, ..Self::default() }
+    }
+
+    /// The hash of a finding that has only a name, as in a table.
+    pub(crate) fn key_of_name(name: &str) -> String {
+        format!("f-{}", &sha256_hex(name)[..12])
+    }
+
+    /// Whether `other`, which has its key, is plainly another finding.
+    pub(super) fn contradicts(&self, other: &Self) -> bool {
+        // The key of a candidate is a hash of what it says, and no choice of a table's author.
+        if self.id == self.key {
+            return false;
+        }
+        let is_elsewhere = self.place.is_none() || self.place != other.place;
+        let words_differ = self.has_words && other.has_words && self.text != other.text;
+        let labels_differ = self.real.zip(other.real).is_some_and(|(own, other)| own != other);
+        words_differ && is_elsewhere || labels_differ
+    }
+
+    /// The best name that it has.
+    pub fn name(&self) -> &str {
+        if self.text.is_empty() { &self.key } else { &self.text }
+    }
+}

@@ -123,7 +123,10 @@ fn reviews_keep_the_bugs_that_only_their_baseline_knows_of() {
     assert_starts(verdict, "fail: 1.000 to 0.100 on 40");
 
     let diff = folder.ok("diff whole.json vanished.json --labels bugs.json");
-    assert!(diff.contains("leaves out 36 labelled bugs") && diff.contains("not shown"), "{diff}");
+    assert!(
+        diff.contains("leaves out 36 labelled bugs") && diff.contains("inconclusive"),
+        "{diff}"
+    );
     let funnel = &folder.json("calibrate vanished.json --labels bugs.json")["funnel"];
     assert_eq!(funnel["bugs"], 40);
 }

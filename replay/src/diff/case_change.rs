@@ -70,11 +70,10 @@ fn are_alike(a: &CaseOutcome, b: &CaseOutcome) -> bool {
 /// The findings of `own` that no run of `other` is known to have.
 fn in_no_run(own: &[&CaseOutcome], other: &[&CaseOutcome]) -> Vec<ShownFinding> {
     let known = other.iter().filter(|run| !run.entry.status.is_unknown()).collect_vec();
-    let Some((first, rest)) = known.split_first() else { return Vec::new() };
-    let mut extra = own.iter().flat_map(|run| run.findings_not_in(first)).collect_vec();
-    extra.retain(|found| !rest.iter().any(|run| run.has_finding(found)));
-    if own.len() == 1 {
-        return extra;
+    if known.is_empty() {
+        return Vec::new();
     }
-    extra.into_iter().unique_by(|found| (found.key.clone(), found.text.clone())).collect()
+    let all = own.iter().flat_map(|run| &run.shown).collect_vec();
+    let extra = known.iter().fold(all, |extra, run| run.lacking(extra.into_iter()));
+    extra.into_iter().unique_by(|found| (&found.key, &found.text)).cloned().collect()
 }

@@ -41,6 +41,8 @@ pub struct ShipAnswer {
     /// Recall on each side if the real findings that only one side has are, as far as they can be,
     /// the same bugs in other words. Null if that changes nothing.
     pub recall_if_reworded: Option<[f64; 2]>,
+    /// The pull requests that are left out although a reviewer may only have been silent there.
+    pub maybe_silent: u64,
     /// The loops and transcripts whose outcome differs. The decision does not cover them.
     pub other_cases_changed: u64,
 }
@@ -198,6 +200,7 @@ impl ShipAnswer {
             more_pull_requests: None,
             lacks: Vec::new(),
             recall_if_reworded: recall_if_reworded(&reviews.cases),
+            maybe_silent: reviews.if_silent.len() as u64,
             other_cases_changed: other_cases_changed as u64,
         };
 

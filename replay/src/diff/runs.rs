@@ -71,14 +71,23 @@ impl<'a> CaseRuns<'a> {
         Self { kind: CaseKind::Review, name, sides }
     }
 
-    /// Gives every review as many runs on `side` as the one that has the most. That is for a side
-    /// of tables, in which a run that found nothing may have no row.
+    /// Gives every review as many runs on `side` as that side was run. That is for a side of tables,
+    /// in which a run that found nothing may have no row.
     pub(crate) fn add_runs_without_row(cases: &mut [Self], side: usize) {
-        let most = Self::most_runs(cases, side);
+        let whole_runs = Self::whole_runs(cases, side);
         for case in cases.iter_mut().filter(|case| case.is_review()) {
             let runs = &mut case.sides[side];
-            runs.without_row = most - runs.outcomes.len() as u32;
+            runs.without_row = whole_runs.saturating_sub(runs.outcomes.len()) as u32;
         }
+    }
+
+    /// How often `side` was run on all reviews. A further take of no more than a tenth of them is
+    /// a repeat of those few, and not a run that was silent on the rest.
+    fn whole_runs(cases: &[Self], side: usize) -> usize {
+        let reviews = || cases.iter().filter(|case| case.is_review());
+        let with =
+            |takes| reviews().filter(|case| case.sides[side].outcomes.len() >= takes).count();
+        (1..).find(|&takes| 10 * with(takes + 1) <= with(takes)).expect("the takes run out")
     }
 
     /// Undoes that for the reviews that `side` has no run of, which it is not known to have seen.

@@ -87,6 +87,11 @@ impl<'a> ComparedRun<'a> {
         if first == second {
             return Err(DiffError::SameReviewer(first.into()));
         }
+        // Whoever wrote a table with one clean review in it wrote down the others too. On GitHub it
+        // is up to each bot.
+        let mut in_tables = evaluation.tables().iter().flat_map(|table| &table.case.reviews);
+        let has_clean_reviews = in_tables
+            .any(|review| review.is_whole() && review.findings.iter().all(|own| own.is_empty()));
         Ok([first, second].map(|name| {
             let is_tool = tools.contains(&name);
             let outcomes = match is_tool {
@@ -98,7 +103,7 @@ impl<'a> ComparedRun<'a> {
                 name: name.into(),
                 context: Context::of(evaluation),
                 labels,
-                absence: match is_tool || outcomes.iter().any(is_clean) {
+                absence: match is_tool || has_clean_reviews || outcomes.iter().any(is_clean) {
                     true => Absence::NotReviewed,
                     false => Absence::NotReviewedOrSilent,
                 },
@@ -150,11 +155,12 @@ fn in_force<'a>(evaluation: &Evaluation<'a>, written: &'a Labels) -> &'a Labels 
 
 /// The one of `known` that is `typed`, or else the only one that has it in its name.
 fn meant_by<'a>(typed: &str, known: &[&'a str]) -> Result<&'a str, DiffError> {
+    const SHORTEST_PART: usize = 3;
     let wanted = ids::loose(typed.trim().trim_end_matches("[bot]"));
     let exact =
         known.iter().find(|name| [&wanted, &ids::loose(typed)].contains(&&ids::loose(name)));
     let partial = known.iter().filter(|name| ids::loose(name).contains(&wanted)).exactly_one();
-    let found = exact.or(partial.ok().filter(|_| !wanted.is_empty()));
+    let found = exact.or(partial.ok().filter(|_| wanted.len() >= SHORTEST_PART));
     found.copied().ok_or_else(|| DiffError::NoSuchReviewer {
         name: typed.into(),
         known: if known.is_empty() { "none".into() } else { known.join(", ") },

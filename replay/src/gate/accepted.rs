@@ -164,7 +164,7 @@ pub(super) fn with_runs_apart(accepted: Vec<CaseOutcome>, now: &[CaseOutcome]) -
         let findings = runs[case.name()].iter().flat_map(|run| &run.entry.findings);
         case.entry.id == case.name() && findings.sorted().dedup().eq(&case.entry.findings)
     };
-    if !accepted.iter().filter(is_of_runs).all(is_all_runs) {
+    if runs.is_empty() || !accepted.iter().filter(is_of_runs).all(is_all_runs) {
         return accepted;
     }
     let apart = accepted.iter().flat_map(|case| match is_of_runs(&case) {

@@ -148,7 +148,8 @@ fn recall(RecallCounts { listed, self_reported, may_be_split }: RecallCounts) ->
         if may_be_split { "; if the tables are one run, join them in one file" } else { "" };
     let figure = |BugCounts { all, found, unknown }| {
         let [shown_found, shown_unknown] = [found, unknown].map(|mean| round(mean, 1));
-        let basis = format!("{shown_found} of {all} known bugs, {shown_unknown} unknown{remedy}");
+        let basis =
+            format!("{shown_found} of {all} labelled bugs, {shown_unknown} unknown{remedy}");
         share_of_means(found, unknown, all, basis).ok_or(if_none)
     };
     let of_listed = figure(listed)?;

@@ -55,6 +55,7 @@ impl AbsentFindings {
         labels: &CaseLabels,
     ) -> Self {
         let all = findings.map(|found| (labels.name_of(found).to_owned(), &found.key));
+        let all = all.sorted_by(|a, b| ids::natural(&a.0, &b.0));
         let (names, hashes) = all.partition_map(|(name, key)| match name == *key {
             true => itertools::Either::Right(name),
             false => itertools::Either::Left(name),
@@ -155,7 +156,8 @@ impl CaseFindings {
         };
         let is_gone = |found: &&ShownFinding| {
             let mut now = case.sides[1].outcomes.iter();
-            found.is_label_lost && !now.any(|run| run.entry.findings.contains(&found.key))
+            found.is_label_lost
+                && !now.any(|run| run.entry.findings.binary_search(&found.key).is_ok())
         };
         let gone = run.shown.iter().filter(is_gone).collect_vec();
         let still_there = run.shown.iter().filter(|it| it.is_label_lost).count() - gone.len();

@@ -4,7 +4,7 @@ mod replayable;
 mod shown;
 mod table;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -136,14 +136,21 @@ impl CaseOutcome {
     /// The findings that this outcome has and `other` has not. Against an outcome that is unknown
     /// there are none, since nothing is known to be gained or lost.
     pub(crate) fn findings_not_in(&self, other: &Self) -> Vec<ShownFinding> {
-        let extra = self.shown.iter().filter(|found| !other.has_finding(found));
-        extra.filter(|_| !other.entry.status.is_unknown()).cloned().collect()
+        if other.entry.status.is_unknown() {
+            return Vec::new();
+        }
+        other.lacking(self.shown.iter()).into_iter().cloned().collect()
     }
 
-    /// Whether it publishes `found`. Two tables may give one id to different findings.
-    pub(crate) fn has_finding(&self, found: &ShownFinding) -> bool {
-        self.entry.findings.binary_search(&found.key).is_ok()
-            && self.shown.iter().any(|own| own.key == found.key && !own.contradicts(found))
+    /// Those of `findings` that it does not publish. Two tables may give one id to different ones.
+    pub(crate) fn lacking<'a>(
+        &self,
+        findings: impl Iterator<Item = &'a ShownFinding>,
+    ) -> Vec<&'a ShownFinding> {
+        let own: HashMap<_, _> = self.shown.iter().map(|found| (&found.key, found)).collect();
+        findings
+            .filter(|found| own.get(&found.key).is_none_or(|it| it.contradicts(found)))
+            .collect()
     }
 
     fn new(kind: CaseKind, id: &str, status: CaseStatus, shown: Vec<ShownFinding>) -> Self {

@@ -1,6 +1,6 @@
 //! Single cases in words, as several reports show them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 use retrial_corpus::baseline::{BaselineEntry, CaseKind, CaseStatus};
@@ -164,9 +164,10 @@ pub(super) fn only_in_baseline(hash: &str) -> String {
 /// The lines of a change.
 pub(crate) fn diff(CaseChange { before, after, lost, .. }: &CaseChange) -> Vec<String> {
     let now = after.shown.iter().map(|found| (&found.key, found)).collect::<HashMap<_, _>>();
+    let lost: HashSet<_> = lost.iter().map(|found| &found.key).collect();
     // A finding that both have is worded once, so that only what is lost or gained is marked.
     let worded = |found: &ShownFinding, is_before: bool| {
-        let kept = now.get(&found.key).filter(|_| is_before && !lost.contains(found));
+        let kept = now.get(&found.key).filter(|_| is_before && !lost.contains(&found.key));
         finding(kept.unwrap_or(&found))
     };
     let lines = |case: &CaseOutcome, is_before: bool| {

@@ -125,7 +125,7 @@ fn figure(ground: &Ground, answer: &ShipAnswer) -> Answer {
             (Tone::Keep, format!("It loses at most {}.", points(bounds.low)))
         }
         FigureVerdict::Unknown if bounds.low <= -before => {
-            (Tone::Unknown, "No loss is ruled out.".into())
+            (Tone::Unknown, "Too little is known to bound its loss.".into())
         }
         FigureVerdict::Unknown => {
             (Tone::Unknown, format!("It could lose as much as {}.", points(bounds.low)))

@@ -55,8 +55,15 @@ fn summary(diff: &Diff) -> Section {
     let runs = diff.runs.iter().any(|&runs| runs > 1).then(|| {
         let [before, after] = diff.runs;
         format!(
-            "Each pull request's counts are averages over {} before and {after} after.",
-            count(before, "run")
+            "Each pull request's counts are averages over its runs: up to {before} before and \
+             {after} after. A changed case below shows one run of each side."
+        )
+    });
+    let maybe_silent = (diff.answer.maybe_silent > 0).then(|| {
+        format!(
+            "A reviewer with no clean review on record may have been silent on {} of those. A yes \
+             has to hold if it was.",
+            diff.answer.maybe_silent
         )
     });
     let reworded = diff.answer.recall_if_reworded.map(|[before, after]| {
@@ -85,7 +92,7 @@ fn summary(diff: &Diff) -> Section {
         )
     });
     let mismatches = diff.mismatches.iter().flat_map(|it| mismatch(it, &diff.names));
-    let notes = [unknown, bugs_left_out, runs, reworded, others];
+    let notes = [maybe_silent, unknown, bugs_left_out, runs, reworded, others];
     section.list(mismatches.chain(notes.into_iter().flatten()));
     section
 }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use retrial_replay::{
     findings_change::{FindingsChange, LabelCounts},
-    gate::{AbsentFindings, Gate, SinceBaseline},
+    gate::{AbsentFindings, CheckResult, Gate, GateCheck, SinceBaseline},
 };
 
 use crate::{
@@ -15,8 +15,12 @@ use crate::{
 /// What stands in the way, and then what was lost.
 pub(super) fn headline(gate: &Gate) -> String {
     const MOST_RULES: usize = 3;
+    let name = |rule: &GateCheck| match rule.verdict {
+        CheckResult::Fail => rule.name.clone(),
+        other => format!("{} ({})", rule.name, super::verdict(other)),
+    };
     let rules = gate.rules.iter().filter(|rule| rule.verdict.blocks());
-    let mut causes = rules.clone().take(MOST_RULES).map(|rule| rule.name.clone()).collect_vec();
+    let mut causes = rules.clone().take(MOST_RULES).map(name).collect_vec();
     if let more @ 1.. = rules.count() - causes.len() {
         causes.push(count(more, "more rule"));
     }

@@ -78,8 +78,10 @@ fn runs(gate: &Gate) -> Option<String> {
     match gate.runs {
         _ if gate.rules.is_empty() => None,
         [0 | 1, 0 | 1] => None,
-        [0, _] => Some(format!("Counts are averages over {now}.")),
-        [then, _] => Some(format!("Counts are averages over {now}, and {then} in the baseline.")),
+        [0, _] => Some(format!("Counts are averages over up to {now}.")),
+        [then, _] => {
+            Some(format!("Counts are averages over up to {now}, and {then} in the baseline."))
+        }
     }
 }
 

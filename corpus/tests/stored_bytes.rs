@@ -19,7 +19,7 @@ use retrial_corpus::{
         baseline::{BugOrder, labels_fingerprint, policy_fingerprint},
         lines,
         recording::RecordingWriter,
-        sheet::{LabelSheet, SheetRow},
+        sheet::{FilledBy, LabelSheet, SheetRow},
     },
 };
 use retrial_harness::{
@@ -182,7 +182,9 @@ fn a_sheet_is_written_as_it_was() {
     let files = folder::<&str>(&[]);
     let path = files.path().join("labels.csv");
     let rows: Vec<_> = (1..).zip(labels).map(row).collect();
-    LabelSheet { path: &path, context: &[], targets: &Targets::default() }.add(&rows).unwrap();
+    LabelSheet { path: &path, context: &[], targets: &Targets::default() }
+        .add(&rows, FilledBy::Person)
+        .unwrap();
     let expected = "case,finding,label,labelled_by,selection\n\
         a,f1,true,person,sample\na,f2,false,model,priority\n\
         a,f3,true,simulator,priority\na,f4,,,priority\n\

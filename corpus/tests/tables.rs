@@ -10,7 +10,7 @@ use reading::*;
 use retrial_corpus::{
     Body, Findings, Inputs, ReadOptions,
     labels::{Draw, FindingLabel, Labeller, Targets},
-    stored::sheet::{LabelSheet, SheetChange, SheetRow},
+    stored::sheet::{FilledBy, LabelSheet, SheetChange, SheetRow},
 };
 use retrial_harness::convergence::Round;
 
@@ -126,7 +126,8 @@ fn row(case: &str, is_drawn: bool) -> SheetRow {
 fn a_new_sheet_holds_no_formula() {
     let files = folder::<&str>(&[]);
     let path = files.path().join("labels.csv");
-    sheet_at(&path, |sheet| sheet.add(&[row("@a", true), row("@a", true)])).unwrap();
+    sheet_at(&path, |sheet| sheet.add(&[row("@a", true), row("@a", true)], FilledBy::Person))
+        .unwrap();
     let sheet = "case,finding,label,labelled_by,selection,title\n'@a,f,,,weighted-sample,'=a; b\n";
     assert_eq!(fs::read_to_string(path).unwrap(), sheet);
 }
@@ -137,14 +138,17 @@ fn adding_rows_keeps_what_the_user_saved() {
     let files = folder(&[("s.csv", utf16(saved)), ("findings.csv", PLAIN.into())]);
     let path = files.path().join("s.csv");
     let rows = [row("a", false), row("b", true), row("c", false)];
-    let change = sheet_at(&path, |sheet| sheet.add(&rows)).unwrap();
+    let change = sheet_at(&path, |sheet| sheet.add(&rows, FilledBy::Person)).unwrap();
     assert_eq!(change, SheetChange { added: 1, kept: 2 });
     assert_eq!(
         fs::read_to_string(path).unwrap(),
         "\u{feff}Mine\r\nTitle;Case;Finding;Label;Note;labelled_by;selection\r\n\
          \"t\";a;f;YES;é\r\n\r\nt;b;f;no;;;weighted-sample\r\n\"'=a; b\";c;f;;;;priority\r\n"
     );
-    assert!(sheet_at(&files.path().join("findings.csv"), |sheet| sheet.add(&rows)).is_err());
+    assert!(
+        sheet_at(&files.path().join("findings.csv"), |sheet| sheet.add(&rows, FilledBy::Person))
+            .is_err()
+    );
 }
 
 #[test]
@@ -153,7 +157,7 @@ fn an_answer_never_replaces_a_models_label_or_an_old_samples_mark() {
     let files = folder(&[("s.csv", saved)]);
     let path = files.path().join("s.csv");
     sheet_at(&path, |sheet| {
-        sheet.add(&[row("a", true), row("b", true)]).unwrap();
+        sheet.add(&[row("a", true), row("b", true)], FilledBy::Person).unwrap();
         sheet.answer("a", "f", Some(false)).unwrap();
         sheet.answer("b", "f", Some(true)).unwrap();
         sheet.answer("b", "f", None).unwrap();

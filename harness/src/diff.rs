@@ -134,6 +134,22 @@ pub enum PatchLine {
     Outside,
 }
 
+/// The lines of `patch` that lead up to a changed `line`, and that line, as a forge shows them
+/// above a comment.
+pub fn lines_up_to(patch: &str, side: Side, line: u64) -> Option<String> {
+    let wanted = if side == Side::Left { PatchLine::Removed(line) } else { PatchLine::Added(line) };
+    let mut cursor = HunkCursor::default();
+    let end = patch.lines().position(|text| cursor.read(text) == wanted)?;
+    Some(end_of_hunk(&patch.lines().take(end + 1).collect::<Vec<_>>().join("\n")).to_owned())
+}
+
+/// The last few lines of a hunk that stops at a commented line. It may begin a whole file earlier.
+pub fn end_of_hunk(hunk: &str) -> &str {
+    const LINES: usize = 12;
+    let start = hunk.rmatch_indices('\n').nth(LINES - 1).map_or(0, |(at, _)| at + 1);
+    &hunk[start..]
+}
+
 /// Numbers the lines of a patch. A hunk ends when it has as many lines as its header says.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct HunkCursor {

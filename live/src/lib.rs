@@ -1,6 +1,7 @@
 //! Git and HTTP, to run the rules in `retrial-harness` for real.
 
 pub mod git;
+pub mod labelling;
 pub mod privacy;
 pub mod review;
 pub mod review_loop;

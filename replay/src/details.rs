@@ -14,7 +14,7 @@ use serde::Serialize;
 
 use crate::{
     calibrate::Calibration,
-    cases::{Evaluation, Named, RatedCase, TableCase},
+    cases::{Evaluation, Named, RatedCase},
     explain::{AnyCase, Explanation},
     run::LoopEnding,
 };
@@ -99,7 +99,7 @@ impl Details {
             .reviews()
             .iter()
             .map(RatedCase::Review)
-            .chain(evaluation.tables().iter().map(RatedCase::Table));
+            .chain(evaluation.tables().iter().map(|table| evaluation.rated(table, None)));
         let mut listed = Vec::new();
         let mut room = FINDINGS;
         let mut findings_left_out = 0;
@@ -135,7 +135,9 @@ fn positions(case: RatedCase) -> impl Iterator<Item = usize> {
         RatedCase::Review(review) => {
             Either::Left(review.case.verified.candidates.iter().positions(|c| c.is_confirmed()))
         }
-        RatedCase::Table(table) => Either::Right(table.case.rated_rows().map(|(index, ..)| index)),
+        RatedCase::Table { table, .. } => {
+            Either::Right(table.case.rated_rows().map(|(index, ..)| index))
+        }
     }
 }
 
@@ -172,18 +174,17 @@ fn thresholded(
             });
             findings.collect()
         }
-        RatedCase::Table(Named { id, case, .. }) => {
+        RatedCase::Table { table: Named { id, case: table, .. }, .. } => {
+            let published = |policy| case.published(policy).iter().map(|row| row.index).collect();
+            let published: Vec<HashSet<_>> = policies.iter().map(published).collect();
             let findings =
-                case.rated_rows().take(count).map(|(_, row, confidence)| ThresholdedFinding {
+                table.rated_rows().take(count).map(|(index, row, confidence)| ThresholdedFinding {
                     case: id.clone(),
                     title: row.id.clone(),
                     confidence,
                     severity: row.severity(),
                     real: row.label,
-                    published: policies
-                        .iter()
-                        .map(|policy| digit(TableCase::publishes(row, policy)))
-                        .collect(),
+                    published: published.iter().map(|at| digit(at.contains(&index))).collect(),
                 });
             findings.collect()
         }

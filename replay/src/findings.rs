@@ -11,9 +11,8 @@ use serde::Serialize;
 
 use crate::{
     across_rounds::{AcrossRounds, Recurrence},
-    cases::{Evaluation, Named, ReviewCase, TableCase},
+    cases::{Evaluation, Named, ReviewCase, TableCase, acted_on},
     context::Context,
-    scorecard::acted_on,
 };
 
 /// Every finding that was published.

@@ -17,6 +17,7 @@ pub mod findings_change;
 pub mod gate;
 pub mod label;
 pub mod outcome;
+pub mod precision;
 pub mod recording;
 pub mod run;
 pub mod scorecard;

@@ -201,8 +201,8 @@ impl Replayable for Named<ReviewCase> {
 impl Replayable for Named<TableCase> {
     fn outcome(&self, overrides: &Settings) -> CaseOutcome {
         let case = &self.case;
-        let policy = self.policy(overrides).verification;
-        let published = case.published(&policy, Basis::All);
+        let policy = self.verification(overrides);
+        let published = case.published(&policy);
         let shown = published.map(ShownFinding::of_row);
         let mut outcome =
             CaseOutcome::new(CaseKind::Review, &self.id, CaseStatus::Completed, shown.collect());

@@ -4,8 +4,8 @@
 use itertools::{Itertools, izip};
 use retrial_harness::finding::Confidence;
 use retrial_replay::stats::{
-    Bin, Clustered, Level, Scored, Scores, binomial_at_most, clopper_pearson, holm, sign_flip,
-    start_of_sequence,
+    Bin, Clustered, Level, Scored, Scores, binomial_at_most, clopper_pearson, entry_window, holm,
+    sign_flip,
 };
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -159,12 +159,15 @@ fn the_fixed_sequence() {
             assert_p_value(independent, &want["p_values"][index], name);
             let want = &want["clustered"];
             assert_near(sums.effective_size(level), &want["effective_n"][index], 1e-9, name);
-            assert_p_value(sums.p_value(target, level), &want["p_values"][index], name);
+            assert_p_value(sums.estimate(level).p_value(target), &want["p_values"][index], name);
         }
-        let start = start_of_sequence(&sums.iter().map(Clustered::trials).collect_vec());
-        assert_eq!(thresholds[start], want["start"], "{name}");
-        let passed =
-            sums[start..].iter().take_while(|s| s.p_value(target, level) <= level.alpha() / 2.0);
+        // The vectors start at one threshold, which the entry window replaces and must contain.
+        let start = thresholds.iter().position(|&it| it == want["start"]).unwrap();
+        let published = sums.iter().map(Clustered::trials).collect_vec();
+        assert!(entry_window(&published).contains(&start), "{name}");
+        let passed = sums[start..]
+            .iter()
+            .take_while(|s| s.estimate(level).p_value(target) <= level.alpha() / 2.0);
         let wanted: Vec<f64> = read(&want["clustered"]["fixed_sequence"]);
         assert_eq!(thresholds[start..start + passed.count()], wanted, "{name}");
     });
@@ -173,12 +176,13 @@ fn the_fixed_sequence() {
 #[test]
 fn a_perfect_record_is_never_worse_than_one_with_a_failure() {
     let level = Level::default();
-    let record = |groups, failures| -> Clustered {
-        (0..groups).map(|group| (5 - u64::from(group < failures), 5)).collect()
+    let record = |groups, failures| {
+        let sums: Clustered = (0..groups).map(|it| (5 - u64::from(it < failures), 5)).collect();
+        sums.estimate(level)
     };
-    assert!(record(15, 1).certifies(0.8, level) && record(15, 0).certifies(0.8, level));
-    assert!(record(15, 0).p_value(0.8, level) > 0.025);
-    assert!(!record(13, 0).certifies(0.8, level));
+    assert!(record(15, 1).certifies(0.8) && record(15, 0).certifies(0.8));
+    assert!(record(15, 0).p_value(0.8) > 0.025);
+    assert!(!record(13, 0).certifies(0.8));
 }
 
 #[test]

@@ -50,7 +50,10 @@ pub struct TargetArgs {
     /// What a false finding costs, in true findings
     #[arg(long, value_name = "COST", default_value = "1", value_parser = parse_cost)]
     false_cost: f64,
-    /// The largest acceptable share of loops cut short
+    /// What a loop costs that goes to a person unconverged, in rounds
+    #[arg(long, value_name = "ROUNDS", default_value = "10", value_parser = parse_cost)]
+    escalation_cost: f64,
+    /// The largest share of the loops that advice may surely cut short
     #[arg(long, value_name = "SHARE", default_value = "0.1", value_parser = parse_share)]
     tolerance: f64,
     /// The confidence level of tests and intervals
@@ -63,8 +66,8 @@ pub struct TargetArgs {
 
 impl TargetArgs {
     pub fn options(&self) -> CalibrationOptions {
-        let Self { target_precision, false_cost, tolerance, level, seed } = *self;
-        CalibrationOptions { target_precision, level, false_cost, tolerance, seed }
+        let Self { target_precision, false_cost, escalation_cost, tolerance, level, seed } = *self;
+        CalibrationOptions { target_precision, level, false_cost, escalation_cost, tolerance, seed }
     }
 }
 
@@ -109,10 +112,8 @@ fn write_policy(path: &Path, calibration: &Calibration) -> Result<()> {
         output::note(format!("{name} was left alone, since no change is recommended"));
         return Ok(());
     }
-    let provisional = calibration.provisional_keys();
-    policy_file::update(path, settings, provisional)?;
+    policy_file::update(path, settings)?;
     let source = if calibration.context.synthetic { ", from synthetic data" } else { "" };
-    let caveat = if provisional.is_empty() { "" } else { "; the loop bounds are provisional" };
-    output::note(format!("set {} in {name}{source}{caveat}", words::and(&settings.0)));
+    output::note(format!("set {} in {name}{source}", words::and(&settings.0)));
     Ok(())
 }

@@ -113,12 +113,88 @@ fn a_threshold_that_meets_the_target_is_kept_over_one_that_only_loses_bugs() {
 }
 
 #[test]
-fn loops_that_end_where_the_policy_stopped_them_support_no_tighter_one() {
-    let report = Folder::new()
-        .write("in.json", loops(&[&[1, 1, 1][..]; 40]))
-        .json("calibrate in.json")["convergence"]
-        .clone();
+fn recordings_that_end_early_may_be_cut_and_support_no_tighter_policy() {
+    let mut all = vec![&[3, 2, 1][..]; 40];
+    all.extend([&[1, 0][..]; 40]);
+    let report = Folder::new().write("in.json", loops(&all)).json("calibrate in.json");
+    let report = &report["convergence"];
     assert_eq!(json!([report["current"]["maybe_cut"], report["recommended"]]), json!([40, null]));
+}
+
+#[test]
+fn loop_advice_follows_the_price_of_an_escalation_up_to_the_tolerance() {
+    // Eight loops in forty converge, but only in round 9.
+    let mut all = vec![&[9, 8, 7, 6, 5, 4, 3, 2, 0][..]; 8];
+    all.extend([&[1, 0][..]; 32]);
+    let folder = Folder::new();
+    folder.write("in.json", loops(&all));
+    let advice =
+        |flags: &str| folder.json(&format!("calibrate in.json {flags}"))["recommended"].take();
+    assert_eq!(advice("--tolerance 0.5"), json!({}));
+    assert_eq!(advice("--escalation-cost 1"), json!({}));
+    assert_eq!(advice("--escalation-cost 1 --tolerance 0.5"), json!({"convergence.max_rounds": 1}));
+}
+
+#[test]
+fn without_advice_the_loops_that_were_given_up_on_are_named_with_their_cure() {
+    let folder = Folder::new();
+    folder.write("in.json", loops(&[&[1, 0, 2], &[1, 1, 1, 1, 0, 0]]));
+    let report = folder.json("calibrate in.json")["convergence"].take();
+    let cut = &report["gave_up_too_soon"];
+    assert_eq!(
+        json!([report["recommended"], cut["loops"][0]["converged_at"], cut["stall_window"]]),
+        json!([null, 5, 5])
+    );
+    assert_eq!(report["confirming_round"]["rounds_per_serious_finding"], 1.0);
+    assert!(folder.ok("calibrate in.json").contains("convergence.stall_window=5"));
+}
+
+fn table(pull_requests: u32, rows: &[(f64, bool)]) -> Folder {
+    let cells = (0..pull_requests).flat_map(|case| (0..).zip(rows).map(move |row| (case, row)));
+    let rows =
+        cells.map(|(case, (id, (confidence, real)))| format!("{case},{id},{confidence},{real}\n"));
+    let folder = Folder::new();
+    folder.write("in.csv", format!("case,finding,confidence,label\n{}", rows.collect::<String>()));
+    folder
+}
+
+#[test]
+fn nothing_is_claimed_under_the_least_recorded_confidence() {
+    let folder = table(40, &[(0.95, true), (0.804, true)]);
+    let report = folder.json("calibrate in.csv")["confidence"].take();
+    assert_eq!(json!([report["curve"][0]["threshold"], report["recommended"]]), json!([0.8, 0.8]));
+
+    let lower = "calibrate in.csv --set verification.min_confidence=0.7";
+    let report = folder.json(lower)["confidence"].take();
+    assert_eq!(
+        json!([report["curve"][0]["threshold"], report["recommended"], report["current_standing"]]),
+        json!([0.8, null, "unknown"])
+    );
+    assert!(folder.ok(lower).contains("Nothing is recorded under 0.80"));
+}
+
+#[test]
+fn a_current_threshold_that_meets_the_target_is_kept_although_the_window_fails() {
+    let mut rows = vec![(0.99, false), (0.99, true), (0.99, true), (0.99, true), (0.5, false)];
+    rows.extend([(0.8, true); 5]);
+    let folder = table(100, &rows);
+    assert_eq!(folder.json("calibrate in.csv")["confidence"]["recommended"], 0.8);
+    assert!(!folder.ok("calibrate in.csv").contains("No threshold"));
+}
+
+#[test]
+fn a_cap_applies_to_a_table_only_if_it_is_set_and_is_offered_otherwise() {
+    let folder = table(40, &[[(0.9, true); 10].as_slice(), &[(0.8, false); 10]].concat());
+    let published = |command: &str, pointer: &str| {
+        ["", "--set verification.max_findings=8"].map(|flags| {
+            folder.json(&format!("{command} {flags}")).pointer(pointer).unwrap().clone()
+        })
+    };
+    assert_eq!(published("replay in.csv", "/totals/reviews/fp"), [400, 0]);
+    assert_eq!(published("calibrate in.csv", "/confidence/curve/0/published"), [800, 320]);
+    assert_eq!(published("calibrate in.csv", "/confidence/offered_cap"), [json!(8), json!(null)]);
+    let sweep = "sweep in.csv --grid verification.min_confidence=0.8";
+    assert_eq!(published(sweep, "/policies/0/reviews/published"), [800, 320]);
 }
 
 #[test]
@@ -132,17 +208,17 @@ fn the_file_to_write_is_the_policy_that_is_judged() {
     assert_eq!(folder.read("team.toml"), policy);
 }
 
-/// A folder whose loops support only a provisional, looser stall window.
-fn with_provisional_advice() -> Folder {
+/// A folder whose loops support a looser stall window.
+fn with_loop_advice() -> Folder {
     let folder = Folder::new();
     folder.write("in.json", loops(&[&[1, 1, 1, 0][..]; 12]));
     folder
 }
 
 #[test]
-fn a_written_policy_says_provisional_and_stays_as_it_was_saved() {
+fn a_written_policy_stays_as_it_was_saved() {
     let old = "# café\r\n[convergence]\r\nstall_window = 3 # agreed\r\n";
-    let new = "# café\r\n[convergence]\r\nstall_window = 4 # provisional # agreed\r\n";
+    let new = "# café\r\n[convergence]\r\nstall_window = 8 # agreed\r\n";
     let encodings: [fn(&str) -> Vec<u8>; 4] = [
         |text| text.into(),
         |text| format!("\u{feff}{text}").into(),
@@ -150,7 +226,7 @@ fn a_written_policy_says_provisional_and_stays_as_it_was_saved() {
         |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_be_bytes).collect(),
     ];
     for encode in encodings {
-        let folder = with_provisional_advice();
+        let folder = with_loop_advice();
         std::fs::write(folder.path("team.toml"), encode(old)).unwrap();
         folder.ok("calibrate in.json --write-policy team.toml");
         assert_eq!(std::fs::read(folder.path("team.toml")).unwrap(), encode(new));
@@ -159,7 +235,7 @@ fn a_written_policy_says_provisional_and_stays_as_it_was_saved() {
 
 #[test]
 fn a_policy_whose_comments_would_be_damaged_is_left_alone() {
-    let folder = with_provisional_advice();
+    let folder = with_loop_advice();
     let latin_1 = b"# caf\xe9\n";
     std::fs::write(folder.path("team.toml"), latin_1).unwrap();
     assert!(folder.refusal("calibrate in.json --write-policy team.toml").contains("as UTF-8"));
@@ -171,11 +247,11 @@ fn a_policy_whose_comments_would_be_damaged_is_left_alone() {
 fn a_written_policy_keeps_its_permissions_and_its_link() {
     use std::os::unix::fs::{PermissionsExt, symlink};
 
-    let folder = with_provisional_advice();
+    let folder = with_loop_advice();
     let shared = folder.write("shared.toml", "").path("shared.toml");
     std::fs::set_permissions(&shared, PermissionsExt::from_mode(0o640)).unwrap();
     symlink(&shared, folder.path("team.toml")).unwrap();
     folder.ok("calibrate in.json --write-policy team.toml");
-    assert_eq!(folder.read("shared.toml"), "[convergence]\nstall_window = 4 # provisional\n");
+    assert_eq!(folder.read("shared.toml"), "[convergence]\nstall_window = 8\n");
     assert_eq!(shared.metadata().unwrap().permissions().mode() & 0o777, 0o640);
 }

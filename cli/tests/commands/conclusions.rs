@@ -19,9 +19,9 @@ fn what_loops_lack_to_settle_a_window() {
     for (input, cause, words) in [
         (one_loop(json!([rejected, rejected])), "verdict_only_rounds", "have only a verdict"),
         (one_loop(json!([{}])), "undetermined_loops", "1 of 1 loops are undetermined"),
-        (loops(&[&[0]]), "no_loop_at_risk", "No loop blocks in its first round"),
-        (loops(&[&[1, 1, 1]]), "stopped_recordings", "Their recordings end where it stops them"),
-        (loops(&[&[1, 0]]), "too_few_loops", "It would take at least"),
+        (loops(&[&[0]]), "no_loop_at_risk", "No loop began with a blocking finding"),
+        (loops(&[&[2, 1][..]; 10]), "stopped_recordings", "may have gone on past their recordings"),
+        (loops(&[&[1, 0]]), "too_few_loops", "Advice takes at least"),
     ] {
         let folder = Folder::new();
         folder.write("in.json", input);
@@ -34,7 +34,7 @@ fn what_loops_lack_to_settle_a_window() {
 fn whether_to_label_before_raising_the_threshold() {
     for (label, label_more_first, words) in [
         ("", true, "0.80 -> 0.95, or label more first"),
-        ("false", false, "drops 40 false findings"),
+        ("false", false, "avoids 40 false comments"),
     ] {
         let rows: String =
             (0..40).map(|case| format!("{case},a,0.95,true\n{case},b,0.85,{label}\n")).collect();

@@ -97,7 +97,7 @@ fn every_form_of_the_same_rows_gives_the_same_findings() {
 #[test]
 fn labels_from_a_sheet_reach_the_findings_of_a_loop() {
     let folder = with_table();
-    assert!(folder.ok("label t.csv").contains("Chose 3 of 3"));
+    assert!(folder.ok("label t.csv").contains("Listed 3 of 3"));
     let sheet = folder.read("labels.csv");
     assert!(sheet.contains("It is never freed.") && sheet.contains("'=Typo"), "{sheet}");
     let filled = sheet.lines().map(|row| match row.contains("Lock leaks") {

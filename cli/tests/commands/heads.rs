@@ -86,7 +86,7 @@ fn recorded_findings_are_labelled_and_calibrated() {
     folder.ok("label a.jsonl");
     folder.write(
         "labels.csv",
-        folder.read("labels.csv").replace(",,,priority", ",true,model,priority"),
+        folder.read("labels.csv").replace(",,,weighted", ",true,model,weighted"),
     );
     let report = folder.json("calibrate a.jsonl --labels labels.csv");
     assert_eq!(

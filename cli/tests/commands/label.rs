@@ -1,6 +1,6 @@
 //! `label`.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::{Folder, review};
 
@@ -16,15 +16,15 @@ fn folder(cases: u32) -> Folder {
 /// Labels every empty row by its title.
 fn fill(folder: &Folder) {
     let sheet = folder.read("labels.csv");
-    let filled = sheet
-        .lines()
-        .map(|line| line.replacen(",,,", &format!(",{},model,", line.contains("=real")), 1));
+    let filled = sheet.lines().map(|line| {
+        line.replacen(",,,weighted", &format!(",{},person,weighted", line.contains("=real")), 1)
+    });
     let filled = sheet.lines().take(1).map(String::from).chain(filled.skip(1));
     folder.write("labels.csv", filled.collect::<Vec<_>>().join("\n"));
 }
 
 #[test]
-fn the_most_influential_come_first_with_their_prose_and_no_formula() {
+fn a_sheet_has_each_findings_prose_and_no_formula() {
     let folder = folder(2);
     folder.ok("label run.json --limit 3");
     insta::assert_snapshot!(folder.read("labels.csv").trim_start_matches('\u{feff}'));
@@ -38,9 +38,11 @@ fn filled_labels_survive_another_run_and_carry_over_to_a_later_one() {
     folder.ok("label run.json");
     let report = folder.json("calibrate run.json --labels labels.csv")["confidence"].clone();
     assert_eq!(
-        json!([report["n"], report["unlabelled"], report["labelled_by"]]),
-        json!([2, 4, {"model": 2}])
+        json!([report["n"], report["findings"], report["labelled_by"]]),
+        json!([2, 6, {"person": 2}])
     );
+    folder.ok("label run.json");
+    fill(&folder);
     folder.write("later.json", json!([review("pr-0", &[("=REAL", 0.85)])]));
     assert_eq!(folder.json("replay later.json --labels labels.csv")["totals"]["reviews"]["tp"], 1);
 }
@@ -58,29 +60,117 @@ fn conflicting_labels_are_an_error() {
     );
 }
 
+/// The report on `run.json` with the first `count` rows of the sheet filled in.
+fn after_labelling(folder: &Folder, count: usize, flags: &str) -> Value {
+    let sheet = folder.read("labels.csv");
+    fill(folder);
+    let filled = folder.read("labels.csv");
+    let rows = filled.lines().take(count + 1).chain(sheet.lines().skip(count + 1));
+    folder.write("labels.csv", rows.collect::<Vec<_>>().join("\n"));
+    folder.json(&format!("calibrate run.json --labels labels.csv {flags}"))["confidence"].take()
+}
+
+fn sample(report: &Value) -> Value {
+    let sample = &report["sample"];
+    json!([sample["findings"], sample["unlabelled"], sample["stopping"]])
+}
+
 #[test]
-fn a_random_sample_is_tested_alone_but_only_on_the_run_it_was_drawn_from() {
-    let folder = folder(200);
+fn the_top_of_the_default_sheet_is_a_random_sample() {
+    let folder = folder(300);
+    folder.ok("label run.json");
+    let report = after_labelling(&folder, 100, "");
+    assert_eq!(sample(&report), json!([100, 0, "open"]));
+    assert_eq!(json!([report["basis"], report["recommended"]]), json!(["sample", 0.8]));
+}
+
+#[test]
+fn only_a_number_that_was_fixed_beforehand_and_reached_gets_the_milder_test() {
+    let folder = folder(300);
+    folder.ok("label run.json --sample 40");
+    assert_eq!(sample(&after_labelling(&folder, 30, "")), json!([30, 0, "open"]));
+    assert_eq!(sample(&after_labelling(&folder, 40, "")), json!([40, 0, "fixed"]));
+    folder.ok("label run.json --limit 100");
+    assert_eq!(sample(&after_labelling(&folder, 140, "")), json!([140, 0, "open"]));
+}
+
+#[test]
+fn a_sample_outlasts_a_few_new_findings_but_not_another_seed() {
+    let folder = folder(300);
     folder.ok("label run.json --sample 80");
-    fill(&folder);
-    let report = folder.json("calibrate run.json --labels labels.csv")["confidence"].clone();
+    let new: Vec<_> = (0..10).map(|n| review(&format!("new-{n}"), &[("=real", 0.95)])).collect();
+    folder.write("new.json", json!(new));
+    let grown = after_labelling(&folder, 80, "new.json");
+    assert!(grown["basis"] == "sample" && grown["n"].as_u64() > Some(70));
+    assert!(grown["sample"]["unlabelled"].as_u64() > Some(0));
+    let other = after_labelling(&folder, 80, "--seed 2");
     assert_eq!(
-        json!([report["basis"], report["n"], report["unlabelled"], report["recommended"]]),
-        json!(["sample", 80, 0, 0.95])
+        json!([other["basis"], other["sample_is_foreign"], other["recommended"]]),
+        json!(["all", true, null])
     );
-    folder.write("later.json", folder.read("run.json").replace("noise", "other noise"));
+}
+
+#[test]
+fn a_models_labels_are_hidden_kept_and_compared_with_the_persons() {
+    let folder = folder(100);
+    folder.ok("label run.json");
     folder.write(
-        "more.json",
-        json!([review("added", &[("new", 0.9); 1]), review("also", &[("new", 0.9)])]),
+        "labels.csv",
+        folder.read("labels.csv").replace(",,,weighted", ",true,model,weighted"),
     );
-    for other in ["later.json", "run.json more.json"] {
-        let report =
-            folder.json(&format!("calibrate {other} --labels labels.csv"))["confidence"].clone();
-        assert_eq!(
-            json!([report["basis"], report["sample_is_foreign"], report["recommended"]]),
-            json!(["all", true, null])
-        );
+    let alone = folder.json("calibrate run.json --labels labels.csv")["confidence"].take();
+    assert_eq!(
+        json!([alone["advice"]["status"], alone["recommended"]]),
+        json!(["unchecked", null])
+    );
+    assert!(
+        folder.ok("calibrate run.json --labels labels.csv").contains("by the judge, unchecked")
+    );
+
+    let rows = || folder.read("labels.csv").lines().count() - 1;
+    folder.ok("label run.json");
+    assert_eq!(rows(), 200);
+    folder.ok("label run.json --sample 60");
+    assert_eq!(rows(), 260);
+    let sheet = folder.read("labels.csv");
+    let by_person = |row: &str| {
+        row.replacen(",,,weighted", &format!(",{},,weighted", row.contains("=real")), 1)
+    };
+    folder.write("labels.csv", sheet.lines().map(by_person).collect::<Vec<_>>().join("\n"));
+    let both = folder.json("calibrate run.json --labels labels.csv")["confidence"].take();
+    assert_eq!(sample(&both), json!([60, 0, "fixed"]));
+    let agreement = &both["judge_agreement"];
+    assert_eq!(
+        json!([
+            agreement["all"]["of"],
+            agreement["on_true"]["rate"],
+            agreement["on_false"]["rate"]
+        ]),
+        json!([60, 1.0, 0.0])
+    );
+}
+
+#[test]
+fn a_judge_whose_mistakes_were_typed_over_is_not_used() {
+    let folder = folder(200);
+    folder.ok("label run.json --sample 60");
+    folder.ok("label run.json --output judge.csv");
+    let judged = folder.read("judge.csv").replace(",,,weighted", ",true,model,weighted");
+    let drawn = folder.read("labels.csv");
+    let is_mistake_in_sample = |row: &&str| {
+        row.contains("noise") && row.split(",true,").next().is_some_and(|key| drawn.contains(key))
+    };
+    let kept: Vec<_> = judged.lines().filter(|row| !is_mistake_in_sample(row)).collect();
+    for (judge, is_ignored) in [(judged.clone(), false), (kept.join("\n"), true)] {
+        folder.write("judge.csv", judge);
+        let report = after_labelling(&folder, 60, "--labels judge.csv");
+        assert_eq!(report["sample"]["ignores_judge"], is_ignored);
     }
+}
+
+#[test]
+fn keys_are_taken_only_from_a_terminal() {
+    assert!(folder(1).refusal("label run.json --interactive").contains("needs a terminal"));
 }
 
 #[test]

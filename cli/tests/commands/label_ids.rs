@@ -66,7 +66,7 @@ fn reviews_find_retyped_hashes_and_known_bugs() {
     );
 
     folder.ok("label run.json");
-    let filled = folder.read("labels.csv").replace(",,,priority", ",true,,priority");
+    let filled = folder.read("labels.csv").replace(",,,weighted", ",true,,weighted");
     folder.write("labels.csv", filled.to_uppercase().replace("007", "7"));
     assert_eq!(replayed(&folder, "run.json --labels labels.csv"), (json!(3), vec![]));
 }

@@ -11,23 +11,32 @@ fn real(name: &str) -> String {
 
 #[test]
 #[ignore = "reads ../shared"]
-fn loops_with_priorities_support_a_provisional_window_of_4() {
+fn loops_with_priorities_give_no_advice_but_name_a_window_of_4() {
     let report = Folder::new().json(&format!("calibrate {}", real("loops/review_rounds.json")))["convergence"].clone();
     let now = &report["current"];
-    let advice = &report["recommended"];
     let wrong = &report["false_convergence"];
     assert_eq!(
         json!([now["converged"], now["escalated"], now["open"], now["rounds"], report["at_risk"]]),
         json!([57, 2, 2, 84, 17])
     );
+    let cut = &report["gave_up_too_soon"];
     assert_eq!(
         json!([
-            advice["stall_window"],
-            advice["max_rounds"],
-            advice["provisional"],
-            advice["effect"]["rounds"]
+            report["recommended"],
+            cut["stall_window"],
+            cut["max_rounds"],
+            cut["effect"]["rounds"]
         ]),
-        json!([4, 16, true, 88])
+        json!([null, 4, 16, 88])
+    );
+    let next = &report["confirming_round"];
+    assert_eq!(
+        json!([
+            next["found_serious"]["count"],
+            next["found_serious"]["of"],
+            next["serious_findings"]
+        ]),
+        json!([7, 52, 11])
     );
     assert_eq!(json!([wrong["count"], wrong["of"]]), json!([9, 51]));
     assert_eq!(
@@ -56,7 +65,7 @@ fn verdicts_alone_settle_nothing() {
 
 #[test]
 #[ignore = "reads ../shared"]
-fn real_confidences_get_a_threshold_and_shuffled_labels_get_none() {
+fn real_confidences_get_a_threshold_and_shuffled_labels_get_no_stricter_one() {
     let folder = Folder::new();
     let path = real("confidence/martian-judge-agreement.csv");
     assert_eq!(folder.json(&format!("calibrate {path}"))["confidence"]["recommended"], 0.85);
@@ -73,10 +82,7 @@ fn real_confidences_get_a_threshold_and_shuffled_labels_get_none() {
         let report = folder
             .write("shuffled.csv", format!("case,finding,confidence,label\n{lines}"))
             .json("calibrate shuffled.csv");
-        assert_eq!(
-            json!([report["confidence"]["advice"]["status"], report["recommended"]]),
-            json!(["no_signal", {}])
-        );
+        assert!(report["confidence"]["recommended"].as_f64() <= Some(0.8), "{seed}");
     }
 }
 

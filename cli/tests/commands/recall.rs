@@ -155,7 +155,7 @@ fn diff_sweep_and_calibrate_show_the_same_recall() {
         let sweep = folder.json(&format!("sweep {labelled} --grid {stricter}"));
         assert_eq!(sweep["policies"][0]["reviews"]["recall"], 0.1);
         let calibration = folder.json(&format!("calibrate {labelled}"));
-        assert_eq!(calibration["confidence"]["curve"][0]["recall_of_all_bugs"], 0.1);
+        assert_eq!(calibration["confidence"]["curve"][0]["recall"], 0.1);
     }
 }
 

@@ -79,8 +79,10 @@ fn each_reviewer_has_a_threshold_of_its_own_and_none_at_present() {
 fn a_random_sample_stands_for_the_rest() {
     let folder = table(300, |_| vec!["ada,high,,".into()]);
     folder.ok("label t.csv --sample 40");
-    folder
-        .write("labels.csv", folder.read("labels.csv").replace(",,,sample", ",true,person,sample"));
+    folder.write(
+        "labels.csv",
+        folder.read("labels.csv").replace(",,,weighted", ",true,person,weighted"),
+    );
     let ada = &folder.json("calibrate t.csv --labels labels.csv")["reviewers"][0];
     assert_eq!(json!([ada["true"], ada["unlabelled"]]), json!([40, 260]));
     assert_eq!(ada["severity_advice"]["status"], "post_all");

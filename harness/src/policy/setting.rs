@@ -107,6 +107,10 @@ impl Settings {
         self.0.is_empty()
     }
 
+    pub fn sets(&self, key: Key) -> bool {
+        self.0.iter().any(|setting| setting.key() == key)
+    }
+
     /// The settings that turn `base` into `policy`.
     pub fn between(base: &Policy, policy: &Policy) -> Self {
         let keys = Key::all().filter(|key| !matches!(key, Key::Weight(_)));

@@ -11,7 +11,7 @@ mod unchecked;
 mod verdict;
 
 pub use merge_verdict::{EarlierReviews, MergeVerdict, NeutralCause, merge_verdict};
-pub use publication::{Publication, PublicationReason, PublicationState};
+pub use publication::{Publication, PublicationReason, PublicationState, rank};
 pub use resolve::{Candidate, ReviewRecord, VerificationReason, VerifiedReview};
 pub use shortlist::{shortlist, worst_of_each};
 pub use unchecked::{Unchecked, UnreadCause, UnreadFile, UnverifiedCause, UnverifiedFinding};

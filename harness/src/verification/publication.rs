@@ -174,6 +174,7 @@ impl VerifiedReview {
     }
 }
 
-pub(super) fn rank(severity: Severity, confidence: Confidence) -> impl Ord {
+/// The order in which findings keep their place under a cap.
+pub fn rank(severity: Severity, confidence: Confidence) -> impl Ord {
     (severity, Reverse(confidence))
 }

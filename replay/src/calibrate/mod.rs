@@ -8,27 +8,28 @@ mod publication;
 mod reviewers;
 
 use itertools::Itertools;
-use retrial_harness::policy::{Key, Policy, Settings};
+use retrial_harness::policy::{Policy, Settings};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use self::publication::CrossValidation;
 pub use self::{
     budget::{BudgetReport, BudgetStatus, CostPerFinding, Distribution, Spending, TightestBudget},
-    confidence::{ConfidenceReport, CurvePoint, NoSignalCause, TargetStanding, ThresholdAdvice},
+    confidence::{ConfidenceQuality, ConfidenceReport, CurvePoint, NoSignalCause, ThresholdAdvice},
     funnel::{Funnel, Stage, StageCount, UndecidedBugs},
     loops::{
-        Alternative, BoundsAdvice, ConvergedBy, ConvergenceReport, FEWEST_REACHING, GridCell,
-        LEAST_SAVING, LoopEffect, MinConfidenceEffect, MissingEvidence, PriorityFrequency,
-        RecommendedBounds, RecordingEndings, RoundCap, RoundCounts, SourceEffect, WeightAxis,
-        WeightClass, WeightsAdvice, WeightsReport,
+        Alternative, BoundsAdvice, ConfirmingRound, ConvergedBy, ConvergenceReport, CutLoop,
+        FEWEST_LOOPS, GaveUpTooSoon, GridCell, LoopEffect, MinConfidenceEffect, MissingEvidence,
+        PriorityFrequency, RecommendedBounds, RecordingEndings, RoundCap, RoundCounts,
+        SourceEffect, WeightAxis, WeightClass, WeightsAdvice, WeightsReport,
     },
     publication::HeldOut,
     reviewers::ReviewerReport,
 };
 use crate::{
-    cases::{Basis, Evaluation, PullRequests},
+    cases::{Evaluation, PullRequests},
     context::Context,
+    precision::{LabelBasis, LabelledFindings, PrecisionOptions},
     run::{SkippedRow, ToolRow},
     stats::{Level, SEED, Share},
 };
@@ -42,7 +43,9 @@ pub struct CalibrationOptions {
     pub level: Level,
     /// What a false finding costs, in true ones.
     pub false_cost: f64,
-    /// The largest acceptable share of loops cut short.
+    /// What a loop costs that does not converge, in rounds.
+    pub escalation_cost: f64,
+    /// The largest acceptable share of loops that are surely cut short.
     pub tolerance: f64,
     /// The seed of the splits for cross-validation.
     pub seed: u64,
@@ -54,9 +57,16 @@ impl Default for CalibrationOptions {
             target_precision: 0.8,
             level: Level::default(),
             false_cost: 1.0,
+            escalation_cost: 10.0,
             tolerance: 0.1,
             seed: SEED,
         }
+    }
+}
+
+impl CalibrationOptions {
+    pub fn precision(&self) -> PrecisionOptions {
+        PrecisionOptions { target: self.target_precision, level: self.level, seed: self.seed }
     }
 }
 
@@ -108,15 +118,10 @@ impl Calibration {
     pub fn new(evaluation: &Evaluation, options: CalibrationOptions) -> Self {
         let policy = evaluation.policy();
         let of_reviews = || {
-            let pull_requests = PullRequests::new(evaluation);
-            let sampled = pull_requests.basis(options.seed);
-            let basis = sampled.unwrap_or(Basis::All);
-            let mut confidence =
-                ConfidenceReport::new(&pull_requests, &policy.verification, basis, &options);
-            confidence.sample_is_foreign = sampled.is_none();
-            confidence.count_missed_bugs(evaluation.bugs());
+            let findings = LabelledFindings::new(evaluation, None, options.precision());
+            let confidence = ConfidenceReport::new(evaluation, &findings, None, options.false_cost);
             let (publication, advised) =
-                publication(evaluation, &pull_requests, basis, &confidence, &policy, &options);
+                publication(evaluation, &findings.pull_requests, &confidence, &policy, &options);
             (confidence, publication, advised)
         };
         let of_the_rest = || {
@@ -152,34 +157,25 @@ impl Calibration {
             policy,
         }
     }
-
-    /// The keys whose advice, if there is any, comes without a guarantee.
-    pub fn provisional_keys(&self) -> &'static [Key] {
-        let is_provisional = self.convergence.recommended.is_some_and(|bounds| bounds.provisional);
-        if is_provisional { &[Key::StallWindow, Key::MaxRounds] } else { &[] }
-    }
 }
 
 /// The report, and `policy` with all that is recommended for publication.
 fn publication(
     evaluation: &Evaluation,
     pull_requests: &PullRequests,
-    basis: Basis,
     confidence: &ConfidenceReport,
     policy: &Policy,
     options: &CalibrationOptions,
 ) -> (PublicationReport, Policy) {
     let mut advised = policy.clone();
     advised.verification.min_confidence = confidence.recommended.unwrap_or(confidence.current);
+    // These are fitted to every finding, so a sample or a model's labels cannot serve.
+    let labelled =
+        if confidence.labels.basis == LabelBasis::All { confidence.quality.cases } else { 0 };
     // Each step is scored on top of those before it, so that they hold together.
     let mut step = |fit: &dyn Fn(CrossValidation) -> Option<HeldOut>| {
-        let validation = CrossValidation::new(
-            pull_requests,
-            confidence.cases,
-            &advised.verification,
-            basis,
-            options,
-        );
+        let validation =
+            CrossValidation::new(pull_requests, labelled, &advised.verification, options);
         let mut held_out = validation.and_then(fit)?;
         held_out.recommended &= confidence.recommended.is_some();
         if held_out.recommended {

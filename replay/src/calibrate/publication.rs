@@ -5,7 +5,7 @@
 
 use itertools::Itertools;
 use retrial_harness::{
-    finding::{Confidence, Severity},
+    finding::{Confidence, Grade, Severity},
     policy::{Key, Policy, Setting, Settings, VerificationPolicy},
 };
 use schemars::JsonSchema;
@@ -48,7 +48,6 @@ pub struct HeldOut {
 pub(super) struct CrossValidation<'a> {
     pull_requests: &'a PullRequests<'a>,
     policy: &'a VerificationPolicy,
-    basis: Basis,
     options: &'a CalibrationOptions,
     /// Each pull request's fold.
     folds: Vec<usize>,
@@ -61,14 +60,13 @@ impl<'a> CrossValidation<'a> {
         pull_requests: &'a PullRequests<'a>,
         labelled: u64,
         policy: &'a VerificationPolicy,
-        basis: Basis,
         options: &'a CalibrationOptions,
     ) -> Option<Self> {
         (labelled >= fewest_groups(options.target_precision, options.level)).then(|| {
             let order = shuffled(pull_requests.count(), options.seed);
             let folds = order.into_iter().map(|place| place % FOLDS).collect();
-            let before = pull_requests.tallies(policy, basis);
-            Self { pull_requests, policy, basis, options, folds, before }
+            let before = pull_requests.tallies(policy, Basis::Checked);
+            Self { pull_requests, policy, options, folds, before }
         })
     }
 
@@ -79,8 +77,10 @@ impl<'a> CrossValidation<'a> {
         let gains = caps.sorted_by_key(|cap| cap.abs_diff(current)).map(|max_findings| {
             let policy = VerificationPolicy { max_findings, ..self.policy.clone() };
             let mut by_fold = [0.0; FOLDS];
-            for (&fold, gain) in
-                self.folds.iter().zip(self.gains(&self.pull_requests.tallies(&policy, self.basis)))
+            for (&fold, gain) in self
+                .folds
+                .iter()
+                .zip(self.gains(&self.pull_requests.tallies(&policy, Basis::Checked)))
             {
                 by_fold[fold] += gain;
             }
@@ -100,9 +100,9 @@ impl<'a> CrossValidation<'a> {
         let grid = (0..=100).map(|percent| f64::from(percent) / 100.0).collect_vec();
         let step = |confidence: Confidence| grid.partition_point(|&t| t <= confidence.get()) - 1;
         self.pull_requests.each_row(|number, _, row| {
-            if let Some(severity) = row.severity.filter(|_| self.basis.includes(row.sampled)) {
+            if let Some(severity) = row.grade.and_then(Grade::severity) {
                 counts[severity as usize][step(row.confidence)][self.folds[number]] +=
-                    Tally::of(row.real, false);
+                    Tally::of(row.label.checked(), false);
             }
         });
         counts.iter().flatten().flatten().find(|tally| tally.published() > 0)?;
@@ -135,7 +135,7 @@ impl<'a> CrossValidation<'a> {
             if !chosen.is_empty() {
                 let policy = Policy { verification: self.policy.clone(), ..Policy::default() };
                 let tallies =
-                    self.pull_requests.tallies(&policy.with(&chosen).verification, self.basis);
+                    self.pull_requests.tallies(&policy.with(&chosen).verification, Basis::Checked);
                 self.folds.iter().positions(|&own| own == fold).for_each(|i| after[i] = tallies[i]);
             }
         }
@@ -151,7 +151,7 @@ impl<'a> CrossValidation<'a> {
         HeldOut {
             recommended: !choice.0.is_empty()
                 && test.greater <= level.alpha() / 2.0
-                && precision.certifies(target_precision, level),
+                && precision.estimate(level).certifies(target_precision),
             choice,
             before,
             after,

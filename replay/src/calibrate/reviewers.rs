@@ -1,13 +1,13 @@
 //! The scorecard of the reviewers whose posted findings were read, with a threshold for each.
 
-use retrial_harness::{finding::Confidence, policy::VerificationPolicy};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{CalibrationOptions, ConfidenceReport};
 use crate::{
-    cases::{Basis, Evaluation, PullRequests},
-    scorecard::{ReviewerScore, ScoreOptions, scorecard},
+    cases::Evaluation,
+    precision::LabelledFindings,
+    scorecard::{ReviewerScore, comments_by_reviewer},
 };
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -21,39 +21,17 @@ pub struct ReviewerReport {
 
 impl ReviewerReport {
     pub(super) fn all(evaluation: &Evaluation, options: &CalibrationOptions) -> Vec<Self> {
-        let sampled = PullRequests::of_tables(evaluation.posted(), evaluation).basis(options.seed);
-        let basis = sampled.unwrap_or(Basis::All);
-        let CalibrationOptions { target_precision, level, .. } = *options;
-        let scores = scorecard(evaluation, ScoreOptions { basis, target_precision, level });
-        let reports = scores.into_iter().map(|score| {
+        let reports = comments_by_reviewer(evaluation).into_iter().map(|(reviewer, comments)| {
+            let findings = LabelledFindings::new(evaluation, Some(reviewer), options.precision());
+            let score = comments.score(reviewer, &findings, &evaluation.policy().severity);
             // A threshold says nothing about the findings that it could not hold back.
             let rates_all =
                 score.with_confidence > 0 && score.with_confidence == score.all.findings;
-            let confidence = rates_all.then(|| ConfidenceReport {
-                sample_is_foreign: sampled.is_none(),
-                ..confidence_of(&score.reviewer, evaluation, basis, options)
+            let confidence = rates_all.then(|| {
+                ConfidenceReport::new(evaluation, &findings, Some(reviewer), options.false_cost)
             });
             Self { score, confidence }
         });
         reports.collect()
-    }
-}
-
-fn confidence_of(
-    reviewer: &str,
-    evaluation: &Evaluation,
-    basis: Basis,
-    options: &CalibrationOptions,
-) -> ConfidenceReport {
-    let tables: Vec<_> =
-        evaluation.posted().map(|table| table.with(table.case.rated_by(reviewer))).collect();
-    let no_threshold = VerificationPolicy {
-        min_confidence: Confidence::clamped(0.0),
-        ..VerificationPolicy::default()
-    };
-    let pull_requests = PullRequests::of_tables(tables.iter(), evaluation);
-    ConfidenceReport {
-        reviewer: Some(reviewer.to_owned()),
-        ..ConfidenceReport::new(&pull_requests, &no_threshold, basis, options)
     }
 }

@@ -1,9 +1,13 @@
 //! A corpus under some settings.
 
+use std::collections::BTreeSet;
+
 use rayon::prelude::*;
 use retrial_harness::policy::{Policy, Settings};
 
-use super::{CaseLabels, Cases, Corpus, LoopCase, Named, ReviewCase, SkippedCase, TableCase};
+use super::{
+    CaseLabels, Cases, Corpus, LoopCase, Named, PostedReview, ReviewCase, SkippedCase, TableCase,
+};
 
 /// A corpus under some settings, which decide what reviews and loops its recordings give.
 pub struct Evaluation<'a> {
@@ -55,6 +59,12 @@ impl<'a> Evaluation<'a> {
         in_tables.chain(loops.iter().filter_map(|found| found.case.posted.as_deref()))
     }
 
+    /// The reviewers whose posted findings were read, in order.
+    pub fn reviewers(&self) -> BTreeSet<&'a str> {
+        let reviews = self.posted().flat_map(|table| &table.case.reviews);
+        reviews.filter(|review| review.has_an_answer()).map(PostedReview::reviewer_name).collect()
+    }
+
     /// The reviewers whose posted findings have confidences, in order.
     pub fn reviewers_with_confidences(&self) -> Vec<&'a str> {
         TableCase::reviewers_with_confidences(self.posted().map(|named| &named.case))
@@ -71,10 +81,14 @@ impl<'a> Evaluation<'a> {
     pub fn bugs(&self) -> u64 {
         let of_reviews = self.reviews().iter().map(|review| review.case.bugs());
         let of_tables = self.tables().iter().map(|table| table.case.bugs());
+        of_reviews.chain(of_tables).chain(self.bugs_without_review()).sum()
+    }
+
+    /// The labelled bugs of each skipped or absent case.
+    pub fn bugs_without_review(&self) -> impl Iterator<Item = u64> {
         let skipped = self.skipped().iter().filter_map(|skipped| skipped.case.labels.as_ref());
-        let of_skipped = skipped.map(CaseLabels::bugs_apart_from_findings);
         let of_absent = self.absent_cases().map(|(_, bugs)| bugs);
-        of_reviews.chain(of_tables).chain(of_skipped).chain(of_absent).sum()
+        skipped.map(CaseLabels::bugs_apart_from_findings).chain(of_absent)
     }
 
     /// Each labelled case that the inputs lack, and the bugs that it would have if they had it.

@@ -3,6 +3,7 @@
 //! A [`Corpus`] is what was loaded, and never changes. An [`Evaluation`] is a corpus under some
 //! settings, with the reviews and loops that its recordings give under them.
 
+mod acted_on;
 mod by_kind;
 mod corpus;
 mod evaluation;
@@ -13,6 +14,7 @@ mod named;
 pub(crate) mod order;
 mod posted;
 mod pull_requests;
+mod rated;
 mod recorded;
 mod review;
 mod settings;
@@ -22,6 +24,7 @@ mod tally;
 
 pub(crate) use self::recorded::join_heads;
 pub use self::{
+    acted_on::acted_on,
     by_kind::Cases,
     corpus::Corpus,
     evaluation::{CasesOfKind, Evaluation},
@@ -30,7 +33,8 @@ pub use self::{
     loops::{LoopCase, LoopTotals},
     named::Named,
     posted::PostedReview,
-    pull_requests::{PullRequests, RatedCase, RatedRow},
+    pull_requests::PullRequests,
+    rated::{RatedCase, RatedRow},
     recorded::RecordingCase,
     review::{CandidateLabels, CaseLabels, ReviewCase, ReviewNote, SelfReport},
     skipped::SkippedCase,

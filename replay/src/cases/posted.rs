@@ -16,6 +16,8 @@ pub struct PostedReview {
     /// Its place in its loop, from 1.
     pub round: Option<u32>,
     pub run: Option<String>,
+    /// The commit that it reviewed.
+    pub head: Option<String>,
     pub status: ReviewStatus,
     pub usage: Usage,
     /// The positions of its findings in the table, unless its source only counts them.
@@ -63,6 +65,7 @@ impl TableCase {
                 reviewer: review.reviewer,
                 round: is_loop.then_some(round),
                 run: review.run,
+                head: review.head,
                 status: review.status,
                 usage: review.usage,
                 findings: listed,
@@ -99,12 +102,9 @@ impl TableCase {
         Vec::from_iter(tables.flat_map(of_table).collect::<BTreeSet<_>>())
     }
 
-    /// Only the findings that `reviewer` gave a confidence.
-    pub fn rated_by(&self, reviewer: &str) -> Self {
-        let reviews = self.reviews.iter().filter(|review| review.reviewer_name() == reviewer);
-        let findings = reviews.flat_map(|review| self.findings_of(review));
-        self.only(
-            findings.filter(|(_, finding)| finding.confidence.is_some()).map(|(index, _)| index),
-        )
+    /// The positions of the findings that `reviewer` posted, in order.
+    pub fn positions_by(&self, reviewer: &str) -> impl Iterator<Item = usize> {
+        let own = self.reviews.iter().filter(move |review| review.reviewer_name() == reviewer);
+        own.flat_map(|review| review.findings.clone().unwrap_or_default())
     }
 }

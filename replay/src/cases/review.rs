@@ -5,7 +5,7 @@ use std::fmt;
 use itertools::Itertools;
 use retrial_corpus::{
     Candidates, Finding, Recorded, Usage,
-    labels::{Labeller, Labels},
+    labels::{FindingLabel, Labeller, Labels},
 };
 use retrial_harness::{
     finding::CandidateId,
@@ -96,20 +96,15 @@ pub struct CaseLabels {
     pub candidates: Vec<CandidateLabels>,
     /// Findings labelled true that this run does not have.
     pub true_elsewhere: u64,
-
-    /// Whether a finding that no label covers is false.
-    pub complete: bool,
+    /// The label of a finding that no other covers. It is false if the labels are complete.
+    pub of_the_rest: FindingLabel,
 }
 
 /// What the labels say about one candidate.
 #[derive(Clone, Debug, Default)]
 pub struct CandidateLabels {
-    /// A judgement of this very finding.
-    pub label: Option<bool>,
-    /// Who made it.
-    pub by: Labeller,
-    /// Whether the finding was drawn at random for labelling.
-    pub sampled: bool,
+    /// What was said of this very finding.
+    pub label: FindingLabel,
     /// The known bugs that it describes.
     pub bugs: Vec<usize>,
 }
@@ -138,8 +133,19 @@ impl CaseLabels {
 impl CandidateLabels {
     /// Whether the finding is real without being any known bug, and so is a bug of its own.
     pub fn is_own_bug(&self) -> bool {
-        self.label == Some(true) && self.bugs.is_empty()
+        self.label.real == Some(true) && self.bugs.is_empty()
     }
+}
+
+/// The label of a finding that matches a known bug.
+fn listed_by(by: Labeller) -> FindingLabel {
+    FindingLabel { real: Some(true), by, ..FindingLabel::default() }
+}
+
+/// The label of a finding that the `labellers` of its case left out. It is a model's if any is one.
+pub(super) fn false_by_omission(labellers: impl IntoIterator<Item = Labeller>) -> FindingLabel {
+    let by = labellers.into_iter().min_by_key(|&by| (by != Labeller::Model, by));
+    FindingLabel { real: Some(false), by: by.unwrap_or_default(), ..FindingLabel::default() }
 }
 
 impl ReviewCase {
@@ -156,10 +162,13 @@ impl ReviewCase {
             let bugs = record.candidates.iter().map(|finding| matching_labels(finding, known));
             own.candidates =
                 bugs.map(|bugs| CandidateLabels { bugs, ..CandidateLabels::default() }).collect();
+            let judged = labels.findings(name).into_iter().flatten().map(|(_, label)| *label);
             // A sheet whose rows are all still empty says nothing about the case.
-            let is_filled =
-                labels.findings(name).into_iter().flatten().any(|(_, label)| label.real.is_some());
-            own.complete = complete && (own.known_bugs.is_some() || is_filled);
+            let filled = judged.filter(|label| label.real.is_some()).map(|label| label.by);
+            let labellers = filled.chain(labels.bugs(name).map(|known| known.by)).collect_vec();
+            if complete && !labellers.is_empty() {
+                own.of_the_rest = false_by_omission(labellers);
+            }
         }
         let has_verifier = record.verifier_coverage.is_some();
         let anchors_assumed = record.changed_lines.is_none() && !record.candidates.is_empty();
@@ -175,15 +184,14 @@ impl ReviewCase {
             {
                 let key = candidate.content_key();
                 let Some(label) = judged.get(&key) else { continue };
-                if let (Some(false), Some(&bug)) = (label.real, truth.bugs.first()) {
+                if let Some(&bug) = truth.bugs.first() {
                     let bug = &known[bug].id;
-                    return Err(format!(
+                    let joined = label.joined(listed_by(own.bugs_by)).ok_or_else(|| format!(
                         "finding {key} is labelled false but matches the known bug {bug}; correct one of them"
-                    ));
+                    ))?;
+                    truth.bugs.retain(|_| joined.real == Some(true));
                 }
-                truth.label = label.real;
-                truth.by = label.by;
-                truth.sampled = label.sampled;
+                truth.label = *label;
                 if candidate.twin.index() == index {
                     own.true_elsewhere -= u64::from(label.real == Some(true));
                 }
@@ -211,12 +219,9 @@ impl ReviewCase {
 
     /// One candidate as a finding, with the label that was given to that very finding.
     pub fn finding(&self, id: CandidateId) -> Finding {
-        let truth = self.truth(id);
-        Finding {
-            label: truth.and_then(|truth| truth.label),
-            labelled_by: truth.map(|truth| truth.by).unwrap_or_default(),
-            ..self.verified.candidate(id).into()
-        }
+        let mut finding = Finding::from(self.verified.candidate(id));
+        finding.set_labels(self.truth(id).map(|truth| truth.label).unwrap_or_default());
+        finding
     }
 
     /// The labels of one candidate.
@@ -241,20 +246,30 @@ impl ReviewCase {
         maximum_matching(&options.collect_vec())
     }
 
+    /// The labels of each of `ids`, when they are published together.
+    pub fn labels_of(&self, ids: &[CandidateId]) -> Vec<FindingLabel> {
+        ids.iter().zip(self.credit(ids)).map(|(&id, bug)| self.label(id, bug)).collect()
+    }
+
     /// Whether each of `ids` is real, when they are published together.
     pub fn judge(&self, ids: &[CandidateId]) -> Vec<Option<bool>> {
-        ids.iter().zip(self.credit(ids)).map(|(&id, bug)| self.judge_one(id, bug)).collect()
+        self.labels_of(ids).into_iter().map(|label| label.real).collect()
     }
 
     /// Whether a candidate is real, whatever is published beside it.
     pub fn judge_alone(&self, id: CandidateId) -> Option<bool> {
-        self.judge_one(id, self.truth(id)?.bugs.first().copied())
+        self.label(id, self.truth(id)?.bugs.first().copied()).real
     }
 
-    fn judge_one(&self, id: CandidateId, credited: Option<usize>) -> Option<bool> {
-        let labels = self.labels.as_ref()?;
-        let label = labels.candidates[id.index()].label;
-        label.or(credited.map(|_| true)).or(labels.complete.then_some(false))
+    fn label(&self, id: CandidateId, credited: Option<usize>) -> FindingLabel {
+        let Some(labels) = &self.labels else { return FindingLabel::default() };
+        let own = labels.candidates[id.index()].label;
+        let implied = match credited {
+            Some(_) => listed_by(labels.bugs_by),
+            None if own.real.is_none() => labels.of_the_rest,
+            None => return own,
+        };
+        own.joined(implied).unwrap_or(own)
     }
 
     /// Every labelled bug of this case, found or not.
@@ -278,19 +293,15 @@ impl ReviewCase {
 
     /// Counts `ids` by what their labels say.
     pub fn tally(&self, ids: &[CandidateId], basis: Basis) -> Tally {
-        let mut tally = Tally::default();
         if self.labels.is_none() {
-            return Tally {
-                unlabelled: if basis == Basis::All { ids.len() as u64 } else { 0 },
-                ..tally
-            };
+            return Tally { unlabelled: ids.len() as u64, ..Tally::default() };
         }
-        for (&id, bug) in ids.iter().zip(self.credit(ids)) {
-            if let Some(truth) = self.truth(id).filter(|truth| basis.includes(truth.sampled)) {
-                tally += Tally::of(self.judge_one(id, bug), bug.is_some() || truth.is_own_bug());
-            }
-        }
-        tally
+        let count = |(&id, bug): (&CandidateId, Option<usize>)| {
+            let real = basis.real(self.label(id, bug));
+            let is_new_bug = bug.is_some() || self.truth(id).is_some_and(|it| it.is_own_bug());
+            Tally::of(real, is_new_bug && real == Some(true))
+        };
+        ids.iter().zip(self.credit(ids)).map(count).sum()
     }
 
     /// The merge verdict, or `None` if it depends on coverage that was not recorded.

@@ -1,11 +1,19 @@
 //! A review that lists its findings, such as one pull request's rows of a table.
 
-use retrial_corpus::{Finding, labels::Labels};
-use retrial_harness::{finding::Confidence, policy::VerificationPolicy};
+use itertools::Itertools;
+use retrial_corpus::{
+    Finding,
+    labels::{FindingLabel, Labels},
+};
+use retrial_harness::{
+    finding::{Confidence, Severity},
+    policy::{Key, Settings, VerificationPolicy},
+    verification::rank,
+};
 
-use super::{Basis, PostedReview, Tally};
+use super::{Basis, Named, PostedReview, Tally, review::false_by_omission};
 
-/// Findings without verdicts or evidence, so that only the thresholds of a policy apply to them.
+/// Findings without verdicts or evidence, so that only a policy's thresholds and cap apply to them.
 #[derive(Clone, Debug)]
 pub struct TableCase {
     /// The name that labels know it by.
@@ -14,8 +22,8 @@ pub struct TableCase {
     pub findings: Vec<Finding>,
     /// The reviews that posted them, if the source tells reviews apart.
     pub reviews: Vec<PostedReview>,
-    /// The rows that were drawn at random for labelling, in order.
-    sampled: Vec<usize>,
+    /// The rows that were drawn at random for labelling, in order, with the labels that say so.
+    drawn: Vec<(usize, FindingLabel)>,
     /// The bugs that the labels know of and that no true row stands for.
     bugs_without_row: u32,
     /// How many of those could be true rows under ids that the label sheet lacks.
@@ -32,30 +40,29 @@ impl TableCase {
         complete: bool,
     ) -> Result<Self, String> {
         let judged = labels.findings(name);
-        let mut sampled = Vec::new();
+        let mut drawn = Vec::new();
         let judged_true =
             judged.into_iter().flatten().filter(|(_, label)| label.real == Some(true));
-        let judged_true = judged_true.count();
+        let mut judged_true = judged_true.count();
         let mut true_in_both = 0;
         for (index, finding) in findings.iter_mut().enumerate() {
             if let Some(label) = judged.and_then(|judged| judged.get(&finding.id)) {
-                match (finding.label, label.real) {
-                    (Some(own), Some(other)) if own != other => {
-                        let id = &finding.id;
-                        return Err(format!(
-                            "finding {id} is {own} here but {other} in the labels; correct one of them"
-                        ));
-                    }
-                    (None, Some(_)) => {
-                        finding.label = label.real;
-                        finding.labelled_by = label.by;
-                    }
-                    _ => {}
-                }
-                true_in_both += u64::from(label.real == Some(true));
-                sampled.extend(label.sampled.then_some(index));
+                let joined = finding.labels().joined(*label).ok_or_else(|| {
+                    let id = &finding.id;
+                    format!("finding {id} has one label here and the opposite in the labels; correct one of them")
+                })?;
+                finding.set_labels(joined);
+                // A row that overrules the sheet leaves no bug of the sheet's unaccounted for.
+                true_in_both += u64::from(label.real == Some(true) && joined.real == Some(true));
+                judged_true -= usize::from(label.real == Some(true) && joined.real != Some(true));
+                drawn.extend((label.sampled || label.draw.is_some()).then_some((index, *label)));
             }
-            finding.label = finding.label.or(complete.then_some(false));
+        }
+        if complete {
+            let filled = findings.iter().filter(|finding| finding.label.is_some());
+            let omitted = false_by_omission(filled.map(|finding| finding.labelled_by));
+            let unlabelled = findings.iter_mut().filter(|finding| finding.label.is_none());
+            unlabelled.for_each(|finding| finding.set_labels(omitted));
         }
         let known = labels.bugs(name).map_or(0, |known| known.bugs.len());
         let with_row = true_rows(&findings) as u64;
@@ -68,28 +75,11 @@ impl TableCase {
             name: name.to_owned(),
             reviews: Vec::new(),
             findings,
-            sampled,
+            drawn,
             bugs_without_row,
             maybe_renamed,
             has_listed_bugs,
         })
-    }
-
-    /// The rows at `positions`, which ascend, as if nothing else were known of the case.
-    pub(super) fn only(&self, positions: impl Iterator<Item = usize>) -> Self {
-        let positions: Vec<_> = positions.collect();
-        let findings = positions
-            .iter()
-            .map(|&index| Finding { comment: None, ..self.findings[index].clone() });
-        Self {
-            name: self.name.clone(),
-            findings: findings.collect(),
-            reviews: Vec::new(),
-            sampled: (0..positions.len()).filter(|&at| self.is_sampled(positions[at])).collect(),
-            bugs_without_row: 0,
-            maybe_renamed: 0,
-            has_listed_bugs: false,
-        }
     }
 
     /// The bugs of a case that has `known` bugs and `true_findings`. A row has no path or line to
@@ -98,28 +88,63 @@ impl TableCase {
         known.max(true_findings)
     }
 
-    /// Whether row `index` was drawn at random for labelling.
-    pub fn is_sampled(&self, index: usize) -> bool {
-        self.sampled.binary_search(&index).is_ok()
+    /// The labels of row `index`, with how it was drawn.
+    pub fn label(&self, index: usize) -> FindingLabel {
+        let own = self.findings[index].labels();
+        let drawn = self.drawn.binary_search_by_key(&index, |&(row, _)| row);
+        drawn.map_or(own, |at| {
+            let FindingLabel { sampled, draw, .. } = self.drawn[at].1;
+            FindingLabel { sampled, draw, ..own }
+        })
     }
 
-    /// The rows that `basis` counts.
-    pub fn rows(&self, basis: Basis) -> impl Iterator<Item = &Finding> {
-        let counted = move |(index, _): &(usize, _)| basis.includes(self.is_sampled(*index));
-        self.findings.iter().enumerate().filter(counted).map(|(_, finding)| finding)
+    /// `policy` as it applies to tables. What a reviewer said has no cap unless the user sets one.
+    pub fn policy(policy: &VerificationPolicy, sets_cap: bool) -> VerificationPolicy {
+        let max_findings = if sets_cap { policy.max_findings } else { u32::MAX };
+        VerificationPolicy { max_findings, ..policy.clone() }
     }
 
     /// The rows that `policy` publishes.
     pub fn published<'a>(
         &'a self,
         policy: &'a VerificationPolicy,
-        basis: Basis,
     ) -> impl Iterator<Item = &'a Finding> {
-        self.rows(basis).filter(|row| Self::publishes(row, policy))
+        self.published_positions(policy).map(|index| &self.findings[index])
     }
 
-    /// Whether `policy` publishes this row. No threshold withholds one that has no confidence.
-    pub fn publishes(row: &Finding, policy: &VerificationPolicy) -> bool {
+    pub fn published_positions(&self, policy: &VerificationPolicy) -> impl Iterator<Item = usize> {
+        let capped = self.over_the_cap(policy);
+        (0..self.findings.len()).filter(move |index| {
+            Self::passes(&self.findings[*index], policy) && capped.binary_search(index).is_err()
+        })
+    }
+
+    /// Whether the cap could withhold a row.
+    pub fn may_reach_cap(&self, policy: &VerificationPolicy) -> bool {
+        self.findings.len() > policy.max_findings as usize
+    }
+
+    /// The rows that pass their threshold but rank too low in their review, in order.
+    fn over_the_cap(&self, policy: &VerificationPolicy) -> Vec<usize> {
+        if !self.may_reach_cap(policy) {
+            return Vec::new();
+        }
+        let rank_of = |&index: &usize| {
+            let row = &self.findings[index];
+            let confidence = row.confidence.unwrap_or(Confidence::clamped(1.0));
+            (rank(row.severity().unwrap_or(Severity::Low), confidence), &row.id)
+        };
+        let whole = self.reviews.is_empty().then_some(0..self.findings.len());
+        let reviews = self.reviews.iter().filter_map(|review| review.findings.clone()).chain(whole);
+        let over = reviews.flat_map(|rows| {
+            let passing = rows.filter(|&index| Self::passes(&self.findings[index], policy));
+            passing.sorted_by_key(rank_of).skip(policy.max_findings as usize)
+        });
+        over.sorted_unstable().collect()
+    }
+
+    /// Whether this row passes its threshold. No threshold withholds one that has no confidence.
+    pub fn passes(row: &Finding, policy: &VerificationPolicy) -> bool {
         let threshold = Self::own_threshold(row, policy).unwrap_or(policy.min_confidence);
         row.confidence.is_none_or(|confidence| confidence >= threshold)
     }
@@ -139,7 +164,7 @@ impl TableCase {
 
     /// Counts the published rows by label.
     pub fn tally(&self, policy: &VerificationPolicy, basis: Basis) -> Tally {
-        self.published(policy, basis).map(|row| Tally::of(row.label, row.label == Some(true))).sum()
+        self.published(policy).map(|row| Tally::of_row(basis.real(row.labels()))).sum()
     }
 
     /// Every labelled bug of this case, whether or not it has a row.
@@ -151,6 +176,13 @@ impl TableCase {
     pub fn maybe_reworded(&self, published: Tally) -> u64 {
         let renamed = published.tp.min(self.maybe_renamed.into());
         (published.unlabelled + renamed).min(self.bugs_without_row.into())
+    }
+}
+
+impl Named<TableCase> {
+    /// The thresholds and the cap that apply to it under `overrides`.
+    pub fn verification(&self, overrides: &Settings) -> VerificationPolicy {
+        TableCase::policy(&self.policy(overrides).verification, overrides.sets(Key::MaxFindings))
     }
 }
 

@@ -1,27 +1,29 @@
 //! Counts of findings, merge verdicts and spending, which add up over cases.
 
 use derive_more::{Add, AddAssign, SubAssign, Sum};
-use retrial_corpus::baseline::CaseStatus;
+use retrial_corpus::{baseline::CaseStatus, labels::FindingLabel};
 use retrial_harness::verification::MergeVerdict;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::transcript::{PhaseOutcome, TranscriptResult};
 
-/// The findings that a figure counts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
+/// Whose labels a figure counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Basis {
-    /// All of them.
+    /// Anyone's, and a model's where there is no other.
     All,
-    /// Only those that were drawn at random for labelling.
-    Sample,
+    /// Anyone's but a model's.
+    Checked,
 }
 
 impl Basis {
-    /// Whether a finding counts.
-    pub fn includes(self, sampled: bool) -> bool {
-        self == Self::All || sampled
+    /// Whether a finding with these labels is real.
+    pub fn real(self, label: FindingLabel) -> Option<bool> {
+        match self {
+            Self::All => label.real,
+            Self::Checked => label.checked(),
+        }
     }
 }
 
@@ -48,6 +50,11 @@ impl Tally {
             unlabelled: real.is_none().into(),
             bugs_found: reports_new_bug.into(),
         }
+    }
+
+    /// One row of a table, which is a bug of its own if it is real.
+    pub fn of_row(real: Option<bool>) -> Self {
+        Self::of(real, real == Some(true))
     }
 
     /// All published findings.

@@ -123,7 +123,8 @@ pub(super) fn of_review(review: &Named<ReviewCase>, overrides: &Settings) -> Cas
 }
 
 pub(super) fn of_table(table: &Named<TableCase>, overrides: &Settings) -> CaseSteps {
-    let policy = table.policy(overrides).verification;
+    let policy = table.verification(overrides);
+    let published: Vec<_> = table.case.published_positions(&policy).collect();
     let findings = table.case.findings.iter().enumerate().map(|(index, row)| TableStep {
         id: row.id.clone(),
         text: row.key(),
@@ -131,7 +132,7 @@ pub(super) fn of_table(table: &Named<TableCase>, overrides: &Settings) -> CaseSt
         confidence: row.confidence,
         threshold: TableCase::own_threshold(row, &policy).unwrap_or(policy.min_confidence),
         label: row.label,
-        published: TableCase::publishes(row, &policy),
+        published: published.binary_search(&index).is_ok(),
     });
     CaseSteps::Table { findings: findings.collect() }
 }

@@ -159,7 +159,7 @@ impl SkippedRow {
 
 impl TableRow {
     fn new(table: &Named<TableCase>, overrides: &Settings) -> Self {
-        let published = table.case.tally(&table.policy(overrides).verification, Basis::All);
+        let published = table.case.tally(&table.verification(overrides), Basis::All);
         Self { id: table.id.clone(), findings: table.case.findings.len(), published }
     }
 }

@@ -3,15 +3,16 @@
 use derive_more::{Add, AddAssign, Sum};
 use retrial_corpus::Finding;
 
-use super::acted_on;
-use crate::stats::Clustered;
+use crate::{
+    cases::{Tally, acted_on},
+    stats::Clustered,
+};
 
 /// Some findings on one pull request.
 #[derive(Clone, Copy, Debug, Default, Add, AddAssign, Sum)]
 pub(super) struct CommentCounts {
-    pub(super) all: Labelled,
-    /// Those that conclusions are drawn from.
-    pub(super) basis: Labelled,
+    /// By anyone's labels.
+    pub(super) all: Tally,
     pub(super) acted_on: u64,
     pub(super) with_signals: u64,
     pub(super) with_confidence: u64,
@@ -19,46 +20,17 @@ pub(super) struct CommentCounts {
     pub(super) overlapping: u64,
 }
 
-#[derive(Clone, Copy, Debug, Default, Add, AddAssign, Sum)]
-pub(super) struct Labelled {
-    pub(super) real: u64,
-    pub(super) wrong: u64,
-    pub(super) unlabelled: u64,
-}
-
 impl CommentCounts {
-    pub(super) fn of(finding: &Finding, is_in_basis: bool, overlaps: Option<bool>) -> Self {
-        let all = Labelled {
-            real: (finding.label == Some(true)).into(),
-            wrong: (finding.label == Some(false)).into(),
-            unlabelled: finding.label.is_none().into(),
-        };
+    pub(super) fn of(finding: &Finding, overlaps: Option<bool>) -> Self {
         let acted_on = acted_on(finding);
         Self {
-            all,
-            basis: if is_in_basis { all } else { Labelled::default() },
+            all: Tally::of_row(finding.label),
             acted_on: (acted_on == Some(true)).into(),
             with_signals: acted_on.is_some().into(),
             with_confidence: finding.confidence.is_some().into(),
             comparable: overlaps.is_some().into(),
             overlapping: (overlaps == Some(true)).into(),
         }
-    }
-}
-
-impl Labelled {
-    pub(super) fn total(self) -> u64 {
-        self.real + self.wrong + self.unlabelled
-    }
-
-    /// Precision if every unlabelled finding is false.
-    pub(super) fn at_worst(pull_requests: &[Self]) -> Clustered {
-        clustered(pull_requests, |it| (it.real, it.total()))
-    }
-
-    /// Precision if every unlabelled finding is real.
-    pub(super) fn at_best(pull_requests: &[Self]) -> Clustered {
-        clustered(pull_requests, |it| (it.real + it.unlabelled, it.total()))
     }
 }
 

@@ -7,8 +7,7 @@
 use std::ops::{AddAssign, SubAssign};
 
 use super::{
-    Interval, Level, POWER_80, Share, clopper_pearson, few_groups_factor, fewest_groups,
-    normal_quantile, proportion::binomial_at_least,
+    Interval, Level, Share, ShareEstimate, Stopping, estimate::EffectiveShare, few_groups_factor,
 };
 
 /// The sums over groups that a pooled share and its variance need.
@@ -77,21 +76,22 @@ impl Clustered {
         size * few_groups_factor(self.groups(), level)
     }
 
-    /// The p-value against "the true share is at most `target`".
-    pub fn p_value(&self, target: f64, level: Level) -> f64 {
-        let size = self.effective_size(level);
-        binomial_at_least(self.rate().unwrap_or(0.0) * size, size, target)
-    }
-
-    /// Whether the share is shown to be at least `target`.
-    ///
-    /// The test is approximate, so it runs at half the allowed error. Without a failure there is
-    /// no variance to estimate, so a perfect record may also pass as if it had one.
-    pub fn certifies(&self, target: f64, level: Level) -> bool {
-        let passes = |sums: &Self| sums.p_value(target, level) <= level.alpha() / 2.0;
-        let is_perfect = self.successes == self.trials;
-        self.groups() >= fewest_groups(target, level)
-            && (passes(self) || is_perfect && passes(&self.with_one_failure()))
+    /// The share, ready to be tested against a target.
+    pub fn estimate(&self, level: Level) -> ShareEstimate {
+        let effective = |sums: &Self| {
+            Some(EffectiveShare { rate: sums.rate()?, size: sums.effective_size(level) })
+        };
+        let is_perfect = self.trials > 0 && self.successes == self.trials;
+        ShareEstimate {
+            share: effective(self),
+            with_one_failure: is_perfect
+                .then(|| self.with_one_failure())
+                .as_ref()
+                .and_then(effective),
+            groups: self.groups(),
+            level,
+            stopping: Stopping::Fixed,
+        }
     }
 
     /// A perfect record with one failure, in a group of the size that a random trial is in.
@@ -103,20 +103,11 @@ impl Clustered {
         sums
     }
 
-    /// The interval that agrees with [`Self::certifies`] at `target`.
-    pub fn interval_for(&self, target: f64, level: Level) -> Option<Interval> {
-        let mut interval = self.interval(level)?;
-        if self.successes == self.trials && self.groups() >= fewest_groups(target, level) {
-            interval.low = interval.low.max(self.with_one_failure().interval(level)?.low);
-        }
-        Some(interval)
-    }
-
-    /// The interval that agrees with [`Self::p_value`]. One group says nothing.
+    /// One group says nothing.
     pub fn interval(&self, level: Level) -> Option<Interval> {
-        let size = self.effective_size(level);
-        let interval = clopper_pearson(self.rate()? * size, size, level);
-        Some(interval.unwrap_or(Interval { low: 0.0, high: 1.0 }))
+        Some(
+            EffectiveShare { rate: self.rate()?, size: self.effective_size(level) }.interval(level),
+        )
     }
 
     /// The counts with their rate and interval.
@@ -124,19 +115,6 @@ impl Clustered {
         let count = self.successes();
         let of = self.trials();
         Share { count, of, rate: self.rate(), interval: self.interval(level) }
-    }
-
-    /// About how many groups in all would tell this share from `target`, if it stays as it is.
-    /// `None` when it is too close to the target to say.
-    pub fn groups_to_settle(&self, target: f64, level: Level) -> Option<u64> {
-        let p = self.rate().filter(|p| (p - target).abs() >= 0.01)?;
-        let reach = normal_quantile(1.0 - level.alpha() / 2.0) * (target * (1.0 - target)).sqrt()
-            + POWER_80 * (p * (1.0 - p)).sqrt();
-        let size_per_group = (self.effective_size(level) / self.groups as f64).max(1.0);
-        let groups = ((reach / (p - target)).powi(2) / size_per_group).ceil() as u64;
-        Some(
-            groups.max(fewest_groups(target, level)).max(self.groups() + self.groups().div_ceil(4)),
-        )
     }
 
     fn add_scaled(&mut self, other: Self, sign: i64) {

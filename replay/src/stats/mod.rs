@@ -1,12 +1,14 @@
 //! Statistics, as short pure functions. An undefined figure is `None`, never zero.
 
 mod clustered;
+mod estimate;
 mod isotonic;
 mod paired;
 mod proportion;
 mod ratio;
 mod scores;
 mod sequence;
+mod weighted;
 
 use rand::{SeedableRng, seq::SliceRandom};
 use schemars::JsonSchema;
@@ -15,12 +17,14 @@ use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 
 pub use self::{
     clustered::Clustered,
+    estimate::{ShareEstimate, Stopping},
     isotonic::{IsotonicPoint, isotonic},
     paired::{PairedTest, holm, sign_flip},
     proportion::{Share, binomial_at_most, clopper_pearson},
     ratio::{Difference, Ratio, ratio_interval},
     scores::{Bin, Scored, Scores},
-    sequence::{fewest_groups, start_of_sequence},
+    sequence::{certified_steps, entry_window, fewest_groups},
+    weighted::WeightedGroup,
 };
 
 /// The seed of every random choice, so that output is the same on every run.
@@ -74,12 +78,21 @@ pub fn quantile<T: Copy>(sorted: &[T], share: f64) -> Option<T> {
     sorted.get(((sorted.len() as f64 * share).ceil() as usize).max(1) - 1).copied()
 }
 
+/// Whether a one-sided Student test shows that the mean of `values` is above zero.
+pub fn mean_is_positive(values: &[f64], level: Level) -> bool {
+    let count = values.len() as f64;
+    let mean = values.iter().sum::<f64>() / count;
+    let variance = values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / (count - 1.0);
+    student_quantile(level.get(), values.len() as u64)
+        .is_some_and(|quantile| mean > quantile * (variance / count).sqrt())
+}
+
 /// `top / bottom`, which is undefined over zero.
 pub fn divide(top: u64, bottom: u64) -> Option<f64> {
     (bottom > 0).then(|| top as f64 / bottom as f64)
 }
 
-fn normal_quantile(p: f64) -> f64 {
+pub(crate) fn normal_quantile(p: f64) -> f64 {
     Normal::standard().inverse_cdf(p)
 }
 

@@ -56,11 +56,6 @@ impl Scores {
         self.sorted.len() as u64
     }
 
-    /// Every finding's confidence, from the lowest.
-    pub fn confidences(&self) -> impl Iterator<Item = Confidence> {
-        self.sorted.iter().map(|finding| finding.confidence)
-    }
-
     /// Real findings.
     pub fn positives(&self) -> u64 {
         self.positives

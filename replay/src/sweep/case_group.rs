@@ -27,6 +27,8 @@ pub(super) struct CaseGroup<'a> {
     tables: Vec<&'a TableCase>,
     transcripts: Vec<&'a Transcript>,
     loops: Vec<&'a LoopCase>,
+    /// Whether the user sets `max_findings`, which only then applies to tables.
+    pub(super) caps_tables: bool,
 }
 
 impl<'a> CaseGroup<'a> {
@@ -105,8 +107,10 @@ impl<'a> CaseGroup<'a> {
             }
             progress(1);
         });
+        let for_tables =
+            policies.iter().map(|policy| TableCase::policy(policy, self.caps_tables)).collect_vec();
         let of_tables = sum_by_policy(&self.tables, policies.len(), |case, totals| {
-            policies
+            for_tables
                 .iter()
                 .zip(totals)
                 .for_each(|(policy, total)| *total += case.tally(policy, Basis::All));

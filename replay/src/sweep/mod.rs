@@ -81,7 +81,10 @@ impl Sweep {
     pub fn new(evaluation: &Evaluation, grid: &Grid, progress: &(dyn Fn(u64) + Sync)) -> Self {
         let points = grid.points();
         let mut totals = vec![Totals::default(); points.len()];
-        for (own, group) in CaseGroup::split(&evaluation.corpus.cases) {
+        let mut settings = points.iter().flatten().copied().chain(evaluation.overrides);
+        let caps_tables = settings.any(|setting| setting.key() == Key::MaxFindings);
+        for (own, mut group) in CaseGroup::split(&evaluation.corpus.cases) {
+            group.caps_tables = caps_tables;
             let base = Policy::default().with(own).with(evaluation.overrides);
             let policies =
                 points.iter().map(|point| base.clone().with(point.iter().copied())).collect_vec();
@@ -170,10 +173,11 @@ impl KindsPresent {
     }
 
     fn read(&self, key: Key, evaluation: &Evaluation) -> bool {
-        let is_threshold = matches!(key, Key::MinConfidence | Key::MinConfidenceFor(_));
+        let applies_to_tables =
+            matches!(key, Key::MinConfidence | Key::MinConfidenceFor(_) | Key::MaxFindings);
         !evaluation.corpus.cases.recordings.is_empty()
             || key.is_in("verification")
-                && (!evaluation.reviews().is_empty() || self.reviews && is_threshold)
+                && (!evaluation.reviews().is_empty() || self.reviews && applies_to_tables)
             || key.can_change_a_conversation() && !key.is_in("review") && self.transcripts
             || (key.is_in("convergence") || key.is_in("severity")) && self.loops
     }

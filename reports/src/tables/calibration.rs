@@ -82,7 +82,7 @@ struct ReliabilityRow {
 }
 
 fn reliability(report: &ConfidenceReport) -> CsvTable {
-    let rows = report.reliability.iter().map(|bin| ReliabilityRow {
+    let rows = report.quality.reliability.iter().map(|bin| ReliabilityRow {
         above: bin.above,
         up_to: bin.up_to,
         findings: bin.count,
@@ -143,6 +143,7 @@ struct WindowAndBoundRow {
     rounds_saved: i64,
     #[serde(flatten)]
     effect: EffectColumns,
+    cost_saved: f64,
 }
 
 fn windows_and_bounds(report: &ConvergenceReport) -> CsvTable {
@@ -150,6 +151,7 @@ fn windows_and_bounds(report: &ConvergenceReport) -> CsvTable {
         stall_window: cell.stall_window,
         max_rounds: cell.max_rounds,
         rounds_saved: cell.rounds_saved,
+        cost_saved: cell.cost_saved,
         effect: EffectColumns::new(cell.effect),
     });
     CsvTable::new("windows_and_bounds", rows)

@@ -8,6 +8,7 @@ pub(crate) mod diff;
 pub mod explain;
 pub mod findings;
 pub(crate) mod gate;
+pub mod labelling;
 pub mod live_loop;
 pub mod live_review;
 pub mod privacy;

@@ -1,6 +1,7 @@
 //! A comment or a review, whichever API it came from.
 
 use jiff::Timestamp;
+use retrial_harness::diff;
 
 use super::{bots, markers, pulls::Pull};
 use crate::model::Signals;
@@ -85,12 +86,8 @@ impl Author {
     }
 }
 
-/// GitHub's hunk stops at the commented line, and may begin a whole file earlier.
 pub(super) fn end_of_hunk(hunk: Option<String>) -> Option<String> {
-    const LINES: usize = 12;
-    let hunk = hunk.filter(|hunk| !hunk.is_empty())?;
-    let start = hunk.rmatch_indices('\n').nth(LINES - 1).map_or(0, |(at, _)| at + 1);
-    Some(hunk[start..].to_owned())
+    hunk.filter(|hunk| !hunk.is_empty()).map(|hunk| diff::end_of_hunk(&hunk).to_owned())
 }
 
 pub(super) fn time(text: Option<String>) -> Option<Timestamp> {

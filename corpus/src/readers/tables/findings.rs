@@ -115,9 +115,7 @@ fn read(blocks: &Blocks, options: &ReadOptions, emit: Emit) -> Result<(), InputE
 
     let first_spellings = cases.first_spellings();
     let mut cases = cases.in_order;
-    let repeats = cases.par_iter_mut().map(|(case, findings)| {
-        repeats::join(findings).map_err(|conflict| format!("in case {case}, {conflict}"))
-    });
+    let repeats = cases.par_iter_mut().map(|(case, findings)| repeats::join(case, findings));
     let repeats: Result<usize, _> = repeats.collect::<Vec<_>>().into_iter().sum();
     let repeats = repeats.map_err(|conflict| InputError::new(&source.name, conflict))?;
     let known = [&COLUMNS[..], &posted::COMMENT_COLUMNS].concat();

@@ -6,7 +6,7 @@ use crate::model::Finding;
 
 /// Joins the rows that have one id, as a person's label and a model's do, and counts those that
 /// say nothing new. Rows that differ in any other way conflict.
-pub(super) fn join(findings: &mut Vec<Finding>) -> Result<usize, String> {
+pub(super) fn join(case: &str, findings: &mut Vec<Finding>) -> Result<usize, String> {
     if findings.is_sorted_by(|a, b| (a.id.len(), &a.id) < (b.id.len(), &b.id)) {
         return Ok(0);
     }
@@ -21,7 +21,7 @@ pub(super) fn join(findings: &mut Vec<Finding>) -> Result<usize, String> {
                 repeats += usize::from(*earlier.get() == finding);
                 if !earlier.get_mut().absorb(&finding) {
                     return Err(format!(
-                        "finding {} has two rows that differ; \
+                        "finding {} of case {case} has two rows that differ; \
                          remove one, or give each finding its own name",
                         finding.id
                     ));

@@ -13,12 +13,9 @@ use toml_edit::{DocumentMut, Item};
 use super::PolicyFile;
 use crate::{InputError, files::atomic};
 
-/// The comment beside a setting that was advised without a guarantee.
-const PROVISIONAL: &str = " # provisional";
-
 /// Writes `settings` into the policy file at `path`, which need not exist yet.
 /// It keeps its encoding, its permissions and all that [`updated`] keeps.
-pub fn update(path: &Path, settings: &Settings, provisional: &[Key]) -> Result<(), InputError> {
+pub fn update(path: &Path, settings: &Settings) -> Result<(), InputError> {
     let saved = match fs::read(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
         saved => saved.map_err(|error| InputError::unreadable(path, &error))?,
@@ -30,7 +27,7 @@ pub fn update(path: &Path, settings: &Settings, provisional: &[Key]) -> Result<(
                        save it as UTF-8";
         return Err(InputError::new(path, message));
     };
-    let new = updated(&path.display().to_string(), &old, settings, provisional)?;
+    let new = updated(&path.display().to_string(), &old, settings)?;
     atomic::write(path, |out| {
         out.write_all(mark)?;
         out.write_all(&encoded(&new, encoding))
@@ -48,25 +45,14 @@ fn encoded(text: &str, encoding: &Encoding) -> Vec<u8> {
     }
 }
 
-/// `text` with `settings` written into it, and a comment beside those that are `provisional`.
-/// Other keys, comments, layout and line ends are kept.
-pub fn updated(
-    file: &str,
-    text: &str,
-    settings: &Settings,
-    provisional: &[Key],
-) -> Result<String, InputError> {
+/// `text` with `settings` written into it. Other keys, comments, layout and line ends are kept.
+pub fn updated(file: &str, text: &str, settings: &Settings) -> Result<String, InputError> {
     PolicyFile::parse(file, text)?;
     let mut document: DocumentMut = text
         .parse()
         .map_err(|error: toml_edit::TomlError| InputError::new(file, error.message()))?;
     for setting in settings {
         set(document.as_item_mut(), setting);
-        mark(document.as_item_mut(), setting.key(), false);
-    }
-    // Keys may share a line, so every old mark goes before any new one is made.
-    for setting in settings.0.iter().filter(|setting| provisional.contains(&setting.key())) {
-        mark(document.as_item_mut(), setting.key(), true);
     }
     let new = with_line_ends_of(text, &document.to_string());
     PolicyFile::parse(file, &new).map(|_| new)
@@ -92,25 +78,6 @@ fn set(root: &mut Item, setting: &Setting) {
         }
         new.into()
     });
-}
-
-/// Adds or removes the comment at the end of the line that holds `key`.
-fn mark(root: &mut Item, key: Key, is_provisional: bool) {
-    let mut item = root;
-    for part in key.to_string().split('.') {
-        // A comment cannot go inside an inline table or a list, only after it.
-        if item.is_value() {
-            break;
-        }
-        item = &mut item[part];
-    }
-    let Some(value) = item.as_value_mut() else { return };
-    let suffix = value.decor().suffix().and_then(|suffix| suffix.as_str()).unwrap_or_default();
-    let is_comment_or_nothing =
-        |rest: &&str| rest.trim().is_empty() || rest.trim().starts_with('#');
-    let own = suffix.strip_prefix(PROVISIONAL).filter(is_comment_or_nothing).unwrap_or(suffix);
-    let suffix = if is_provisional { format!("{PROVISIONAL}{own}") } else { own.to_owned() };
-    value.decor_mut().set_suffix(suffix);
 }
 
 /// `new`, in which each line ends as it did in `old`, and an added line as the one above it.
@@ -143,9 +110,9 @@ fn with_line_ends_of(old: &str, new: &str) -> String {
 mod tests {
     use super::{super::parse_setting, *};
 
-    fn rewritten(old: &str, arguments: &[&str], provisional: &[Key]) -> String {
+    fn rewritten(old: &str, arguments: &[&str]) -> String {
         let settings = arguments.iter().flat_map(|argument| parse_setting(argument).unwrap().0);
-        updated("p", old, &Settings(settings.collect()), provisional).unwrap()
+        updated("p", old, &Settings(settings.collect())).unwrap()
     }
 
     #[test]
@@ -157,7 +124,7 @@ mod tests {
             "verification.min_confidence=0.85",
         ];
         assert_eq!(
-            rewritten(old, &new, &[]),
+            rewritten(old, &new),
             "# ours\n[convergence]\nstall_window = 4 # agreed\nweights = [9, 2, 7, 6]\n\n\
              [verification]\nmin_confidence = 0.85\n"
         );
@@ -167,31 +134,8 @@ mod tests {
     fn each_line_keeps_its_own_ending() {
         let old = "# ours\n[convergence]\r\nstall_window = 3\r\n\n# last";
         assert_eq!(
-            rewritten(old, &["convergence.stall_window=4", "convergence.max_rounds=9"], &[]),
+            rewritten(old, &["convergence.stall_window=4", "convergence.max_rounds=9"]),
             "# ours\n[convergence]\r\nstall_window = 4\r\nmax_rounds = 9\r\n\n# last"
         );
-    }
-
-    #[test]
-    fn the_provisional_mark_comes_and_goes_in_every_layout() {
-        for (plain, marked) in [
-            (
-                "[convergence]\nstall_window = 4\n",
-                "[convergence]\nstall_window = 4 # provisional\n",
-            ),
-            (
-                "convergence.stall_window = 4 # provisional until May\n",
-                "convergence.stall_window = 4 # provisional # provisional until May\n",
-            ),
-            (
-                "convergence = { stall_window = 4 }\n",
-                "convergence = { stall_window = 4 } # provisional\n",
-            ),
-        ] {
-            let setting = ["convergence.stall_window=4"];
-            assert_eq!(rewritten(plain, &setting, &[Key::StallWindow]), marked);
-            assert_eq!(rewritten(marked, &setting, &[Key::StallWindow]), marked);
-            assert_eq!(rewritten(marked, &setting, &[]), plain);
-        }
     }
 }

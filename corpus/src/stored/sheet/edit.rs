@@ -40,6 +40,15 @@ pub struct SheetRow {
     pub context: Vec<String>,
 }
 
+/// Who is to label the rows that are added.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FilledBy {
+    /// A finding gets a second row if a model labelled its first.
+    Person,
+    /// Perhaps the model that filled in the sheet so far, which must not get its findings twice.
+    Anyone,
+}
+
 /// What [`LabelSheet::add`] did.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SheetChange {
@@ -51,7 +60,7 @@ pub struct SheetChange {
 
 impl LabelSheet<'_> {
     /// Adds `rows`. A finding that has a row is not added again, but is marked as now drawn.
-    pub fn add(&self, rows: &[SheetRow]) -> Result<SheetChange, InputError> {
+    pub fn add(&self, rows: &[SheetRow], filled_by: FilledBy) -> Result<SheetChange, InputError> {
         let key_of = |row: &SheetRow| self.key(&row.case, &row.finding);
         let draws: HashMap<_, _> = rows.iter().map(|row| (key_of(row), row.label.draw)).collect();
         rewrite(self.path, self.context, |table, sheet| {
@@ -69,6 +78,7 @@ impl LabelSheet<'_> {
                 kept += 1;
                 let label = v2::label_in(row, label_cells)?;
                 if label.by_model().is_some() {
+                    present.extend((filled_by == FilledBy::Anyone).then_some(key));
                     return Ok(());
                 }
                 let draw = draws.get(&key).copied().flatten();

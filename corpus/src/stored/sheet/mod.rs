@@ -4,7 +4,7 @@ mod edit;
 mod rewrite;
 mod v2;
 
-pub use self::edit::{LabelSheet, SheetChange, SheetRow};
+pub use self::edit::{FilledBy, LabelSheet, SheetChange, SheetRow};
 use self::v2::COLUMNS;
 use crate::{
     InputError,

@@ -1,18 +1,17 @@
 //! The fixed-sequence procedure that recommends a threshold, or says why it cannot.
 
+use itertools::Itertools;
 use retrial_harness::finding::Confidence;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::curve::ThresholdSums;
+use super::{curve::TestedThreshold, quality::Ranking};
 use crate::{
-    calibrate::CalibrationOptions,
     findings_change::FindingsChange,
-    stats::{Interval, fewest_groups},
+    precision::{LabelBasis, LabelledFindings, LabelsNeeded, TargetStanding},
+    stats::{certified_steps, divide, entry_window},
 };
 
-/// An AUROC whose whole interval is under this is of no practical use.
-const USEFUL_AUC: f64 = 0.7;
 /// Labels come before a stricter threshold if more than one in this many findings lacks one.
 const FINDINGS_PER_MISSING_LABEL: u64 = 20;
 
@@ -24,37 +23,41 @@ pub enum ThresholdAdvice {
     NoFindings,
     /// No finding has a label.
     NoLabels,
+    /// The labels are a model's, and too few of a person's check them.
+    Unchecked,
     /// This threshold is the most useful of those shown to meet the target.
     Recommended {
         threshold: Confidence,
         /// The loosest one that is shown to meet the target.
         loosest_certified: Confidence,
-        /// What it publishes, against the threshold in force.
+        /// What it publishes, against the threshold in force. With a sample these are estimates.
         findings: FindingsChange,
+        /// The real findings that it drops or adds for each false one. A stricter threshold is worth
+        /// it if a false finding costs more than this, and a looser one if it costs less.
+        break_even_false_cost: Option<f64>,
         /// How many more merge verdicts it leaves neutral. Negative if it leaves fewer.
         more_neutral_verdicts: i64,
-        /// Whether it is stricter, and labelling what the threshold in force publishes could show
-        /// that no change is needed.
+        /// Whether it is stricter, and more labels could show that no change is needed.
         label_more_first: bool,
     },
-    /// Confidence is not shown to rank real findings above false ones.
+    /// All recorded findings together meet the target, but the threshold in force is under the least
+    /// of their confidences. Nothing is known of what else it would publish.
+    NothingToDrop,
+    /// Confidence gives no ground for a stricter threshold.
     NoSignal { cause: NoSignalCause },
-    /// Even a strict threshold misses the target.
+    /// Every threshold that keeps a fifth of the findings misses the target.
     OutOfReach {
-        /// The strictest threshold that still publishes a quarter of the findings.
+        /// The best of those at which the sequence of tests may start.
         at: Confidence,
         /// The highest target that it could certify. It was chosen after seeing the data.
         exploratory_target: f64,
     },
     /// The data cannot tell.
     NotEnoughEvidence {
-        /// The threshold where the sequence of tests stopped.
+        /// The best of the thresholds at which the sequence of tests may start.
         at: Confidence,
-        /// Unlabelled findings that it publishes.
-        unlabelled: u64,
-        /// About how many more labelled pull requests would settle it. Null if labelling those
-        /// findings could, or if precision is too close to the target to say.
-        more_pull_requests: Option<u64>,
+        #[serde(flatten)]
+        needed: LabelsNeeded,
     },
 }
 
@@ -62,129 +65,132 @@ pub enum ThresholdAdvice {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum NoSignalCause {
-    /// Every finding has a label, and the interval of AUROC reaches 0.5.
+    /// The interval of AUROC reaches 0.5.
     PoorRanking,
     /// The interval reaches 0.5 when unlabelled findings are taken as false.
     UnlabelledFindings,
     /// Every finding is labelled true, so a threshold has nothing to remove.
     NoFalseFindings,
+    /// The most confident findings miss the target, although a looser threshold may not.
+    ConfidentFindingsFail,
 }
 
-/// How well confidence ranks findings, with the unlabelled taken as false as the test of precision
-/// takes them.
-#[derive(Clone, Copy)]
-pub(super) struct Ranking {
-    pub(super) roc_auc_interval: Option<Interval>,
-    pub(super) has_unlabelled: bool,
+/// The thresholds to choose among.
+pub(super) struct ThresholdChoice<'a> {
+    pub(super) findings: &'a LabelledFindings<'a>,
+    /// The thresholds to test, from the strictest.
+    pub(super) grid: Vec<&'a TestedThreshold>,
+    pub(super) current: Confidence,
+    /// What the threshold in force publishes.
+    pub(super) in_force: &'a TestedThreshold,
+    /// Whether findings that it would publish could be missing from the record.
+    pub(super) is_under_the_record: bool,
+    pub(super) ranking: Ranking,
+    pub(super) false_cost: f64,
 }
 
-impl Ranking {
-    fn beats_chance(self) -> bool {
-        self.roc_auc_interval.is_some_and(|auc| auc.low > 0.5)
+impl ThresholdChoice<'_> {
+    pub(super) fn advise(&self) -> ThresholdAdvice {
+        let published = self.grid.iter().map(|step| step.point.published).collect_vec();
+        let meets = |step: usize| self.standing(self.grid[step]) == TargetStanding::Meets;
+        let certified = &self.grid[certified_steps(&published, meets)];
+        let current = self.standing(self.in_force);
+        // One threshold that fails beside one that passes is a signal too.
+        let has_signal = self.ranking.beats_chance() || current == TargetStanding::Fails;
+        let allowed =
+            certified.iter().copied().filter(|step| has_signal || !self.is_stricter(step));
+        // The threshold in force has its own test, which spends the other half of the allowed error.
+        let kept = (current == TargetStanding::Meets).then_some(self.in_force);
+        // `max_by` takes the last of equals, so ties go to no change, and then to the strictest.
+        let best = allowed.rev().chain(kept).max_by(|a, b| self.worth(a).total_cmp(&self.worth(b)));
+        match best {
+            Some(best) => {
+                let loosest = certified.iter().copied().chain(kept).map(|it| it.point.threshold);
+                self.recommend(best, loosest.min().unwrap_or(self.current))
+            }
+            None if certified.is_empty() => self.why_none_is_certified(&published),
+            None => self.no_signal(),
+        }
     }
 
-    fn is_useless(self) -> bool {
-        !self.beats_chance() && self.roc_auc_interval.is_some_and(|auc| auc.high < USEFUL_AUC)
+    fn standing(&self, step: &TestedThreshold) -> TargetStanding {
+        step.precision.standing(self.findings.options.target)
     }
 
-    fn no_signal(self) -> ThresholdAdvice {
-        let cause = match self.roc_auc_interval {
-            _ if self.has_unlabelled => NoSignalCause::UnlabelledFindings,
+    fn is_stricter(&self, step: &TestedThreshold) -> bool {
+        step.point.threshold > self.in_force.point.threshold
+    }
+
+    /// In thousandths, so that rounding cannot break a tie.
+    fn worth(&self, step: &TestedThreshold) -> f64 {
+        let real = step.precision.real();
+        ((real - self.false_cost * (step.point.published as f64 - real)) * 1e3).round()
+    }
+
+    fn recommend(&self, best: &TestedThreshold, loosest_certified: Confidence) -> ThresholdAdvice {
+        let is_current = best.point.threshold == self.in_force.point.threshold;
+        if is_current && self.is_under_the_record {
+            return ThresholdAdvice::NothingToDrop;
+        }
+        let basis = self.findings.summary.basis;
+        let findings = FindingsChange::net(
+            self.in_force.precision.expected(basis),
+            best.precision.expected(basis),
+        );
+        let changed = if self.is_stricter(best) { findings.lost } else { findings.gained };
+        let neutral = |step: &TestedThreshold| step.point.totals.verdicts.neutral as i64;
+        // A threshold that fails only for want of labels is no reason to give up real findings.
+        let now = self.in_force.precision;
+        let seems_to_meet = now.upper.rate().is_some_and(|it| it >= self.findings.options.target);
+        let may_only_lack_labels = self.standing(self.in_force) == TargetStanding::Unknown
+            && now.findings.unlabelled * FINDINGS_PER_MISSING_LABEL > now.findings.published()
+            && (basis != LabelBasis::Sample || seems_to_meet);
+        ThresholdAdvice::Recommended {
+            threshold: if is_current { self.current } else { best.point.threshold },
+            loosest_certified,
+            findings,
+            break_even_false_cost: divide(changed.tp, changed.fp).filter(|_| changed.tp > 0),
+            more_neutral_verdicts: neutral(best) - neutral(self.in_force),
+            label_more_first: self.is_stricter(best) && may_only_lack_labels,
+        }
+    }
+
+    fn no_signal(&self) -> ThresholdAdvice {
+        let cause = match self.ranking.roc_auc_interval {
+            _ if self.ranking.has_unlabelled => NoSignalCause::UnlabelledFindings,
             Some(_) => NoSignalCause::PoorRanking,
             None => NoSignalCause::NoFalseFindings,
         };
         ThresholdAdvice::NoSignal { cause }
     }
-}
 
-/// Whether a threshold meets the target.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum TargetStanding {
-    /// Its precision is shown to be at least the target.
-    Meets,
-    /// Its precision is shown to be under it.
-    Fails,
-    /// The data cannot tell.
-    Unknown,
-}
+    fn why_none_is_certified(&self, published: &[u64]) -> ThresholdAdvice {
+        let target = self.findings.options.target;
+        let entries = entry_window(published);
+        let all_fail = |steps: &[&TestedThreshold]| {
+            steps.iter().all(|step| self.standing(step) == TargetStanding::Fails)
+        };
+        let low_end = |step: &&&TestedThreshold| {
+            step.precision.upper.interval(target).map_or(0.0, |interval| interval.low)
+        };
+        let window = &self.grid[entries.clone()];
+        let best = window.iter().rev().max_by(|a, b| low_end(a).total_cmp(&low_end(b)));
+        let best = best.expect("the window has a threshold");
+        let at = best.point.threshold;
+        let loosest = self.grid[self.grid.len() - 1].precision;
+        let is_settled =
+            loosest.findings.unlabelled == 0 && loosest.lower.has_enough_groups(target);
 
-impl TargetStanding {
-    pub(super) fn of(sums: &ThresholdSums, options: &CalibrationOptions) -> Self {
-        let CalibrationOptions { target_precision: target, level, .. } = *options;
-        if sums.lower.certifies(target, level) {
-            Self::Meets
-        } else if sums.upper.interval(level).is_some_and(|interval| interval.high < target) {
-            Self::Fails
-        } else {
-            Self::Unknown
-        }
-    }
-}
-
-/// `sequence` has the thresholds to test, in order.
-pub(super) fn advise(
-    sequence: &[(Confidence, ThresholdSums)],
-    current: (Confidence, ThresholdSums),
-    ranking: Ranking,
-    options: &CalibrationOptions,
-) -> ThresholdAdvice {
-    let CalibrationOptions { target_precision: target, level, false_cost, .. } = *options;
-    let passed = sequence.iter().take_while(|(_, sums)| sums.lower.certifies(target, level));
-    let certified = &sequence[..passed.count()];
-    let (at, start) = sequence[0];
-    let (_, loosest) = sequence[sequence.len() - 1];
-
-    let worth = |sums: &ThresholdSums| {
-        let found = sums.totals.findings;
-        found.tp as f64 - false_cost * found.doubtful() as f64
-    };
-    // `max_by` keeps the last of equals, so reversing sends ties to the strictest.
-    let best = certified.iter().rev().max_by(|a, b| worth(&a.1).total_cmp(&worth(&b.1)));
-    // The threshold in force has its own test, which spends the other half of the allowed error.
-    let is_better = |best: &(Confidence, ThresholdSums)| {
-        worth(&current.1) > worth(&best.1) && current.1.lower.certifies(target, level)
-    };
-    let best = best.map(|best| if is_better(best) { &current } else { best });
-    let is_settled = loosest.totals.findings.unlabelled == 0
-        && loosest.lower.groups() >= fewest_groups(target, level);
-    match best.zip(certified.last()) {
-        Some((best, &(loosest_certified, _))) if ranking.beats_chance() => {
-            recommend(best, &current, loosest_certified, options)
-        }
-        Some(_) => ranking.no_signal(),
-        None if is_settled && ranking.is_useless() => ranking.no_signal(),
-        None if TargetStanding::of(&start, options) == TargetStanding::Fails => {
-            let low = start.lower.interval(level).map_or(0.0, |interval| interval.low);
+        if is_settled && self.ranking.is_useless() {
+            self.no_signal()
+        } else if all_fail(&self.grid[*entries.start()..]) {
+            let low = best.precision.interval(target).map_or(0.0, |interval| interval.low);
             ThresholdAdvice::OutOfReach { at, exploratory_target: (low * 100.0).floor() / 100.0 }
+        } else if all_fail(window) {
+            ThresholdAdvice::NoSignal { cause: NoSignalCause::ConfidentFindingsFail }
+        } else {
+            let needed = self.findings.labels_needed(&best.precision);
+            ThresholdAdvice::NotEnoughEvidence { at, needed }
         }
-        None => {
-            let unlabelled = start.totals.findings.unlabelled;
-            let labels_could_settle = unlabelled > 0 && start.upper.certifies(target, level);
-            let needed =
-                start.upper.groups_to_settle(target, level).filter(|_| !labels_could_settle);
-            let more_pull_requests = needed.map(|groups| groups - start.lower.groups());
-            ThresholdAdvice::NotEnoughEvidence { at, unlabelled, more_pull_requests }
-        }
-    }
-}
-
-fn recommend(
-    (threshold, advised): &(Confidence, ThresholdSums),
-    (current, in_force): &(Confidence, ThresholdSums),
-    loosest_certified: Confidence,
-    options: &CalibrationOptions,
-) -> ThresholdAdvice {
-    let published = in_force.totals.findings;
-    let neutral = |sums: &ThresholdSums| sums.totals.verdicts.neutral as i64;
-    // A threshold that fails only for want of labels is no reason to give up real findings.
-    let may_only_lack_labels = TargetStanding::of(in_force, options) == TargetStanding::Unknown
-        && published.unlabelled * FINDINGS_PER_MISSING_LABEL > published.published();
-    ThresholdAdvice::Recommended {
-        threshold: *threshold,
-        loosest_certified,
-        findings: FindingsChange::net(published, advised.totals.findings),
-        more_neutral_verdicts: neutral(advised) - neutral(in_force),
-        label_more_first: threshold > current && may_only_lack_labels,
     }
 }

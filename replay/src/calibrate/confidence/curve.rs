@@ -1,25 +1,19 @@
-//! What every threshold would publish, from one pass over the findings.
+//! What every threshold would publish, and how precise that is.
 
+use std::collections::HashMap;
+
+use itertools::Itertools;
 use rayon::prelude::*;
 use retrial_harness::{finding::Confidence, policy::VerificationPolicy};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::sums::{self, ThresholdSums, turning_points};
 use crate::{
-    cases::{Basis, Named, PullRequests, RatedCase, ReviewTotals, TableCase, Tally},
-    stats::{Clustered, Interval, Level, divide},
+    cases::{Basis, RatedCase, ReviewTotals},
+    precision::{LabelBasis, LabelledFindings, PrecisionBounds, SampleParts},
+    stats::{Clustered, Interval, WeightedGroup, divide},
 };
-
-/// One threshold's totals, and the sums that its intervals need.
-#[derive(Clone, Copy, Debug, Default, PartialEq, derive_more::AddAssign, derive_more::SubAssign)]
-pub(super) struct ThresholdSums {
-    pub(super) totals: ReviewTotals,
-    /// Precision with unlabelled findings taken as false.
-    pub(super) lower: Clustered,
-    /// Precision with them taken as true.
-    pub(super) upper: Clustered,
-    pub(super) recall: Clustered,
-}
 
 /// What one threshold would do.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
@@ -32,145 +26,130 @@ pub struct CurvePoint {
     /// The findings by label, and the merge verdicts.
     #[serde(flatten)]
     pub totals: ReviewTotals,
-    /// Precision with unlabelled findings taken as false.
+    /// Precision with unlabelled findings taken as false. With a sample it is an estimate, and only
+    /// the unlabelled findings in the sample are so taken.
     pub precision: Option<f64>,
     /// Precision with them taken as true.
     pub precision_upper: Option<f64>,
-    /// From the low end of the first to the high end of the second.
+    /// From the low end of the first to the high end of the second. Null for a model's labels.
     pub precision_interval: Option<Interval>,
-    /// The share of recorded true findings that is published.
+    /// The share of all known bugs that is published. With a sample it is an estimate.
     pub recall: Option<f64>,
-    /// Its interval.
+    /// Its interval. Null for a sample, and for a model's labels.
     pub recall_interval: Option<Interval>,
-    /// The share of all labelled bugs that is published, if the labels know of bugs that no
-    /// threshold would publish. Null for a random sample.
-    pub recall_of_all_bugs: Option<f64>,
     /// The share of reviews whose merge verdict is neutral.
     pub neutral_rate: Option<f64>,
     /// The share of reviews whose merge verdict is failure.
     pub failure_rate: Option<f64>,
 }
 
-impl ThresholdSums {
-    fn of_pull_request(totals: ReviewTotals, positives: u64) -> Self {
-        let found = totals.findings;
-        Self {
-            totals,
-            lower: Clustered::group(found.tp, found.published()),
-            upper: Clustered::group(found.tp + found.unlabelled, found.published()),
-            recall: Clustered::group(found.tp.min(positives), positives),
-        }
-    }
-
-    pub(super) fn point(&self, threshold: Confidence, target: f64, level: Level) -> CurvePoint {
-        let ends = self.lower.interval_for(target, level).zip(self.upper.interval(level));
-        let verdicts = self.totals.verdicts;
-        CurvePoint {
-            threshold,
-            published: self.lower.trials(),
-            pull_requests: self.lower.groups(),
-            totals: self.totals,
-            precision: self.lower.rate(),
-            precision_upper: self.upper.rate(),
-            precision_interval: ends
-                .map(|(lower, upper)| Interval { low: lower.low, high: upper.high }),
-            recall: self.recall.rate(),
-            recall_interval: self.recall.interval(level),
-            recall_of_all_bugs: None,
-            neutral_rate: divide(verdicts.neutral, verdicts.reviews()),
-            failure_rate: divide(verdicts.failure, verdicts.reviews()),
-        }
-    }
+/// One threshold, with the evidence on it.
+#[derive(Clone, Debug)]
+pub(super) struct TestedThreshold {
+    pub(super) point: CurvePoint,
+    pub(super) precision: PrecisionBounds,
 }
 
-/// At a threshold's index, what a case stops adding and what it adds from there on.
-type TotalsChange = (usize, ReviewTotals, ReviewTotals);
-
-/// The sums at each of `thresholds`, which run from the strictest to the loosest.
-/// Every setting but `min_confidence` is as in `policy`.
-pub(super) fn sums(
-    pull_requests: &PullRequests,
+/// Each of `thresholds`, which run from the strictest to the loosest, and the bugs that recall is a
+/// share of. Every setting but `min_confidence` is as in `policy`. `unreviewed` has the bugs of
+/// each case that has no review.
+pub(super) fn curve(
+    findings: &LabelledFindings,
     thresholds: &[Confidence],
     policy: &VerificationPolicy,
-    basis: Basis,
-) -> Vec<ThresholdSums> {
-    // At each threshold: what enters the sums there, and what leaves them.
-    let empty = || vec![[ThresholdSums::default(); 2]; thresholds.len()];
-    let add = |(mut changes, mut steps): (Vec<[ThresholdSums; 2]>, Vec<TotalsChange>),
-               cases: &[RatedCase]| {
-        let mut positives = 0;
-        for &case in cases {
-            case.each_row(|row| {
-                positives += u64::from(row.real == Some(true) && basis.includes(row.sampled))
-            });
-            add_steps(case, thresholds, policy, basis, &mut steps);
-        }
-        steps.sort_by_key(|&(index, ..)| index);
-        let mut totals = ReviewTotals::default();
-        let mut sums = ThresholdSums::of_pull_request(totals, positives);
-        changes[0][0] += sums;
-        for together in steps.chunk_by(|a, b| a.0 == b.0) {
-            for &(_, before, after) in together {
-                totals += after;
-                totals -= before;
-            }
-            let [entering, leaving] = &mut changes[together[0].0];
-            *leaving += sums;
-            sums = ThresholdSums::of_pull_request(totals, positives);
-            *entering += sums;
-        }
-        steps.clear();
-        (changes, steps)
-    };
-    let parts = pull_requests.par_iter().with_min_len(2048).fold(|| (empty(), Vec::new()), add);
-    let parts: Vec<_> = parts.map(|(changes, _)| changes).collect();
+    unreviewed: &[u64],
+) -> (Vec<TestedThreshold>, u64) {
+    let level = findings.options.level;
+    let basis = findings.summary.basis;
+    let mut sums = sums::at(&findings.pull_requests, thresholds, policy, findings.counted_labels());
+    let missed: Clustered = unreviewed.iter().map(|&bugs| (0, bugs)).collect();
+    sums.iter_mut().for_each(|sums| sums.recall += missed);
+    let mut bugs = sums.first().map_or(0, |sums| sums.recall.trials()) as f64;
 
-    let mut sums = ThresholdSums::default();
-    let running = (0..thresholds.len()).map(|index| {
-        for [entering, leaving] in parts.iter().map(|changes| changes[index]) {
-            sums += entering;
-            sums -= leaving;
-        }
-        sums
-    });
-    running.collect()
-}
-
-fn add_steps(
-    case: RatedCase,
-    thresholds: &[Confidence],
-    policy: &VerificationPolicy,
-    basis: Basis,
-    steps: &mut Vec<TotalsChange>,
-) {
-    let first_to_pass = |confidence| {
-        let index = thresholds.partition_point(|&threshold| threshold > confidence);
-        (index < thresholds.len()).then_some(index)
+    let precisions = if basis == LabelBasis::Sample {
+        let everything = findings.precision_where(|_| true);
+        bugs += everything.real() - everything.findings.tp as f64;
+        by_sample(findings, thresholds, policy, &sums)
+    } else {
+        let bounds = |sums: &ThresholdSums| PrecisionBounds {
+            findings: sums.totals.findings,
+            lower: sums.lower.estimate(level),
+            upper: sums.upper.estimate(level),
+        };
+        sums.iter().map(bounds).collect()
     };
-    match case {
-        // The cap and duplicates tie a review's findings together, so publication is replayed,
-        // but only at the thresholds where one more candidate passes.
-        RatedCase::Review(Named { case, .. }) => {
-            let confirmed = case.verified.candidates.iter().filter(|c| c.is_confirmed());
-            let mut indexes: Vec<_> =
-                confirmed.filter_map(|c| first_to_pass(c.confidence)).chain([0]).collect();
-            indexes.sort_unstable();
-            indexes.dedup();
-            let mut policy = policy.clone();
-            let mut before = ReviewTotals::default();
-            for index in indexes {
-                policy.min_confidence = thresholds[index];
-                let after = case.totals(&case.verified.publish(&policy), basis);
-                steps.push((index, std::mem::replace(&mut before, after), after));
-            }
-        }
-        RatedCase::Table(table) => steps.extend(table.case.rows(basis).filter_map(|row| {
-            let index = match (row.confidence, TableCase::own_threshold(row, policy)) {
-                (Some(confidence), None) => first_to_pass(confidence),
-                _ => TableCase::publishes(row, policy).then_some(0),
+    let tested =
+        itertools::izip!(thresholds, sums, precisions).map(|(&threshold, sums, precision)| {
+            let verdicts = sums.totals.verdicts;
+            let recall = match basis {
+                LabelBasis::Sample => (bugs > 0.0).then(|| (precision.real() / bugs).min(1.0)),
+                _ => sums.recall.rate(),
             };
-            let tally = Tally::of(row.label, row.label == Some(true));
-            Some((index?, ReviewTotals::default(), tally.into()))
-        })),
-    }
+            let interval = precision.interval(findings.options.target);
+            let point = CurvePoint {
+                threshold,
+                published: sums.lower.trials(),
+                pull_requests: sums.lower.groups(),
+                totals: sums.totals,
+                precision: precision.lower.rate(),
+                precision_upper: precision.upper.rate(),
+                precision_interval: interval.filter(|_| basis != LabelBasis::Judge),
+                recall,
+                recall_interval: sums.recall.interval(level).filter(|_| basis == LabelBasis::All),
+                neutral_rate: divide(verdicts.neutral, verdicts.reviews()),
+                failure_rate: divide(verdicts.failure, verdicts.reviews()),
+            };
+            TestedThreshold { point, precision }
+        });
+    (tested.collect(), bugs.round() as u64)
+}
+
+fn by_sample(
+    findings: &LabelledFindings,
+    thresholds: &[Confidence],
+    policy: &VerificationPolicy,
+    sums: &[ThresholdSums],
+) -> Vec<PrecisionBounds> {
+    let of_pull_requests = findings.pull_requests.par_iter().enumerate();
+    let changes = of_pull_requests.flat_map_iter(|(number, cases)| {
+        let steps = sample_steps(findings, cases, thresholds, policy);
+        steps.into_iter().map(move |(index, parts)| (index, (number, parts)))
+    });
+    let mut changes = changes.collect::<Vec<_>>().into_iter().into_group_map();
+
+    let count = findings.pull_requests.count();
+    let mut parts = [0; 2].map(|_| vec![WeightedGroup::default(); count]);
+    let at_threshold = |(index, sums): (usize, &ThresholdSums)| {
+        for (number, [lower, upper]) in changes.remove(&index).unwrap_or_default() {
+            parts[0][number] = lower;
+            parts[1][number] = upper;
+        }
+        findings.precision_by_sample(sums.totals.findings, &parts)
+    };
+    sums.iter().enumerate().map(at_threshold).collect()
+}
+
+/// One pull request's sums at each threshold where they may change.
+fn sample_steps(
+    findings: &LabelledFindings,
+    cases: &[RatedCase],
+    thresholds: &[Confidence],
+    policy: &VerificationPolicy,
+) -> Vec<(usize, SampleParts)> {
+    let indexes = cases.iter().flat_map(|&case| turning_points(case, thresholds));
+    let mut known = HashMap::new();
+    let at_threshold = |index: usize| {
+        let policy = VerificationPolicy { min_confidence: thresholds[index], ..policy.clone() };
+        let mut sums = SampleParts::default();
+        for (number, &case) in cases.iter().enumerate() {
+            for row in case.published(&policy) {
+                // Whether a finding is real can depend on what is published beside it.
+                let key = (number, row.index, Basis::Checked.real(row.label));
+                let parts = known.entry(key).or_insert_with(|| findings.sample_parts(case, &row));
+                sums = [sums[0] + parts[0], sums[1] + parts[1]];
+            }
+        }
+        (index, sums)
+    };
+    indexes.sorted_unstable().dedup().map(at_threshold).collect()
 }

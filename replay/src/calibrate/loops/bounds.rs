@@ -1,21 +1,26 @@
-//! The binomial sequence that recommends a stall window and a round bound.
+//! Chooses a stall window and a round bound by cost, and checks the choice on held-out loops.
 
+use itertools::{Itertools, iproduct};
+use rayon::prelude::*;
 use retrial_harness::policy::ConvergencePolicy;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
+    WINDOWS,
+    cost::{Gain, LoopPricing},
     rounds::RoundCounts,
-    scoring::{LoopEffect, LoopScorer},
+    scoring::{LoopEffect, MarkedLoop},
 };
-use crate::{calibrate::CalibrationOptions, stats::binomial_at_most};
+use crate::{
+    calibrate::CalibrationOptions,
+    stats::{mean_is_positive, shuffled},
+};
 
-/// A setting changes only if this many loops get as far as its new value.
-pub const FEWEST_REACHING: u64 = 10;
-/// A tighter policy must save this share of rounds.
-pub const LEAST_SAVING: f64 = 0.05;
-/// How many steps of the window to try for a looser policy.
-const FURTHEST_LOOSENING: u32 = 64;
+/// Fewer loops than this cannot show how much their costs vary.
+pub const FEWEST_LOOPS: u64 = 10;
+const LARGEST_BOUND: u32 = 16;
+const FOLDS: usize = 5;
 
 /// What the evidence says about the window and the bound.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
@@ -23,18 +28,12 @@ const FURTHEST_LOOSENING: u32 = 64;
 pub enum BoundsAdvice {
     /// There is no loop.
     NoLoops,
-    /// The policy in force is within the tolerance, and no tighter one is shown to be worth it.
+    /// No other window and bound within the tolerance would have cost less on these loops.
     Keep,
-    /// A tighter policy is also within the tolerance, and saves rounds.
-    Tighten,
-    /// The policy in force is not shown to be within the tolerance, and a looser one cuts fewer.
-    Loosen,
+    /// Another costs less, on held-out loops too.
+    Change,
     /// The data cannot tell.
-    NotEnoughEvidence {
-        /// The fewest more loops at risk that could certify the policy, if it cut none of them.
-        more_loops: u64,
-        cause: MissingEvidence,
-    },
+    NotEnoughEvidence { cause: MissingEvidence },
 }
 
 /// The first thing that keeps the loops from settling a window and a bound.
@@ -47,8 +46,9 @@ pub enum MissingEvidence {
     UndeterminedLoops,
     /// No loop blocks at first, so none could be cut short.
     NoLoopAtRisk,
-    /// Some recordings end where the policy stops them.
+    /// Over a fifth of the recordings end unconverged for no stated reason, and the worst is assumed of them.
     StoppedRecordings,
+    /// There are too few to show a saving.
     TooFewLoops,
 }
 
@@ -60,7 +60,7 @@ impl MissingEvidence {
             Self::UndeterminedLoops
         } else if at_risk == 0 {
             Self::NoLoopAtRisk
-        } else if current.maybe_cut > 0 {
+        } else if current.maybe_cut * 5 > at_risk && at_risk >= FEWEST_LOOPS {
             Self::StoppedRecordings
         } else {
             Self::TooFewLoops
@@ -68,15 +68,15 @@ impl MissingEvidence {
     }
 }
 
-/// A window and a bound to use.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+/// A window and a bound in place of those in force.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct RecommendedBounds {
     /// `convergence.stall_window`.
     pub stall_window: u32,
     /// `convergence.max_rounds`.
     pub max_rounds: u32,
-    /// Whether it only cuts fewer of the recorded loops, without a guarantee for others.
-    pub provisional: bool,
+    /// The cost that it is sure to save on the recorded loops, in rounds.
+    pub cost_saved: f64,
     /// The rounds that it is sure to save on them. Negative if it spends more.
     pub rounds_saved: i64,
     /// The recorded P0 and P1 findings that it misses beyond those that the policy in force does.
@@ -87,121 +87,105 @@ pub struct RecommendedBounds {
 
 /// `in_force` is the effect of the policy in force.
 pub(super) fn advise(
-    scorer: &LoopScorer,
+    pricing: LoopPricing,
     in_force: LoopEffect,
     recorded: RoundCounts,
     options: &CalibrationOptions,
 ) -> (BoundsAdvice, Option<RecommendedBounds>) {
+    let scorer = pricing.scorer;
     if scorer.loops.is_empty() {
         return (BoundsAdvice::NoLoops, None);
     }
-    let test = CutTest { scorer, options, at_risk: scorer.at_risk() };
-    let current = scorer.policy;
-    let bounds = |policy: ConvergencePolicy, provisional| {
-        let effect = scorer.effect(&policy);
-        let missed = effect.totals.serious_missed;
-        Some(RecommendedBounds {
-            stall_window: policy.stall_window,
-            max_rounds: policy.max_rounds,
-            provisional,
-            rounds_saved: scorer.rounds_saved(&policy),
-            more_serious_missed: missed.saturating_sub(in_force.totals.serious_missed),
-            effect,
-        })
+    let cause = MissingEvidence::of(in_force, recorded, scorer.at_risk());
+    let not_enough = (BoundsAdvice::NotEnoughEvidence { cause }, None);
+    if scorer.at_risk() < FEWEST_LOOPS {
+        return not_enough;
+    }
+    let search = CostSearch::new(pricing, options);
+    let Some(best) = search.best(None) else {
+        let is_all_known = cause == MissingEvidence::TooFewLoops && in_force.maybe_cut == 0;
+        return if is_all_known { (BoundsAdvice::Keep, None) } else { not_enough };
     };
-    if test.certifies(&current) {
-        let tighter = test.tightened();
-        let spent = test.effect(&current).totals.rounds as f64;
-        return match scorer.rounds_saved(&tighter) as f64 >= LEAST_SAVING * spent {
-            true => (BoundsAdvice::Tighten, bounds(tighter, false)),
-            false => (BoundsAdvice::Keep, bounds(current, false)),
-        };
+    if !mean_is_positive(&search.held_out_savings(), options.level) {
+        return not_enough;
     }
-    match test.loosened() {
-        Some(looser) => (BoundsAdvice::Loosen, bounds(looser, true)),
-        None => {
-            let cause = MissingEvidence::of(in_force, recorded, test.at_risk);
-            (BoundsAdvice::NotEnoughEvidence { more_loops: test.more_loops(), cause }, None)
-        }
-    }
+    let policy = search.without_idle_changes(best);
+    let effect = scorer.effect(&policy);
+    let missed = effect.totals.serious_missed;
+    let bounds = RecommendedBounds {
+        stall_window: policy.stall_window,
+        max_rounds: policy.max_rounds,
+        cost_saved: pricing.total_saved(&policy),
+        rounds_saved: scorer.rounds_saved(&policy),
+        more_serious_missed: missed.saturating_sub(in_force.totals.serious_missed),
+        effect,
+    };
+    (BoundsAdvice::Change, Some(bounds))
 }
 
-struct CutTest<'a> {
-    scorer: &'a LoopScorer<'a>,
-    options: &'a CalibrationOptions,
-    at_risk: u64,
+struct CostSearch<'a> {
+    pricing: LoopPricing<'a>,
+    /// The loops that block at first, each with its fold.
+    loops: Vec<(&'a MarkedLoop<'a>, usize)>,
+    /// From the tightest to the loosest, each with its gain on each fold.
+    candidates: Vec<(ConvergencePolicy, [Gain; FOLDS])>,
+    tolerance: f64,
 }
 
-impl CutTest<'_> {
-    fn effect(&self, policy: &ConvergencePolicy) -> LoopEffect {
-        self.scorer.effect_where(policy, |marked| marked.at_risk)
-    }
+impl<'a> CostSearch<'a> {
+    fn new(pricing: LoopPricing<'a>, options: &CalibrationOptions) -> Self {
+        let now = pricing.scorer.policy;
+        let at_risk = pricing.scorer.loops.iter().filter(|marked| marked.at_risk).collect_vec();
+        let folds = shuffled(at_risk.len(), options.seed).into_iter().map(|place| place % FOLDS);
+        let loops = at_risk.into_iter().zip(folds).collect_vec();
 
-    fn passes(&self, cuts: u64, loops: u64) -> bool {
-        binomial_at_most(cuts, loops, self.options.tolerance) <= self.options.level.alpha() / 2.0
-    }
-
-    fn certifies(&self, policy: &ConvergencePolicy) -> bool {
-        self.passes(self.effect(policy).cuts(), self.at_risk)
-    }
-
-    fn tightened(&self) -> ConvergencePolicy {
-        let mut policy = self.scorer.policy;
-        let with_window = |stall_window| ConvergencePolicy { stall_window, ..policy };
-        let window = self.tightest(2, policy.stall_window, with_window);
-        if self.scorer.reaching(&with_window(window), |progress| progress.run() >= window)
-            >= FEWEST_REACHING
-        {
-            policy.stall_window = window;
-        }
-        let with_bound = |max_rounds| ConvergencePolicy { max_rounds, ..policy };
-        let bound = self.tightest(1, policy.max_rounds, with_bound);
-        if self.scorer.reaching(&with_bound(bound), |progress| progress.submissions() >= bound)
-            >= FEWEST_REACHING
-        {
-            policy.max_rounds = bound;
-        }
-        policy
-    }
-
-    /// Where stepping down from `current` while certified would end. Cuts only grow as a setting
-    /// tightens, so a binary search finds the same place.
-    fn tightest(&self, least: u32, current: u32, with: impl Fn(u32) -> ConvergencePolicy) -> u32 {
-        let values = u64::from(least.min(current))..u64::from(current);
-        crate::search::first(values, |value| self.certifies(&with(value as u32))) as u32
-    }
-
-    /// The nearest looser policy that cuts fewer loops. Only recorded progress counts: a loop
-    /// that the looser policy merely leaves open has not been shown to gain.
-    fn loosened(&self) -> Option<ConvergencePolicy> {
-        let current = self.scorer.policy;
-        let cuts = self.effect(&current).cut_short;
-        let loosen = |window: u64, bound: u64| ConvergencePolicy {
-            stall_window: if window == 0 {
-                current.stall_window
-            } else {
-                current.effective_stall_window() + window as u32
-            },
-            max_rounds: current.max_rounds + bound as u32,
-            ..current
+        let windows = WINDOWS.into_iter().chain([now.stall_window]).sorted().dedup().collect_vec();
+        let bounds = (1..=LARGEST_BOUND).chain([now.max_rounds]).sorted().dedup();
+        let policies = iproduct!(bounds, windows).map(|(max_rounds, stall_window)| {
+            ConvergencePolicy { stall_window, max_rounds, ..now }
+        });
+        let with_gains = |policy: ConvergencePolicy| {
+            let mut by_fold = [Gain::default(); FOLDS];
+            loops.iter().for_each(|&(marked, fold)| by_fold[fold] += pricing.gain(marked, &policy));
+            (policy, by_fold)
         };
-        let helps = |window, bound| self.effect(&loosen(window, bound)).cut_short < cuts;
-        let furthest = u64::from(self.scorer.longest());
-        let windows =
-            (0..=furthest.min(FURTHEST_LOOSENING.into())).filter(|&window| helps(window, furthest));
-        let mut nearest: Option<(u64, u64)> = None;
-        for window in windows {
-            if nearest.is_some_and(|(w, b)| window > w + b) {
-                break;
-            }
-            let bound = crate::search::first(0..furthest, |bound| helps(window, bound));
-            nearest = nearest.filter(|(w, b)| w + b < window + bound).or(Some((window, bound)));
-        }
-        nearest.map(|(window, bound)| loosen(window, bound))
+        let candidates = policies.collect_vec().into_par_iter().map(with_gains).collect();
+        Self { pricing, loops, candidates, tolerance: options.tolerance }
     }
 
-    fn more_loops(&self) -> u64 {
-        let cuts = self.effect(&self.scorer.policy).cuts();
-        crate::search::first(0..u64::from(u32::MAX), |more| self.passes(cuts, self.at_risk + more))
+    /// The candidate that saves most outside the fold `held_out`, if any saves at all.
+    fn best(&self, held_out: Option<usize>) -> Option<ConvergencePolicy> {
+        let totals = self.candidates.iter().map(|(policy, by_fold)| {
+            let kept = (0..FOLDS).filter(|&fold| Some(fold) != held_out);
+            (*policy, kept.map(|fold| by_fold[fold]).sum::<Gain>())
+        });
+        let useful = totals.filter(|(_, gain)| {
+            gain.cost_saved > 0.0 && gain.cut_short as f64 <= self.tolerance * gain.loops as f64
+        });
+        // `max_by` takes the last of equals, which is the loosest.
+        useful.max_by(|a, b| a.1.cost_saved.total_cmp(&b.1.cost_saved)).map(|(policy, _)| policy)
+    }
+
+    /// What each loop saves under the candidate that is best without its fold.
+    fn held_out_savings(&self) -> Vec<f64> {
+        let chosen: [_; FOLDS] = std::array::from_fn(|fold| self.best(Some(fold)));
+        let saving = |&(marked, fold): &(&MarkedLoop, usize)| {
+            chosen[fold].map_or(0.0, |policy| self.pricing.gain(marked, &policy).cost_saved)
+        };
+        self.loops.iter().map(saving).collect()
+    }
+
+    /// `best`, with a setting as it is now if its change makes no difference to any loop.
+    fn without_idle_changes(&self, best: ConvergencePolicy) -> ConvergencePolicy {
+        let now = self.pricing.scorer.policy;
+        let does_the_same = |other: &ConvergencePolicy| {
+            let gain = |marked, policy| self.pricing.gain(marked, policy);
+            self.loops.iter().all(|&(marked, _)| gain(marked, other) == gain(marked, &best))
+        };
+        let simpler = [
+            ConvergencePolicy { stall_window: now.stall_window, ..best },
+            ConvergencePolicy { max_rounds: now.max_rounds, ..best },
+        ];
+        simpler.into_iter().filter(|other| *other != best).find(does_the_same).unwrap_or(best)
     }
 }

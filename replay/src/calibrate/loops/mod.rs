@@ -1,10 +1,13 @@
 //! Calibrates the convergence policy.
 
 mod bounds;
+mod confirming;
+mod cost;
 mod endings;
 mod min_confidence;
 mod rounds;
 mod scoring;
+mod too_soon;
 mod weights;
 
 use indexmap::IndexMap;
@@ -19,15 +22,17 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use strum::VariantArray;
 
-use self::scoring::LoopScorer;
 pub use self::{
-    bounds::{BoundsAdvice, FEWEST_REACHING, LEAST_SAVING, MissingEvidence, RecommendedBounds},
+    bounds::{BoundsAdvice, FEWEST_LOOPS, MissingEvidence, RecommendedBounds},
+    confirming::ConfirmingRound,
     endings::{ConvergedBy, RecordingEndings},
     min_confidence::MinConfidenceEffect,
     rounds::RoundCounts,
     scoring::LoopEffect,
+    too_soon::{CutLoop, GaveUpTooSoon},
     weights::{PriorityFrequency, WeightAxis, WeightClass, WeightsAdvice, WeightsReport},
 };
+use self::{cost::LoopPricing, scoring::LoopScorer};
 use super::CalibrationOptions;
 use crate::{
     cases::{LoopCase, Named},
@@ -57,7 +62,10 @@ pub struct ConvergenceReport {
     pub cut_rate: Share,
     /// Of the loops that it closes before their recording ends, those with a later P0 or P1.
     pub false_convergence: Share,
-    /// The window and bound to use, if the evidence supports any.
+    pub confirming_round: ConfirmingRound,
+    /// The loops that it surely cuts short, if there are any.
+    pub gave_up_too_soon: Option<GaveUpTooSoon>,
+    /// The window and bound to use, if others are shown to cost less than those in force.
     pub recommended: Option<RecommendedBounds>,
     /// Why, or why not.
     pub advice: BoundsAdvice,
@@ -84,6 +92,8 @@ pub struct GridCell {
     pub max_rounds: u32,
     /// The rounds that it is sure to save against the policy in force. Negative if it may spend more.
     pub rounds_saved: i64,
+    /// Likewise its cost, with the price of the loops that do not converge.
+    pub cost_saved: f64,
     #[serde(flatten)]
     pub effect: LoopEffect,
 }
@@ -123,7 +133,8 @@ impl ConvergenceReport {
         let scorer = LoopScorer::new(loops, policy);
         let current = scorer.effect(&scorer.policy);
         let recorded = RoundCounts::new(loops, policy);
-        let (advice, recommended) = bounds::advise(&scorer, current, recorded, options);
+        let pricing = LoopPricing { scorer: &scorer, escalation_cost: options.escalation_cost };
+        let (advice, recommended) = bounds::advise(pricing, current, recorded, options);
         let weights = WeightsReport::new(&scorer, with_bounds(scorer.policy, recommended), options);
         let judged = current.closed_early - current.maybe_falsely_converged;
         Self {
@@ -135,9 +146,11 @@ impl ConvergenceReport {
             mostly_undetermined: current.totals.undetermined * 2 > loops.len() as u64,
             cut_rate: Share::new(current.cuts(), scorer.at_risk(), options.level),
             false_convergence: Share::new(current.falsely_converged, judged, options.level),
+            confirming_round: ConfirmingRound::new(&scorer, options.level),
+            gave_up_too_soon: GaveUpTooSoon::new(&scorer),
             recommended,
             advice,
-            grid: grid(&scorer, recommended),
+            grid: grid(pricing, recommended),
             weights,
             alternatives: alternatives(&scorer),
             min_confidence: min_confidence::effects(&scorer),
@@ -167,7 +180,8 @@ fn values(usual: &[u32], longest: u32, also: [u32; 2]) -> Vec<u32> {
     usual.iter().copied().filter(|&value| value <= longest).chain(also).sorted().dedup().collect()
 }
 
-fn grid(scorer: &LoopScorer, recommended: Option<RecommendedBounds>) -> Vec<GridCell> {
+fn grid(pricing: LoopPricing, recommended: Option<RecommendedBounds>) -> Vec<GridCell> {
+    let scorer = pricing.scorer;
     let now = scorer.policy;
     let advised = with_bounds(scorer.policy, recommended);
     let windows = values(&WINDOWS, scorer.longest(), [now.stall_window, advised.stall_window]);
@@ -177,7 +191,13 @@ fn grid(scorer: &LoopScorer, recommended: Option<RecommendedBounds>) -> Vec<Grid
         let policy = ConvergencePolicy { stall_window, max_rounds, ..now };
         let effect = scorer.effect(&policy);
         let rounds_saved = scorer.rounds_saved(&policy);
-        GridCell { stall_window, max_rounds, rounds_saved, effect }
+        GridCell {
+            stall_window,
+            max_rounds,
+            rounds_saved,
+            cost_saved: pricing.total_saved(&policy),
+            effect,
+        }
     };
     cells.into_par_iter().map(cell).collect()
 }

@@ -4,7 +4,7 @@ use derive_more::{Add, Sum};
 use rayon::prelude::*;
 use retrial_corpus::LoopEnd;
 use retrial_harness::{
-    convergence::{LoopOutcome, LoopResult, LoopState, Measure, PossibleEnding},
+    convergence::{LoopOutcome, LoopResult, Measure, PossibleEnding},
     policy::{ConvergencePolicy, Policy, SeverityMap},
 };
 use schemars::JsonSchema;
@@ -20,7 +20,7 @@ pub struct LoopEffect {
     pub totals: LoopTotals,
     /// Loops that it escalates before a recorded round that converged or reached a new best.
     pub cut_short: u64,
-    /// Others that it may cut: a measure is unknown, or it stops a loop that had not finished.
+    /// Others that it may cut: a measure is unknown, or the recording ends unconverged and unmerged.
     pub maybe_cut: u64,
     /// Loops that it closes before their recording ends.
     pub closed_early: u64,
@@ -35,12 +35,12 @@ pub(super) struct MarkedLoop<'a> {
     pub(super) recorded: &'a Named<LoopCase>,
     /// Whether it may block before it could first converge. No other loop can be cut.
     pub(super) at_risk: bool,
-    /// The fewest and the most rounds that the policy in force may spend on it.
-    rounds: [u32; 2],
-    /// Whether the recording stops although the loop had not come to its own end.
-    is_unfinished: bool,
+    /// How it ends under the policy in force.
+    pub(super) in_force: LoopResult,
+    /// Whether it might have had more rounds than were recorded. Only a merge rules that out.
+    pub(super) could_go_on: bool,
     /// The last round known to be clean or a new best, or 0.
-    last_progress: u32,
+    pub(super) last_progress: u32,
     /// The last round that may be.
     last_possible_progress: u32,
 }
@@ -60,22 +60,14 @@ impl<'a> LoopScorer<'a> {
 
     /// The effect of `policy` on every loop.
     pub(super) fn effect(&self, policy: &ConvergencePolicy) -> LoopEffect {
-        self.effect_where(policy, |_| true)
-    }
-
-    pub(super) fn effect_where(
-        &self,
-        policy: &ConvergencePolicy,
-        keep: impl Fn(&MarkedLoop) -> bool + Sync,
-    ) -> LoopEffect {
-        let loops = self.loops.par_iter().with_min_len(512).filter(|marked| keep(marked));
+        let loops = self.loops.par_iter().with_min_len(512);
         loops.map(|marked| marked.effect(policy, self.severity)).sum()
     }
 
     /// The rounds that `policy` is sure to save against the one in force. Negative if it may spend more.
     pub(super) fn rounds_saved(&self, policy: &ConvergencePolicy) -> i64 {
         let saved = |marked: &MarkedLoop| {
-            let before = marked.rounds;
+            let before = rounds(&marked.in_force);
             let after = rounds(&marked.recorded.case.replay(policy, self.severity));
             let at_worst = i64::from(before[0]) - i64::from(after[1]);
             if after[0] <= before[0] && after[1] <= before[1] { at_worst.max(0) } else { at_worst }
@@ -91,27 +83,6 @@ impl<'a> LoopScorer<'a> {
     pub(super) fn longest(&self) -> u32 {
         self.loops.iter().map(|marked| marked.recorded.case.rounds.len() as u32).max().unwrap_or(0)
     }
-
-    /// The loops that, under `policy`, are known to get to a state for which `is_there` holds.
-    pub(super) fn reaching(
-        &self,
-        policy: &ConvergencePolicy,
-        is_there: impl Fn(&LoopState) -> bool,
-    ) -> u64 {
-        let reaches = |marked: &&MarkedLoop| {
-            let mut progress = LoopState::default();
-            for measure in
-                marked.recorded.case.measures(policy, self.severity).map_while(|m| m.exact())
-            {
-                let decision = progress.submit(measure, policy);
-                if is_there(&progress) || PossibleEnding::of(decision, 0).is_some() {
-                    break;
-                }
-            }
-            is_there(&progress)
-        };
-        self.loops.iter().filter(reaches).count() as u64
-    }
 }
 
 impl<'a> MarkedLoop<'a> {
@@ -120,18 +91,12 @@ impl<'a> MarkedLoop<'a> {
         let needed = policy.convergence.clean_rounds as usize;
         let at_risk = measures().take(needed).any(|measure| measure != Measure::Exact(0));
         let case = &recorded.case;
-        let result = recorded.case.replay(&policy.convergence, &policy.severity);
-        let rounds = rounds(&result);
-        // A recording that stops just where the policy escalates was most likely stopped by it.
-        let looks_stopped =
-            result.outcome() == LoopOutcome::Escalated && rounds[1] as usize == case.rounds.len();
-        let is_unfinished = matches!(case.end, LoopEnd::Running | LoopEnd::Escalated)
-            || case.end == LoopEnd::Unknown && looks_stopped;
+        let in_force = case.replay(&policy.convergence, &policy.severity);
         let mut marked = Self {
             recorded,
             at_risk,
-            rounds,
-            is_unfinished,
+            in_force,
+            could_go_on: case.end != LoopEnd::Merged,
             last_progress: 0,
             last_possible_progress: 0,
         };
@@ -151,25 +116,36 @@ impl<'a> MarkedLoop<'a> {
         marked
     }
 
+    /// Whether `result` surely escalates it before a round that made progress.
+    pub(super) fn is_cut_by(&self, result: &LoopResult) -> bool {
+        result.endings().iter().all(|ending| escalates_before(ending, self.last_progress))
+    }
+
+    fn may_be_cut_by(&self, result: &LoopResult) -> bool {
+        result.endings().iter().any(|ending| {
+            let goes_on_unseen = self.could_go_on && ending.outcome != LoopOutcome::Converged;
+            self.at_risk && goes_on_unseen || escalates_before(ending, self.last_possible_progress)
+        })
+    }
+
     pub(super) fn effect(&self, policy: &ConvergencePolicy, severity: &SeverityMap) -> LoopEffect {
         let case = &self.recorded.case;
         let result = case.replay(policy, severity);
-        let escalates_before = |round| {
-            move |e: &PossibleEnding| e.outcome == LoopOutcome::Escalated && e.round < round
-        };
-
-        let horizon = if self.is_unfinished { u32::MAX } else { self.last_possible_progress };
-        let is_cut = result.endings().iter().all(escalates_before(self.last_progress));
+        let is_cut = self.is_cut_by(&result);
         let too_soon = case.closed_too_soon(&result, severity);
         LoopEffect {
             totals: case.totals(&result, severity),
             cut_short: is_cut.into(),
-            maybe_cut: (!is_cut && result.endings().iter().any(escalates_before(horizon))).into(),
+            maybe_cut: (!is_cut && self.may_be_cut_by(&result)).into(),
             closed_early: too_soon.is_some().into(),
             falsely_converged: (too_soon == Some(Some(true))).into(),
             maybe_falsely_converged: (too_soon == Some(None)).into(),
         }
     }
+}
+
+fn escalates_before(ending: &PossibleEnding, round: u32) -> bool {
+    ending.outcome == LoopOutcome::Escalated && ending.round < round
 }
 
 fn rounds(result: &LoopResult) -> [u32; 2] {

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 use retrial_replay::{
     calibrate::{Calibration, ConfidenceReport, CurvePoint},
-    cases::Basis,
     details::Details,
+    precision::LabelBasis,
     stats::Interval,
 };
 
@@ -30,15 +30,19 @@ pub(super) fn thresholds(calibration: &Calibration, details: Option<&Details>) -
     section.charts(charts(calibration));
     table(report, &mut section);
     let remarks = [
-        (report.basis == Basis::Sample).then(|| format!("Findings are counted in a random sample of {} alone.", report.findings)),
-        (report.n > 0 && report.unlabelled > 0).then(|| "Precision takes unlabelled findings as false, and so does the low end of its interval. The high end takes them as true.".into()),
-        (report.n > 0).then(|| format!("Recall is of the {} that some threshold would publish, not of all bugs.", count(report.positives, "true finding"))),
-        report.all_bugs.filter(|_| report.n > 0).map(|bugs| format!("The labels know of {} in all. The column `of all bugs` is the share of those.", count(bugs, "bug"))),
+        report.recorded_from.filter(|&least| least > report.current || least.get() > 0.5).map(|least| format!("Nothing is recorded under {least}, so no lower threshold has a row.")),
+        (report.quality.n > 0).then(|| match report.labels.basis {
+            LabelBasis::Judge => "True, false, precision and recall are by the judge, unchecked.",
+            LabelBasis::Sample => "True and false count a person's labels. Precision and recall are estimates for all findings, from the random sample.",
+            LabelBasis::All if report.quality.unlabelled > 0 => "Precision takes findings without a person's label as false, and so does the low end of its interval. The high end takes them as true.",
+            LabelBasis::All => "Every finding has a label.",
+        }.into()),
+        (report.bugs > 0).then(|| format!("Recall is the share of all known bugs that is published. There are {}{}, and bugs that nobody found are not among them.", super::labels::about(&report.labels), report.bugs)),
         report.unseen_kind_rate.map(|rate| format!(
-            "The test is approximate, and holds for this model, prompt and kind of pull request. A kind as common as {} could be absent from these {}.",
-            percent(rate), report.cases
+            "The test is approximate, and holds for this model, prompt and kind of pull request. These {} may lack a kind that makes up as much as {} of all.",
+            count(report.quality.cases, "labelled pull request"), percent(rate)
         )),
-        (report.n > 0).then(|| format!("Intervals: {}.", report.interval_method)),
+        (report.quality.n > 0).then(|| format!("Intervals: {}.", report.interval_method)),
     ];
     section.list(remarks.into_iter().flatten());
     if let Some(details) = details.filter(|details| !details.findings.is_empty()) {
@@ -66,20 +70,19 @@ fn table(report: &ConfidenceReport, section: &mut Section) {
         .curve
         .iter()
         .filter(|point| is_round(point) && point.threshold.get() < 1.0 || !mark(point).is_empty());
-    let has_labels = report.n > 0;
+    let has_labels = report.quality.n > 0;
     let has_verdicts = report.curve[0].totals.verdicts.reviews() > 0;
     type CurveColumn = (&'static str, bool, fn(&CurvePoint) -> String);
-    let columns: [CurveColumn; 12] = [
+    let columns: [CurveColumn; 11] = [
         ("threshold", true, |point| point.threshold.to_string()),
         ("published", true, |point| point.published.to_string()),
         ("true", has_labels, |point| point.totals.findings.tp.to_string()),
         ("false", has_labels, |point| point.totals.findings.fp.to_string()),
         ("precision", has_labels, |point| or_undefined(point.precision, percent)),
-        ("interval", has_labels, |point| range(point.precision_interval)),
-        ("recall", has_labels, |point| or_undefined(point.recall, percent)),
-        ("of all bugs", has_labels && report.all_bugs.is_some(), |point| {
-            or_undefined(point.recall_of_all_bugs, percent)
+        ("interval", has_labels && report.labels.basis != LabelBasis::Judge, |point| {
+            range(point.precision_interval)
         }),
+        ("recall", has_labels, |point| or_undefined(point.recall, percent)),
         ("success", has_verdicts, |point| point.totals.verdicts.success.to_string()),
         ("neutral", has_verdicts, |point| point.totals.verdicts.neutral.to_string()),
         ("failure", has_verdicts, |point| point.totals.verdicts.failure.to_string()),
@@ -125,7 +128,7 @@ fn charts(calibration: &Calibration) -> Vec<Chart> {
         Chart::new(title, ["verification.min_confidence", y_label], ChartData::Plot(plot))
     };
     let target = calibration.options.target_precision;
-    let quality = (report.n > 0).then(|| {
+    let quality = (report.quality.n > 0).then(|| {
         let series = vec![
             line("precision", &|p| (p.precision, p.precision_interval)),
             line("recall", &|p| (p.recall, p.recall_interval)),
@@ -157,7 +160,8 @@ fn slider(report: &ConfidenceReport, details: &Details) -> Slider {
                 range(point.precision_interval),
                 or_undefined(point.recall, percent)
             );
-            let quality = if report.n > 0 && point.published > 0 { quality.as_str() } else { "" };
+            let quality =
+                if report.quality.n > 0 && point.published > 0 { quality.as_str() } else { "" };
             (
                 point.threshold.to_string(),
                 format!("publishes {}{quality}.", count(point.published, "finding")),
@@ -186,7 +190,8 @@ fn slider(report: &ConfidenceReport, details: &Details) -> Slider {
     }
 }
 
-pub(super) fn reliability(report: &ConfidenceReport) -> Section {
+pub(super) fn reliability(confidence: &ConfidenceReport) -> Section {
+    let report = &confidence.quality;
     let Some((brier, ece)) = report.brier.zip(report.ece) else {
         return Section::without_data(
             RELIABILITY,
@@ -214,7 +219,15 @@ pub(super) fn reliability(report: &ConfidenceReport) -> Section {
         count(report.n, "labelled finding"),
         count(report.cases, "pull request")
     );
-    section.say(format!("{}, over {basis}.{left_out}", words::and(scores.into_iter().flatten())));
+    let whose = match confidence.labels.basis {
+        LabelBasis::All => "",
+        LabelBasis::Sample => " of the random sample",
+        LabelBasis::Judge => ", by the judge, unchecked",
+    };
+    section.say(format!(
+        "{}, over {basis}{whose}.{left_out}",
+        words::and(scores.into_iter().flatten())
+    ));
 
     let low = report.reliability[0].above;
     let bins = report.reliability.iter().map(|bin| Point {

@@ -1,15 +1,18 @@
 //! The answers for the convergence policy.
 
-use retrial_harness::policy::Key;
-use retrial_replay::calibrate::{
-    BoundsAdvice, Calibration, ConvergenceReport, FEWEST_REACHING, LEAST_SAVING, LoopEffect,
-    MissingEvidence, RecommendedBounds,
+use retrial_harness::policy::{ConvergencePolicy, Key};
+use retrial_replay::{
+    calibrate::{
+        BoundsAdvice, Calibration, CalibrationOptions, ConvergenceReport, CutLoop, FEWEST_LOOPS,
+        MissingEvidence, RecommendedBounds,
+    },
+    cases::LoopTotals,
 };
 
 use super::{NOT_ENOUGH, answer, weights};
 use crate::{
     document::{Answer, Tone},
-    words::{count, number, or_undefined, percent, range, some_of},
+    words::{and, count, number, or_undefined, percent, range, some_of},
 };
 
 pub(super) const RECORD_PRIORITIES: &str =
@@ -21,52 +24,44 @@ pub(super) fn answers(calibration: &Calibration) -> Vec<Answer> {
     if report.loops == 0 {
         return Vec::from_iter(left_out(report));
     }
-    let tolerance = format!("{}%", number(calibration.options.tolerance * 100.0, 2));
-    let settings = [
-        (
-            Key::StallWindow,
-            policy.stall_window,
-            report.recommended.map(|bounds| bounds.stall_window),
-        ),
-        (Key::MaxRounds, policy.max_rounds, report.recommended.map(|bounds| bounds.max_rounds)),
-    ];
-    let [mut window, mut bound] =
-        settings.map(|(key, current, advised)| match (advised, report.advice) {
-            (None, _) => answer(key, format!("{current}, {NOT_ENOUGH}"), Tone::Unknown, ""),
-            (Some(advised), _) if advised == current => {
-                answer(key, format!("keep {current}"), Tone::Keep, "")
-            }
-            (Some(advised), BoundsAdvice::Loosen) => {
-                answer(key, format!("{current} -> {advised}, provisional"), Tone::Caution, "")
-            }
-            (Some(advised), _) => answer(key, format!("{current} -> {advised}"), Tone::Act, ""),
-        });
-
-    let reason = match (report.advice, report.recommended) {
-        (BoundsAdvice::NotEnoughEvidence { more_loops, cause }, _) => {
-            not_enough(report, cause, more_loops, &tolerance)
+    let setting = |key: Key, current: u32, advised: Option<u32>| match (advised, report.advice) {
+        (Some(advised), _) if advised != current => {
+            answer(key, format!("{current} -> {advised}"), Tone::Act, "")
         }
-        (advice, Some(bounds)) => advised(report, advice, bounds, &tolerance),
-        _ => String::new(),
+        (_, BoundsAdvice::NotEnoughEvidence { .. }) => {
+            answer(key, format!("{current}, {NOT_ENOUGH}"), Tone::Unknown, "")
+        }
+        _ => answer(key, format!("keep {current}"), Tone::Keep, ""),
     };
-    if window.tone == Tone::Keep && bound.tone != Tone::Keep {
-        bound.because = reason;
-        window.because = if report.advice == BoundsAdvice::Tighten {
-            "No tighter window is shown to be safe and worth it."
-        } else {
-            "The bound is what cuts loops short."
-        }
-        .into();
-    } else {
-        window.because = reason;
-        bound.because = if matches!(bound.tone, Tone::Keep | Tone::Unknown) {
-            about_the_bound(report)
-        } else {
-            String::new()
-        };
-    }
-    let answers = [window, bound, weights::answer(report, &policy), false_convergence(report)];
-    left_out(report).into_iter().chain(answers).collect()
+    let advised = report.recommended;
+    let mut window =
+        setting(Key::StallWindow, policy.stall_window, advised.map(|it| it.stall_window));
+    let mut bound = setting(Key::MaxRounds, policy.max_rounds, advised.map(|it| it.max_rounds));
+    let reason = match (advised, report.advice) {
+        (Some(bounds), _) => change(report, bounds, &calibration.options),
+        (None, BoundsAdvice::NotEnoughEvidence { cause }) => not_enough(report, cause),
+        (None, _) => format!(
+            "{} No other window and bound that cuts at most {}% of them short would have cost less, {}.",
+            at_risk(report),
+            number(calibration.options.tolerance * 100.0, 2),
+            price(&calibration.options)
+        ),
+    };
+    (window.because, bound.because) = match (window.tone, bound.tone) {
+        (Tone::Keep, Tone::Act) => ("No other window would have cost less.".into(), reason),
+        (_, Tone::Act) => (reason, "Change both settings together.".into()),
+        _ => (reason, about_the_bound(report)),
+    };
+    let answers = [
+        left_out(report),
+        Some(window),
+        Some(bound),
+        gave_up_too_soon(report, &policy),
+        Some(weights::answer(report, &policy)),
+        Some(false_convergence(report)),
+        confirming_round(report),
+    ];
+    answers.into_iter().flatten().collect()
 }
 
 fn left_out(report: &ConvergenceReport) -> Option<Answer> {
@@ -84,60 +79,51 @@ fn left_out(report: &ConvergenceReport) -> Option<Answer> {
     Some(answer("Loops left out", format!("{} of {all}", ambiguous.len()), Tone::Caution, because))
 }
 
-fn cuts(effect: LoopEffect) -> String {
-    match effect.maybe_cut {
-        0 if effect.cut_short == 0 => "cuts none short".into(),
-        0 => format!("cuts {} short", effect.cut_short),
-        maybe => format!("cuts {} short and may cut {maybe} more", effect.cut_short),
-    }
+fn at_risk(report: &ConvergenceReport) -> String {
+    format!("{} began with a blocking finding.", count(report.at_risk, "loop"))
 }
 
-fn as_it_is(report: &ConvergenceReport) -> String {
-    let most = or_undefined(report.cut_rate.interval, |interval| percent(interval.high));
+fn price(options: &CalibrationOptions) -> String {
+    let rounds = number(options.escalation_cost, 2);
+    format!("if a loop that does not converge costs {rounds} rounds (--escalation-cost)")
+}
+
+fn change(
+    report: &ConvergenceReport,
+    bounds: RecommendedBounds,
+    options: &CalibrationOptions,
+) -> String {
+    let before = report.current.totals;
+    let after = bounds.effect.totals;
+    let undecided = |totals: LoopTotals| totals.open + totals.undetermined;
+    let undecided = match [before, after].map(undecided) {
+        [0, 0] => String::new(),
+        [before, after] => {
+            format!(" Loops whose recordings end undecided go from {before} to {after}.")
+        }
+    };
     format!(
-        "Of {} that block at first, the current policy {} (the true rate may be up to {most}).",
-        count(report.at_risk, "loop"),
-        cuts(report.current)
+        "Rounds go from {} to {}, escalations from {} to {}, and converged loops from {} to {}.{undecided} That \
+         saves the cost of {} rounds, {}, and it also holds on loops that it was not chosen on. {} \
+         It gives up on {} that were still improving, and the current policy on {}.",
+        before.rounds,
+        after.rounds,
+        before.escalated,
+        after.escalated,
+        before.converged,
+        after.converged,
+        number(bounds.cost_saved, 0),
+        price(options),
+        at_risk(report),
+        bounds.effect.cut_short,
+        report.current.cut_short,
     )
 }
 
-fn advised(
-    report: &ConvergenceReport,
-    advice: BoundsAdvice,
-    bounds: RecommendedBounds,
-    tolerance: &str,
-) -> String {
-    let rounds = bounds.rounds_saved.unsigned_abs();
-    let now = as_it_is(report);
-    let then = cuts(bounds.effect);
-    match advice {
-        BoundsAdvice::Tighten => format!(
-            "{now} This {then}, still shown to be under {tolerance}, and saves {rounds} of {} rounds. The rounds it skips hold {} recorded P0 and P1 findings.",
-            report.current.totals.rounds, bounds.more_serious_missed
-        ),
-        BoundsAdvice::Loosen => format!(
-            "{now} This {then}, for {}. Provisional: it is fitted to these loops, not shown to stay under {tolerance}.",
-            count(rounds, "more round")
-        ),
-        _ => format!(
-            "{now} That is shown to be under {tolerance}, and no tighter policy is shown to be too, with {FEWEST_REACHING} loops reaching its limit and {}% of rounds saved.",
-            number(LEAST_SAVING * 100.0, 2)
-        ),
-    }
-}
-
-fn not_enough(
-    report: &ConvergenceReport,
-    cause: MissingEvidence,
-    more_loops: u64,
-    tolerance: &str,
-) -> String {
+fn not_enough(report: &ConvergenceReport, cause: MissingEvidence) -> String {
     let recorded = report.recorded;
     let undetermined = report.current.totals.undetermined;
-    let collect = format!(
-        "It would take at least {} that block at first, none of them cut, to show it under {tolerance}.",
-        count(more_loops, "more loop")
-    );
+    let no_saving = format!("{} No other window and bound is shown to cost less.", at_risk(report));
     match cause {
         MissingEvidence::VerdictOnlyRounds => format!(
             "These inputs cannot settle a stall window: {} of {} rounds have only a verdict, which does not say whether the loop improved, \
@@ -145,21 +131,72 @@ fn not_enough(
             recorded.verdict_only_rounds, recorded.rounds, report.loops
         ),
         MissingEvidence::UndeterminedLoops => format!(
-            "{} {undetermined} of {} loops are undetermined, by {} and {}. Set severity.unrated, or repair those rounds. {collect}",
-            as_it_is(report),
+            "{no_saving} {undetermined} of {} loops are undetermined, by {} and {}. Set severity.unrated, or repair those rounds.",
             report.loops,
             count(recorded.unrated_findings, "unrated finding"),
             count(recorded.uncounted_rounds, "uncounted round")
         ),
         MissingEvidence::NoLoopAtRisk => {
-            format!("No loop blocks in its first round, so none could be cut short. {collect}")
+            "No loop began with a blocking finding, so no window or bound would change one.".into()
         }
         MissingEvidence::StoppedRecordings => format!(
-            "{} Their recordings end where it stops them; record some under a looser policy to see how they go on.",
-            as_it_is(report)
+            "{no_saving} Of those loops, {} may have gone on past their recordings, so the worst is \
+             assumed of them. Record more loops to their end, and mark those that were merged.",
+            report.current.maybe_cut
         ),
-        MissingEvidence::TooFewLoops => format!("{} {collect}", as_it_is(report)),
+        MissingEvidence::TooFewLoops if report.at_risk < FEWEST_LOOPS => format!(
+            "{} Advice takes at least {FEWEST_LOOPS} such loops, and usually about 60.",
+            at_risk(report)
+        ),
+        MissingEvidence::TooFewLoops => format!("{no_saving} More loops would tell."),
     }
+}
+
+/// Advice deals with these loops by its cost, so they are named only where there is none.
+fn gave_up_too_soon(report: &ConvergenceReport, policy: &ConvergencePolicy) -> Option<Answer> {
+    let cut = report.gave_up_too_soon.as_ref().filter(|_| report.recommended.is_none())?;
+    let named = |CutLoop { id, converged_at, .. }: &CutLoop| match converged_at {
+        Some(round) => format!("{id} (which converged in round {round})"),
+        None => id.clone(),
+    };
+    let settings = [
+        (Key::StallWindow, policy.stall_window, cut.stall_window),
+        (Key::MaxRounds, policy.max_rounds, cut.max_rounds),
+    ];
+    let changed = settings.into_iter().filter(|(_, now, then)| now != then);
+    let because = format!(
+        "The current policy escalates these while they were still improving: {}. Setting {} would \
+         have kept them, for {} over all loops. That is fitted to these loops, and is no advice.",
+        some_of(&cut.loops.iter().map(named).collect::<Vec<_>>()),
+        and(changed.map(|(key, _, value)| format!("{key}={value}"))),
+        count(cut.effect.totals.rounds.saturating_sub(report.current.totals.rounds), "more round")
+    );
+    Some(answer("Given up too soon", count(cut.loops.len(), "loop"), Tone::Caution, because))
+}
+
+fn confirming_round(report: &ConvergenceReport) -> Option<Answer> {
+    let next = report.confirming_round;
+    let found = Some(next.found_serious).filter(|found| found.of > 0)?;
+    let verdict = match next.rounds_per_serious_finding {
+        Some(rounds) => format!("costs {} rounds per serious finding", number(rounds, 1)),
+        None => format!("found nothing serious in {}", count(found.of, "loop")),
+    };
+    let unknown = match next.unknown {
+        0 => String::new(),
+        loops => format!(" For {loops} more, the next round does not say."),
+    };
+    let because = format!(
+        "The round after the first clean one had a P0 or P1 finding in {} of {} ({}; {}), with {} in all. \
+         That is a floor on what a clean round leaves. {} had no next round.{unknown}",
+        found.count,
+        count(found.of, "loop"),
+        or_undefined(found.rate, percent),
+        range(found.interval),
+        count(next.serious_findings, "such finding"),
+        count(next.without_next_round, "loop")
+    );
+    let tone = if found.count > 0 { Tone::Caution } else { Tone::Unknown };
+    Some(answer("A confirming round", verdict, tone, because))
 }
 
 fn about_the_bound(report: &ConvergenceReport) -> String {

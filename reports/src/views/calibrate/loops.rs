@@ -16,6 +16,7 @@ use crate::{
 };
 
 const BOUNDS: &str = "Stall window and round bound";
+const POLICIES_SHOWN: usize = 8;
 
 /// A count that may be higher by `maybe`.
 fn at_least(known: u64, maybe: u64) -> String {
@@ -75,10 +76,7 @@ pub(super) fn bounds(calibration: &Calibration, details: Option<&Details>) -> Se
         "Loops cut short"
     };
     section.charts([
-        heat_map(
-            if now.undetermined > 0 { "Rounds sure to be saved" } else { "Rounds saved" },
-            |cell| cell.rounds_saved,
-        ),
+        heat_map("Cost saved, in rounds", |cell| cell.cost_saved.round() as i64),
         heat_map(cut_title, |cell| cell.effect.cuts() as i64),
     ]);
 
@@ -86,34 +84,48 @@ pub(super) fn bounds(calibration: &Calibration, details: Option<&Details>) -> Se
     let unseen = |effect: LoopEffect| {
         if is_counted { effect.totals.serious_missed.to_string() } else { "?".into() }
     };
-    let rows = report
-        .grid
-        .iter()
-        .into_group_map_by(|cell| cell.max_rounds)
-        .into_iter()
-        .sorted_by_key(|&(bound, _)| bound)
-        .map(|(bound, cells)| {
-            let cells = cells.into_iter().map(|cell| {
-                let sign = mark(cell).map_or("", |mark| [" *", " !"][mark]);
-                format!(
-                    "{}/{}/{}{sign}",
-                    cell.rounds_saved,
-                    at_least(cell.effect.cut_short, cell.effect.maybe_cut),
-                    unseen(cell.effect)
-                )
-            });
-            [bound.to_string()].into_iter().chain(cells).collect_vec()
-        });
-    section.table(
-        ["bound".to_owned()]
-            .into_iter()
-            .chain(windows.iter().map(|window| format!("window {window}"))),
-        rows,
-    );
-    section.say(
-        "Each cell has rounds saved / loops cut short / recorded P0 and P1 findings left unseen; * is current and ! advised. A loop is cut \
-         short if it is escalated before a recorded round that converged or reached a new best. A range counts loops that may be, and only savings that are sure count.",
-    );
+    let distance = |cell: &&GridCell| {
+        cell.stall_window.abs_diff(policy.stall_window)
+            + cell.max_rounds.abs_diff(policy.max_rounds)
+    };
+    let nearest_first = report.grid.iter().sorted_by_key(distance);
+    let by_saving = nearest_first.sorted_by(|a, b| b.cost_saved.total_cmp(&a.cost_saved));
+    let marked_first = by_saving.sorted_by_key(|cell| mark(cell).unwrap_or(marked.len()));
+    let distinct = marked_first.unique_by(|cell| {
+        (cell.effect.totals.rounds, cell.effect.totals.converged, cell.effect.totals.escalated)
+    });
+    let rows = distinct.take(POLICIES_SHOWN).map(|cell| {
+        let totals = cell.effect.totals;
+        [
+            cell.stall_window.to_string(),
+            cell.max_rounds.to_string(),
+            words::number(cell.cost_saved, 0),
+            totals.rounds.to_string(),
+            totals.converged.to_string(),
+            totals.escalated.to_string(),
+            at_least(cell.effect.cut_short, cell.effect.maybe_cut),
+            unseen(cell.effect),
+            mark(cell).map_or("", |mark| ["current", "advised"][mark]).to_owned(),
+        ]
+    });
+    let columns = [
+        "window",
+        "bound",
+        "cost saved",
+        "rounds",
+        "converged",
+        "escalated",
+        "cut short",
+        "unseen",
+        "",
+    ];
+    section.table(columns, rows);
+    section.say(format!(
+        "These are the current policy and the cheapest others. Cost is the rounds spent, and {} more for a loop that does not converge; only a \
+         saving that is sure counts. A loop is cut short if it is escalated before a recorded round that converged or reached a new best, and \
+         a range adds the loops that may be. Unseen counts the recorded P0 and P1 findings after the stop.",
+        words::number(calibration.options.escalation_cost, 2)
+    ));
     if report.recorded.verdict_only_rounds > 0 {
         section.say(format!("{BARE_VERDICTS} Its findings are not counted as unseen."));
     }

@@ -3,6 +3,7 @@
 mod budgets;
 mod confidence;
 mod funnel;
+mod labels;
 mod loop_answers;
 mod loops;
 mod publication;
@@ -24,8 +25,12 @@ use crate::{
 const NOT_ENOUGH: &str = "not enough evidence";
 
 pub(crate) fn document(calibration: &Calibration, details: Option<&Details>) -> Document {
-    let labellers =
-        calibration.confidence.labelled_by.iter().map(|(by, count)| format!("{count} by {by}"));
+    let labellers = calibration
+        .confidence
+        .labels
+        .labelled_by
+        .iter()
+        .map(|(by, count)| format!("{count} by {by}"));
     let labellers =
         labellers.map(|part| part.replace("by unstated", "with no stated author")).collect_vec();
     let facts = [
@@ -80,13 +85,27 @@ fn answer(
     Answer { subject: subject.to_string(), verdict: verdict.into(), tone, because: because.into() }
 }
 
+/// The answers that rest on labels of findings.
+fn precision_answers(calibration: &Calibration) -> impl Iterator<Item = Answer> {
+    let own = Some(&calibration.confidence).filter(|report| report.reviewer.is_none());
+    reviewers::answers(calibration)
+        .chain(own.and_then(|report| threshold_answer::answer(report, &calibration.options)))
+        .chain(own.into_iter().flat_map(|report| labels::agreements(&report.labels, None)))
+}
+
+/// The part of a calibration that labelling changes.
+pub(super) fn after_labelling(calibration: &Calibration) -> impl Iterator<Item = Section> {
+    let mut advice = Section::new("Advice");
+    let answers = precision_answers(calibration).collect_vec();
+    advice.blocks.extend((!answers.is_empty()).then_some(Block::Answers(answers)));
+    reviewers::scorecard(&calibration.reviewers).into_iter().chain([advice])
+}
+
 fn answers(calibration: &Calibration) -> Section {
     let heading = if calibration.reviewers.is_empty() { "" } else { "Advice" };
     let mut section = Section::new(heading);
     context::incomplete(&calibration.context, &mut section);
-    let own_confidence = Some(&calibration.confidence).filter(|report| report.reviewer.is_none());
-    let answers = reviewers::answers(calibration)
-        .chain(own_confidence.and_then(|it| threshold_answer::answer(it, &calibration.options)))
+    let answers = precision_answers(calibration)
         .chain(publication::answers(calibration))
         .chain(loop_answers::answers(calibration))
         .chain(calibration.funnel.as_ref().and_then(funnel::answer))
@@ -98,9 +117,7 @@ fn answers(calibration: &Calibration) -> Section {
     }
     section.blocks.push(Block::Answers(answers));
 
-    let provisional = calibration.provisional_keys();
-    let snippet =
-        policy_file::updated("", "", &calibration.recommended, provisional).unwrap_or_default();
+    let snippet = policy_file::updated("", "", &calibration.recommended).unwrap_or_default();
     if snippet.is_empty() {
         section.say("Nothing to change in retrial.toml.");
     } else {

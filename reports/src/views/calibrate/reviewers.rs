@@ -3,10 +3,11 @@
 use retrial_harness::finding::Priority;
 use retrial_replay::{
     calibrate::{Calibration, CalibrationOptions, ReviewerReport},
+    precision::LabelBasis,
     scorecard::{CommentFigures, ReviewerScore, SeverityAdvice},
 };
 
-use super::{NOT_ENOUGH, answer, threshold_answer};
+use super::{NOT_ENOUGH, answer, labels, threshold_answer};
 use crate::{
     document::{Answer, Section, Tone},
     words::{count, number, or_undefined, percent, range, share},
@@ -30,7 +31,10 @@ pub(super) fn scorecard(reviewers: &[ReviewerReport]) -> Option<Section> {
     ];
     section.table(columns, scores().flat_map(rows));
     if scores().all(|score| score.all.precision.of == 0) {
-        section.say("No finding has a label, so precision is unknown. `retrial label` writes a sheet to fill in.");
+        section.say(format!(
+            "No finding has a label, so precision is unknown. {}",
+            labels::how_to_begin()
+        ));
     }
     if scores().any(|score| score.all.acted_on.of > 0) {
         section.say("Acted on means resolved, outdated, answered as fixed or given a thumbs up, as far as the export records those. It does not show that a comment was right.");
@@ -45,13 +49,13 @@ pub(super) fn scorecard(reviewers: &[ReviewerReport]) -> Option<Section> {
 fn rows(score: &ReviewerScore) -> Vec<[String; 7]> {
     let named = |priority: Option<Priority>| priority.map_or("unrated".into(), |it| it.to_string());
     let row = |reviewer: &str, priority: String, figures: &CommentFigures, overlap: String| {
-        let CommentFigures { precision, acted_on, .. } = *figures;
+        let acted_on = figures.acted_on;
         [
             reviewer.to_owned(),
             priority,
             figures.findings.to_string(),
             or_undefined(figures.per_pull_request, |rate| format!("{rate:.2}")),
-            if precision.of == 0 { "no labels".into() } else { share(precision) },
+            precision_in_words(figures, score.labels.basis),
             or_undefined(acted_on.rate, |rate| {
                 format!("{} of {} ({})", acted_on.count, acted_on.of, percent(rate))
             }),
@@ -70,14 +74,31 @@ fn rows(score: &ReviewerScore) -> Vec<[String; 7]> {
         .collect()
 }
 
+fn precision_in_words(figures: &CommentFigures, basis: LabelBasis) -> String {
+    let precision = figures.precision;
+    let rate = or_undefined(precision.rate, percent);
+    match basis {
+        _ if precision.of == 0 => "no labels".into(),
+        LabelBasis::All => share(precision),
+        LabelBasis::Sample => format!(
+            "about {rate} ({}), from {}",
+            range(precision.interval),
+            count(precision.of, "label")
+        ),
+        LabelBasis::Judge => {
+            format!("{} of {} ({rate}) by the judge, unchecked", precision.count, precision.of)
+        }
+    }
+}
+
 /// Labels that were not drawn at random need not speak for the other findings.
 fn with_unlabelled(score: &ReviewerScore) -> Option<String> {
     let bounds =
         score.all.precision_of_all.filter(|&it| Some(it) != score.all.precision.interval)?;
     Some(format!(
-        "{} has {}, so the precision of all its comments may be {}.",
+        "{} has {} that no person labelled, so the precision of all its comments may be {}.",
         score.reviewer,
-        count(score.all.unlabelled, "unlabelled comment"),
+        count(score.all.findings - score.all.precision.of, "comment"),
         range(Some(bounds))
     ))
 }
@@ -95,22 +116,28 @@ fn partly_rated(score: &ReviewerScore) -> Option<String> {
 
 /// For each reviewer, the threshold or else the least priority that is worth posting.
 pub(super) fn answers(calibration: &Calibration) -> impl Iterator<Item = Answer> {
-    calibration.reviewers.iter().filter_map(|reviewer| match &reviewer.confidence {
-        Some(report) => threshold_answer::answer(report, &calibration.options),
-        None => priority_answer(&reviewer.score, &calibration.options),
+    calibration.reviewers.iter().flat_map(|ReviewerReport { score, confidence }| {
+        let advice = match confidence {
+            Some(report) => threshold_answer::answer(report, &calibration.options),
+            None => priority_answer(score, &calibration.options),
+        };
+        advice.into_iter().chain(labels::agreements(&score.labels, Some(&score.reviewer)))
     })
 }
 
 fn priority_answer(score: &ReviewerScore, options: &CalibrationOptions) -> Option<Answer> {
     let target = format!("the {}% precision target", number(options.target_precision * 100.0, 2));
+    let about = labels::about(&score.labels);
     let (verdict, tone, because) = match score.severity_advice? {
         SeverityAdvice::PostAll => {
             ("post all".into(), Tone::Keep, format!("All of its comments together meet {target}."))
         }
         SeverityAdvice::PostDownTo { priority, drops_true, drops_false, all_miss_the_target } => {
             let because = format!(
-                "Its comments down to {priority} meet {target}. Leaving out the rest drops \
-                 {drops_true} labelled true and {drops_false} labelled false."
+                "Its comments down to {priority} meet {target}. Leaving out the rest drops {about}{} \
+                 to avoid {about}{}.",
+                count(drops_true, "real bug"),
+                count(drops_false, "false comment")
             );
             if all_miss_the_target {
                 let because = format!("{because} Posting everything misses the target.");
@@ -121,22 +148,26 @@ fn priority_answer(score: &ReviewerScore, options: &CalibrationOptions) -> Optio
             }
         }
         SeverityAdvice::OutOfReach => {
-            let because = format!("Even its most urgent comments miss {target}.");
+            let because = format!(
+                "Every choice of priorities that keeps a fifth of its comments misses {target}."
+            );
             ("target out of reach".into(), Tone::Caution, because)
         }
-        SeverityAdvice::NotEnoughEvidence { unlabelled, more_pull_requests } => {
-            let next = match more_pull_requests {
-                Some(more) => {
-                    format!("About {} would settle it.", count(more, "more labelled pull request"))
-                }
-                None if unlabelled > 0 => "Label more of them with `retrial label`.".into(),
-                None => {
-                    "Precision is so close to it that only much more data would settle it.".into()
-                }
-            };
+        SeverityAdvice::Unchecked => {
+            let because =
+                format!("Its comments may or may not meet {target}. {}", labels::unchecked());
+            ("by the judge, unchecked".into(), Tone::Unknown, because)
+        }
+        SeverityAdvice::NotEnoughEvidence(needed) => {
+            let next = labels::what_to_collect(needed, &score.labels, "");
             let because = format!("Its comments are not shown to meet or miss {target}. {next}");
             (NOT_ENOUGH.into(), Tone::Unknown, because)
         }
     };
-    Some(answer(format!("Priorities for {}", score.reviewer), verdict, tone, because))
+    Some(answer(
+        format!("Priorities for {}", score.reviewer),
+        verdict,
+        tone,
+        because + &labels::remarks(&score.labels),
+    ))
 }

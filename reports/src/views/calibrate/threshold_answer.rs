@@ -1,16 +1,13 @@
 //! The answer for `verification.min_confidence`.
 
-use retrial_harness::policy::Key;
+use retrial_harness::{finding::Confidence, policy::Key};
 use retrial_replay::{
-    calibrate::{
-        CalibrationOptions, ConfidenceReport, CurvePoint, NoSignalCause, TargetStanding,
-        ThresholdAdvice,
-    },
-    cases::Basis,
-    findings_change::FindingsChange,
+    calibrate::{CalibrationOptions, ConfidenceReport, CurvePoint, NoSignalCause, ThresholdAdvice},
+    findings_change::{FindingsChange, LabelCounts},
+    precision::{LabelBasis, TargetStanding},
 };
 
-use super::NOT_ENOUGH;
+use super::{NOT_ENOUGH, labels};
 use crate::{
     document::{Answer, Tone},
     views::cases,
@@ -20,27 +17,38 @@ use crate::{
 pub(super) fn answer(report: &ConfidenceReport, options: &CalibrationOptions) -> Option<Answer> {
     let has_no_threshold = report.reviewer.is_some();
     let current = if has_no_threshold { "none".into() } else { report.current.to_string() };
-    let now = report.at(report.current)?;
-    let target = format!("{}%", number(options.target_precision * 100.0, 2));
-    let standing = match report.current_standing {
-        TargetStanding::Meets => format!("meets the {target} target"),
-        TargetStanding::Fails => format!("fails the {target} target"),
-        TargetStanding::Unknown => format!("is not shown to meet or fail the {target} target"),
-    };
     let in_force = if has_no_threshold { "Posting everything" } else { &current };
-    let as_it_is = format!("{in_force} {standing}: {}.", precision(now));
-    let (verdict, tone, because) = match report.advice {
+    let now = report.at(report.current)?;
+    let target = format!("the {}% target", number(options.target_precision * 100.0, 2));
+    let precision = |point| precision(point, report.labels.basis);
+    let standing = match report.current_standing {
+        TargetStanding::Meets => "meets",
+        TargetStanding::Fails => "fails",
+        TargetStanding::Unknown => "is not shown to meet or fail",
+    };
+    let as_it_is =
+        format!("{in_force} {standing} {target}: {}.{}", precision(now), unrecorded(report));
+    let unknown = |why: &str, because| (format!("{current}, {why}"), Tone::Unknown, because);
+    let (verdict, tone, mut because) = match report.advice {
         ThresholdAdvice::NoFindings => return None,
         ThresholdAdvice::NoLabels => {
-            let collect = "Label them with `retrial label`, or pass a label corpus with --labels.";
-            (
-                format!("{current}, {NOT_ENOUGH}"),
-                Tone::Unknown,
-                format!(
-                    "None of the {} has a label. {collect}",
-                    count(report.unlabelled, "finding")
-                ),
+            let findings = count(report.findings, "finding");
+            unknown(
+                NOT_ENOUGH,
+                format!("None of the {findings} has a label. {}", labels::how_to_begin()),
             )
+        }
+        ThresholdAdvice::Unchecked => unknown(
+            "by the judge, unchecked",
+            format!(
+                "{in_force} may or may not meet {target}: {}. {}",
+                precision(now),
+                labels::unchecked()
+            ),
+        ),
+        ThresholdAdvice::NothingToDrop => {
+            let because = format!("The recorded findings meet {target}: {}.", precision(now));
+            (format!("keep {current}"), Tone::Keep, because + &unrecorded(report))
         }
         ThresholdAdvice::Recommended { threshold, .. } if threshold == report.current => {
             (format!("keep {current}"), Tone::Keep, as_it_is)
@@ -48,114 +56,158 @@ pub(super) fn answer(report: &ConfidenceReport, options: &CalibrationOptions) ->
         ThresholdAdvice::Recommended {
             threshold,
             findings,
+            break_even_false_cost,
             more_neutral_verdicts,
             label_more_first,
             ..
         } => {
             let because = format!(
-                "{threshold} meets the {target} target: {}. {} {as_it_is}",
+                "{threshold} meets {target}: {}. It {}.{} {as_it_is}",
                 precision(report.at(threshold)?),
-                effect(findings, more_neutral_verdicts)
+                trade(findings, break_even_false_cost, labels::about(&report.labels)),
+                neutral_verdicts(more_neutral_verdicts)
             );
             if label_more_first {
-                let open = now.totals.findings.unlabelled;
-                (
-                    format!("{current} -> {threshold}, or label more first"),
-                    Tone::Caution,
-                    format!("{because} Labelling those {open} could show that it needs no change."),
-                )
+                let because = format!("{because} More labels could show that it needs no change.");
+                (format!("{current} -> {threshold}, or label more first"), Tone::Caution, because)
             } else {
                 (format!("{current} -> {threshold}"), Tone::Act, because)
             }
         }
-        ThresholdAdvice::NoSignal { cause } => (
-            format!("{current}, no signal"),
-            Tone::Unknown,
-            format!("{} {as_it_is}", no_signal(cause, report)?),
-        ),
+        ThresholdAdvice::NoSignal { cause } => {
+            unknown("no signal", format!("{} {as_it_is}", no_signal(cause, report)))
+        }
         ThresholdAdvice::OutOfReach { at, exploratory_target } => {
             let because = format!(
-                "Even {at} misses {target}: {}. Anything stricter keeps under a quarter of the findings. The highest target it could \
-                 certify is {}%, which is exploratory: confirm it on new data. {as_it_is}",
+                "Every threshold that keeps a fifth of the findings misses {target}. At {at}, {}. \
+                 The highest target that it could certify is {}%, which was chosen after seeing \
+                 the data: confirm it on new data. {as_it_is}",
                 precision(report.at(at)?),
                 number(exploratory_target * 100.0, 0)
             );
             (format!("{current}, target out of reach"), Tone::Caution, because)
         }
-        ThresholdAdvice::NotEnoughEvidence { at, unlabelled, more_pull_requests } => {
-            let label = format!(
-                "Label the {} at {at} or above (`retrial label`)",
-                count(unlabelled, "unlabelled finding")
-            );
-            let collect = match (
-                unlabelled,
-                more_pull_requests.map(|more| count(more, "more labelled pull request")),
-            ) {
-                (0, Some(more)) => format!("About {more} would settle it."),
-                (_, Some(more)) => format!("{label}, and collect about {more}."),
-                (1.., None) => format!("{label}, or pass --labels-complete if they are false."),
-                (0, None) => format!(
-                    "Precision at {at} is so close to the target that only much more data, or a lower target, would settle it."
-                ),
-            };
+        ThresholdAdvice::NotEnoughEvidence { at, needed } => {
+            let labelled = count(report.quality.cases, "labelled pull request");
+            let collect = labels::what_to_collect(needed, &report.labels, &at_or_above(at));
             let because = format!(
-                "No threshold is shown to meet the target on {}. {collect} {as_it_is}",
-                count(report.cases, "labelled pull request")
+                "No threshold is shown to meet the target on {labelled}. {collect} {as_it_is}"
             );
-            (format!("{current}, {NOT_ENOUGH}"), Tone::Unknown, because)
+            unknown(NOT_ENOUGH, because)
         }
     };
-    let sample = match report.basis {
-        Basis::Sample => format!(" These counts are of a random sample of {}.", report.findings),
-        Basis::All if report.sample_is_foreign => " The sample in the labels was drawn from other findings, or with another --seed, so it counts as plain labels.".into(),
-        Basis::All => String::new(),
-    };
+    because += &labels::remarks(&report.labels);
+    if let Some(cap) = report.offered_cap {
+        because += &format!(
+            " One rare pull request with dozens of false comments could still break the target. \
+             A cap bounds that harm: try `--set {}={cap}`.",
+            Key::MaxFindings
+        );
+    }
     let subject = match &report.reviewer {
         Some(reviewer) => format!("Threshold for {reviewer}"),
         None => Key::MinConfidence.to_string(),
     };
-    Some(super::answer(subject, verdict, tone, because + &sample))
+    Some(super::answer(subject, verdict, tone, because))
 }
 
-fn precision(point: &CurvePoint) -> String {
+fn at_or_above(threshold: Confidence) -> String {
+    format!(" at {threshold} or above")
+}
+
+fn unrecorded(report: &ConfidenceReport) -> String {
+    let least = report.recorded_from.filter(|&it| {
+        it > report.current
+            && report.reviewer.is_none()
+            && report.current_standing != TargetStanding::Fails
+    });
+    let remark = |least| {
+        format!(" There is nothing recorded under {least}, so a finding there may do worse.")
+    };
+    least.map(remark).unwrap_or_default()
+}
+
+fn precision(point: &CurvePoint, basis: LabelBasis) -> String {
     let found = point.totals.findings;
     let interval = range(point.precision_interval);
-    match found.unlabelled {
+    let rate = or_undefined(point.precision, percent);
+    let counts = format!("{} of {} findings are true", found.tp, point.published);
+    match basis {
         _ if point.published == 0 => "it publishes nothing".into(),
-        0 => format!(
-            "{} of {} findings are true ({}; {interval})",
-            found.tp,
-            point.published,
-            or_undefined(point.precision, percent)
-        ),
-        open => format!(
-            "{} of {} findings are true and {open} unlabelled ({interval})",
-            found.tp, point.published
-        ),
-    }
-}
-
-fn effect(findings: FindingsChange, more_neutral_verdicts: i64) -> String {
-    let findings = cases::findings_change(findings);
-    match more_neutral_verdicts {
-        0 => format!("It {findings}."),
-        more @ 1.. => {
-            format!("It {findings}, and turns {} neutral.", count(more, "more merge verdict"))
+        LabelBasis::Judge => format!("{counts} by the judge"),
+        LabelBasis::Sample if point.precision.is_none() => {
+            format!("the sample has none of its {}", count(point.published, "finding"))
         }
-        fewer => {
-            format!("It {findings}, and leaves {} neutral.", count(-fewer, "fewer merge verdict"))
-        }
-    }
-}
-
-fn no_signal(cause: NoSignalCause, report: &ConfidenceReport) -> Option<String> {
-    Some(match cause {
-        NoSignalCause::PoorRanking => {
-            let (auc, interval) = report.roc_auc.zip(report.roc_auc_interval)?;
+        LabelBasis::Sample => {
             format!(
-                "Confidence is not shown to rank true findings above false ones \
-                 (AUROC {auc:.2}; {:.2} to {:.2}), so no threshold is advised.",
-                interval.low, interval.high
+                "about {rate} of its {} are true ({interval})",
+                count(point.published, "finding")
+            )
+        }
+        LabelBasis::All if found.unlabelled == 0 => format!("{counts} ({rate}; {interval})"),
+        LabelBasis::All => format!("{counts} and {} unlabelled ({interval})", found.unlabelled),
+    }
+}
+
+/// What a change of threshold gives up, and for what.
+fn trade(change: FindingsChange, break_even: Option<f64>, about: &str) -> String {
+    let FindingsChange { gained, lost } = change;
+    let real = |counts: LabelCounts| format!("{about}{}", count(counts.tp, "real bug"));
+    let wrong = |counts: LabelCounts| format!("{about}{}", count(counts.fp, "false comment"));
+    let worth = |relation: &str| {
+        let cost = |cost: f64| number(cost, if cost < 0.1 { 2 } else { 1 });
+        let worth = |it| {
+            format!("; worth it if a false comment costs {relation} than {} missed bugs", cost(it))
+        };
+        break_even.map(worth).unwrap_or_default()
+    };
+    let unlabelled = |verb: &str, counts: LabelCounts| match counts.unlabelled {
+        0 => String::new(),
+        more => format!(". It also {verb} {}", count(more, "unlabelled finding")),
+    };
+    let none = LabelCounts::default();
+    if gained == none && lost.fp > 0 && lost.tp == 0 && about.is_empty() {
+        format!("avoids {} and drops no real bug{}", wrong(lost), unlabelled("drops", lost))
+    } else if gained == none && lost.fp > 0 {
+        format!(
+            "drops {} to avoid {}{}{}",
+            real(lost),
+            wrong(lost),
+            worth("more"),
+            unlabelled("drops", lost)
+        )
+    } else if lost == none && gained.tp > 0 {
+        format!(
+            "adds {} and {}{}{}",
+            real(gained),
+            wrong(gained),
+            worth("less"),
+            unlabelled("adds", gained)
+        )
+    } else {
+        cases::findings_change(change)
+    }
+}
+
+fn neutral_verdicts(more: i64) -> String {
+    match more {
+        0 => String::new(),
+        1.. => format!(" It turns {} neutral.", count(more, "more merge verdict")),
+        _ => format!(" It leaves {} neutral.", count(-more, "fewer merge verdict")),
+    }
+}
+
+fn no_signal(cause: NoSignalCause, report: &ConfidenceReport) -> String {
+    match cause {
+        NoSignalCause::PoorRanking => {
+            let auc = report.quality.roc_auc.zip(report.quality.roc_auc_interval);
+            let auc = auc.filter(|_| report.labels.basis == LabelBasis::All);
+            let auc =
+                auc.map(|(auc, it)| format!(" (AUROC {auc:.2}; {:.2} to {:.2})", it.low, it.high));
+            format!(
+                "Confidence is not shown to rank true findings above false ones{}, so no stricter \
+                 threshold is advised.",
+                auc.unwrap_or_default()
             )
         }
         NoSignalCause::NoFalseFindings => {
@@ -163,8 +215,13 @@ fn no_signal(cause: NoSignalCause, report: &ConfidenceReport) -> Option<String> 
         }
         NoSignalCause::UnlabelledFindings => {
             "Confidence is not shown to rank true findings above false and unlabelled ones, so no \
-             threshold is advised. `retrial label` lists the unlabelled."
+             stricter threshold is advised. `retrial label` lists the unlabelled."
                 .into()
         }
-    })
+        NoSignalCause::ConfidentFindingsFail => {
+            "The most confident findings miss the target, and the less confident do no worse. \
+             Find out why before you set any threshold."
+                .into()
+        }
+    }
 }

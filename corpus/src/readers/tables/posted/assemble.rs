@@ -114,10 +114,11 @@ fn review(((round, reviewer, run), rows): (ReviewKey, Vec<PostedRow>)) -> Result
                     review; state it once, or the same in each"
             .into());
     };
+    let case = rows[0].case.clone();
     let unread_column = rows.iter().filter_map(|row| row.unread_column.clone()).min();
     let (named, unnamed): (Vec<_>, Vec<_>) = rows.into_iter().partition(|row| row.has_own_id);
     let mut findings = named.into_iter().filter_map(|row| row.finding).collect();
-    repeats::join(&mut findings)?;
+    repeats::join(&case, &mut findings)?;
     let unnamed = unnamed.into_iter().filter_map(|row| row.finding);
     // Such rows may be alike and still be different findings.
     let unnamed = unnamed.sorted_by_cached_key(order_of_content).coalesce(person_and_model);

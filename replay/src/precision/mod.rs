@@ -1,0 +1,274 @@
+//! The precision of one reviewer's findings, from whatever labels they have.
+//!
+//! Only a person's labels are evidence. A model's labels, and what people acted on, can sharpen a
+//! person's random sample and show nothing alone.
+
+mod bounds;
+mod even_sample;
+mod judge;
+mod order;
+mod sample;
+
+use std::collections::BTreeMap;
+
+use retrial_corpus::labels::Labeller;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use self::sample::{Coverage, Sample};
+pub use self::{
+    bounds::{LabelsNeeded, PrecisionBounds, TargetStanding},
+    judge::Agreement,
+    order::{OrderedFinding, WeightedOrder},
+};
+use crate::{
+    cases::{Basis, Evaluation, PullRequests, RatedCase, RatedRow, Tally},
+    stats::{Clustered, Level, Stopping, WeightedGroup, fewest_groups},
+};
+
+/// What the user asks of a reviewer's precision.
+#[derive(Clone, Copy, Debug)]
+pub struct PrecisionOptions {
+    pub target: f64,
+    pub level: Level,
+    /// The seed that samples were drawn with.
+    pub seed: u64,
+}
+
+/// What figures about precision rest on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum LabelBasis {
+    /// All findings. Those without a person's label make precision a range.
+    All,
+    /// A random sample that a person labelled.
+    Sample,
+    /// A model's labels, which too few of a person's check. They show nothing.
+    Judge,
+}
+
+/// The labels that some findings have.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct LabelSummary {
+    pub basis: LabelBasis,
+    /// The sample, if that is the basis.
+    pub sample: Option<SampleSummary>,
+    /// Whether the labels hold a sample that was not drawn from these findings with this seed.
+    pub sample_is_foreign: bool,
+    /// Labels, by who made them. A finding that a person and a model labelled counts for both.
+    pub labelled_by: BTreeMap<Labeller, u64>,
+    /// How often a model's label agrees with a person's.
+    pub judge_agreement: Option<Agreement>,
+    /// How often being acted on goes with a person's "real", and being left alone with "false".
+    pub acted_on_agreement: Option<Agreement>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
+pub struct SampleSummary {
+    pub findings: u64,
+    /// Those that were skipped or are new. They count as false for the lower bound.
+    pub unlabelled: u64,
+    pub stopping: Stopping,
+    /// A person's labels on findings outside it, which do not count.
+    pub labels_outside: u64,
+    /// Whether a model's labels are left out, since they cover the sample unlike the rest.
+    pub ignores_judge: bool,
+}
+
+/// One reviewer's findings, with the way that their labels are to be read.
+pub struct LabelledFindings<'a> {
+    pub pull_requests: PullRequests<'a>,
+    pub summary: LabelSummary,
+    pub options: PrecisionOptions,
+    coverage: Coverage,
+    sample: Option<Sample>,
+}
+
+/// What one finding adds to the lower and the upper estimate of a sample.
+pub type SampleParts = [WeightedGroup; 2];
+
+#[derive(Default)]
+struct LabelCensus {
+    all: Coverage,
+    /// The findings that are marked as a sample of 0.1.0.
+    even: Coverage,
+    /// Those that a person labelled after they were drawn in the weighted order.
+    drawn: u64,
+    only_by_model: u64,
+    /// The pull requests on which a person called a finding real, and the last of them.
+    with_real: (u64, Option<usize>),
+    labelled_by: BTreeMap<Labeller, u64>,
+}
+
+impl LabelCensus {
+    fn add(&mut self, pull_request: usize, row: &RatedRow) {
+        let label = row.label;
+        self.all.add(row);
+        if label.sampled {
+            self.even.add(row);
+        }
+        self.drawn += u64::from(label.draw.is_some() && label.checked().is_some());
+        self.only_by_model += u64::from(label.real.is_some() && label.checked().is_none());
+        if label.checked() == Some(true) && self.with_real.1 != Some(pull_request) {
+            self.with_real = (self.with_real.0 + 1, Some(pull_request));
+        }
+        let second = label.model_label.map(|_| Labeller::Model);
+        for by in label.real.map(|_| label.by).into_iter().chain(second) {
+            *self.labelled_by.entry(by).or_default() += 1;
+        }
+    }
+}
+
+impl<'a> LabelledFindings<'a> {
+    /// What `reviewer` posted, or else the findings that the policy's threshold applies to.
+    pub fn new(
+        evaluation: &'a Evaluation,
+        reviewer: Option<&'a str>,
+        options: PrecisionOptions,
+    ) -> Self {
+        let pull_requests = match reviewer {
+            Some(_) => PullRequests::posted(evaluation, reviewer),
+            None => PullRequests::new(evaluation),
+        };
+        let mut census = LabelCensus::default();
+        pull_requests.each_row(|number, _, row| census.add(number, &row));
+        let all = census.all;
+        let is_partly_labelled = all.unlabelled > 0 && all.labelled() > 0;
+
+        let has_even = is_partly_labelled && census.even.labelled() > 0;
+        let even = has_even.then(|| {
+            let of_everyone = reviewer.map(|_| PullRequests::posted(evaluation, None));
+            let population = of_everyone.as_ref().unwrap_or(&pull_requests);
+            let naming = &evaluation.corpus.inventory.naming;
+            even_sample::is_drawn_from(population, naming, options.seed)
+                .then(|| Sample::even(census.even, all.findings))
+        });
+        let reach_of_all = all.reach(Stopping::Fixed, options);
+        let at_best = Coverage { findings: all.labelled(), unlabelled: 0 };
+        let could_win =
+            is_partly_labelled && at_best.reach(Stopping::Fixed, options) < reach_of_all;
+        let weighted = could_win.then(|| Sample::weighted(&pull_requests, options)).flatten();
+        let in_order = weighted.map_or(0, |sample| sample.coverage.labelled());
+        let sample_is_foreign =
+            even.is_some_and(|it| it.is_none()) || could_win && in_order * 2 < census.drawn;
+        let sample = even.flatten().into_iter().chain(weighted);
+        let sample = sample.min_by(|a, b| a.reach(options).total_cmp(&b.reach(options)));
+        let sample = sample.filter(|sample| sample.reach(options) < reach_of_all);
+
+        let fewest = fewest_groups(options.target, options.level);
+        let is_unchecked = census.only_by_model > 0
+            && census.with_real.0 < fewest
+            && sample.is_none_or(|sample| sample.coverage.labelled() < fewest);
+        let sample = sample.filter(|_| !is_unchecked);
+        let has_judge = census.labelled_by.contains_key(&Labeller::Model);
+        let agreement = |is_possible: bool, guess: fn(RatedCase, &RatedRow) -> Option<bool>| {
+            let is_possible = is_possible && all.labelled() > 0;
+            is_possible.then(|| Agreement::new(&pull_requests, options.level, guess)).flatten()
+        };
+        let summary = LabelSummary {
+            basis: match sample {
+                Some(_) => LabelBasis::Sample,
+                None if is_unchecked => LabelBasis::Judge,
+                None => LabelBasis::All,
+            },
+            sample: sample.map(|sample| SampleSummary {
+                findings: sample.coverage.findings,
+                unlabelled: sample.coverage.unlabelled,
+                stopping: sample.stopping,
+                labels_outside: all.labelled() - sample.coverage.labelled(),
+                ignores_judge: has_judge
+                    && !judge::covers_sample_like_the_rest(&pull_requests, &sample),
+            }),
+            sample_is_foreign,
+            labelled_by: census.labelled_by,
+            judge_agreement: agreement(has_judge, |_, row| row.label.by_model()),
+            acted_on_agreement: agreement(reviewer.is_some(), |case, row| case.acted_on(row.index)),
+        };
+        Self { pull_requests, summary, options, coverage: all, sample }
+    }
+
+    /// Whose labels the counts of findings go by.
+    pub fn counted_labels(&self) -> Basis {
+        if self.summary.basis == LabelBasis::Judge { Basis::All } else { Basis::Checked }
+    }
+
+    /// How many findings this one stands for, if conclusions rest on it.
+    pub fn weight(&self, case: RatedCase, row: &RatedRow) -> Option<f64> {
+        self.sample.map_or(Some(1.0), |sample| sample.weight(case, row))
+    }
+
+    /// The precision of the findings that `keep` chooses.
+    pub fn precision_where(&self, keep: impl Fn(&RatedRow) -> bool) -> PrecisionBounds {
+        let count = self.pull_requests.count();
+        let mut tallies = vec![Tally::default(); count];
+        let mut parts =
+            [0; 2].map(|_| vec![WeightedGroup::default(); self.sample.map_or(0, |_| count)]);
+        self.pull_requests.each_row(|number, case, row| {
+            if keep(&row) {
+                tallies[number] += Tally::of_row(self.counted_labels().real(row.label));
+                if self.sample.is_some() {
+                    let [lower, upper] = self.sample_parts(case, &row);
+                    parts[0][number] += lower;
+                    parts[1][number] += upper;
+                }
+            }
+        });
+        let findings = tallies.iter().copied().sum();
+        if self.sample.is_some() {
+            return self.precision_by_sample(findings, &parts);
+        }
+        let pooled = |real: fn(&Tally) -> u64| {
+            let sums: Clustered = tallies.iter().map(|it| (real(it), it.published())).collect();
+            sums.estimate(self.options.level)
+        };
+        PrecisionBounds {
+            findings,
+            lower: pooled(|it| it.tp),
+            upper: pooled(|it| it.tp + it.unlabelled),
+        }
+    }
+
+    pub fn sample_parts(&self, case: RatedCase, row: &RatedRow) -> SampleParts {
+        let trusts_judge = self.summary.sample.is_some_and(|sample| !sample.ignores_judge);
+        let by_model = row.label.by_model().filter(|_| trusts_judge);
+        let guess = by_model.or_else(|| case.acted_on(row.index)).unwrap_or(false);
+        let weight = self.weight(case, row);
+        [false, true].map(|if_unlabelled| match weight {
+            Some(weight) => {
+                WeightedGroup::sampled(guess, weight, row.label.checked().unwrap_or(if_unlabelled))
+            }
+            None => WeightedGroup::unsampled(guess),
+        })
+    }
+
+    /// `parts` has each pull request's sums of [`Self::sample_parts`], for each of the two.
+    pub fn precision_by_sample(
+        &self,
+        findings: Tally,
+        parts: &[Vec<WeightedGroup>; 2],
+    ) -> PrecisionBounds {
+        let stopping = self.sample.map_or(Stopping::Fixed, |sample| sample.stopping);
+        let [lower, upper] =
+            parts.each_ref().map(|it| WeightedGroup::estimate(it, self.options.level, stopping));
+        PrecisionBounds { findings, lower, upper }
+    }
+
+    /// What would settle whether `bounds` meet the target.
+    pub fn labels_needed(&self, bounds: &PrecisionBounds) -> LabelsNeeded {
+        let target = self.options.target;
+        let unlabelled = bounds.findings.unlabelled;
+        let groups = bounds.upper.groups();
+        if let Some(sample) = self.sample {
+            // Going on after seeing a result is no fixed sample any more.
+            let needed = bounds.upper.groups_to_settle(target, Stopping::Open);
+            let more = needed.map(|needed| sample.coverage.findings * (needed - groups) / groups);
+            let more_labels =
+                more.map(|more| more.next_multiple_of(10).min(self.coverage.unlabelled));
+            return LabelsNeeded { unlabelled, more_labels, more_pull_requests: None };
+        }
+        let labels_could_settle = unlabelled > 0 && bounds.upper.certifies(target);
+        let needed = bounds.upper.groups_to_settle(target, Stopping::Fixed);
+        let more_pull_requests = needed.filter(|_| !labels_could_settle).map(|it| it - groups);
+        LabelsNeeded { unlabelled, more_labels: None, more_pull_requests }
+    }
+}

@@ -5,6 +5,7 @@
 
 mod acted_on;
 mod by_kind;
+mod case_labels;
 mod corpus;
 mod evaluation;
 mod labelling;
@@ -26,6 +27,7 @@ pub(crate) use self::recorded::join_heads;
 pub use self::{
     acted_on::acted_on,
     by_kind::Cases,
+    case_labels::{CandidateLabels, CaseLabels},
     corpus::Corpus,
     evaluation::{CasesOfKind, Evaluation},
     labelling::{LabelFit, LabelsFingerprint},
@@ -36,7 +38,7 @@ pub use self::{
     pull_requests::PullRequests,
     rated::{RatedCase, RatedRow},
     recorded::RecordingCase,
-    review::{CandidateLabels, CaseLabels, ReviewCase, ReviewNote, SelfReport},
+    review::{ReviewCase, ReviewNote, SelfReport},
     skipped::SkippedCase,
     table::TableCase,
     tally::{Basis, MergeVerdicts, ReviewTotals, Tally, TranscriptTotals},

@@ -11,7 +11,7 @@ use retrial_harness::{
     verification::rank,
 };
 
-use super::{Basis, Named, PostedReview, Tally, review::false_by_omission};
+use super::{Basis, Named, PostedReview, Tally, case_labels::false_by_omission};
 
 /// Findings without verdicts or evidence, so that only a policy's thresholds and cap apply to them.
 #[derive(Clone, Debug)]

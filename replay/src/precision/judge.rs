@@ -26,22 +26,21 @@ impl Agreement {
         level: Level,
         guess: impl Fn(RatedCase, &RatedRow) -> Option<bool>,
     ) -> Option<Self> {
-        // For each pull request, and for false and real findings: those agreed on, and all.
-        let mut counts = vec![[(0, 0); 2]; findings.count()];
-        findings.each_row(|number, case, row| {
-            if let Some(real) = row.label.checked()
-                && let Some(guess) = guess(case, &row)
-            {
-                let (agreed, all) = &mut counts[number][usize::from(real)];
-                *agreed += u64::from(guess == real);
-                *all += 1;
-            }
-        });
-        let share = |part: fn(&[(u64, u64); 2]) -> (u64, u64)| {
-            counts.iter().map(part).collect::<Clustered>().share(level)
+        let agreement_on = |labels: &[bool]| {
+            let mut counts = vec![(0, 0); findings.count()];
+            findings.each_row(|number, case, row| {
+                if let Some(real) = row.label.checked().filter(|real| labels.contains(real))
+                    && let Some(guess) = guess(case, &row)
+                {
+                    let (agreed, compared) = &mut counts[number];
+                    *agreed += u64::from(guess == real);
+                    *compared += 1;
+                }
+            });
+            counts.into_iter().collect::<Clustered>().share(level)
         };
-        let all = share(|[wrong, real]| (wrong.0 + real.0, wrong.1 + real.1));
-        (all.of > 0).then(|| Self { all, on_true: share(|it| it[1]), on_false: share(|it| it[0]) })
+        let all = Some(agreement_on(&[true, false])).filter(|all| all.of > 0)?;
+        Some(Self { all, on_true: agreement_on(&[true]), on_false: agreement_on(&[false]) })
     }
 }
 

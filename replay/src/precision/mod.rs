@@ -4,26 +4,28 @@
 //! person's random sample and show nothing alone.
 
 mod bounds;
+mod census;
 mod even_sample;
 mod judge;
 mod order;
 mod sample;
-
-use std::collections::BTreeMap;
+mod summary;
 
 use retrial_corpus::labels::Labeller;
-use schemars::JsonSchema;
-use serde::Serialize;
 
-use self::sample::{Coverage, Sample};
 pub use self::{
     bounds::{LabelsNeeded, PrecisionBounds, TargetStanding},
     judge::Agreement,
     order::{OrderedFinding, WeightedOrder},
+    summary::{LabelBasis, LabelSummary, SampleSummary},
+};
+use self::{
+    census::LabelCensus,
+    sample::{Coverage, Sample},
 };
 use crate::{
     cases::{Basis, Evaluation, PullRequests, RatedCase, RatedRow, Tally},
-    stats::{Clustered, Level, Stopping, WeightedGroup, fewest_groups},
+    stats::{Clustered, Level, Stopping, WeightedGroup},
 };
 
 /// What the user asks of a reviewer's precision.
@@ -33,46 +35,6 @@ pub struct PrecisionOptions {
     pub level: Level,
     /// The seed that samples were drawn with.
     pub seed: u64,
-}
-
-/// What figures about precision rest on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum LabelBasis {
-    /// All findings. Those without a person's label make precision a range.
-    All,
-    /// A random sample that a person labelled.
-    Sample,
-    /// A model's labels, which too few of a person's check. They show nothing.
-    Judge,
-}
-
-/// The labels that some findings have.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct LabelSummary {
-    pub basis: LabelBasis,
-    /// The sample, if that is the basis.
-    pub sample: Option<SampleSummary>,
-    /// Whether the labels hold a sample that was not drawn from these findings with this seed.
-    pub sample_is_foreign: bool,
-    /// Labels, by who made them. A finding that a person and a model labelled counts for both.
-    pub labelled_by: BTreeMap<Labeller, u64>,
-    /// How often a model's label agrees with a person's.
-    pub judge_agreement: Option<Agreement>,
-    /// How often being acted on goes with a person's "real", and being left alone with "false".
-    pub acted_on_agreement: Option<Agreement>,
-}
-
-#[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
-pub struct SampleSummary {
-    pub findings: u64,
-    /// Those that were skipped or are new. They count as false for the lower bound.
-    pub unlabelled: u64,
-    pub stopping: Stopping,
-    /// A person's labels on findings outside it, which do not count.
-    pub labels_outside: u64,
-    /// Whether a model's labels are left out, since they cover the sample unlike the rest.
-    pub ignores_judge: bool,
 }
 
 /// One reviewer's findings, with the way that their labels are to be read.
@@ -87,38 +49,6 @@ pub struct LabelledFindings<'a> {
 /// What one finding adds to the lower and the upper estimate of a sample.
 pub type SampleParts = [WeightedGroup; 2];
 
-#[derive(Default)]
-struct LabelCensus {
-    all: Coverage,
-    /// The findings that are marked as a sample of 0.1.0.
-    even: Coverage,
-    /// Those that a person labelled after they were drawn in the weighted order.
-    drawn: u64,
-    only_by_model: u64,
-    /// The pull requests on which a person called a finding real, and the last of them.
-    with_real: (u64, Option<usize>),
-    labelled_by: BTreeMap<Labeller, u64>,
-}
-
-impl LabelCensus {
-    fn add(&mut self, pull_request: usize, row: &RatedRow) {
-        let label = row.label;
-        self.all.add(row);
-        if label.sampled {
-            self.even.add(row);
-        }
-        self.drawn += u64::from(label.draw.is_some() && label.checked().is_some());
-        self.only_by_model += u64::from(label.real.is_some() && label.checked().is_none());
-        if label.checked() == Some(true) && self.with_real.1 != Some(pull_request) {
-            self.with_real = (self.with_real.0 + 1, Some(pull_request));
-        }
-        let second = label.model_label.map(|_| Labeller::Model);
-        for by in label.real.map(|_| label.by).into_iter().chain(second) {
-            *self.labelled_by.entry(by).or_default() += 1;
-        }
-    }
-}
-
 impl<'a> LabelledFindings<'a> {
     /// What `reviewer` posted, or else the findings that the policy's threshold applies to.
     pub fn new(
@@ -130,47 +60,29 @@ impl<'a> LabelledFindings<'a> {
             Some(_) => PullRequests::posted(evaluation, reviewer),
             None => PullRequests::new(evaluation),
         };
-        let mut census = LabelCensus::default();
-        pull_requests.each_row(|number, _, row| census.add(number, &row));
+        let census = LabelCensus::new(&pull_requests);
         let all = census.all;
-        let is_partly_labelled = all.unlabelled > 0 && all.labelled() > 0;
-
-        let has_even = is_partly_labelled && census.even.labelled() > 0;
-        let even = has_even.then(|| {
+        let even_sample_fits = || {
+            // It was drawn from the findings of all reviewers together.
             let of_everyone = reviewer.map(|_| PullRequests::posted(evaluation, None));
             let population = of_everyone.as_ref().unwrap_or(&pull_requests);
-            let naming = &evaluation.corpus.inventory.naming;
-            even_sample::is_drawn_from(population, naming, options.seed)
-                .then(|| Sample::even(census.even, all.findings))
-        });
-        let reach_of_all = all.reach(Stopping::Fixed, options);
-        let at_best = Coverage { findings: all.labelled(), unlabelled: 0 };
-        let could_win =
-            is_partly_labelled && at_best.reach(Stopping::Fixed, options) < reach_of_all;
-        let weighted = could_win.then(|| Sample::weighted(&pull_requests, options)).flatten();
-        let in_order = weighted.map_or(0, |sample| sample.coverage.labelled());
-        let sample_is_foreign =
-            even.is_some_and(|it| it.is_none()) || could_win && in_order * 2 < census.drawn;
-        let sample = even.flatten().into_iter().chain(weighted);
-        let sample = sample.min_by(|a, b| a.reach(options).total_cmp(&b.reach(options)));
-        let sample = sample.filter(|sample| sample.reach(options) < reach_of_all);
+            even_sample::is_drawn_from(
+                population,
+                &evaluation.corpus.inventory.naming,
+                options.seed,
+            )
+        };
+        let search = census.find_sample(&pull_requests, even_sample_fits, options);
+        let basis = census.basis(search.sample.as_ref(), options);
+        let sample = search.sample.filter(|_| basis == LabelBasis::Sample);
 
-        let fewest = fewest_groups(options.target, options.level);
-        let is_unchecked = census.only_by_model > 0
-            && census.with_real.0 < fewest
-            && sample.is_none_or(|sample| sample.coverage.labelled() < fewest);
-        let sample = sample.filter(|_| !is_unchecked);
         let has_judge = census.labelled_by.contains_key(&Labeller::Model);
         let agreement = |is_possible: bool, guess: fn(RatedCase, &RatedRow) -> Option<bool>| {
             let is_possible = is_possible && all.labelled() > 0;
             is_possible.then(|| Agreement::new(&pull_requests, options.level, guess)).flatten()
         };
         let summary = LabelSummary {
-            basis: match sample {
-                Some(_) => LabelBasis::Sample,
-                None if is_unchecked => LabelBasis::Judge,
-                None => LabelBasis::All,
-            },
+            basis,
             sample: sample.map(|sample| SampleSummary {
                 findings: sample.coverage.findings,
                 unlabelled: sample.coverage.unlabelled,
@@ -179,7 +91,7 @@ impl<'a> LabelledFindings<'a> {
                 ignores_judge: has_judge
                     && !judge::covers_sample_like_the_rest(&pull_requests, &sample),
             }),
-            sample_is_foreign,
+            sample_is_foreign: search.is_foreign,
             labelled_by: census.labelled_by,
             judge_agreement: agreement(has_judge, |_, row| row.label.by_model()),
             acted_on_agreement: agreement(reviewer.is_some(), |case, row| case.acted_on(row.index)),

@@ -77,8 +77,8 @@ pub fn card(card: &FindingCard, code: Option<&Code>, number: usize, left: usize)
         }
         None => {}
     }
-    let whole_title =
-        Some(heading).filter(|it| it.chars().count() > WIDTH && !comment.body.contains(*it));
+    // A title that ends in dots is only the start of the body.
+    let whole_title = Some(heading).filter(|it| it.chars().count() > WIDTH && !it.ends_with('…'));
     let texts = whole_title.into_iter().chain([&comment.body, &card.evidence]);
     for text in texts.filter(|text| !text.trim().is_empty()) {
         section.code(prose(text));

@@ -54,7 +54,7 @@ pub enum ThresholdAdvice {
     },
     /// The data cannot tell.
     NotEnoughEvidence {
-        /// The best of the thresholds at which the sequence of tests may start.
+        /// The threshold that is nearest to being settled.
         at: Confidence,
         #[serde(flatten)]
         needed: LabelsNeeded,
@@ -189,7 +189,14 @@ impl ThresholdChoice<'_> {
         } else if all_fail(window) {
             ThresholdAdvice::NoSignal { cause: NoSignalCause::ConfidentFindingsFail }
         } else {
-            let needed = self.findings.labels_needed(&best.precision);
+            // The threshold in force has a test of its own, which may be the first to pass.
+            let may_pass = self.in_force.precision.lower.rate().is_some_and(|rate| rate > target);
+            let steps = [*best].into_iter().chain(may_pass.then_some(self.in_force));
+            let needs =
+                steps.map(|it| (it.point.threshold, self.findings.labels_needed(&it.precision)));
+            let effort = |needed: &LabelsNeeded| needed.more_labels.or(needed.more_pull_requests);
+            let least = needs.min_by_key(|(_, needed)| effort(needed).unwrap_or(u64::MAX));
+            let (at, needed) = least.expect("there is a step");
             ThresholdAdvice::NotEnoughEvidence { at, needed }
         }
     }

@@ -13,6 +13,9 @@ use crate::{
     words::{count, share},
 };
 
+/// Nobody asked for a comparison with what was acted on, so a handful is not worth a card.
+const FEWEST_TO_COMPARE: u64 = 20;
+
 /// The word that marks a figure as an estimate, if it is one.
 pub(super) fn about(labels: &LabelSummary) -> &'static str {
     if labels.basis == LabelBasis::Sample { "about " } else { "" }
@@ -96,7 +99,7 @@ pub(super) fn agreements(labels: &LabelSummary, reviewer: Option<&str>) -> Vec<A
     let in_words = |guess: &str, agreement: Option<Agreement>| {
         let Agreement { all, on_true, on_false } = agreement?;
         let because = format!(
-            "It agrees with the person on {} of the {} real findings, and on {} of the {} false ones.",
+            "Where the person says real it agrees on {} of {}, and where they say false on {} of {}.",
             on_true.count, on_true.of, on_false.count, on_false.of
         );
         Some(answer(
@@ -108,7 +111,7 @@ pub(super) fn agreements(labels: &LabelSummary, reviewer: Option<&str>) -> Vec<A
     };
     let both = [
         in_words("The judge", labels.judge_agreement),
-        in_words("Acted on", labels.acted_on_agreement),
+        in_words("Acted on", labels.acted_on_agreement.filter(|it| it.all.of >= FEWEST_TO_COMPARE)),
     ];
     both.into_iter().flatten().collect()
 }

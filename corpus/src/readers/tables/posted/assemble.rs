@@ -151,7 +151,6 @@ fn review(((round, reviewer, run), rows): (ReviewKey, Vec<PostedRow>)) -> Result
 }
 
 /// Two rows with the same words are one finding if a model labelled one and someone else the other.
-#[expect(clippy::result_large_err, reason = "`coalesce` takes both back")]
 fn person_and_model(mut first: Finding, second: Finding) -> Result<Finding, (Finding, Finding)> {
     let is_by_model = |finding: &Finding| finding.labelled_by == Labeller::Model;
     let is_pair = !first.id.is_empty()

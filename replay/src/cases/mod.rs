@@ -3,7 +3,9 @@
 //! A [`Corpus`] is what was loaded, and never changes. An [`Evaluation`] is a corpus under some
 //! settings, with the reviews and loops that its recordings give under them.
 
+mod acted_on;
 mod by_kind;
+mod case_labels;
 mod corpus;
 mod evaluation;
 mod labelling;
@@ -13,6 +15,7 @@ mod named;
 pub(crate) mod order;
 mod posted;
 mod pull_requests;
+mod rated;
 mod recorded;
 mod review;
 mod settings;
@@ -22,7 +25,9 @@ mod tally;
 
 pub(crate) use self::recorded::join_heads;
 pub use self::{
+    acted_on::acted_on,
     by_kind::Cases,
+    case_labels::{CandidateLabels, CaseLabels},
     corpus::Corpus,
     evaluation::{CasesOfKind, Evaluation},
     labelling::{LabelFit, LabelsFingerprint},
@@ -30,9 +35,10 @@ pub use self::{
     loops::{LoopCase, LoopTotals},
     named::Named,
     posted::PostedReview,
-    pull_requests::{PullRequests, RatedCase, RatedRow},
+    pull_requests::PullRequests,
+    rated::{RatedCase, RatedRow},
     recorded::RecordingCase,
-    review::{CandidateLabels, CaseLabels, ReviewCase, ReviewNote, SelfReport},
+    review::{ReviewCase, ReviewNote, SelfReport},
     skipped::SkippedCase,
     table::TableCase,
     tally::{Basis, MergeVerdicts, ReviewTotals, Tally, TranscriptTotals},

@@ -56,8 +56,8 @@ impl ShownFinding {
         let found = review.verified.candidate(id);
         let labels = review.labels.as_ref();
         let known_bugs = labels.and_then(|labels| labels.known_bugs.as_ref());
-        let judged = review.truth(id).filter(|truth| truth.label.is_some());
-        let by = judged.map(|truth| truth.by).or(labels.map(|labels| labels.bugs_by));
+        let judged = review.truth(id).filter(|truth| truth.label.real.is_some());
+        let by = judged.map(|truth| truth.label.by).or(labels.map(|labels| labels.bugs_by));
         let key = found.content_key();
         Self {
             id: key.clone(),

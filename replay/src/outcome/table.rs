@@ -12,15 +12,14 @@ use retrial_corpus::{
 use retrial_harness::policy::Settings;
 
 use super::{CaseOutcome, Replayable, ShownFinding, score};
-use crate::cases::{Basis, Named, PostedReview, TableCase, Tally};
+use crate::cases::{Named, PostedReview, TableCase, Tally};
 
 /// Every row, with whether the policy publishes it.
 fn rows<'a>(table: &'a Named<TableCase>, overrides: &Settings) -> Vec<(&'a Finding, bool)> {
-    let policy = table.policy(overrides).verification;
-    let published: HashSet<_> =
-        table.case.published(&policy, Basis::All).map(std::ptr::from_ref).collect();
-    let is_published = |row| published.contains(&std::ptr::from_ref(row));
-    table.case.findings.iter().map(|row| (row, is_published(row))).collect()
+    let policy = table.verification(overrides);
+    let mut rows = table.case.findings.iter().map(|row| (row, false)).collect_vec();
+    table.case.published_positions(&policy).for_each(|index| rows[index].1 = true);
+    rows
 }
 
 impl Replayable for Named<TableCase> {
@@ -129,6 +128,8 @@ impl<'a> Parts<'a> {
                 self.table.case.reviews.iter().map(|it| &it.reviewer).all_equal();
             let label = label_of(written).filter(|_| has_one_reviewer);
             if let Some(label) = label.filter(|_| label_of(&row.id).is_none()) {
+                // A conflict is with a label that stands only for want of this one.
+                let label = row.labels().joined(*label).unwrap_or(*label);
                 found.id = written.to_owned();
                 found.real = label.real;
                 found.is_labelled_by_model = label.by == Labeller::Model;

@@ -9,6 +9,7 @@ pub mod explain;
 pub mod findings;
 mod flaky;
 pub(crate) mod gate;
+pub mod labelling;
 pub mod live_loop;
 pub mod live_review;
 pub mod privacy;

@@ -1,30 +1,21 @@
-//! Seeded simulations with known truth, which hold `diff` and `gate` to their error rates.
-#![expect(clippy::unwrap_used, reason = "a failed unwrap is a failed test")]
+//! The decision of `diff`, and the gate's test over repeated runs.
 
 use std::fmt::Write;
 
-use rand::{RngExt, SeedableRng};
+use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
-use rayon::prelude::*;
 use retrial_corpus::Inputs;
 use retrial_harness::policy::Settings;
 use retrial_replay::{
-    cases::{Corpus, Evaluation, LabelsFingerprint, LoadOptions},
+    cases::{Corpus, Evaluation, LabelsFingerprint},
     diff::{ComparedRun, DEFAULT_MARGIN, Decision, Diff, GuardedMetric, ShipAnswer},
     gate::{BaselineUpdate, Gate, Requirements, Rules},
     stats::Level,
 };
 
-/// `TRIALS` in the environment gives closer figures.
-fn trials<T: Send>(seed: u64, trial: impl Fn(&mut ChaCha8Rng) -> T + Sync) -> Vec<T> {
-    let trials = std::env::var("TRIALS").map_or(200, |count| count.parse().unwrap());
-    let rng = |number| ChaCha8Rng::seed_from_u64(seed << 32 | number);
-    (0..trials).into_par_iter().map(|number| trial(&mut rng(number))).collect()
-}
+use crate::{rate, read, trials};
 
-fn rate<T>(results: &[T], holds: impl Fn(&T) -> bool) -> f64 {
-    results.iter().filter(|result| holds(result)).count() as f64 / results.len() as f64
-}
+const TRIALS: u64 = 200;
 
 /// For each pull request, how much easier than the average each of its bugs is to find.
 fn pull_requests(rng: &mut ChaCha8Rng, count: usize) -> Vec<Vec<f64>> {
@@ -73,9 +64,7 @@ impl Reviewer {
                 }
             }
         }
-        let inputs = Inputs::from_memory([("synthetic.csv".to_owned(), csv.into_bytes())]).unwrap();
-        let corpus = Corpus::load(&inputs, &LoadOptions::default(), &|_| {});
-        (inputs, corpus)
+        read(&[&csv])
     }
 }
 
@@ -91,7 +80,7 @@ fn answer(rng: &mut ChaCha8Rng, count: usize, reviewers: [Reviewer; 2]) -> ShipA
 
 fn decisions(what: &str, seed: u64, count: usize, reviewers: [Reviewer; 2]) -> Vec<Decision> {
     use Decision::*;
-    let decisions = trials(seed, |rng| answer(rng, count, reviewers).decision);
+    let decisions = trials(seed, TRIALS, |rng| answer(rng, count, reviewers).decision);
     let rates = [Better, NoWorse, Worse, TradeOff, Inconclusive]
         .map(|decision| (decision, rate(&decisions, |&it| it == decision)));
     println!("diff, {what}, {count} pull requests, {} runs: {rates:?}", reviewers[1].runs);
@@ -106,7 +95,7 @@ fn ships(decision: &Decision) -> bool {
 fn pass_rate(what: &str, seed: u64, reviewers: [Reviewer; 2]) -> f64 {
     let rules = Rules { non_inferior: vec![GuardedMetric::Recall], ..Rules::default() };
     let settings = Settings::default();
-    let passed = trials(seed, |rng| {
+    let passed = trials(seed, TRIALS, |rng| {
         let pull_requests = pull_requests(rng, 50);
         let [(inputs, accepted), (_, fresh)] = reviewers.map(|it| it.review(rng, &pull_requests));
         let labels = inputs.labels();

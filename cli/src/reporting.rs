@@ -35,6 +35,9 @@ pub struct CorpusArgs {
     /// Check a review's candidates against the changed lines of this unified diff
     #[arg(long, value_name = "CASE=FILE", help_heading = "Input", value_parser = parse_diff)]
     diff: Vec<(String, ChangedLines)>,
+    /// Set by the commands that average runs, for which an equal one is evidence.
+    #[arg(skip)]
+    pub keep_equal_runs: bool,
 }
 
 /// Where reports go.
@@ -53,6 +56,7 @@ impl CorpusArgs {
     /// Sources are hashed only for a report that shows the hashes.
     pub fn options(&self, out: Option<&OutArgs>) -> LoadOptions {
         let mut read = self.input.options();
+        read.keep_equal_runs = self.keep_equal_runs;
         read.hash = out.is_some_and(OutArgs::is_set);
         LoadOptions {
             read,

@@ -107,6 +107,8 @@ pub struct ReadOptions {
     pub percent_confidence: bool,
     /// The one bot whose comments count in a GitHub export.
     pub reviewer: Option<String>,
+    /// Whether equal cases in sources of one format are runs that came out alike, and not copies.
+    pub keep_equal_runs: bool,
     /// Whether to hash each source, for a report's provenance.
     pub hash: bool,
 }

@@ -62,7 +62,8 @@ pub struct Args {
     corpus: CorpusArgs,
 }
 
-pub fn run(args: Args) -> Result {
+pub fn run(mut args: Args) -> Result {
+    args.corpus.keep_equal_runs = true;
     let overrides = args.corpus.overrides()?;
     match (&args.paths[..], &args.reviewers[..]) {
         ([], _) => compare_runs(&args, &overrides, [&args.before, &args.after]),

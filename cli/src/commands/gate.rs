@@ -48,7 +48,8 @@ pub struct Args {
     corpus: CorpusArgs,
 }
 
-pub fn run(args: Args) -> Result {
+pub fn run(mut args: Args) -> Result {
+    args.corpus.keep_equal_runs = true;
     let policy = args.corpus.policy.load()?;
     let file = args.corpus.policy.file().unwrap_or(Path::new(policy_file::DEFAULT_NAME));
     let rules = policy

@@ -17,10 +17,10 @@ fn three_runs(case: usize) -> &'static str {
     }
 }
 
-/// The same runs as a file each. Their confidences differ, so that no two are copies.
+/// The same runs as a file each. The first two are equal.
 fn write_as_files(folder: &Folder, name: &str) {
     for run in ["1", "2", "3"] {
-        let all = table(HEADER, 60, three_runs).replace("0.9", &format!("0.9{run}"));
+        let all = table(HEADER, 60, three_runs);
         let rows = all.lines().filter(|row| row.contains(&format!(",{run},")));
         let rows: String = rows.map(|row| row.replace(&format!(",{run},"), ",") + "\n").collect();
         folder
@@ -130,4 +130,12 @@ fn a_baseline_of_0_1_0_that_ignored_the_run_column_still_passes() {
     folder.ok("gate column.csv --baseline base");
     folder.write("less.csv", folder.read("column.csv").replace(",b,0.9", ",b,0.1"));
     folder.exits(1, "gate less.csv --baseline base");
+}
+
+#[test]
+fn a_baseline_that_left_out_equal_runs_still_passes() {
+    let folder = with_runs();
+    folder.ok("gate files/1.csv files/3.csv --baseline base --update");
+    folder.ok("gate files --baseline base");
+    folder.write("retrial.toml", "[gate]\nmargin = 0.1").ok("gate files --baseline base");
 }

@@ -33,6 +33,8 @@ struct Copies {
     /// The latest source to hold it, and how many times that does.
     source: usize,
     in_source: u32,
+    /// How many times the sources of each format hold it, where those are runs.
+    in_runs: BTreeMap<Format, u32>,
 }
 
 /// One of the cases that have a name.
@@ -67,10 +69,11 @@ impl Duplicates {
     }
 
     /// Removes the cases that an earlier source held and returns their names. Each of the others
-    /// gets an id of its own.
+    /// gets an id of its own. `runs` is the source's format, if its like are further runs.
     pub(super) fn sift(
         &mut self,
         source: usize,
+        runs: Option<Format>,
         cases: &mut Vec<Case>,
         hashes: Vec<ContentHash>,
     ) -> Vec<String> {
@@ -79,7 +82,7 @@ impl Duplicates {
         self.takes.reserve(cases.len());
         cases.retain_mut(|case| {
             let hash = hashes.next();
-            if hash.is_some_and(|hash| !self.copies.entry(hash).or_default().add(source)) {
+            if hash.is_some_and(|hash| !self.copies.entry(hash).or_default().add(source, runs)) {
                 dropped.push(case.name().to_owned());
                 return false;
             }
@@ -123,15 +126,19 @@ impl Duplicates {
 
 impl Copies {
     /// Counts one more in `source`, and says whether to keep it. A case counts as often as the
-    /// source that holds it most often has it, whichever source comes first.
-    fn add(&mut self, source: usize) -> bool {
+    /// source that holds it most often has it, whichever source comes first. Runs count as one source.
+    fn add(&mut self, source: usize, runs: Option<Format>) -> bool {
         if self.source != source {
             self.source = source;
             self.in_source = 0;
         }
-        self.in_source += 1;
-        let is_new = self.in_source > self.kept;
-        self.kept = self.kept.max(self.in_source);
+        let held = match runs {
+            Some(format) => self.in_runs.entry(format).or_default(),
+            None => &mut self.in_source,
+        };
+        *held += 1;
+        let is_new = *held > self.kept;
+        self.kept = self.kept.max(*held);
         is_new
     }
 }

@@ -68,6 +68,7 @@ fn read_all<'a>(
         inventory: found.inventory.clone(),
         duplicates,
         has_one_source: sources_of_cases.count() == 1,
+        keep_equal_runs: options.keep_equal_runs,
         dropped: Vec::new(),
         progress,
     };
@@ -126,6 +127,7 @@ struct StreamState<'a> {
     inventory: Inventory,
     duplicates: Duplicates,
     has_one_source: bool,
+    keep_equal_runs: bool,
     /// The cases of the source being read that an earlier one held.
     dropped: Vec<String>,
     progress: &'a dyn Fn(u64),
@@ -152,7 +154,8 @@ impl StreamState<'_> {
         let is_lone_table = self.has_one_source && summary.format.is(&tables::findings::READER);
         if !is_lone_table || cases.iter().any(|case| matches!(case.body, Body::Loop(_))) {
             let source = self.inventory.sources.len();
-            self.dropped.extend(self.duplicates.sift(source, &mut cases, hashes));
+            let runs = self.keep_equal_runs.then_some(summary.format);
+            self.dropped.extend(self.duplicates.sift(source, runs, &mut cases, hashes));
         }
         (self.progress)(bytes as u64);
         cases

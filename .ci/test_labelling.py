@@ -60,7 +60,8 @@ def test_each_answer_is_saved_at_once_and_a_killed_sitting_resumes(tmp_path):
     terminal = Terminal(tmp_path, "in.csv")
     first = terminal.text
     assert "5 left" in first
-    terminal.press("xr")
+    # F3, End and Ctrl-End finish with the letters of answers.
+    terminal.press("x\x1bOR\x1bOF\x1b[1;5Fr")
     assert labels(tmp_path) == ["true", "", "", "", ""]
     assert terminal.press("u").endswith(first)
     assert labels(tmp_path) == [""] * 5

@@ -29,7 +29,7 @@ pub struct CorpusArgs {
     pub policy: PolicyArgs,
     #[command(flatten)]
     pub input: InputArgs,
-    /// Take a finding that no label covers as false, in every case that has labels
+    /// Take a finding that no label covers as false: in a table, and in a review that has labels. Not for a sample
     #[arg(long, help_heading = "Input")]
     labels_complete: bool,
     /// Check a review's candidates against the changed lines of this unified diff

@@ -50,7 +50,7 @@ pub struct TargetArgs {
     /// What a false finding costs, in true findings
     #[arg(long, value_name = "COST", default_value = "1", value_parser = parse_cost)]
     false_cost: f64,
-    /// What a loop costs that goes to a person unconverged, in rounds
+    /// What a loop costs that does not converge, in rounds, whether it goes to a person or is merged
     #[arg(long, value_name = "ROUNDS", default_value = "10", value_parser = parse_cost)]
     escalation_cost: f64,
     /// The largest share of the loops that advice may surely cut short

@@ -255,3 +255,18 @@ fn a_written_policy_keeps_its_permissions_and_its_link() {
     assert_eq!(folder.read("shared.toml"), "[convergence]\nstall_window = 8\n");
     assert_eq!(shared.metadata().unwrap().permissions().mode() & 0o777, 0o640);
 }
+
+#[test]
+fn one_stray_finding_is_no_ground_for_a_looser_threshold() {
+    let folder = table(40, &[(0.95, true), (0.8, true)]);
+    folder.write("in.csv", folder.read("in.csv") + "0,stray,0.55,true\n");
+    assert_eq!(folder.json("calibrate in.csv")["confidence"]["recommended"], 0.8);
+}
+
+#[test]
+fn the_tolerance_does_not_keep_a_policy_that_cuts_even_more() {
+    let mut all = vec![&[1, 1, 1, 0][..]; 30];
+    all.extend([&[1, 1, 1, 1, 1, 1, 1, 1, 1, 0][..]; 10]);
+    let report = Folder::new().write("in.json", loops(&all)).json("calibrate in.json");
+    assert_eq!(report["convergence"]["recommended"]["effect"]["cut_short"], 10);
+}

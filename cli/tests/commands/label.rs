@@ -199,3 +199,23 @@ fn a_reworded_finding_is_unlabelled_and_not_a_lost_bug() {
         json!(null)
     );
 }
+
+#[test]
+fn a_finding_that_several_runs_have_is_one_label() {
+    let with_runs = |runs: u32| {
+        let rows =
+            (0..runs).flat_map(|run| (0..200).map(move |n| format!("pr-{n},bot,{run},Leak,0.9\n")));
+        let folder = Folder::new();
+        folder.write(
+            "in.csv",
+            format!("case,reviewer,run,title,confidence\n{}", rows.collect::<String>()),
+        );
+        folder.ok("label in.csv --sample 20");
+        let sheet = folder.read("labels.csv").replacen(",,,weighted", ",false,person,weighted", 1);
+        folder.write("labels.csv", sheet.replace(",,,weighted", ",true,person,weighted"));
+        let report = folder.json("calibrate in.csv --labels labels.csv")["confidence"].take();
+        let low = report["curve"][0]["precision_interval"]["low"].as_f64().unwrap();
+        (report["sample"]["findings"].clone(), (low * 100.0).round())
+    };
+    assert_eq!(with_runs(5), with_runs(1));
+}

@@ -139,3 +139,15 @@ fn a_baseline_that_left_out_equal_runs_still_passes() {
     folder.ok("gate files --baseline base");
     folder.write("retrial.toml", "[gate]\nmargin = 0.1").ok("gate files --baseline base");
 }
+
+#[test]
+fn calibrate_and_sweep_give_repeated_runs_the_recall_that_diff_does() {
+    let folder = Folder::new();
+    let runs = |_| "1,a,0.9,true;1,b,0.9,true;2,a,0.9,true;3,,,";
+    folder.write("column.csv", table(HEADER, 60, runs));
+    let in_diff = folder.json("diff column.csv column.csv")["comparisons"][0]["before"].take();
+    assert!(in_diff.as_f64() < Some(1.0));
+    assert_eq!(folder.json("calibrate column.csv")["confidence"]["curve"][0]["recall"], in_diff);
+    let sweep = folder.json("sweep column.csv --grid verification.min_confidence=0.8");
+    assert_eq!(sweep["policies"][0]["reviews"]["recall"], in_diff);
+}

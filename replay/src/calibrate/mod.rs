@@ -15,7 +15,10 @@ use serde::Serialize;
 use self::publication::CrossValidation;
 pub use self::{
     budget::{BudgetReport, BudgetStatus, CostPerFinding, Distribution, Spending, TightestBudget},
-    confidence::{ConfidenceQuality, ConfidenceReport, CurvePoint, NoSignalCause, ThresholdAdvice},
+    confidence::{
+        ConfidenceQuality, ConfidenceReport, CurvePoint, FEWEST_TO_ESTIMATE, NoSignalCause,
+        ThresholdAdvice,
+    },
     funnel::{Funnel, Stage, StageCount, UndecidedBugs},
     loops::{
         Alternative, BoundsAdvice, ConfirmingRound, ConvergedBy, ConvergenceReport, CutLoop,

@@ -80,7 +80,7 @@ impl<'a> Evaluation<'a> {
     /// Every labelled bug. Those of skipped and absent cases count, since they were not published.
     pub fn bugs(&self) -> u64 {
         let of_reviews = self.reviews().iter().map(|review| review.case.bugs());
-        let of_tables = self.tables().iter().map(|table| table.case.bugs());
+        let of_tables = self.tables().iter().map(|table| table.case.bugs_in_all_runs(None));
         of_reviews.chain(of_tables).chain(self.bugs_without_review()).sum()
     }
 

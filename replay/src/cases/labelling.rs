@@ -87,6 +87,7 @@ impl LabelFit {
 
 fn other_notes(labels: &Labels, respelled: Option<&Respelled>, targets: &Targets) -> Vec<Note> {
     let mut notes = Vec::new();
+    notes.extend(SourceNote::on_labels(labels.judgements().map(|(.., label)| label)));
     let unmatched = labels.unmatched_findings(targets);
     if !unmatched.is_empty() {
         let findings = unmatched.iter().map(|(case, ids)| (case.to_string(), texts(ids)));

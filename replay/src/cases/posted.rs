@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeSet, ops::Range};
 
+use itertools::Itertools;
 use retrial_corpus::{Finding, Findings, Review, ReviewStatus, Usage, labels::Labels};
 
 use super::TableCase;
@@ -100,6 +101,34 @@ impl TableCase {
             table.reviews.iter().filter(rates).map(PostedReview::reviewer_name)
         };
         Vec::from_iter(tables.flat_map(of_table).collect::<BTreeSet<_>>())
+    }
+
+    /// The known bugs, once for each run of `reviewer` or of anyone, since each could find them all.
+    pub fn bugs_in_all_runs(&self, reviewer: Option<&str>) -> u64 {
+        if reviewer.is_none() && self.reviews.iter().map(|review| &review.run).all_equal() {
+            return self.bugs();
+        }
+        let all = self.reviews.iter().flat_map(|review| self.real_ids(review)).collect_vec();
+        let known = self.bugs() as usize - all.len() + all.iter().unique().count();
+        let is_own =
+            |review: &&PostedReview| reviewer.is_none_or(|it| it == review.reviewer_name());
+        let runs = self.reviews.iter().filter(is_own).into_group_map_by(|review| &review.run);
+        // A finding that a later round raises again is counted again, among the bugs too.
+        let in_run = |reviews: Vec<&PostedReview>| {
+            known + reviews.iter().flat_map(|review| self.real_ids(review)).count()
+                - reviews.iter().flat_map(|review| self.real_ids(review)).unique().count()
+        };
+        runs.into_values().map(in_run).sum::<usize>() as u64
+    }
+
+    /// The ids of its real findings, without the run that the reader puts before one that recurs.
+    fn real_ids<'a>(&'a self, review: &'a PostedReview) -> impl Iterator<Item = String> + 'a {
+        let prefix = [&review.reviewer, &review.run].into_iter().flatten().join("/") + "/";
+        let real = self.findings_of(review).filter(|(_, finding)| finding.label == Some(true));
+        real.map(move |(_, finding)| match finding.id.strip_prefix(&prefix) {
+            Some(written) => format!("{}/{written}", review.reviewer_name()),
+            None => finding.id.clone(),
+        })
     }
 
     /// The positions of the findings that `reviewer` posted, in order.

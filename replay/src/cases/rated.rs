@@ -1,7 +1,5 @@
 //! The findings that a threshold applies to, whichever kind of case has them.
 
-use std::collections::HashSet;
-
 use itertools::{Either, Itertools};
 use retrial_corpus::{Finding, labels::FindingLabel};
 use retrial_harness::{
@@ -66,21 +64,21 @@ impl<'a> RatedCase<'a> {
         }
     }
 
+    /// Whether the finding at `index` matches a list of known bugs, which covers all findings alike.
+    pub fn describes_a_known_bug(self, index: usize) -> bool {
+        match self {
+            Self::Review(review) => {
+                review.case.bugs_described(CandidateId::at(index)).next().is_some()
+            }
+            Self::Table { .. } => false,
+        }
+    }
+
     /// Every labelled bug of the case, whoever found it.
     pub fn bugs(self) -> u64 {
         match self {
             Self::Review(review) => review.case.bugs(),
-            Self::Table { table, reviewer: None, .. } => table.case.bugs(),
-            Self::Table { table: Named { case, .. }, reviewer, .. } => {
-                let is_real = |finding: &&Finding| finding.label == Some(true);
-                let own = positions(case, reviewer).map(|index| &case.findings[index]);
-                let own = own.filter(is_real).map(|finding| &finding.id).collect_vec();
-                let all = case.findings.iter().filter(is_real).map(|it| &it.id).collect_vec();
-                // What another reviewer said in the same words, or said twice, is no further bug.
-                let repeats = all.len() - all.iter().collect::<HashSet<_>>().len();
-                let own_repeats = own.len() - own.iter().unique().count();
-                case.bugs() - (repeats - own_repeats) as u64
-            }
+            Self::Table { table, reviewer, .. } => table.case.bugs_in_all_runs(reviewer),
         }
     }
 

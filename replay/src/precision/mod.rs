@@ -11,7 +11,9 @@ mod order;
 mod sample;
 mod summary;
 
-use retrial_corpus::labels::Labeller;
+use std::collections::{HashMap, HashSet};
+
+use retrial_corpus::labels::{Draw, Labeller};
 
 pub use self::{
     bounds::{LabelsNeeded, PrecisionBounds, TargetStanding},
@@ -44,6 +46,8 @@ pub struct LabelledFindings<'a> {
     pub options: PrecisionOptions,
     coverage: Coverage,
     sample: Option<Sample>,
+    /// How many runs or rounds have each finding of the sample, by its case and id.
+    copies: HashMap<(&'a str, String), u32>,
 }
 
 /// What one finding adds to the lower and the upper estimate of a sample.
@@ -76,6 +80,17 @@ impl<'a> LabelledFindings<'a> {
         let basis = census.basis(search.sample.as_ref(), options);
         let sample = search.sample.filter(|_| basis == LabelBasis::Sample);
 
+        let mut copies = HashMap::new();
+        let mut still_to_label = HashSet::new();
+        if let Some(sample) = sample {
+            pull_requests.each_row(|_, case, row| {
+                if sample.weight(case, &row).is_some() {
+                    *copies.entry(case.label_key(row.index)).or_default() += 1;
+                } else if row.label.draw == Some(Draw::Fixed) && row.label.checked().is_none() {
+                    still_to_label.insert(case.label_key(row.index));
+                }
+            });
+        }
         let has_judge = census.labelled_by.contains_key(&Labeller::Model);
         let agreement = |is_possible: bool, guess: fn(RatedCase, &RatedRow) -> Option<bool>| {
             let is_possible = is_possible && all.labelled() > 0;
@@ -84,7 +99,8 @@ impl<'a> LabelledFindings<'a> {
         let summary = LabelSummary {
             basis,
             sample: sample.map(|sample| SampleSummary {
-                findings: sample.coverage.findings,
+                findings: copies.len() as u64,
+                still_to_label: still_to_label.len() as u64,
                 unlabelled: sample.coverage.unlabelled,
                 stopping: sample.stopping,
                 labels_outside: all.labelled() - sample.coverage.labelled(),
@@ -96,7 +112,7 @@ impl<'a> LabelledFindings<'a> {
             judge_agreement: agreement(has_judge, |_, row| row.label.by_model()),
             acted_on_agreement: agreement(reviewer.is_some(), |case, row| case.acted_on(row.index)),
         };
-        Self { pull_requests, summary, options, coverage: all, sample }
+        Self { pull_requests, summary, options, coverage: all, sample, copies }
     }
 
     /// Whose labels the counts of findings go by.
@@ -143,11 +159,18 @@ impl<'a> LabelledFindings<'a> {
     pub fn sample_parts(&self, case: RatedCase, row: &RatedRow) -> SampleParts {
         let trusts_judge = self.summary.sample.is_some_and(|sample| !sample.ignores_judge);
         let by_model = row.label.by_model().filter(|_| trusts_judge);
-        let guess = by_model.or_else(|| case.acted_on(row.index)).unwrap_or(false);
+        let guess = case.describes_a_known_bug(row.index)
+            || by_model.or_else(|| case.acted_on(row.index)).unwrap_or(false);
         let weight = self.weight(case, row);
         [false, true].map(|if_unlabelled| match weight {
             Some(weight) => {
-                WeightedGroup::sampled(guess, weight, row.label.checked().unwrap_or(if_unlabelled))
+                let copies = self.copies.get(&case.label_key(row.index)).copied().unwrap_or(1);
+                WeightedGroup::sampled(
+                    guess,
+                    weight,
+                    copies,
+                    row.label.checked().unwrap_or(if_unlabelled),
+                )
             }
             None => WeightedGroup::unsampled(guess),
         })
@@ -170,10 +193,10 @@ impl<'a> LabelledFindings<'a> {
         let target = self.options.target;
         let unlabelled = bounds.findings.unlabelled;
         let groups = bounds.upper.groups();
-        if let Some(sample) = self.sample {
+        if let Some(sample) = self.summary.sample {
             // Going on after seeing a result is no fixed sample any more.
             let needed = bounds.upper.groups_to_settle(target, Stopping::Open);
-            let more = needed.map(|needed| sample.coverage.findings * (needed - groups) / groups);
+            let more = needed.map(|needed| sample.findings * (needed - groups) / groups);
             let more_labels =
                 more.map(|more| more.next_multiple_of(10).min(self.coverage.unlabelled));
             return LabelsNeeded { unlabelled, more_labels, more_pull_requests: None };

@@ -39,9 +39,12 @@ pub struct LabelSummary {
 
 #[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
 pub struct SampleSummary {
+    /// One that is in several runs or rounds counts once.
     pub findings: u64,
     /// Those that were skipped or are new. They count as false for the lower bound.
     pub unlabelled: u64,
+    /// Findings beyond it that were drawn with it, and have no label yet.
+    pub still_to_label: u64,
     pub stopping: Stopping,
     /// A person's labels on findings outside it, which do not count.
     pub labels_outside: u64,

@@ -201,10 +201,14 @@ fn precision(
     findings: &LabelledFindings,
     keep: impl Fn(&RatedRow) -> bool,
 ) -> (Share, Option<Interval>) {
+    let mut seen = BTreeSet::new();
     let mut labelled = vec![(0, 0); findings.pull_requests.count()];
     findings.pull_requests.each_row(|number, case, row| {
         let real = findings.counted_labels().real(row.label).filter(|_| keep(&row));
-        if let Some(real) = real.filter(|_| findings.weight(case, &row).is_some()) {
+        let mut counts_once =
+            || findings.summary.sample.is_none() || seen.insert(case.label_key(row.index));
+        if let Some(real) = real.filter(|_| findings.weight(case, &row).is_some() && counts_once())
+        {
             labelled[number].0 += u64::from(real);
             labelled[number].1 += 1;
         }

@@ -8,7 +8,7 @@ use derive_more::{Add, AddAssign, Sum};
 use super::{Level, ShareEstimate, Stopping, estimate::EffectiveShare, few_groups_factor};
 
 /// With fewer failures than this, the sample cannot show how good the guess is.
-const FEWEST_FAILURES: u64 = 3;
+const FEWEST_FAILURES: f64 = 3.0;
 /// The most that a guess may multiply the evidence of the sample by.
 const LARGEST_GAIN: f64 = 3.0;
 
@@ -19,7 +19,8 @@ pub struct WeightedGroup {
     /// Trials that are guessed to succeed.
     guessed: u64,
     sampled: u64,
-    sampled_failures: u64,
+    /// Copies of one trial count as one between them.
+    sampled_failures: f64,
     /// The sample, by its weights.
     weighted: Crosstab,
     /// The sample, by what each trial adds to the variance of sampling.
@@ -52,13 +53,15 @@ impl WeightedGroup {
         Self { trials: 1, guessed: guess.into(), ..Self::default() }
     }
 
-    /// A trial of the sample, which stands for `weight` trials.
-    pub fn sampled(guess: bool, weight: f64, succeeds: bool) -> Self {
+    /// A trial of the sample, which stands for `weight` trials. It is one of `copies` that were
+    /// drawn and observed together, and so say no more than one would.
+    pub fn sampled(guess: bool, weight: f64, copies: u32, succeeds: bool) -> Self {
+        let copies = f64::from(copies);
         Self {
             sampled: 1,
-            sampled_failures: (!succeeds).into(),
+            sampled_failures: if succeeds { 0.0 } else { 1.0 / copies },
             weighted: Crosstab::of(weight, succeeds, guess),
-            by_variance: Crosstab::of(weight * (weight - 1.0), succeeds, guess),
+            by_variance: Crosstab::of(weight * (copies * weight - 1.0), succeeds, guess),
             ..Self::unsampled(guess)
         }
     }
@@ -66,7 +69,7 @@ impl WeightedGroup {
     /// The share of all trials of `groups` that succeed.
     pub fn estimate(groups: &[Self], level: Level, stopping: Stopping) -> ShareEstimate {
         let total: Self = groups.iter().copied().sum();
-        let is_perfect = total.sampled > 0 && total.sampled_failures == 0;
+        let is_perfect = total.sampled > 0 && total.sampled_failures == 0.0;
         let imperfect = is_perfect.then(|| with_one_failure(groups));
         ShareEstimate {
             share: effective_share(groups, level),
@@ -92,7 +95,7 @@ fn with_one_failure(groups: &[WeightedGroup]) -> Vec<WeightedGroup> {
     let heaviest = groups.iter_mut().max_by(|a, b| a.weighted.all.total_cmp(&b.weighted.all));
     if let Some(group) = heaviest {
         group.weighted.successes -= group.weighted.all / group.sampled as f64;
-        group.sampled_failures = 1;
+        group.sampled_failures = 1.0;
     }
     groups
 }
@@ -128,7 +131,7 @@ fn effective_share(groups: &[WeightedGroup], level: Level) -> Option<EffectiveSh
     } else {
         (rate * (1.0 - rate) / variance).min(trials).min(LARGEST_GAIN * sample_size)
     };
-    if total.sampled_failures < FEWEST_FAILURES {
+    if total.sampled_failures.round() < FEWEST_FAILURES {
         size = size.min(sample_size);
         rate = rate.min(sample_rate);
     }

@@ -73,7 +73,7 @@ pub fn card(card: &FindingCard, code: Option<&Code>, number: usize, left: usize)
     match code {
         Some(code) => show_code(code, comment.line, &mut section),
         None if comment.path.is_some() && comment.line.is_some() => {
-            section.say("Its code is not at hand. Give --repo a checkout that has it.");
+            section.say("Its code is not at hand. It is shown if --repo names a checkout that has the file.");
         }
         None => {}
     }

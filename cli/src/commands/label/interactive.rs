@@ -49,9 +49,9 @@ pub(super) fn ask(
 /// Waits for a key that does something, and says what it did. `None` to quit.
 fn take_key(terminal: &Term, sitting: &mut Sitting) -> Result<Option<&'static str>> {
     loop {
-        let key = terminal.read_key_raw().map_err(|error| format!("cannot read a key: {error}"))?;
+        let key = read_key(terminal).map_err(|error| format!("cannot read a key: {error}"))?;
         let (answer, done) = match key {
-            Key::Char('r' | 'R' | 'y' | 'Y' | 't' | 'T') => (Some(true), "real"),
+            Key::Char('r' | 'R' | 'y' | 'Y') => (Some(true), "real"),
             Key::Char('f' | 'F' | 'n' | 'N') => (Some(false), "false"),
             Key::Char('s' | 'S') => (None, "skipped"),
             Key::Char('u' | 'U') if sitting.undo()? => return Ok(Some("undone")),
@@ -61,4 +61,24 @@ fn take_key(terminal: &Term, sitting: &mut Sitting) -> Result<Option<&'static st
         sitting.answer(answer)?;
         return Ok(Some(done));
     }
+}
+
+/// A key such as F3 sends an escape sequence that ends in a letter. Of one that the library does not
+/// know it reads only the start, and the rest must not be taken for an answer.
+fn read_key(terminal: &Term) -> io::Result<Key> {
+    let key = terminal.read_key_raw()?;
+    let is_unfinished = match &key {
+        Key::UnknownEscSeq(start) => match start[..] {
+            ['O'] => true,
+            ['[', .., last] => !is_final(last),
+            _ => false,
+        },
+        _ => false,
+    };
+    while is_unfinished && matches!(terminal.read_key_raw()?, Key::Char(next) if !is_final(next)) {}
+    Ok(key)
+}
+
+fn is_final(character: char) -> bool {
+    ('@'..='~').contains(&character)
 }

@@ -9,6 +9,8 @@ use serde::{Serialize, Serializer};
 
 use crate::{InputError, ids};
 
+use crate::model::labels::FindingLabel;
+
 /// A remark about one source.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Note {
@@ -44,6 +46,9 @@ pub enum SourceNote {
         count: usize,
     },
     NoLabelColumn,
+    LabelledByModel {
+        count: usize,
+    },
     IgnoredColumns {
         names: Vec<String>,
     },
@@ -134,6 +139,10 @@ impl fmt::Display for SourceNote {
             Self::RepeatedRows { count } => {
                 write!(f, "rows that repeat an earlier one count once; there are {count}")
             }
+            Self::LabelledByModel { count } => write!(
+                f,
+                "labels that only a model gave ({count}) count as true or false in totals, by the judge, unchecked"
+            ),
             Self::NoLabelColumn => {
                 write!(f, "there is no `label` column, so its findings are unlabelled")
             }
@@ -248,5 +257,13 @@ impl Serialize for SourceNote {
 impl From<InputError> for Note {
     fn from(InputError { file, place, message }: InputError) -> Self {
         Self { file, message: SourceNote::NearMiss { place, fault: message } }
+    }
+}
+
+impl SourceNote {
+    /// A note if any of `labels` is a model's alone.
+    pub fn on_labels(labels: impl Iterator<Item = FindingLabel>) -> Option<Self> {
+        let count = labels.filter(|label| label.real != label.checked()).count();
+        (count > 0).then_some(Self::LabelledByModel { count })
     }
 }

@@ -120,6 +120,9 @@ fn read(blocks: &Blocks, options: &ReadOptions, emit: Emit) -> Result<(), InputE
     let repeats = repeats.map_err(|conflict| InputError::new(&source.name, conflict))?;
     let known = [&COLUMNS[..], &posted::COMMENT_COLUMNS].concat();
     let mut notes = Vec::from_iter(posted::note_on_ignored(table.headings_apart_from(&known)));
+    notes.extend(SourceNote::on_labels(
+        cases.iter().flat_map(|(_, rows)| rows).map(Finding::labels),
+    ));
     if repeats > 0 {
         notes.push(SourceNote::RepeatedRows { count: repeats });
     }

@@ -15,6 +15,12 @@ use crate::{
 /// Labels come before a stricter threshold if more than one in this many findings lacks one.
 const FINDINGS_PER_MISSING_LABEL: u64 = 20;
 
+/// A looser threshold must add more than one finding for this many. A few strays under the
+/// threshold in force are no record of what else lies there.
+const FINDINGS_PER_ADDED_ONE: u64 = 50;
+/// An estimate from a sample that is under this many findings is mostly chance.
+pub const FEWEST_TO_ESTIMATE: u64 = 10;
+
 /// What the evidence says about `verification.min_confidence`.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[serde(tag = "status", rename_all = "snake_case")]
@@ -32,7 +38,7 @@ pub enum ThresholdAdvice {
         loosest_certified: Confidence,
         /// What it publishes, against the threshold in force. With a sample these are estimates.
         findings: FindingsChange,
-        /// The real findings that it drops or adds for each false one. A stricter threshold is worth
+        /// The real findings that it drops or adds for each false one, or for each unlabelled one if none is false. A stricter threshold is worth
         /// it if a false finding costs more than this, and a looser one if it costs less.
         break_even_false_cost: Option<f64>,
         /// How many more merge verdicts it leaves neutral. Negative if it leaves fewer.
@@ -102,7 +108,11 @@ impl ThresholdChoice<'_> {
         // The threshold in force has its own test, which spends the other half of the allowed error.
         let kept = (current == TargetStanding::Meets).then_some(self.in_force);
         // `max_by` takes the last of equals, so ties go to no change, and then to the strictest.
-        let best = allowed.rev().chain(kept).max_by(|a, b| self.worth(a).total_cmp(&self.worth(b)));
+        let best = allowed
+            .filter(|step| kept.is_none() || !self.adds_only_strays(step))
+            .rev()
+            .chain(kept)
+            .max_by(|a, b| self.worth(a).total_cmp(&self.worth(b)));
         match best {
             Some(best) => {
                 let loosest = certified.iter().copied().chain(kept).map(|it| it.point.threshold);
@@ -119,6 +129,11 @@ impl ThresholdChoice<'_> {
 
     fn is_stricter(&self, step: &TestedThreshold) -> bool {
         step.point.threshold > self.in_force.point.threshold
+    }
+
+    fn adds_only_strays(&self, step: &TestedThreshold) -> bool {
+        let now = self.in_force.point.published;
+        (now..=now + now / FINDINGS_PER_ADDED_ONE).contains(&step.point.published)
     }
 
     /// In thousandths, so that rounding cannot break a tie.
@@ -138,6 +153,8 @@ impl ThresholdChoice<'_> {
             best.precision.expected(basis),
         );
         let changed = if self.is_stricter(best) { findings.lost } else { findings.gained };
+        let avoided = if changed.fp > 0 { changed.fp } else { changed.unlabelled };
+        let fewest = if basis == LabelBasis::Sample { FEWEST_TO_ESTIMATE } else { 1 };
         let neutral = |step: &TestedThreshold| step.point.totals.verdicts.neutral as i64;
         // A threshold that fails only for want of labels is no reason to give up real findings.
         let now = self.in_force.precision;
@@ -149,7 +166,8 @@ impl ThresholdChoice<'_> {
             threshold: if is_current { self.current } else { best.point.threshold },
             loosest_certified,
             findings,
-            break_even_false_cost: divide(changed.tp, changed.fp).filter(|_| changed.tp > 0),
+            break_even_false_cost: divide(changed.tp, avoided)
+                .filter(|_| changed.tp.min(avoided) >= fewest),
             more_neutral_verdicts: neutral(best) - neutral(self.in_force),
             label_more_first: self.is_stricter(best) && may_only_lack_labels,
         }

@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use self::{advice::ThresholdChoice, thresholds::Thresholds};
 pub use self::{
-    advice::{NoSignalCause, ThresholdAdvice},
+    advice::{FEWEST_TO_ESTIMATE, NoSignalCause, ThresholdAdvice},
     curve::CurvePoint,
     quality::ConfidenceQuality,
 };

@@ -160,7 +160,9 @@ impl<'a> CostSearch<'a> {
             (*policy, kept.map(|fold| by_fold[fold]).sum::<Gain>())
         });
         let useful = totals.filter(|(_, gain)| {
-            gain.cost_saved > 0.0 && gain.cut_short as f64 <= self.tolerance * gain.loops as f64
+            let is_within_tolerance = gain.cut_short as f64 <= self.tolerance * gain.loops as f64;
+            // The ceiling must not keep a policy in force that cuts even more.
+            gain.cost_saved > 0.0 && (is_within_tolerance || gain.cut_short < gain.cut_short_now)
         });
         // `max_by` takes the last of equals, which is the loosest.
         useful.max_by(|a, b| a.1.cost_saved.total_cmp(&b.1.cost_saved)).map(|(policy, _)| policy)

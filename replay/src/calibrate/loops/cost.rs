@@ -24,13 +24,19 @@ pub(super) struct Gain {
     /// The cost under the policy in force, less that under the candidate. Doubt counts against it.
     pub(super) cost_saved: f64,
     pub(super) cut_short: u64,
+    pub(super) cut_short_now: u64,
 }
 
 impl LoopPricing<'_> {
     pub(super) fn gain(&self, marked: &MarkedLoop, candidate: &ConvergencePolicy) -> Gain {
         let result = marked.recorded.case.replay(candidate, self.scorer.severity);
         let cost_saved = self.cost_saved(marked, candidate, &result);
-        Gain { loops: 1, cost_saved, cut_short: marked.is_cut_by(&result).into() }
+        Gain {
+            loops: 1,
+            cost_saved,
+            cut_short: marked.is_cut_by(&result).into(),
+            cut_short_now: marked.is_cut_by(&marked.in_force).into(),
+        }
     }
 
     /// The cost that `candidate` is sure to save on all loops that block at first.

@@ -1,6 +1,7 @@
 //! What an answer about precision says of the labels that it rests on.
 
 use itertools::Itertools;
+use retrial_corpus::labels::Labeller;
 use retrial_replay::{
     label::SITTING,
     precision::{Agreement, LabelBasis, LabelSummary, LabelsNeeded},
@@ -22,7 +23,7 @@ pub(super) fn about(labels: &LabelSummary) -> &'static str {
 }
 
 pub(super) fn how_to_begin() -> String {
-    format!("`retrial label --interactive` draws {SITTING} at random for a person to label.")
+    format!("`retrial label PATH --interactive` draws {SITTING} at random for a person to label.")
 }
 
 pub(super) fn unchecked() -> String {
@@ -38,9 +39,13 @@ pub(super) fn what_to_collect(needed: LabelsNeeded, labels: &LabelSummary, which
     let more_pull_requests =
         needed.more_pull_requests.map(|more| count(more, "more labelled pull request"));
     let unlabelled = format!("{}{which}", count(needed.unlabelled, "finding"));
+    let still_to_label = labels.sample.map_or(0, |sample| sample.still_to_label);
     match (needed.more_labels, more_pull_requests) {
+        _ if still_to_label > 0 => {
+            format!("Label the rest of the sample ({still_to_label}) first.")
+        }
         (Some(more), _) => format!(
-            "About {} could settle it: `retrial label --interactive --limit {more}`.",
+            "About {} could settle it: run `retrial label` on the same inputs and sheet with `--limit {more}`.",
             count(more, "more label")
         ),
         (None, Some(more)) if needed.unlabelled == 0 => format!("About {more} would settle it."),
@@ -67,13 +72,16 @@ pub(super) fn remarks(labels: &LabelSummary) -> String {
             count(sample.findings, "finding")
         ));
         if sample.unlabelled > 0 {
-            remarks.push(format!("Those without a label ({}) count as false.", sample.unlabelled));
+            remarks.push(format!("Of those, {} were skipped or are new, and widen the range until `retrial label` has asked about them.", sample.unlabelled));
         }
         if sample.stopping == Stopping::Open {
             remarks.push("Its size was not fixed beforehand, so the test is stricter.".into());
         }
         if sample.labels_outside > 0 {
             remarks.push(format!("It leaves out {}.", count(sample.labels_outside, "other label")));
+        }
+        if labels.labelled_by.contains_key(&Labeller::Unstated) {
+            remarks.push("Labels that name no author are taken as a person's.".into());
         }
         if sample.ignores_judge {
             remarks.push(
@@ -85,8 +93,8 @@ pub(super) fn remarks(labels: &LabelSummary) -> String {
     }
     if labels.sample_is_foreign {
         remarks.push(
-            "The sample in the labels was drawn from other findings, or with another --seed, so \
-             it counts as plain labels."
+            "The labels are no random sample of these findings: the sheet was not filled from its \
+             first row down, or was drawn from other findings or with another --seed."
                 .into(),
         );
     }

@@ -102,9 +102,15 @@ fn change(
             format!(" Loops whose recordings end undecided go from {before} to {after}.")
         }
     };
+    let merged = match report.endings.merged {
+        0 => String::new(),
+        loops => format!(
+            " The {loops} that were merged unconverged pay that price too, escalated or not."
+        ),
+    };
     format!(
         "Rounds go from {} to {}, escalations from {} to {}, and converged loops from {} to {}.{undecided} That \
-         saves the cost of {} rounds, {}, and it also holds on loops that it was not chosen on. {} \
+         saves the cost of {} rounds, {}, and it also holds on loops that it was not chosen on.{merged} {} \
          It gives up on {} that were still improving, and the current policy on {}.",
         before.rounds,
         after.rounds,

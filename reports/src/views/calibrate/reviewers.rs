@@ -3,7 +3,7 @@
 use retrial_harness::finding::Priority;
 use retrial_replay::{
     calibrate::{Calibration, CalibrationOptions, ReviewerReport},
-    precision::LabelBasis,
+    precision::{LabelBasis, LabelSummary},
     scorecard::{CommentFigures, ReviewerScore, SeverityAdvice},
 };
 
@@ -55,7 +55,7 @@ fn rows(score: &ReviewerScore) -> Vec<[String; 7]> {
             priority,
             figures.findings.to_string(),
             or_undefined(figures.per_pull_request, |rate| format!("{rate:.2}")),
-            precision_in_words(figures, score.labels.basis),
+            precision_in_words(figures, &score.labels),
             or_undefined(acted_on.rate, |rate| {
                 format!("{} of {} ({})", acted_on.count, acted_on.of, percent(rate))
             }),
@@ -74,12 +74,15 @@ fn rows(score: &ReviewerScore) -> Vec<[String; 7]> {
         .collect()
 }
 
-fn precision_in_words(figures: &CommentFigures, basis: LabelBasis) -> String {
+fn precision_in_words(figures: &CommentFigures, labels: &LabelSummary) -> String {
     let precision = figures.precision;
     let rate = or_undefined(precision.rate, percent);
-    match basis {
+    match labels.basis {
         _ if precision.of == 0 => "no labels".into(),
         LabelBasis::All => share(precision),
+        LabelBasis::Sample if labels.sample.is_some_and(|sample| sample.unlabelled > 0) => {
+            format!("{}, from {}", range(precision.interval), count(precision.of, "label"))
+        }
         LabelBasis::Sample => format!(
             "about {rate} ({}), from {}",
             range(precision.interval),

@@ -2,7 +2,10 @@
 
 use retrial_harness::{finding::Confidence, policy::Key};
 use retrial_replay::{
-    calibrate::{CalibrationOptions, ConfidenceReport, CurvePoint, NoSignalCause, ThresholdAdvice},
+    calibrate::{
+        CalibrationOptions, ConfidenceReport, CurvePoint, FEWEST_TO_ESTIMATE, NoSignalCause,
+        ThresholdAdvice,
+    },
     findings_change::{FindingsChange, LabelCounts},
     precision::{LabelBasis, TargetStanding},
 };
@@ -134,7 +137,14 @@ fn precision(point: &CurvePoint, basis: LabelBasis) -> String {
     let counts = format!("{} of {} findings are true", found.tp, point.published);
     match basis {
         _ if point.published == 0 => "it publishes nothing".into(),
-        LabelBasis::Judge => format!("{counts} by the judge"),
+        LabelBasis::Judge => format!(
+            "the judge calls {} of the {} that it labelled true",
+            found.tp,
+            count(found.tp + found.fp, "finding")
+        ),
+        LabelBasis::Sample if point.precision != point.precision_upper => {
+            format!("{interval} of its {} are true", count(point.published, "finding"))
+        }
         LabelBasis::Sample if point.precision.is_none() => {
             format!("the sample has none of its {}", count(point.published, "finding"))
         }
@@ -152,12 +162,20 @@ fn precision(point: &CurvePoint, basis: LabelBasis) -> String {
 /// What a change of threshold gives up, and for what.
 fn trade(change: FindingsChange, break_even: Option<f64>, about: &str) -> String {
     let FindingsChange { gained, lost } = change;
-    let real = |counts: LabelCounts| format!("{about}{}", count(counts.tp, "real bug"));
-    let wrong = |counts: LabelCounts| format!("{about}{}", count(counts.fp, "false comment"));
-    let worth = |relation: &str| {
+    let amount =
+        |findings: u64, noun: &str| match findings < FEWEST_TO_ESTIMATE && !about.is_empty() {
+            true => format!("few {noun}s"),
+            false => format!("{about}{}", count(findings, noun)),
+        };
+    let real = |counts: LabelCounts| amount(counts.tp, "real bug");
+    let wrong = |counts: LabelCounts| amount(counts.fp, "false comment");
+    let worth = |opening: &str, relation: &str| {
         let cost = |cost: f64| number(cost, if cost < 0.1 { 2 } else { 1 });
         let worth = |it| {
-            format!("; worth it if a false comment costs {relation} than {} missed bugs", cost(it))
+            format!(
+                "{opening} worth it if a false comment costs {relation} than {} missed bugs",
+                cost(it)
+            )
         };
         break_even.map(worth).unwrap_or_default()
     };
@@ -173,15 +191,22 @@ fn trade(change: FindingsChange, break_even: Option<f64>, about: &str) -> String
             "drops {} to avoid {}{}{}",
             real(lost),
             wrong(lost),
-            worth("more"),
+            worth(";", "more"),
             unlabelled("drops", lost)
+        )
+    } else if gained == none && lost.tp > 0 && lost.unlabelled > 0 {
+        let open = count(lost.unlabelled, "unlabelled finding");
+        format!(
+            "drops {} and {open}. Suppose that those are all false{}",
+            real(lost),
+            worth(": it is then", "more")
         )
     } else if lost == none && gained.tp > 0 {
         format!(
             "adds {} and {}{}{}",
             real(gained),
             wrong(gained),
-            worth("less"),
+            worth(";", "less"),
             unlabelled("adds", gained)
         )
     } else {

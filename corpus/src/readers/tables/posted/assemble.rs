@@ -54,6 +54,10 @@ pub(super) fn assemble(
             batch.cases.push(Case { id: id.clone(), origin: Arc::clone(&origin), body });
         }
     }
+    let reviews = batch.cases.iter().flat_map(|case| case.body.reviews());
+    batch
+        .notes
+        .extend(SourceNote::on_labels(reviews.flat_map(Review::listed).map(Finding::labels)));
     Ok(batch)
 }
 

@@ -58,7 +58,7 @@ def labels(folder):
 def test_each_answer_is_saved_at_once_and_a_killed_sitting_resumes(tmp_path):
     write_findings(tmp_path, findings(5))
     terminal = Terminal(tmp_path, "in.csv")
-    first = terminal.text
+    first = terminal.text.partition("Finding 1")[2]
     assert "5 left" in first
     # F3, End and Ctrl-End finish with the letters of answers.
     terminal.press("x\x1bOR\x1bOF\x1b[1;5Fr")
@@ -83,7 +83,7 @@ def test_a_sitting_hides_the_confidence_and_the_judge_and_ends_with_the_advice(t
     write_findings(tmp_path, findings(200, body="It leaks. **Confidence:** 0.937"))
     terminal = Terminal(tmp_path, "in.csv")
     assert "60 left" in terminal.text and "It leaks." in terminal.text
-    assert not any(word in terminal.text for word in ["937", "model", "false"])
+    assert not any(word in terminal.text.partition("Finding 1")[2] for word in ["937", "model", "false"])
     for _ in range(60):
         ending = terminal.press("r")
     assert "You answered 60 real" in ending

@@ -242,7 +242,7 @@ fn two_reviewers_are_compared_where_both_reviewed() {
     // Nothing shows that a clean review by bob would have a row.
     assert_eq!(folder.json("diff t.csv --reviewers ann,bob")["decision"], "inconclusive");
 
-    folder.write("t.csv", table(header, 90, rows) + "pr-0,dee,,,\n");
+    folder.write("t.csv", table(header, 90, rows) + "pr-99,bob,,,\n");
     let diff = folder.json("diff t.csv --tools Ann,bob");
     assert_eq!(json!([diff["decision"], diff["paired"]]), json!(["better", 60]));
     assert_eq!(recall(&diff), json!([1.0 / 3.0, 1.0 / 3.0]));
@@ -251,7 +251,7 @@ fn two_reviewers_are_compared_where_both_reviewed() {
     assert!(text.contains("Cost per review $1.00 -> $2.00"), "{text}");
     assert!(text.contains("Left out: 30 cases that only ann has"), "{text}");
 
-    assert!(folder.refusal("diff t.csv --reviewers ann,eve").contains("have ann, bob, cy, dee"));
+    assert!(folder.refusal("diff t.csv --reviewers ann,eve").contains("have ann, bob, cy"));
     assert!(folder.refusal("diff t.csv --reviewers ann,ANN").contains("two different"));
 }
 

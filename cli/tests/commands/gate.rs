@@ -172,7 +172,7 @@ fn a_missing_baseline_is_bad_input_and_another_file_is_never_overwritten() {
     assert!(folder.refusal("gate run.json --baseline bugs.json --update").contains("left alone"));
     assert!(
         folder
-            .write("next", r#"{"retrial_baseline":2,"policy":""}"#)
+            .write("next", r#"{"retrial_baseline":3,"policy":""}"#)
             .refusal("gate run.json --baseline next")
             .contains("newer")
     );

@@ -6,6 +6,7 @@ mod compare;
 mod conclusions;
 mod decision;
 mod docs;
+mod false_passes;
 mod findings;
 mod formats;
 mod gate;

@@ -129,3 +129,19 @@ fn every_format_at_version_2_opens() {
         assert_kept(&folder.json(&format!("replay {input}")), &expected, input);
     }
 }
+
+#[test]
+fn a_baseline_and_a_sheet_at_version_2_open() {
+    let folder = Folder::with_fixtures("version-2");
+    let gate = "gate findings.csv --labels sheet.csv --baseline baseline.jsonl";
+    folder.ok(gate);
+    assert_eq!(
+        folder.json("findings findings.csv --labels sheet.csv")["findings"][0]["label"],
+        true
+    );
+    folder.write(
+        "findings.csv",
+        folder.read("findings.csv").replace("a.rs,1,Off by one", "b.md,2,A typo"),
+    );
+    folder.exits(1, "gate findings.csv --baseline baseline.jsonl");
+}

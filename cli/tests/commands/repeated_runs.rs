@@ -101,11 +101,14 @@ fn floors_and_named_findings_count_a_run_without_a_row() {
 }
 
 #[test]
-fn one_repeated_pull_request_is_no_run_that_was_silent_on_the_rest() {
+fn one_repeated_pull_request_does_not_halve_recall() {
     let folder = with_runs();
     folder.write("again.csv", "case,finding,confidence,label\npr-0,a,0.8,true\npr-0,b,0.8,true\n");
     let diff = folder.json("diff --before once.csv --after once.csv again.csv");
-    assert_eq!(json!([diff["decision"], diff["grounds"][0]["after"]]), json!(["no_worse", 1.0]));
+    assert_eq!(
+        json!([diff["decision"], diff["grounds"][0]["after"]]),
+        json!(["inconclusive", 1.0])
+    );
 }
 
 #[test]

@@ -54,6 +54,10 @@ impl Format {
         self.key == reader.key
     }
 
+    pub fn is_findings_table(self) -> bool {
+        self.is(&tables::findings::READER) || self.is(&tables::posted::JSON_LINES)
+    }
+
     /// The format of a file that starts with `content`.
     pub(super) fn detect(content: &[u8]) -> Option<Self> {
         let outline = LazyCell::new(|| Outline::of(content));

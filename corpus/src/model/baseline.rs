@@ -1,10 +1,12 @@
 //! The outcomes that a gate compares.
 
-use std::hash::Hash;
+use std::{collections::BTreeMap, hash::Hash};
 
 use schemars::JsonSchema;
 use serde::Serialize;
 use strum::Display;
+
+use super::Gist;
 
 /// The accepted outcomes of a corpus.
 #[derive(Clone, Debug, PartialEq)]
@@ -94,6 +96,9 @@ pub struct BaselineEntry {
     /// The sorted hashes of its findings.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub findings: Vec<String>,
+    /// For each of those that is the hash of a mere id, what the finding says.
+    #[serde(skip)]
+    pub gists: BTreeMap<String, Gist>,
     /// How it does against its labels. This is no part of its outcome.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub score: Option<LabelScore>,
@@ -145,6 +150,8 @@ impl BaselineEntry {
 
     /// Whether both have the same outcome.
     pub fn agrees_with(&self, other: &Self) -> bool {
-        self.outcome() == other.outcome()
+        let is_another =
+            |(key, own): (_, &Gist)| other.gists.get(key).is_some_and(|it| it.contradicts(own));
+        self.outcome() == other.outcome() && !self.gists.iter().any(is_another)
     }
 }

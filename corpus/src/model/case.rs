@@ -65,6 +65,14 @@ impl Body {
         }
     }
 
+    pub(super) fn reviews_mut(&mut self) -> &mut [Review] {
+        match self {
+            Self::Review(review) => std::slice::from_mut(review),
+            Self::Reviews(reviews) | Self::Loop(Loop { reviews, .. }) => reviews,
+            Self::Recording(_) | Self::Transcript(_) | Self::Scores(_) => &mut [],
+        }
+    }
+
     /// The kind within which its id is unique.
     pub fn kind(&self) -> CaseKind {
         match self {

@@ -6,7 +6,10 @@ use retrial_harness::{
 };
 use unicode_normalization::UnicodeNormalization;
 
-use super::labels::{FindingLabel, Labeller};
+use super::{
+    Gist,
+    labels::{FindingLabel, Labeller},
+};
 
 /// One thing that a reviewer said is wrong, as far as the source has it.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -74,6 +77,15 @@ impl Finding {
             comment: Some(Box::new(comment)),
             ..Self::default()
         }
+    }
+
+    /// Whether `id` has the form of those that are made from a place and words.
+    pub fn is_content_id(id: &str) -> bool {
+        id.strip_prefix("f-").is_some_and(|hex| hex.len() == 12)
+    }
+
+    pub fn gist(&self) -> Option<Gist> {
+        Gist::new(&self.id, self.comment.as_deref()?)
     }
 
     pub fn labels(&self) -> FindingLabel {

@@ -3,6 +3,7 @@
 pub mod baseline;
 mod case;
 mod finding;
+mod gist;
 pub mod labels;
 mod loops;
 mod notes;
@@ -16,6 +17,7 @@ pub mod transcript;
 pub use self::{
     case::{Body, Case},
     finding::{Comment, Finding, Signals},
+    gist::Gist,
     loops::{Loop, LoopAliases, LoopEnd},
     notes::{LoopNote, Note, RoundNote, SourceNote},
     origin::{Origin, RunIdentity},

@@ -147,7 +147,9 @@ pub(crate) fn detect(content: &[u8]) -> Option<TableKind> {
 
 /// Whether `content` is a table that can be read as labels, whatever else it holds.
 pub(crate) fn detect_labels(content: &[u8]) -> bool {
-    HeaderRow::find(content).is_some_and(|header| header.has_all(LABELS))
+    HeaderRow::find(content).is_some_and(|header| {
+        header.has_all(LABELS) || header.has_all(POSTED_FINDINGS) && header.has_all(&[Label])
+    })
 }
 
 /// What a table lacks, if its header is close to a known one.

@@ -105,6 +105,15 @@ impl<'a> Evaluation<'a> {
         })
     }
 
+    /// The tables of findings without a row, each of which may be a run that found nothing.
+    /// Beside tables of one case each, they are clean reviews instead.
+    pub fn empty_tables(&self) -> usize {
+        let sources = self.corpus.inventory.sources.iter();
+        let tables = sources.filter(|source| source.format.is_findings_table());
+        let are_runs = tables.clone().any(|table| table.cases > 1);
+        tables.filter(|table| are_runs && table.cases == 0).count()
+    }
+
     /// Whether all of its reviews are from findings tables. A table has no row for a review that
     /// found nothing, so a case that it lacks was missed and is not merely unknown.
     pub fn is_tables_only(&self) -> bool {

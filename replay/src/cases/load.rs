@@ -131,7 +131,8 @@ struct Loader<'a> {
 }
 
 impl Loader<'_> {
-    fn add(&self, mut chunk: LoadedChunk, case: Case) -> LoadedChunk {
+    fn add(&self, mut chunk: LoadedChunk, mut case: Case) -> LoadedChunk {
+        self.labels.rename_other_findings(&mut case);
         chunk.targets.extend(self.target_finder.target(&case));
         let Case { id, origin, body } = case;
         let named = Named { id, origin, case: () };

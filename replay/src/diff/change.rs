@@ -30,14 +30,14 @@ pub(crate) struct Evidence<'a> {
     /// Those that are left out because a side did not review them, as they would be if it was
     /// merely silent.
     pub(crate) if_silent: &'a [CaseCounts<'a>],
-    /// Whether an unlabelled finding can only be a bug that is known already.
-    pub(crate) only_known_bugs: bool,
+    /// Whether an unlabelled finding can only be a listed bug, in a case that has a list.
+    pub(crate) only_listed_bugs: bool,
 }
 
 impl Change {
     /// `None` if the figure is undefined on a side.
     pub(crate) fn new(figure: GuardedMetric, evidence: Evidence) -> Option<Self> {
-        let Evidence { cases, if_silent, only_known_bugs } = evidence;
+        let Evidence { cases, if_silent, only_listed_bugs } = evidence;
         let difference = |cases: &[CaseCounts], reading: Reading| {
             Difference::new(&reading.groups(cases, figure, |means| figure.part(means)), true)
         };
@@ -46,9 +46,9 @@ impl Change {
             .filter(|&(_, fewest_bugs)| figure == GuardedMetric::Recall || !fewest_bugs)
             .map(|(side, fewest_bugs)| Reading {
                 favours: Some(side),
-                only_known_bugs,
+                only_listed_bugs,
                 fewest_bugs,
-                only_rows: false,
+                ..Reading::default()
             })
             .collect_vec();
 
@@ -56,6 +56,10 @@ impl Change {
         if cases.iter().any(|case| case.sides[0].without_row > 0) {
             let only_rows = readings.iter().map(|&it| Reading { only_rows: true, ..it });
             precautions.extend(only_rows.map(|reading| difference(cases, reading)));
+        }
+        if cases.iter().any(|case| case.sides[1].maybe_silent > 0) {
+            let silent = readings.iter().map(|&it| Reading { silent_if_in_doubt: true, ..it });
+            precautions.extend(silent.map(|reading| difference(cases, reading)));
         }
         if !if_silent.is_empty() {
             let all = [cases, if_silent].concat();

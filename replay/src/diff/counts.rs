@@ -9,6 +9,7 @@ use super::{
     known_bugs::{BugCount, CaseLabels},
     matched_findings,
 };
+use crate::outcome::ShownFinding;
 
 /// One review case on both sides.
 #[derive(Clone, Debug)]
@@ -18,6 +19,8 @@ pub(crate) struct CaseCounts<'a> {
     pub(crate) bugs: BugCount,
     /// For each distinct unlabelled finding, how many runs of each side publish it.
     pub(crate) unlabelled: Vec<[u32; 2]>,
+    /// Whether a label corpus lists its bugs, whatever any reviewer found.
+    pub(crate) has_list_of_bugs: bool,
     /// Whether a model alone gave any of its labels.
     pub(crate) has_model_labels: bool,
 }
@@ -29,6 +32,8 @@ pub(crate) struct SideCounts {
     pub(crate) answered: u32,
     /// Those of them that have no row in their table.
     pub(crate) without_row: u32,
+    /// Further runs that may have been silent here, or may not have taken place.
+    pub(crate) maybe_silent: u32,
     /// The other runs. A side that lacks the case has one.
     pub(crate) unknown: u32,
     pub(crate) published: u32,
@@ -54,6 +59,7 @@ impl<'a> CaseCounts<'a> {
             sides: [0, 1].map(|side| SideCounts::new(case, &findings, side)),
             bugs: BugCount::new(case, &findings, &labels, trust),
             unlabelled,
+            has_list_of_bugs: labels.has_list_of_bugs,
             has_model_labels: labels.has_bug_by_model()
                 || shown.any(|found| found.is_labelled_by_model),
         }
@@ -82,6 +88,7 @@ impl SideCounts {
         let mut counts = Self {
             answered: runs.answered(),
             without_row: runs.without_row,
+            maybe_silent: runs.maybe_silent,
             unknown: runs.count().max(1) - runs.answered(),
             ..Self::default()
         };
@@ -94,6 +101,11 @@ impl SideCounts {
                 ..Self::default()
             };
         }
+        // Saying a true thing twice must not raise precision.
+        let repeats: u32 =
+            runs.known().map(|run| ShownFinding::repeats(run.shown.iter()) as u32).sum();
+        counts.published = counts.published.saturating_sub(repeats);
+        counts.real = counts.real.saturating_sub(repeats);
         // A score knows nothing of a label that only another run has, or that is not believed.
         for finding in findings {
             for own in finding.appearances.iter().filter(|it| it.side == side && it.is_published) {

@@ -43,6 +43,8 @@ pub struct ShipAnswer {
     pub recall_if_reworded: Option<[f64; 2]>,
     /// The pull requests that are left out although a reviewer may only have been silent there.
     pub maybe_silent: u64,
+    /// The published findings of each side that have no label. `grounds` counts them as not real.
+    pub unlabelled: [u64; 2],
     /// The loops and transcripts whose outcome differs. The decision does not cover them.
     pub other_cases_changed: u64,
 }
@@ -80,6 +82,8 @@ pub enum Lack {
     ReadableInputs,
     /// Only loops or transcripts are compared, or only they changed.
     Reviews,
+    /// The reviews are no worse, but loops or transcripts are.
+    OtherFigures,
     /// The labels are by a model.
     CheckedLabels,
     /// No bug is known.
@@ -104,6 +108,8 @@ pub(super) struct Circumstances<'a> {
     pub(super) level: Level,
     pub(super) changed: &'a [CaseChange],
     pub(super) has_unread_inputs: bool,
+    /// Whether a figure of the loops or transcripts is shown to be worse.
+    pub(super) others_are_worse: bool,
 }
 
 impl Circumstances<'_> {
@@ -174,7 +180,8 @@ impl ShipAnswer {
     }
 
     fn at_face_value(reviews: &ReviewCounts, circumstances: &Circumstances) -> Self {
-        let &Circumstances { margin, level, changed, has_unread_inputs } = circumstances;
+        let &Circumstances { margin, level, changed, has_unread_inputs, others_are_worse } =
+            circumstances;
         let figures = [GuardedMetric::Recall, GuardedMetric::Precision].map(|measure| {
             let change = Change::new(measure, reviews.evidence());
             let verdict = change.as_ref().map(|change| circumstances.verdict(change));
@@ -201,6 +208,10 @@ impl ShipAnswer {
             lacks: Vec::new(),
             recall_if_reworded: recall_if_reworded(&reviews.cases),
             maybe_silent: reviews.if_silent.len() as u64,
+            unlabelled: [0, 1].map(|side| {
+                let unlabelled = reviews.cases.iter().flat_map(|case| &case.unlabelled);
+                unlabelled.filter(|runs| runs[side] > 0).count() as u64
+            }),
             other_cases_changed: other_cases_changed as u64,
         };
 
@@ -214,6 +225,8 @@ impl ShipAnswer {
             answer.lacks.push(Lack::Outcomes { cases: reviews.cases.len() as u64 });
         } else if !has_bugs {
             answer.lacks.push(Lack::KnownBugs);
+        } else if others_are_worse && matches!(decision, Decision::Better | Decision::NoWorse) {
+            answer.lacks.push(Lack::OtherFigures);
         } else if decision != Decision::Inconclusive {
             answer.decision = decision;
         } else if figures[1].1.is_none() {
@@ -242,7 +255,8 @@ fn doubts(reviews: &ReviewCounts) -> Vec<Lack> {
     let shared = cases.iter().map(|case| case.unlabelled.len() as u64).sum::<u64>();
     let is_unknown = |case: &&CaseCounts| case.sides.iter().any(|side| side.unknown > 0);
     let unknown = cases.iter().filter(is_unknown).count() as u64;
-    let has_no_row = |case: &&CaseCounts| case.sides.iter().any(|side| side.without_row > 0);
+    let has_no_row =
+        |case: &&CaseCounts| case.sides.iter().any(|side| side.without_row + side.maybe_silent > 0);
     let without_row = (cases.iter().filter(has_no_row).count() + reviews.if_silent.len()) as u64;
     // Those that both sides publish still move precision where one side publishes more.
     let published = |side: usize| cases.iter().map(|it| it.sides[side].published).sum::<u32>();

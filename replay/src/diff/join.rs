@@ -34,7 +34,9 @@ impl<'a> Joined<'a> {
         let rounds = [[own, own], [loose, loose], [own, aliases], [aliases, own], [in_top, in_top]];
         let mut made_in_round = Vec::new();
         for names in rounds {
-            let mut made = pairing.pair(names, |case| (case.entry.outcome(), case.entry.score));
+            let mut made = pairing
+                .pair(names, |case| (case.entry.outcome(), case.entry.score, &case.entry.gists));
+            made.extend(pairing.pair(names, |case| (case.entry.outcome(), case.entry.score)));
             made.extend(pairing.pair(names, |case| case.entry.outcome()));
             made.extend(pairing.pair(names, |case| case.entry.ending()));
             pairing.pair(names, |_| ());

@@ -14,6 +14,8 @@ use crate::outcome::{CaseOutcome, ShownFinding};
 pub(crate) struct CaseLabels<'a> {
     /// The bugs that a label corpus lists, with who listed them.
     listed: BTreeMap<&'a str, (&'a BugLabel, Labeller)>,
+    /// Whether it covers the case, which an empty list makes a clean control.
+    pub(super) has_list_of_bugs: bool,
     /// The filled-in rows of label sheets, with the place and title that they give.
     sheet: BTreeMap<&'a str, (FindingLabel, Option<&'a str>)>,
 }
@@ -23,6 +25,7 @@ impl<'a> CaseLabels<'a> {
         let mut own = Self::default();
         for (labels, name) in of_sides.iter().cartesian_product(names) {
             if let Some(known) = labels.bugs(name) {
+                own.has_list_of_bugs = true;
                 own.listed.extend(known.bugs.iter().map(|bug| (bug.id.as_str(), (bug, known.by))));
             }
             let rows = labels.findings(name).into_iter().flatten();

@@ -82,15 +82,19 @@ pub(crate) fn matched_findings<'a>(
     trust: Trust,
 ) -> Vec<MatchedFinding<'a>> {
     let mut all = in_runs(case);
+    let disputed = disputed(case);
+    let label_of = |found: &ShownFinding| {
+        trust.label(found).filter(|_| !disputed.contains(found.text.as_str()))
+    };
     // The labelled ones come first, so that an unlabelled one can take the label of its like.
-    all.sort_by_key(|(found, _)| trust.label(found).is_none());
+    all.sort_by_key(|(found, _)| label_of(found).is_none());
     let without_words = all.iter().filter(|(found, _)| !found.has_words);
     let bare_keys: HashSet<_> = without_words.map(|(found, _)| found.key.as_str()).collect();
 
     let mut matched = Vec::<MatchedFinding>::new();
     let mut marked = HashMap::<(Mark, Option<bool>), usize>::new();
     for (found, appearance) in all {
-        let real = trust.label(found);
+        let real = label_of(found);
         let marks = marks(found, real, labels, &bare_keys);
         let like = |label: Option<bool>| {
             marks.iter().find_map(|mark| {
@@ -114,6 +118,22 @@ pub(crate) fn matched_findings<'a>(
     matched
 }
 
+/// The place and title of each finding that one side calls real, and the other only false.
+/// They are the same finding, so it must not count as a gain or a loss.
+pub(super) fn disputed<'a>(case: &CaseRuns<'a>) -> HashSet<&'a str> {
+    let labelled = |side: usize, real: bool| -> HashSet<&str> {
+        let shown = case.sides[side].outcomes.iter().flat_map(|run| &run.shown);
+        let own = shown.filter(|found| found.has_words && found.real == Some(real));
+        own.map(|found| found.text.as_str()).collect()
+    };
+    let real = [0, 1].map(|side| labelled(side, true));
+    let on_one_side = |side: usize| {
+        let only_here = &real[side] - &real[1 - side];
+        if only_here.is_empty() { only_here } else { &only_here & &labelled(1 - side, false) }
+    };
+    &on_one_side(0) | &on_one_side(1)
+}
+
 fn is_in_run(finding: &MatchedFinding, own: Appearance) -> bool {
     finding.appearances.iter().any(|it| (it.side, it.run) == (own.side, own.run))
 }
@@ -126,9 +146,11 @@ fn in_runs<'a>(case: &CaseRuns<'a>) -> Vec<(&'a ShownFinding, Option<Appearance>
             let is_known = !outcome.entry.status.is_unknown();
             let shown = outcome.shown.iter().map(|found| (found, is_known));
             let withheld = outcome.withheld.iter().map(|found| (found, false));
-            all.extend(shown.chain(withheld).map(|(found, is_published)| {
-                (found, Some(Appearance { side, run, is_published, scored_as: found.real }))
-            }));
+            all.extend(ShownFinding::without_repeats(shown.chain(withheld)).map(
+                |(found, is_published)| {
+                    (found, Some(Appearance { side, run, is_published, scored_as: found.real }))
+                },
+            ));
         }
     }
     let of_others = case.sides.iter().filter_map(|runs| runs.outcomes.first());

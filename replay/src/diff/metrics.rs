@@ -144,6 +144,18 @@ pub struct MetricComparison {
     pub significant: bool,
 }
 
+impl MetricComparison {
+    /// Whether it shows that loops or transcripts end worse.
+    pub(super) fn is_loss_beside_reviews(&self) -> bool {
+        self.significant
+            && match self.measure {
+                Metric::ConvergedLoops | Metric::CompletedPhases => self.change < 0.0,
+                Metric::SeriousMissed => self.change > 0.0,
+                _ => false,
+            }
+    }
+}
+
 /// The sign-flip test takes whole numbers, and a mean of up to six runs is one in these units.
 const PARTS_OF_A_COUNT: f64 = 60.0;
 

@@ -7,7 +7,7 @@ use retrial_corpus::RunIdentity;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::CaseRuns;
+use super::{CaseRuns, matching};
 use crate::context::Context;
 
 /// A way in which two sides are not runs of the same thing.
@@ -38,6 +38,11 @@ pub enum Mismatch {
     /// One side lacks findings that are labelled true and has unlabelled ones, which may be the
     /// same in other words. Its recall and precision are then only lower bounds.
     Labels {
+        /// How many such findings there are.
+        findings: u64,
+    },
+    /// One side labels findings true that the other labels false. They count as unlabelled.
+    DisputedLabels {
         /// How many such findings there are.
         findings: u64,
     },
@@ -76,6 +81,7 @@ impl Mismatch {
         });
         let scores = shared.iter().flat_map(|case| case.outcomes()).flat_map(|it| it.entry.score);
         let findings = scores.map(|score| u64::from(score.maybe_found)).sum();
+        let disputed = shared.iter().map(|case| matching::disputed(case).len() as u64).sum();
         let mismatches = [
             one_sided(&unpaired)
                 .map(|[only_before, only_after]| Self::Cases { only_before, only_after }),
@@ -83,6 +89,7 @@ impl Mismatch {
                 .map(|[only_before, only_after]| Self::Rows { only_before, only_after }),
             (reviews != [0, 0]).then_some(Self::RunsWithoutRow { reviews }),
             (findings > 0).then_some(Self::Labels { findings }),
+            (disputed > 0).then_some(Self::DisputedLabels { findings: disputed }),
             differing(|run| &run.corpus_sha256).map(|values| Self::CorpusHash { values }),
             differing(|run| &run.harness_fingerprint)
                 .map(|values| Self::HarnessFingerprint { values }),

@@ -135,6 +135,7 @@ impl Diff {
             level,
             changed: &changed,
             has_unread_inputs: sides.iter().any(|side| !side.context.inputs.errors.is_empty()),
+            others_are_worse: comparisons.iter().any(MetricComparison::is_loss_beside_reviews),
         };
         let labels_of = |findings: fn(&CaseChange) -> &Vec<ShownFinding>| {
             changed.iter().flat_map(findings).map(|found| found.real).collect()

@@ -24,12 +24,15 @@ pub(crate) struct Reading {
     /// The side that unlabelled findings and unknown outcomes favour. Without one, the former are
     /// not real and the latter are left out.
     pub(crate) favours: Option<usize>,
-    /// Whether an unlabelled finding can only be a bug that is known already.
-    pub(crate) only_known_bugs: bool,
+    /// Whether an unlabelled finding can only be a listed bug, in a case that has a list. A sheet
+    /// is no such list: it knows of the findings that were picked for it, and not of the rest.
+    pub(crate) only_listed_bugs: bool,
     /// Whether findings that do not match may be one bug in other words.
     pub(crate) fewest_bugs: bool,
     /// Whether a run without a row did not take place, rather than found nothing.
     pub(crate) only_rows: bool,
+    /// Whether each run of the second side that may have been silent was.
+    pub(crate) silent_if_in_doubt: bool,
 }
 
 /// One side's counts on one case, averaged over its runs.
@@ -104,11 +107,14 @@ impl Reading {
 
     /// The runs that each side is averaged over, unless one has none.
     fn runs(self, case: &CaseCounts) -> Option<[f64; 2]> {
-        let runs = case.sides.map(|side| {
+        let mut runs = case.sides.map(|side| {
             let unknown = if self.favours.is_some() { side.unknown } else { 0 };
             let without_row = if self.only_rows { side.without_row } else { 0 };
             side.answered + unknown - without_row
         });
+        if self.silent_if_in_doubt {
+            runs[1] += case.sides[1].maybe_silent;
+        }
         (!runs.contains(&0)).then(|| runs.map(f64::from))
     }
 
@@ -129,12 +135,13 @@ impl Reading {
             }
         }
         let known = if self.fewest_bugs { case.bugs.fewest } else { case.bugs.all };
-        let are_further = !self.fewest_bugs && !self.only_known_bugs;
+        let only_listed_bugs = self.only_listed_bugs && case.has_list_of_bugs;
+        let are_further = !self.fewest_bugs && !only_listed_bugs;
         let bugs = f64::from(known + if are_further { further_bugs } else { 0 });
 
         let sides = [0, 1].map(|side| {
             let counts = case.sides[side];
-            let is_capped = self.only_known_bugs && figure == GuardedMetric::Recall;
+            let is_capped = only_listed_bugs && figure == GuardedMetric::Recall;
             let more =
                 taken_as_real[side].min(if is_capped { counts.maybe_found } else { u32::MAX });
             let unknown = f64::from(counts.unknown);

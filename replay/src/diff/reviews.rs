@@ -44,6 +44,6 @@ impl<'a> ReviewCounts<'a> {
     }
 
     pub(super) fn evidence(&self) -> Evidence<'_> {
-        Evidence { cases: &self.cases, if_silent: &self.if_silent, only_known_bugs: false }
+        Evidence { cases: &self.cases, if_silent: &self.if_silent, only_listed_bugs: false }
     }
 }

@@ -22,6 +22,8 @@ pub(crate) struct Runs<'a> {
     pub(crate) outcomes: Vec<&'a CaseOutcome>,
     /// Runs in tables that have no row for it, which is how a table says that nothing was found.
     pub(crate) without_row: u32,
+    /// Further runs that may have been silent here, or may have been of other cases only.
+    pub(crate) maybe_silent: u32,
 }
 
 impl<'a> Runs<'a> {
@@ -67,33 +69,40 @@ impl<'a> CaseRuns<'a> {
 
     /// A review that neither side's table has a row for.
     pub(crate) fn without_rows(name: &'a str) -> Self {
-        let sides = [(); 2].map(|()| Runs { outcomes: Vec::new(), without_row: 1 });
+        let sides = [(); 2].map(|()| Runs { without_row: 1, ..Runs::default() });
         Self { kind: CaseKind::Review, name, sides }
     }
 
     /// Gives every review as many runs on `side` as that side was run. That is for a side of tables,
     /// in which a run that found nothing may have no row.
-    pub(crate) fn add_runs_without_row(cases: &mut [Self], side: usize) {
+    ///
+    /// `empty_tables` is how many of its tables have no row at all.
+    pub(crate) fn add_runs_without_row(cases: &mut [Self], side: usize, empty_tables: usize) {
         let whole_runs = Self::whole_runs(cases, side);
+        let most_runs = Self::most_runs(cases, side) + empty_tables as u32;
         for case in cases.iter_mut().filter(|case| case.is_review()) {
             let runs = &mut case.sides[side];
             runs.without_row = whole_runs.saturating_sub(runs.outcomes.len()) as u32;
+            runs.maybe_silent = most_runs.saturating_sub(runs.count());
         }
     }
 
     /// How often `side` was run on all reviews. A further take of no more than a tenth of them is
-    /// a repeat of those few, and not a run that was silent on the rest.
+    /// more likely a repeat of those than a run that was silent on the rest. So is one of up to
+    /// half of them, where clean reviews have rows.
     fn whole_runs(cases: &[Self], side: usize) -> usize {
-        let reviews = || cases.iter().filter(|case| case.is_review());
-        let with =
-            |takes| reviews().filter(|case| case.sides[side].outcomes.len() >= takes).count();
-        (1..).find(|&takes| 10 * with(takes + 1) <= with(takes)).expect("the takes run out")
+        let reviews = cases.iter().filter(|case| case.is_review());
+        let outcomes = reviews.map(|case| &case.sides[side].outcomes);
+        let has_clean_rows = outcomes.clone().flatten().any(|run| run.is_clean_on_record);
+        let one_in = if has_clean_rows { 2 } else { 10 };
+        let with = |takes| outcomes.clone().filter(|runs| runs.len() >= takes).count();
+        (1..).find(|&takes| one_in * with(takes + 1) <= with(takes)).expect("the takes run out")
     }
 
     /// Undoes that for the reviews that `side` has no run of, which it is not known to have seen.
     pub(crate) fn remove_wholly_silent(cases: &mut [Self], side: usize) {
         let runs = cases.iter_mut().map(|case| &mut case.sides[side]);
-        runs.filter(|runs| runs.outcomes.is_empty()).for_each(|runs| runs.without_row = 0);
+        runs.filter(|runs| runs.outcomes.is_empty()).for_each(|runs| *runs = Runs::default());
     }
 
     /// The most runs that `side` has of any review.

@@ -21,6 +21,7 @@ pub struct ComparedRun<'a> {
     /// The labelled bugs of each case that it lacks.
     absent_cases: BTreeMap<String, u64>,
     pub(super) absence: Absence,
+    empty_tables: usize,
 }
 
 /// What it means that a side lacks a review that the other has.
@@ -63,6 +64,7 @@ impl<'a> ComparedRun<'a> {
             labels,
             outcomes: CaseOutcome::all(evaluation, labels),
             absent_cases: absent_cases.collect(),
+            empty_tables: evaluation.empty_tables(),
             absence: match evaluation.is_tables_only() {
                 true => Absence::NothingFound,
                 false => Absence::Unknown,
@@ -87,28 +89,23 @@ impl<'a> ComparedRun<'a> {
         if first == second {
             return Err(DiffError::SameReviewer(first.into()));
         }
-        // Whoever wrote a table with one clean review in it wrote down the others too. On GitHub it
-        // is up to each bot.
-        let mut in_tables = evaluation.tables().iter().flat_map(|table| &table.case.reviews);
-        let has_clean_reviews = in_tables
-            .any(|review| review.is_whole() && review.findings.iter().all(|own| own.is_empty()));
         Ok([first, second].map(|name| {
             let is_tool = tools.contains(&name);
             let outcomes = match is_tool {
                 true => CaseOutcome::of_tool(evaluation.corpus, name),
                 false => CaseOutcome::of_reviewer(evaluation, labels, name),
             };
-            let is_clean = |run: &CaseOutcome| run.entry.status.can_pass() && run.shown.is_empty();
             Self {
                 name: name.into(),
                 context: Context::of(evaluation),
                 labels,
-                absence: match is_tool || has_clean_reviews || outcomes.iter().any(is_clean) {
+                absence: match is_tool || outcomes.iter().any(|run| run.is_clean_on_record) {
                     true => Absence::NotReviewed,
                     false => Absence::NotReviewedOrSilent,
                 },
                 outcomes,
                 absent_cases: BTreeMap::new(),
+                empty_tables: 0,
             }
         }))
     }
@@ -126,7 +123,7 @@ impl<'a> ComparedRun<'a> {
         let mut cases = CaseRuns::all(&joined);
         for (side, compared) in sides.into_iter().enumerate() {
             if compared.absence != Absence::Unknown {
-                CaseRuns::add_runs_without_row(&mut cases, side);
+                CaseRuns::add_runs_without_row(&mut cases, side, compared.empty_tables);
             }
             if compared.is_reviewer() {
                 CaseRuns::remove_wholly_silent(&mut cases, side);

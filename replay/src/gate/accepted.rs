@@ -58,8 +58,19 @@ pub(super) fn described(
         let describe = |&accepted: &&CaseOutcome| {
             let mut run = accepted.clone();
             for found in &mut run.shown {
-                if let Some(known) = known.get(&found.key) {
+                let with_key = known.get(&found.key).map_or(&[][..], Vec::as_slice);
+                let same = with_key.iter().find(|it| !it.says_otherwise(found));
+                let renumbered = || {
+                    let all = case.sides[1].outcomes.iter().flat_map(|run| &run.shown);
+                    all.filter(|_| found.gist.is_some()).find(|it| it.gist == found.gist)
+                };
+                if let Some(known) = same.or_else(renumbered) {
                     *found = known.clone();
+                } else if let Some(reused) = with_key.first() {
+                    // Its id now names another finding, which must not stand in for it.
+                    found.text = format!("the finding that was {}", reused.id);
+                    found.key =
+                        ShownFinding::key_of_name(&format!("{}{:?}", found.key, found.gist));
                 } else if let Some(id) = ids.get(&found.key) {
                     found.id.clone_from(id);
                     found.text.clone_from(id);
@@ -75,18 +86,18 @@ pub(super) fn described(
     all
 }
 
-/// The findings that the run or the labels have for `case`, by hash.
+/// The findings that the run or the labels have for `case`, by hash, the surest first.
 fn known_findings(
     case: &CaseRuns,
     sources: &[Source],
     labels: &Labels,
-) -> HashMap<String, ShownFinding> {
+) -> HashMap<String, Vec<ShownFinding>> {
     let runs = &case.sides[1].outcomes;
-    let mut known = HashMap::new();
-    let mut learn = |found: ShownFinding| _ = known.entry(found.key.clone()).or_insert(found);
+    let mut known = HashMap::<_, Vec<_>>::new();
+    let mut learn = |found: ShownFinding| known.entry(found.key.clone()).or_default().push(found);
     runs.iter().flat_map(|run| run.shown.iter().chain(&run.withheld)).cloned().for_each(&mut learn);
-    let mut accepted = case.sides[0].outcomes.iter().flat_map(|run| &run.entry.findings);
-    if accepted.all(|key| runs.iter().any(|run| run.entry.findings.binary_search(key).is_ok())) {
+    let mut accepted = case.sides[0].outcomes.iter().flat_map(|run| &run.shown);
+    if accepted.all(|found| runs.iter().any(|run| run.publishes(found))) {
         return known;
     }
     for source in sources {
@@ -105,6 +116,7 @@ fn known_findings(
             found.real = label.real;
             found.is_labelled_by_model = label.real.is_some() && label.by == Labeller::Model;
             found.text = labels.description(name, id).unwrap_or(id).to_owned();
+            found.gist = labels.gists(name, id).next().cloned();
             // The id of a candidate is its hash already.
             learn(ShownFinding { key: id.clone(), ..found.clone() });
             learn(found);

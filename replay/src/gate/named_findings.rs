@@ -1,7 +1,7 @@
 //! Checks the findings that `[gate]` says must or must not be published.
 
 use itertools::Itertools;
-use retrial_corpus::{Case, ids::Ids, labels::Labels};
+use retrial_corpus::{Case, Finding, ids::Ids, labels::Labels};
 
 use super::{CheckResult, GateCheck, NamedFinding, Rules, run::GatedRun};
 use crate::{
@@ -76,7 +76,7 @@ fn is_known_finding(wanted: &NamedFinding, with_baseline: &Joined, labels: &Labe
 
 /// Whether it could be seen if this finding were published.
 fn can_be_told(NamedFinding { case, finding }: &NamedFinding, evaluation: &Evaluation) -> bool {
-    let is_hash = finding.strip_prefix("f-").is_some_and(|hex| hex.len() == 12);
+    let is_hash = Finding::is_content_id(finding);
     let has_line = finding.split(':').skip(1).any(|part| part.parse::<u64>().is_ok());
     let labels = evaluation
         .reviews()

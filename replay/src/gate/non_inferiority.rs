@@ -31,7 +31,7 @@ pub(super) fn check(
         return GateCheck::rule(name, CheckResult::NotEvaluated, why);
     }
     let cases = accepted.iter().map(|(_, counts)| at_worst(counts)).collect_vec();
-    let evidence = Evidence { cases: &cases, if_silent: &[], only_known_bugs: true };
+    let evidence = Evidence { cases: &cases, if_silent: &[], only_listed_bugs: true };
     let change = Change::new(figure, evidence);
     let Some(change) = change.filter(|it| it.shown.groups >= 2 && it.shown.before > 0.0) else {
         let why = "it needs two or more labelled cases that are in both the baseline and the run; write the baseline with --labels";
@@ -71,9 +71,13 @@ fn at_worst<'a>(case: &CaseCounts<'a>) -> CaseCounts<'a> {
 fn remedy(change: &Change, cases: &[CaseCounts], margin: f64, level: Level) -> String {
     let to_pass = change.more_to_show_above(-margin, level.alpha());
     let unlabelled: usize = cases.iter().map(CaseCounts::unlabelled_that_differ).sum();
+    let may_be_silent = cases.iter().any(|case| case.sides[1].maybe_silent > 0);
     match to_pass.or_else(|| change.more_to_show_below(-margin, level.alpha())) {
         Some(1) => "about 1 more pull request would decide it".to_owned(),
         Some(more) => format!("about {more} more pull requests would decide it"),
+        None if may_be_silent && change.hangs_on_doubts(margin) => {
+            "a run has rows for few pull requests, and may have been silent on the rest; give it a row for each, or leave it out".to_owned()
+        }
         None if unlabelled > 0 && change.hangs_on_doubts(margin) => format!(
             "it hangs on the unlabelled findings that differ ({unlabelled}); label them, and write the baseline again"
         ),

@@ -53,9 +53,9 @@ impl<'a> GatedRun<'a> {
         let with_baseline = Joined::new(accepted, outcomes);
         let mut cases = CaseRuns::all(&with_baseline);
         if evaluation.is_tables_only() {
-            CaseRuns::add_runs_without_row(&mut cases, 0);
+            CaseRuns::add_runs_without_row(&mut cases, 0, 0);
             CaseRuns::remove_wholly_silent(&mut cases, 0);
-            CaseRuns::add_runs_without_row(&mut cases, 1);
+            CaseRuns::add_runs_without_row(&mut cases, 1, evaluation.empty_tables());
         }
         Self { evaluation, labels, outcomes, with_baseline, cases, counts: OnceLock::new() }
     }

@@ -133,6 +133,8 @@ impl CaseFindings {
         for finding in &findings {
             match finding.published_in() {
                 [0, 0] => {}
+                // The baseline has it, and only its label there is lost.
+                [0, _] if case.sides[0].known().any(|run| run.publishes(finding.first)) => {}
                 [0, _] => own.gained += Tally::of(finding.real, false),
                 [_, 0] => {
                     own.lost += Tally::of(finding.real, false);
@@ -156,8 +158,7 @@ impl CaseFindings {
         };
         let is_gone = |found: &&ShownFinding| {
             let mut now = case.sides[1].outcomes.iter();
-            found.is_label_lost
-                && !now.any(|run| run.entry.findings.binary_search(&found.key).is_ok())
+            found.is_label_lost && !now.any(|run| run.publishes(found))
         };
         let gone = run.shown.iter().filter(is_gone).collect_vec();
         let still_there = run.shown.iter().filter(|it| it.is_label_lost).count() - gone.len();

@@ -64,6 +64,9 @@ pub struct CaseOutcome {
     /// Whether it is one of the runs that a table's `run` column tells apart.
     #[serde(skip)]
     pub(crate) is_named_run: bool,
+    /// Whether its source says that the review found nothing, whatever the policy.
+    #[serde(skip)]
+    pub(crate) is_clean_on_record: bool,
 }
 
 impl CaseOutcome {
@@ -142,6 +145,13 @@ impl CaseOutcome {
         other.lacking(self.shown.iter()).into_iter().cloned().collect()
     }
 
+    /// Whether it publishes `found`, and not merely another finding under the same id.
+    pub(crate) fn publishes(&self, found: &ShownFinding) -> bool {
+        let gists = self.entry.gists.get(&found.key).zip(found.gist.as_ref());
+        self.entry.findings.binary_search(&found.key).is_ok()
+            && gists.is_none_or(|(own, other)| !own.contradicts(other))
+    }
+
     /// Those of `findings` that it does not publish. Two tables may give one id to different ones.
     pub(crate) fn lacking<'a>(
         &self,
@@ -155,6 +165,8 @@ impl CaseOutcome {
 
     fn new(kind: CaseKind, id: &str, status: CaseStatus, shown: Vec<ShownFinding>) -> Self {
         let findings = shown.iter().map(|finding| finding.key.clone()).sorted().collect();
+        let gists =
+            shown.iter().filter_map(|it| it.gist.clone().map(|gist| (it.key.clone(), gist)));
         Self::from(BaselineEntry {
             kind,
             id: id.into(),
@@ -162,6 +174,7 @@ impl CaseOutcome {
             round: None,
             requests_changes: false,
             findings,
+            gists: gists.collect(),
             score: None,
         })
         .showing(shown)
@@ -175,8 +188,9 @@ impl CaseOutcome {
 /// What is left of an outcome that was kept in a baseline.
 impl From<BaselineEntry> for CaseOutcome {
     fn from(entry: BaselineEntry) -> Self {
+        let hashed = |key: &String| ShownFinding::hashed(key, entry.gists.get(key).cloned());
         Self {
-            shown: entry.findings.iter().map(|key| ShownFinding::hashed(key)).collect(),
+            shown: entry.findings.iter().map(hashed).collect(),
             blocked_by: Vec::new(),
             cause: None,
             cluster: Case::name_of(&entry.id).to_owned(),
@@ -189,6 +203,7 @@ impl From<BaselineEntry> for CaseOutcome {
             found_by_others: Vec::new(),
             matches_known_bugs: false,
             is_named_run: false,
+            is_clean_on_record: entry.findings.is_empty() && entry.status.can_pass(),
             entry,
         }
     }

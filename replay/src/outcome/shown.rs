@@ -1,7 +1,9 @@
 //! A finding as a comparison shows it, with what tells it apart from others.
 
+use std::collections::HashSet;
+
 use itertools::Itertools;
-use retrial_corpus::{Finding, labels::Labeller};
+use retrial_corpus::{Finding, Gist, labels::Labeller};
 use retrial_harness::{
     finding::{CandidateId, Confidence},
     sha256_hex,
@@ -32,6 +34,8 @@ pub struct ShownFinding {
     /// Its file and line.
     #[serde(skip)]
     pub(crate) place: Option<(String, u64)>,
+    #[serde(skip)]
+    pub(crate) gist: Option<Gist>,
     #[serde(skip)]
     pub(crate) confidence: Option<Confidence>,
     /// The known bug that it counts as finding.
@@ -67,6 +71,7 @@ impl ShownFinding {
             bugs: review.bugs_described(id).sorted().map_into().collect(),
             has_words: true,
             place: Some((found.path.clone(), found.line)),
+            gist: None,
             confidence: Some(found.confidence),
             credited_bug: known_bugs.zip(bug).map(|(known, bug)| known[bug].clone()),
             is_labelled_by_model: real.is_some() && by == Some(Labeller::Model),
@@ -90,6 +95,7 @@ impl ShownFinding {
             text,
             real: row.label,
             place: comment.and_then(|comment| comment.path.clone().zip(comment.line)),
+            gist: row.gist(),
             confidence: row.confidence,
             is_labelled_by_model: row.label.is_some() && row.labelled_by == Labeller::Model,
             ..Self::default()
@@ -102,8 +108,8 @@ impl ShownFinding {
     }
 
     /// A finding of a baseline, which keeps only its hash.
-    pub(super) fn hashed(key: &str) -> Self {
-        Self { key: key.into(), is_label_lost: true, ..Self::default() }
+    pub(super) fn hashed(key: &str, gist: Option<Gist>) -> Self {
+        Self { key: key.into(), gist, is_label_lost: true, ..Self::default() }
     }
 
     /// The hash of a finding that has only a name, as in a table.
@@ -117,10 +123,30 @@ impl ShownFinding {
         if self.id == self.key {
             return false;
         }
-        let is_elsewhere = self.place.is_none() || self.place != other.place;
-        let words_differ = self.has_words && other.has_words && self.text != other.text;
         let labels_differ = self.real.zip(other.real).is_some_and(|(own, other)| own != other);
-        words_differ && is_elsewhere || labels_differ
+        self.says_otherwise(other) || labels_differ
+    }
+
+    /// Whether its title and place rule out that it is `other`.
+    pub(crate) fn says_otherwise(&self, other: &Self) -> bool {
+        self.gist.as_ref().zip(other.gist.as_ref()).is_some_and(|(own, it)| own.contradicts(it))
+    }
+
+    /// `findings` of one run, without the real ones that repeat the place and title of another.
+    pub(crate) fn without_repeats<'a, T>(
+        findings: impl Iterator<Item = (&'a Self, T)>,
+    ) -> impl Iterator<Item = (&'a Self, T)> {
+        let mut seen = HashSet::new();
+        findings.filter(move |(found, _)| {
+            found.real != Some(true)
+                || found.place.is_none()
+                || seen.insert(found.text.to_lowercase())
+        })
+    }
+
+    /// How many of `findings` that leaves out.
+    pub(crate) fn repeats<'a>(findings: impl Iterator<Item = &'a Self> + Clone) -> usize {
+        findings.clone().count() - Self::without_repeats(findings.map(|found| (found, ()))).count()
     }
 
     /// The best name that it has.

@@ -28,7 +28,11 @@ impl Replayable for Named<TableCase> {
         let findings = rows.map(|(row, is_published)| (ShownFinding::of_row(row), is_published));
         let (outcome, tally) = unscored(self, &self.case.reviews.iter().collect_vec(), findings);
         let maybe_found = self.case.maybe_reworded(tally) as u32;
-        scored(outcome, LabelScore { maybe_found, ..score(tally, self.case.bugs()) })
+        let repeats = ShownFinding::repeats(outcome.shown.iter().chain(&outcome.withheld));
+        scored(
+            outcome,
+            LabelScore { maybe_found, ..score(tally, self.case.bugs() - repeats as u64) },
+        )
     }
 }
 
@@ -90,12 +94,12 @@ impl<'a> Parts<'a> {
         let without_row = self.bugs_in_sheet_apart_from(findings.map(|(found, _)| &found.id));
         let known = self.labels.bugs(&self.table.case.name).map_or(0, |known| known.bugs.len());
         let real = runs.iter().flat_map(|(_, findings)| findings).map(|(found, _)| found);
-        let real = real.filter(|found| found.real == Some(true));
-        let bugs = known.max(real.unique_by(|found| &found.key).count() + without_row) as u64;
+        let real = real.filter(|found| found.real == Some(true)).unique_by(|found| &found.key);
+        let bugs = known.max(distinct_bugs(real) + without_row) as u64;
 
         let outcome = |(run, findings): (&[&PostedReview], Vec<_>)| {
             let (outcome, tally) = unscored(self.table, run, findings.into_iter());
-            let maybe_found = tally.unlabelled.min(bugs - tally.bugs_found) as u32;
+            let maybe_found = tally.unlabelled.min(bugs.saturating_sub(tally.bugs_found)) as u32;
             let outcome = CaseOutcome { is_named_run: true, ..outcome };
             scored(outcome, LabelScore { maybe_found, ..score(tally, bugs) })
         };
@@ -126,7 +130,9 @@ impl<'a> Parts<'a> {
             // As with takes in several files, a label for an id is a label for it in every run.
             let has_one_reviewer =
                 self.table.case.reviews.iter().map(|it| &it.reviewer).all_equal();
-            let label = label_of(written).filter(|_| has_one_reviewer);
+            let label = label_of(written).filter(|_| {
+                has_one_reviewer && !self.labels.mean_another(&self.table.case.name, written, row)
+            });
             if let Some(label) = label.filter(|_| label_of(&row.id).is_none()) {
                 // A conflict is with a label that stands only for want of this one.
                 let label = row.labels().joined(*label).unwrap_or(*label);
@@ -156,16 +162,20 @@ fn unscored(
 ) -> (CaseOutcome, Tally) {
     let mut shown = Vec::new();
     let mut withheld = Vec::new();
+    let mut has_rows = false;
     for (found, is_published) in findings {
+        has_rows = true;
         if is_published {
             shown.push(found);
         } else if found.real == Some(true) {
             withheld.push(found);
         }
     }
-    let tally = shown.iter().map(|found| Tally::of(found.real, found.real == Some(true))).sum();
+    let mut tally: Tally = shown.iter().map(|found| Tally::of(found.real, false)).sum();
+    tally.bugs_found = distinct_bugs(shown.iter()) as u64;
     let mut outcome = CaseOutcome {
         withheld,
+        is_clean_on_record: !has_rows,
         usage: usage(reviews),
         has_only_own_labels: !table.case.has_listed_bugs,
         ..CaseOutcome::new(CaseKind::Review, &table.id, CaseStatus::Completed, shown)
@@ -175,9 +185,16 @@ fn unscored(
         |review: &PostedReview| review.round.is_some() && review.status == ReviewStatus::Failed;
     if let Some(review) = reviews.iter().find(|it| !it.is_whole() && !is_failed_round(it)) {
         outcome.entry.status = CaseStatus::Skipped;
+        outcome.is_clean_on_record = false;
         outcome.cause = Some(format!("the review by {} is not whole", review.reviewer_name()));
     }
     (outcome, tally)
+}
+
+/// The real ones among `findings`, of which those with one place and title are one bug.
+fn distinct_bugs<'a>(findings: impl Iterator<Item = &'a ShownFinding>) -> usize {
+    let real = findings.filter(|found| found.real == Some(true));
+    ShownFinding::without_repeats(real.map(|found| (found, ()))).count()
 }
 
 fn scored(mut outcome: CaseOutcome, score: LabelScore) -> CaseOutcome {

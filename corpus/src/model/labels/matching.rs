@@ -92,6 +92,9 @@ impl Labels {
             if let Some(description) = self.description(written_case, written_finding) {
                 respelled.labels.describe(case, finding, description);
             }
+            for gist in self.gists(written_case, written_finding) {
+                respelled.labels.add_gist(case, finding, gist.clone());
+            }
         }
         let has_changed = !respelled.cases.is_empty() || !respelled.findings.is_empty();
         Ok(has_changed.then_some(respelled))

@@ -2,6 +2,7 @@
 
 mod finding_label;
 mod matching;
+mod reused_ids;
 
 use std::collections::{BTreeMap, HashMap, hash_map::Entry};
 
@@ -11,6 +12,7 @@ pub use self::{
     finding_label::{Draw, FindingLabel, Labeller},
     matching::{Respelled, Targets, Unmatched},
 };
+use super::Gist;
 
 /// The known bugs of one case. None at all makes it a clean control.
 #[derive(Clone, Debug, PartialEq)]
@@ -33,6 +35,8 @@ pub struct Labels {
     pub(crate) findings: BTreeMap<String, BTreeMap<String, FindingLabel>>,
     /// The place and title that label files give for findings, by case and finding.
     pub(crate) descriptions: BTreeMap<String, BTreeMap<String, String>>,
+    /// The same in a form that can be compared, for rows without a label too.
+    pub(crate) gists: BTreeMap<String, BTreeMap<String, Vec<Gist>>>,
 }
 
 impl Labels {
@@ -133,6 +137,11 @@ impl Labels {
         }
         for (case, descriptions) in other.descriptions {
             descriptions.iter().for_each(|(finding, text)| self.describe(&case, finding, text));
+        }
+        for (case, findings) in other.gists {
+            for (finding, gists) in findings {
+                gists.into_iter().for_each(|gist| self.add_gist(&case, &finding, gist));
+            }
         }
         Ok(())
     }

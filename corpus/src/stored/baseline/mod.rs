@@ -4,7 +4,7 @@
 //! is a change to one line. Findings appear only as hashes, so the file holds no private prose.
 
 mod fingerprints;
-mod v1;
+mod v2;
 
 use std::path::Path;
 
@@ -12,7 +12,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 pub use self::fingerprints::{BugOrder, labels_fingerprint, policy_fingerprint};
-use self::v1::{Header, VERSION};
+use self::v2::{Header, VERSION};
 use super::conversion::Stored;
 use crate::{
     InputError,
@@ -36,7 +36,7 @@ impl Baseline {
         let text = read_text(path).unwrap_or_default();
         text.lines()
             .filter_map(|line| serde_json::from_str(line).ok())
-            .map(v1::Entry::restore)
+            .map(v2::Entry::restore)
             .collect()
     }
 
@@ -49,14 +49,14 @@ impl Baseline {
         }
         let mut lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
         let header: Header = parse(path, lines.next().unwrap_or_default())?;
-        if header.retrial_baseline != VERSION {
+        if !(1..=VERSION).contains(&header.retrial_baseline) {
             let version = header.retrial_baseline;
             return Err(InputError::new(
                 path,
                 format!("baseline version {version} needs a newer retrial"),
             ));
         }
-        let entries: Vec<v1::Entry> = lines.map(|line| parse(path, line)).try_collect()?;
+        let entries: Vec<v2::Entry> = lines.map(|line| parse(path, line)).try_collect()?;
         let mut entries = entries.restore();
         entries.iter_mut().for_each(|entry| entry.findings.sort());
         entries.sort_by(|a, b| a.key().cmp(&b.key()));
@@ -102,14 +102,16 @@ impl Baseline {
     }
 
     fn to_text(&self) -> String {
+        // The lowest version that can hold it, so that accepting an unchanged run changes no line.
+        let has_gists = self.entries.iter().any(|entry| !entry.gists.is_empty());
         let header = Header {
-            retrial_baseline: VERSION,
+            retrial_baseline: if has_gists { VERSION } else { 1 },
             synthetic: self.synthetic,
             policy: self.policy.clone(),
             labels: self.labels.clone(),
         };
         let entries = self.entries.iter().sorted_by_key(|entry| entry.key());
-        let entries = entries.map(|entry| line(&v1::Entry::store(entry.clone())));
+        let entries = entries.map(|entry| line(&v2::Entry::store(entry.clone())));
         std::iter::once(line(&header)).chain(entries).collect()
     }
 }
@@ -138,7 +140,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("baseline.jsonl");
         let line = r#"{"kind":"review","id":"a","status":"failed"}"#;
-        let entry = serde_json::from_str::<v1::Entry>(line).unwrap().restore();
+        let entry = serde_json::from_str::<v2::Entry>(line).unwrap().restore();
         let with =
             |entries| Baseline { policy: "p".into(), labels: None, synthetic: false, entries };
         let good = with(vec![entry.clone()]);

@@ -1,7 +1,9 @@
 //! Whether the second side can be shipped.
 
 use itertools::Itertools;
-use retrial_replay::diff::{Decision, Diff, FigureVerdict, Ground, Lack, Metric, ShipAnswer};
+use retrial_replay::diff::{
+    Decision, Diff, FigureVerdict, Ground, GuardedMetric, Lack, Metric, ShipAnswer,
+};
 
 use super::figures::{amount, name};
 use crate::{
@@ -44,7 +46,13 @@ fn decision(diff: &Diff) -> Answer {
             let because = format!("Neither recall nor precision falls by over {margin}.");
             ("yes: it is no worse", Tone::Keep, because)
         }
-        Decision::Worse => ("no: it is worse", Tone::Caution, format!("It loses {losses}.")),
+        Decision::Worse => {
+            let because = match with(FigureVerdict::Unknown).as_str() {
+                "" => format!("It loses {losses}."),
+                open => format!("It loses {losses}, and is not shown to gain {open} in exchange."),
+            };
+            ("no: it is worse", Tone::Caution, because)
+        }
         Decision::TradeOff => {
             let because = format!(
                 "It gains {gains} and loses {losses}. Ship it only if that is the exchange you want."
@@ -72,6 +80,11 @@ fn lack(lack: Lack) -> String {
         Lack::Reviews => "The decision rests on the recall and precision of reviews, which say \
                           nothing of loops and transcripts. Their figures are below."
             .into(),
+        Lack::OtherFigures => {
+            "The reviews are no worse, but loops or transcripts end worse. Their \
+                               figures are below."
+                .into()
+        }
         Lack::CheckedLabels => "The labels are by a model, which may be wrong in one side's \
                                 favour. Have a person label the findings, with `retrial label`."
             .into(),
@@ -90,8 +103,8 @@ fn lack(lack: Lack) -> String {
             count(cases, "case")
         ),
         Lack::Rows { cases } => format!(
-            "A run has no row for {}, so it may have been silent or not have run. Give each review \
-             that found nothing a row with an empty `finding`.",
+            "A run has no row for {}, so it may have been silent or not have run. Give each run a \
+             row for every pull request, with an empty `finding` where it found nothing.",
             count(cases, "pull request")
         ),
         Lack::MatchingBugs => "It hangs on whether the real findings that only one side has are \
@@ -131,12 +144,23 @@ fn figure(ground: &Ground, answer: &ShipAnswer) -> Answer {
             (Tone::Unknown, format!("It could lose as much as {}.", points(bounds.low)))
         }
     };
+    let [unlabelled_before, unlabelled_after] = answer.unlabelled;
+    let (known, caveat) = match measure {
+        _ if answer.unlabelled == [0, 0] => ("", String::new()),
+        GuardedMetric::Recall => (" of the bugs that are labelled", String::new()),
+        GuardedMetric::Precision => (
+            " known to be real",
+            format!(
+                " Findings without a label: {unlabelled_before} before and {unlabelled_after} after."
+            ),
+        ),
+    };
     let by_judge = if answer.decision_by_judge.is_some() { ", by the judge" } else { "" };
     Answer {
         subject: capitalised(&measure.to_string()),
-        verdict: format!("{} -> {}{by_judge}", percent(before), percent(after)),
+        verdict: format!("{} -> {}{known}{by_judge}", percent(before), percent(after)),
         tone,
-        because,
+        because: because + &caveat,
     }
 }
 

@@ -146,6 +146,11 @@ fn mismatch(mismatch: &Mismatch, names: &[String; 2]) -> Vec<String> {
              bounds, and are not tested. Run `retrial label` on both runs first.",
             count(*findings, "finding")
         )],
+        Mismatch::DisputedLabels { findings } => vec![format!(
+            "The sides disagree on the label of {} with the same place and title, so neither label \
+             counts. Correct one of them.",
+            count(*findings, "finding")
+        )],
         Mismatch::CorpusHash { values: both } => values("corpus hash", both),
         Mismatch::HarnessFingerprint { values: both } => values("harness fingerprint", both),
         Mismatch::Model { values: both } => values("model", both),

@@ -6,7 +6,7 @@ use retrial_harness::scoring;
 
 use super::grade::Side;
 use crate::{
-    model::labels,
+    model::{self, labels},
     stored::conversion::{Stored, stored},
 };
 
@@ -20,6 +20,14 @@ stored! {
         /// The place and title of findings, by case and finding.
         #[serde(skip_serializing_if = "BTreeMap::is_empty")]
         "descriptions" => descriptions: BTreeMap<String, BTreeMap<String, String>>,
+        /// The same as hashes, which tell when another finding has one of these ids.
+        #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+        "gists" => gists: BTreeMap<String, BTreeMap<String, Vec<Gist>>>,
+    }
+
+    struct Gist for model::Gist {
+        "title" => title: Option<String>,
+        "place" => place: Option<String>,
     }
 
     /// The known bugs of one case. None at all makes it a clean control.

@@ -1,13 +1,15 @@
-//! Version 1 of a baseline's lines.
+//! Version 2 of a baseline's lines. Version 1 is the same without `gists`.
+
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    model::baseline,
+    model::{self, baseline},
     stored::conversion::{Stored, stored},
 };
 
-pub(super) const VERSION: u32 = 1;
+pub(super) const VERSION: u32 = 2;
 
 /// The first line.
 #[derive(Serialize, Deserialize)]
@@ -32,8 +34,18 @@ stored! {
         "requests_changes" => requests_changes: bool,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         "findings" => findings: Vec<String>,
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        "gists" => gists: BTreeMap<String, Gist>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         "score" => score: Option<Score>,
+    }
+
+    #[serde(deny_unknown_fields)]
+    struct Gist for model::Gist {
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        "title" => title: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        "place" => place: Option<String>,
     }
 
     enum Kind for baseline::CaseKind {

@@ -1,7 +1,9 @@
 //! Git and HTTP, to run the rules in `retrial-harness` for real.
 
 pub mod git;
+pub mod http;
 pub mod labelling;
 pub mod privacy;
 pub mod review;
 pub mod review_loop;
+pub mod shard;

@@ -1,4 +1,4 @@
-//! The one place that opens a socket, and the rules for the key that goes through it.
+//! The one place where a review opens a socket, and the rules for the key that goes through it.
 
 use std::time::Duration;
 
@@ -7,13 +7,14 @@ use retrial_corpus::secrets::{self, KnownSecret, Scrubbed};
 use retrial_harness::agent::ParsedResponse;
 use retrial_wire::{Dialect, Response};
 
-use super::{Redaction, address::Address};
+use super::Redaction;
+use crate::http::{self, BadUrl, BaseUrl};
 
 const LARGEST_BODY: u64 = 32 << 20;
 
 /// An OpenAI-compatible endpoint. It has no `Debug`, since it holds the key.
 pub struct Endpoint {
-    address: Address,
+    address: BaseUrl,
     pub(super) dialect: Dialect,
     key: Option<String>,
     secret: Option<KnownSecret>,
@@ -59,7 +60,7 @@ impl Received {
 }
 
 impl Gateway {
-    fn of(address: &Address) -> Option<Self> {
+    fn of(address: &BaseUrl) -> Option<Self> {
         let hosts = [("openrouter.ai", Self::OpenRouter), ("api.openai.com", Self::OpenAi)];
         hosts.into_iter().find(|(own, _)| address.is_within(own)).map(|(_, gateway)| gateway)
     }
@@ -79,7 +80,10 @@ impl Endpoint {
         env: impl Fn(&str) -> Option<String>,
     ) -> Result<Self, EndpointError> {
         let dialect = Dialect::ChatCompletions;
-        let address = Address::parse(base_url, dialect)?;
+        let address = BaseUrl::parse(base_url).map_err(|bad| match bad {
+            BadUrl::NotHttp => EndpointError::NotHttp,
+            BadUrl::Credentials => EndpointError::Credentials,
+        })?;
         let own_variable = Gateway::of(&address).map(Gateway::key_variable);
         let keys = ["RETRIAL_API_KEY"].into_iter().chain(own_variable).filter_map(env);
         let key = keys.map(|key| key.trim().to_owned()).find(|key| !key.is_empty());
@@ -94,16 +98,9 @@ impl Endpoint {
             _ => {}
         }
 
-        let mut config = ureq::Agent::config_builder()
-            .http_status_as_error(false)
-            .max_redirects(0)
-            .user_agent(concat!("retrial/", env!("CARGO_PKG_VERSION")));
-        if address.is_loopback() {
-            // A proxy would carry the key off this machine in the clear.
-            config = config.proxy(None);
-        }
+        let agent = http::client(&address);
         let secret = key.as_deref().filter(|key| !is_placeholder(key)).map(KnownSecret::new);
-        Ok(Self { address, dialect, key, secret, agent: config.build().into() })
+        Ok(Self { address, dialect, key, secret, agent })
     }
 
     pub(super) fn gateway(&self) -> Option<Gateway> {
@@ -170,7 +167,11 @@ impl Endpoint {
         timeout: Duration,
         redactions: &mut Vec<Redaction>,
     ) -> Result<Received, ureq::Error> {
-        let request = self.agent.post(self.address.uri()).config().timeout_global(Some(timeout));
+        let request = self
+            .agent
+            .post(self.address.join(self.dialect.path(), None))
+            .config()
+            .timeout_global(Some(timeout));
         let mut request = request.build().content_type("application/json");
         if let Some(key) = &self.key {
             request = request.header("authorization", format!("Bearer {key}"));

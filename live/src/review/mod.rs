@@ -3,7 +3,6 @@
 //! [`review`] is the whole use case. A caller that makes its own jobs or policy can take its steps
 //! one by one: [`plan`], [`load_policy`] and [`Reviewer::review_all`].
 
-mod address;
 mod batch;
 mod batch_budget;
 mod commit_range;

@@ -1,10 +1,12 @@
 //! Reading JSON as leniently as providers write it, and measuring it without writing it.
 
-use std::{borrow::Cow, io, sync::LazyLock};
+use std::{borrow::Cow, collections::BTreeMap, io, sync::LazyLock};
 
 use regex::{Captures, Regex};
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Map, Value, value::RawValue};
+
+pub(crate) type JsonObject = Map<String, Value>;
 
 /// Parses JSON as JavaScript does, which accepts half a surrogate pair. That half becomes U+FFFD.
 pub fn parse_json(json: &str) -> serde_json::Result<Value> {
@@ -25,6 +27,74 @@ pub fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
         Some(_) => r"\ufffd".to_owned(),
         None => found[0].to_owned(),
     })
+}
+
+pub(crate) fn take(object: &mut Value, key: &str) -> Value {
+    object.get_mut(key).map(Value::take).unwrap_or_default()
+}
+
+pub(crate) fn take_list(object: &mut Value, key: &str) -> Vec<Value> {
+    match take(object, key) {
+        Value::Array(items) => items,
+        _ => Vec::new(),
+    }
+}
+
+pub(crate) fn text_of(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+pub(crate) fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// The text of those parts of a list that have the type `kind`.
+pub(crate) fn text_of_parts(parts: &Value, kind: &str) -> String {
+    let parts = items(parts).iter().filter(|part| part["type"] == kind);
+    parts.map(|part| text_of(&part["text"])).collect()
+}
+
+/// A call's arguments as text, whether they came as text or as the object itself.
+pub(crate) fn as_arguments(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Null => String::new(),
+        parsed => parsed.to_string(),
+    }
+}
+
+/// Copies the members of a stream's `part` that say something.
+pub(crate) fn keep_last(whole: &mut JsonObject, part: &Value, keys: &[&str]) {
+    for &key in keys.iter().filter(|&&key| !part[key].is_null() && part[key] != "") {
+        whole.insert(key.into(), part[key].clone());
+    }
+}
+
+/// Adds a stream's next piece of a text or a list.
+pub(crate) fn append(whole: &mut JsonObject, part: &Value, key: &str) {
+    match (whole.get_mut(key), &part[key]) {
+        (Some(Value::String(text)), Value::String(more)) => text.push_str(more),
+        (Some(Value::Array(items)), Value::Array(more)) => items.extend(more.iter().cloned()),
+        (None, Value::Array(more)) if more.is_empty() => {}
+        (None, _) => keep_last(whole, part, &[key]),
+        (Some(_), _) => {}
+    }
+}
+
+/// `object` as text, with one more member whose value is the JSON text `value`.
+///
+/// A `Value` would sort the members of a schema, and a model writes them in the schema's order.
+pub(crate) fn with_member(object: &Value, key: &str, value: &str) -> String {
+    #[derive(Serialize)]
+    struct Extended<'a> {
+        #[serde(flatten)]
+        object: &'a Value,
+        #[serde(flatten)]
+        member: BTreeMap<&'a str, &'a RawValue>,
+    }
+    let value = serde_json::from_str(value).expect("the value is JSON");
+    serde_json::to_string(&Extended { object, member: [(key, value)].into() })
+        .expect("an object is plain data")
 }
 
 pub(crate) fn serialized_len(value: &impl Serialize) -> usize {

@@ -6,15 +6,22 @@
 pub mod canonical;
 mod chat_completions;
 mod dialect;
+mod error;
 pub mod json;
+mod messages;
 mod provider;
+mod reasoning;
 mod reply;
 mod request;
+mod responses;
 mod sse;
+mod usage;
 
 pub use self::{
-    dialect::{Dialect, read_completion},
+    dialect::{Dialect, read_completion, read_completion_as_version_1},
     provider::{Effort, Provider, Routing},
-    reply::{Billed, Completion, ProviderError, RawCall, Reasoning, Response, UpstreamCost},
+    reasoning::Reasoning,
+    reply::{Billed, Completion, ProviderError, RawCall, Response, UpstreamCost},
     request::{Message, ModelRequest, PastCall, ReplyFormat, Role, ToolDefinition},
+    usage::{read_cached_tokens, read_usage},
 };

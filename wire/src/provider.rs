@@ -21,6 +21,8 @@ pub struct Provider {
 #[derive(Clone, Copy, Debug, Display, EnumString, PartialEq, Eq)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub enum Effort {
+    None,
+    Minimal,
     Low,
     Medium,
     High,

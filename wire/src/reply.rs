@@ -3,6 +3,10 @@
 use itertools::Itertools;
 use serde_json::Value;
 
+use crate::{
+    Reasoning, chat_completions::openrouter, json::text_of, read_cached_tokens, read_usage,
+};
+
 /// Parts of the words that providers use for an answer that they ended before the model did.
 const BREAKS: [&str; 12] = [
     "abort",
@@ -18,6 +22,9 @@ const BREAKS: [&str; 12] = [
     "safety",
     "timeout",
 ];
+
+/// Parts of their words for an answer that ran out of room.
+const LIMITS: [&str; 3] = ["context_window", "length", "token"];
 
 /// How one provider attempt ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,12 +45,18 @@ pub enum Response {
 /// A model's reply, read leniently: a part of the wrong type is absent.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Completion {
+    /// The model's name, as the provider gives it.
+    pub model: String,
+    /// The visible text, without reasoning.
     pub text: String,
+    /// The calls that the client must run, and none that the provider ran itself.
     pub calls: Vec<RawCall>,
     pub reasoning: Reasoning,
     /// Why it stopped, in the gateway's word and then the provider's.
     pub finish_reasons: Vec<String>,
     pub billed: Billed,
+    /// The part of the input tokens that was read from a cache.
+    pub cached_input_tokens: Option<u64>,
     pub upstream_cost: UpstreamCost,
     /// Who served it, behind a gateway.
     pub provider: String,
@@ -54,10 +67,6 @@ pub struct Completion {
     /// What a stream reported as an error in any other way.
     pub stream_error: Option<String>,
 }
-
-/// The model's reasoning as its dialect holds it, to be sent back unchanged with the reply.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Reasoning(pub(crate) Vec<(&'static str, Value)>);
 
 /// What the provider behind a gateway charged.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -82,6 +91,7 @@ pub struct RawCall {
 /// What a provider reported for one attempt. `None` is unknown, not zero.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Billed {
+    /// All of the input, whether or not it came from a cache.
     pub input_tokens: Option<u64>,
     pub output_tokens: Option<u64>,
     pub cost_usd: Option<f64>,
@@ -97,14 +107,20 @@ pub struct ProviderError {
     pub message: String,
 }
 
-impl Reasoning {
-    /// The names under which the provider sent it.
-    pub fn keys(&self) -> impl Iterator<Item = &'static str> {
-        self.0.iter().map(|(key, _)| *key)
-    }
-}
-
 impl Completion {
+    /// The members that every dialect has at the top of its body.
+    pub(crate) fn with_model_and_usage(body: &Value) -> Self {
+        let usage = &body["usage"];
+        Self {
+            model: text_of(&body["model"]).into(),
+            billed: read_usage(usage),
+            cached_input_tokens: read_cached_tokens(usage),
+            upstream_cost: openrouter::upstream_cost(usage),
+            provider: text_of(&body["provider"]).into(),
+            ..Self::default()
+        }
+    }
+
     /// The finish reason, if it says that the provider broke the answer off.
     pub fn broken_off(&self) -> Option<&String> {
         let is_break = |why: String| BREAKS.iter().any(|part| why.contains(part));
@@ -113,7 +129,7 @@ impl Completion {
 
     /// Whether the output stopped at its limit and not at its end.
     pub fn is_cut(&self, output_limit: u64) -> bool {
-        let names_a_limit = |why: String| why.contains("length") || why.contains("token");
+        let names_a_limit = |why: String| LIMITS.iter().any(|part| why.contains(part));
         self.finish_reasons.iter().any(|why| names_a_limit(why.to_lowercase()))
             || self.billed.output_tokens.is_some_and(|tokens| tokens >= output_limit)
     }

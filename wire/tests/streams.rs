@@ -1,6 +1,6 @@
 //! Event streams, as servers send them and as they get them wrong.
 
-use retrial_wire::read_completion;
+use retrial_wire::{read_completion, read_completion_as_version_1};
 use serde_json::json;
 
 const DONE: &str = "data: [DONE]";
@@ -53,8 +53,26 @@ fn a_stream_ends_with_its_last_word_or_a_finish_reason_or_an_error() {
 }
 
 #[test]
-fn data_that_is_not_json_on_its_own_line_spoils_the_stream() {
-    for data in ["data: overloaded", "data: {\"choices\":\ndata: []}"] {
+fn a_chunk_may_span_the_data_lines_of_one_event() {
+    let spanning = "data: {\"choices\":\ndata: [{\"delta\":\ndata: {\"content\": \"b\"}}]}";
+    let stream = [&chunk("a"), spanning, DONE].join("\n\n");
+    assert_eq!(text_of(&stream).as_deref(), Some("ab"));
+    assert_eq!(read_completion_as_version_1(&stream), None);
+}
+
+#[test]
+fn an_error_event_that_ends_a_stream_gives_its_words_and_no_text() {
+    for data in ["busy", r#"{"message": "busy"}"#] {
+        let stream = format!("{}\n\nevent: error\ndata: {data}\n\n", chunk("a"));
+        let completion = read_completion(&stream).unwrap();
+        assert_eq!(completion.generation_error.unwrap().message, "busy");
+        assert_eq!(completion.text, "");
+    }
+}
+
+#[test]
+fn data_that_is_not_json_spoils_the_stream() {
+    for data in ["data: overloaded", "data: {\"choices\":\n\ndata: []}"] {
         assert_eq!(text_of(&format!("{}\n\n{data}\n\n{DONE}\n\n", chunk("a"))), None, "{data}");
     }
 }

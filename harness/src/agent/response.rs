@@ -1,6 +1,8 @@
 //! Whether a provider's response is a reply that a phase can use.
 
-use retrial_wire::{Completion, ProviderError, Response, read_completion};
+use retrial_wire::{
+    Completion, ProviderError, Response, read_completion, read_completion_as_version_1,
+};
 
 use super::{Fault, Scrutiny};
 use crate::text::clip;
@@ -28,8 +30,18 @@ pub(super) struct FailedAttempt {
 
 impl From<&Response> for ParsedResponse {
     fn from(response: &Response) -> Self {
+        Self::read_with(read_completion, response)
+    }
+}
+
+impl ParsedResponse {
+    pub(crate) fn as_version_1(response: &Response) -> Self {
+        Self::read_with(read_completion_as_version_1, response)
+    }
+
+    fn read_with(read: fn(&str) -> Option<Completion>, response: &Response) -> Self {
         match *response {
-            Response::Http { status, ref body } => match read_completion(body) {
+            Response::Http { status, ref body } => match read(body) {
                 Some(completion) => Self::Read { status, completion: Box::new(completion) },
                 None => Self::Unreadable { status },
             },
@@ -37,9 +49,7 @@ impl From<&Response> for ParsedResponse {
             Response::TimedOut => Self::NoAnswer(Fault::TimedOut),
         }
     }
-}
 
-impl ParsedResponse {
     pub fn status(&self) -> Option<u16> {
         match *self {
             Self::NoAnswer(_) => None,

@@ -3,7 +3,10 @@
 use std::borrow::Cow;
 
 use super::{ChangeUnderReview, ChangedFile, Discovery};
-use crate::policy::{IgnoredPaths, Policy};
+use crate::{
+    agent::{ParsedResponse, Response},
+    policy::{IgnoredPaths, Policy},
+};
 
 /// What a review is given.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -39,6 +42,11 @@ pub struct Selection<'a> {
 
 impl Protocol {
     pub const CURRENT: Self = Self::V2;
+
+    /// A recorded response, as the review that got it read it.
+    pub fn read(self, response: &Response) -> ParsedResponse {
+        if self == Self::V1 { ParsedResponse::as_version_1(response) } else { response.into() }
+    }
 }
 
 impl Assignment {

@@ -73,7 +73,10 @@ impl Reviewer {
                     if let Some(attempt) = attempt.filter(|a| a.digest == pending.request.digest())
                     {
                         *answered += 1;
-                        pending.answer(&attempt.response, attempt.took_ms());
+                        pending.answer(
+                            header.assignment.protocol.read(&attempt.response),
+                            attempt.took_ms(),
+                        );
                         continue;
                     }
                     // A retried phase can change what a later one asks. Nothing else may.

@@ -13,7 +13,7 @@ use retrial_harness::{
     agent::{Event, MachineStep, Need, ParsedResponse, PendingRequest, PhaseName, Response, Spent},
     evidence::Tool,
     policy::Policy,
-    review::{self, ReviewEnding, Shortfall},
+    review::{self, Protocol, ReviewEnding, Shortfall},
 };
 
 pub use self::{
@@ -78,7 +78,13 @@ pub fn steps(recording: &Recording, policy: &Policy) -> Vec<NarratedStep> {
 
 fn run(recording: &Recording, policy: &Policy, observer: &mut impl Observer) -> RecordingResult {
     let mut machine = review::start(&recording.header.assignment, policy, Tool::GIT);
-    let mut player = Player { policy, tape: Tape::new(recording), phases: Vec::new(), open: None };
+    let mut player = Player {
+        policy,
+        protocol: recording.header.assignment.protocol,
+        tape: Tape::new(recording),
+        phases: Vec::new(),
+        open: None,
+    };
     let ending = loop {
         let answered = match machine.step() {
             MachineStep::Done(ending) => break Ok(ending),
@@ -115,6 +121,7 @@ fn run(recording: &Recording, policy: &Policy, observer: &mut impl Observer) -> 
 
 struct Player<'a> {
     policy: &'a Policy,
+    protocol: Protocol,
     tape: Tape<'a>,
     phases: Vec<PhaseResult>,
     open: Option<OpenPhase>,
@@ -164,7 +171,7 @@ impl Player<'_> {
             let replayed = asked.news();
             return Err(Divergence::OtherRequest { request, kind, recorded, replayed });
         }
-        let response = ParsedResponse::from(&attempt.response);
+        let response = self.protocol.read(&attempt.response);
         if !holds_under_limit(&response, attempt.output_limit, asked.output_limit) {
             let recorded = attempt.output_limit;
             let replayed = asked.output_limit;

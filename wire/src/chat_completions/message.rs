@@ -31,7 +31,7 @@ impl Serialize for ChatMessage<'_> {
                 if !calls.is_empty() {
                     map.serialize_entry("tool_calls", &calls.iter().map(tool_call).collect_vec())?;
                 }
-                for (key, value) in &reasoning.0 {
+                for (key, value) in &reasoning.members {
                     map.serialize_entry(key, value)?;
                 }
             }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::{ModelRequest, Provider, Routing, UpstreamCost};
+use crate::{ModelRequest, Provider, Routing, UpstreamCost, error::from_event};
 
 const TRANSIENT_ERRORS: [&str; 6] = [
     "rate_limit_exceeded",
@@ -58,7 +58,7 @@ fn add_empty_reasoning(messages: &mut Value) {
     }
 }
 
-pub(super) fn upstream_cost(usage: &Value) -> UpstreamCost {
+pub(crate) fn upstream_cost(usage: &Value) -> UpstreamCost {
     if usage["is_byok"] != true {
         return UpstreamCost::Included;
     }
@@ -66,6 +66,11 @@ pub(super) fn upstream_cost(usage: &Value) -> UpstreamCost {
     UpstreamCost::Separate(cost.filter(|&cost| cost >= 0.0))
 }
 
-pub(super) fn is_transient(error: &Value) -> bool {
+/// What the provider behind the gateway said, where the gateway says only that it failed.
+pub(crate) fn upstream_error(body: &Value) -> Option<String> {
+    body["error"]["metadata"]["raw"].as_str().map(|raw| from_event(raw).message)
+}
+
+pub(crate) fn is_transient(error: &Value) -> bool {
     error["metadata"]["error_type"].as_str().is_some_and(|kind| TRANSIENT_ERRORS.contains(&kind))
 }

@@ -135,6 +135,8 @@ stored! {
 
     /// How hard a reasoning model should think.
     enum Effort for agent::Effort {
+        "none" => None,
+        "minimal" => Minimal,
         "low" => Low,
         "medium" => Medium,
         "high" => High,

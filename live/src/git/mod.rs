@@ -28,8 +28,8 @@ pub enum GitError {
     #[error("{0} and {1} share no history; if this is a shallow clone, `git fetch --unshallow`")]
     NoMergeBase(ObjectId, ObjectId),
     #[error(
-        "object {0} is missing; in a partial clone, `git show {0}` fetches it, and `git diff` \
-         over the change fetches all that a review needs"
+        "object {0} is missing; in a partial clone, `git fetch --refetch --no-filter origin` \
+         (git 2.36 or later) fetches all that a review may read"
     )]
     MissingObject(ObjectId),
     #[error("git {0} printed something unexpected")]

@@ -30,6 +30,7 @@ use serde_json::{Value, json};
 
 const LINES: &str = "packs/v2-every-name.jsonl.zst";
 const POSTED: &str = "packs/v2-posted-findings.jsonl";
+const DIALECTS: &str = "packs/v2-dialects.jsonl";
 const PACK: &str = "packs/v2-every-name.pack";
 
 fn open(name: &str) -> Inputs {
@@ -62,15 +63,15 @@ fn names_in(schema: &Value, names: &mut BTreeSet<String>) {
 
 #[test]
 fn the_fixtures_use_every_name_of_the_format() {
-    let text =
-        String::from_utf8([decompressed(LINES), fs::read(fixture(POSTED)).unwrap()].concat())
-            .unwrap();
+    let plain = [POSTED, DIALECTS].map(|name| fs::read(fixture(name)).unwrap()).concat();
+    let text = String::from_utf8([decompressed(LINES), plain].concat()).unwrap();
     let mut names = BTreeSet::new();
     names_in(lines::schema().as_value(), &mut names);
     assert!(names.len() > 300, "{names:?}");
     names.retain(|name| !text.contains(&format!("{name:?}")));
     // No key is later than this version yet, and a note gains its file's name when it is copied.
-    assert_eq!(Vec::from_iter(names), ["file", "later_keys", "minimal", "none", "note"]);
+    // The default dialect is not written.
+    assert_eq!(Vec::from_iter(names), ["chat_completions", "file", "later_keys", "note"]);
 }
 
 #[test]
@@ -86,6 +87,11 @@ fn posted_findings_are_written_as_they_were_and_survive_a_pack() {
     for inputs in [open(POSTED), pack] {
         assert!(unpacked(&inputs) == fs::read(fixture(POSTED)).unwrap());
     }
+}
+
+#[test]
+fn recordings_in_other_dialects_are_written_as_they_were() {
+    assert!(unpacked(&open(DIALECTS)) == fs::read(fixture(DIALECTS)).unwrap());
 }
 
 #[test]

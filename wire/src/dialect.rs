@@ -1,26 +1,13 @@
-//! The list of dialects, and the way into each.
+//! The way into each dialect.
 
 use serde_json::Value;
-use strum::{Display, EnumString, VariantNames};
 
 use crate::{
-    Completion, ModelRequest, Provider, chat_completions, error,
+    Completion, Dialect, ModelRequest, Provider, chat_completions, error,
     json::parse_json,
     messages, responses,
     sse::{self, Framing},
 };
-
-#[derive(Clone, Copy, Debug, Default, Display, EnumString, VariantNames, PartialEq, Eq)]
-#[strum(serialize_all = "kebab-case")]
-pub enum Dialect {
-    /// OpenAI's older one, which OpenRouter and most local servers also speak.
-    #[default]
-    ChatCompletions,
-    /// OpenAI's newer one.
-    Responses,
-    /// Anthropic's.
-    Messages,
-}
 
 impl Dialect {
     /// Where requests are posted, below the endpoint's base URL.

@@ -2,14 +2,27 @@
 
 use serde_json::Value;
 
-use crate::{ProviderError, chat_completions::openrouter, json::parse_json};
+use crate::{
+    ProviderError,
+    json::{parse_json, text_of},
+};
+
+/// OpenRouter's words for errors that pass.
+const TRANSIENT_ERRORS: [&str; 6] = [
+    "rate_limit_exceeded",
+    "timeout",
+    "provider_overloaded",
+    "provider_unavailable",
+    "server",
+    "server_error",
+];
 
 /// Reads the value of an `error` member.
 pub(crate) fn provider_error(error: &Value) -> Option<ProviderError> {
     let is_absent = error.is_null() || error == false || error == "";
     (!is_absent).then(|| ProviderError {
         code: error["code"].as_f64().map(|code| code as u16),
-        is_transient: openrouter::is_transient(error),
+        is_transient: TRANSIENT_ERRORS.contains(&text_of(&error["metadata"]["error_type"])),
         message: error["message"].as_str().or(error.as_str()).unwrap_or_default().to_owned(),
     })
 }
@@ -17,7 +30,9 @@ pub(crate) fn provider_error(error: &Value) -> Option<ProviderError> {
 /// An error whose words are not, or not all, in `error.message`.
 pub(crate) fn in_other_shape(body: &Value) -> Option<ProviderError> {
     if let Some(mut error) = provider_error(&body["error"]) {
-        error.message = format!("{}: {}", error.message, openrouter::upstream_error(body)?);
+        // OpenRouter says only that the provider behind it failed, and encloses what that said.
+        let enclosed = from_event(body["error"]["metadata"]["raw"].as_str()?);
+        error.message = format!("{}: {}", error.message, enclosed.message);
         return Some(error);
     }
     // Gemini wraps it in a list.

@@ -3,6 +3,7 @@
 //! A [`ModelRequest`] and a [`Completion`] belong to no dialect. Each [`Dialect`] is a module that
 //! writes the one and reads the other.
 
+mod adaptation;
 pub mod canonical;
 mod chat_completions;
 mod dialect;
@@ -18,8 +19,9 @@ mod sse;
 mod usage;
 
 pub use self::{
-    dialect::{Dialect, read_completion, read_completion_as_version_1},
-    provider::{Effort, Provider, Routing},
+    adaptation::Adaptation,
+    dialect::{read_completion, read_completion_as_version_1},
+    provider::{Dialect, Effort, Provider, Routing},
     reasoning::Reasoning,
     reply::{Billed, Completion, ProviderError, RawCall, Response, UpstreamCost},
     request::{Message, ModelRequest, PastCall, ReplyFormat, Role, ToolDefinition},

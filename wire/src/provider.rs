@@ -1,12 +1,13 @@
 //! The model that is asked, and the options that go with every request to it.
 
-use strum::{Display, EnumString};
+use strum::{Display, EnumString, VariantArray};
 
 /// Who is asked, and in which dialect.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Provider {
     /// The model's name at the endpoint.
     pub model: String,
+    pub dialect: Dialect,
     /// How hard a reasoning model should think.
     pub effort: Option<Effort>,
     /// Whether to ask for any JSON object, where a schema is not supported.
@@ -15,6 +16,19 @@ pub struct Provider {
     pub completion_tokens: bool,
     /// The fields that only OpenRouter takes.
     pub routing: Option<Routing>,
+}
+
+/// The form of requests and replies.
+#[derive(Clone, Copy, Debug, Default, Display, EnumString, VariantArray, PartialEq, Eq)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Dialect {
+    /// OpenAI's older one, which OpenRouter and most local servers also speak.
+    #[default]
+    ChatCompletions,
+    /// OpenAI's newer one.
+    Responses,
+    /// Anthropic's.
+    Messages,
 }
 
 /// How hard a reasoning model should think.

@@ -1,11 +1,8 @@
 //! What a provider sent back, in no dialect.
 
 use itertools::Itertools;
-use serde_json::Value;
 
-use crate::{
-    Reasoning, chat_completions::openrouter, json::text_of, read_cached_tokens, read_usage,
-};
+use crate::Reasoning;
 
 /// Parts of the words that providers use for an answer that they ended before the model did.
 const BREAKS: [&str; 12] = [
@@ -108,19 +105,6 @@ pub struct ProviderError {
 }
 
 impl Completion {
-    /// The members that every dialect has at the top of its body.
-    pub(crate) fn with_model_and_usage(body: &Value) -> Self {
-        let usage = &body["usage"];
-        Self {
-            model: text_of(&body["model"]).into(),
-            billed: read_usage(usage),
-            cached_input_tokens: read_cached_tokens(usage),
-            upstream_cost: openrouter::upstream_cost(usage),
-            provider: text_of(&body["provider"]).into(),
-            ..Self::default()
-        }
-    }
-
     /// The finish reason, if it says that the provider broke the answer off.
     pub fn broken_off(&self) -> Option<&String> {
         let is_break = |why: String| BREAKS.iter().any(|part| why.contains(part));

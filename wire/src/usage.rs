@@ -2,7 +2,22 @@
 
 use serde_json::Value;
 
-use crate::Billed;
+use crate::{Billed, Completion, UpstreamCost, json::text_of};
+
+impl Completion {
+    /// The members that every dialect has at the top of its body.
+    pub(crate) fn with_model_and_usage(body: &Value) -> Self {
+        let usage = &body["usage"];
+        Self {
+            model: text_of(&body["model"]).into(),
+            billed: read_usage(usage),
+            cached_input_tokens: read_cached_tokens(usage),
+            upstream_cost: upstream_cost(usage),
+            provider: text_of(&body["provider"]).into(),
+            ..Self::default()
+        }
+    }
+}
 
 /// Reads the tokens and the cost. The input is all of it, whether or not it came from a cache.
 pub fn read_usage(usage: &Value) -> Billed {
@@ -27,6 +42,15 @@ pub fn read_cached_tokens(usage: &Value) -> Option<u64> {
         &usage["cached_input_tokens"],
     ];
     places.into_iter().find_map(tokens)
+}
+
+/// OpenRouter's account of what went on the user's own key.
+fn upstream_cost(usage: &Value) -> UpstreamCost {
+    if usage["is_byok"] != true {
+        return UpstreamCost::Included;
+    }
+    let cost = usage["cost_details"]["upstream_inference_cost"].as_f64();
+    UpstreamCost::Separate(cost.filter(|&cost| cost >= 0.0))
 }
 
 fn tokens(value: &Value) -> Option<u64> {

@@ -10,7 +10,7 @@ const PRICES: &str = "--set budget.usd_per_million_input_tokens=10 \
                       --set budget.usd_per_million_output_tokens=10";
 
 /// A repository with a corpus of these cases, which are all its one change.
-fn repo_with_cases(ids: &[&str]) -> Repo {
+pub fn repo_with_cases(ids: &[&str]) -> Repo {
     let repo = Repo::new();
     let base = repo.git("rev-parse main");
     let head = repo.git("rev-parse HEAD");

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::support::{Repo, Server, call, finding, nothing_found, refuse, say};
 
 /// A change that also adds `files` files, each of 100 lines that no other file has.
-fn large_change(files: usize) -> Repo {
+pub fn large_change(files: usize) -> Repo {
     let repo = Repo::new();
     for file in 0..files {
         let lines: String = (0..100).map(|line| format!("{}\n", line_of(file, line))).collect();

@@ -5,6 +5,8 @@
 mod batch;
 mod coverage;
 mod misreading;
+mod providers;
+mod side_by_side;
 mod stored_files;
 mod strict;
 mod support;

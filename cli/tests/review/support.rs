@@ -2,7 +2,7 @@
 
 use std::{
     fs,
-    io::{BufRead, BufReader, Read, Write},
+    io::{BufRead, BufReader, Read, Write, copy, sink},
     net::{TcpListener, TcpStream},
     path::{Path, PathBuf},
     process::{Command, Output},
@@ -70,15 +70,19 @@ pub fn nothing_found() -> ServerAction {
     say(json!({"summary": "Clean.", "findings": []}))
 }
 
-pub fn judged(verdict: &str) -> ServerAction {
+pub fn judged(judgement: &str) -> ServerAction {
+    say(verdict(judgement))
+}
+
+pub fn verdict(verdict: &str) -> Value {
     let is_open = verdict == "insufficient";
-    say(json!({"summary": "Checked.", "verdicts": [{
+    json!({"summary": "Checked.", "verdicts": [{
         "candidateId": "GASTON-CANDIDATE-1", "verdict": verdict, "path": "src/cart.py", "line": 2,
         "side": "RIGHT", "confidence": 0.9, "rationale": "Read it.", "evidence": "Line 2 adds.",
         "evidenceComplete": !is_open, "evidenceScopes": ["GASTON-EVIDENCE-1"],
         "missingEvidenceKind": is_open.then_some("repository_reachability"),
         "missingEvidence": if is_open { "who calls `net_price`" } else { "" },
-    }]}))
+    }]})
 }
 
 #[derive(Clone)]
@@ -88,6 +92,12 @@ pub struct ReceivedRequest {
 }
 
 impl ReceivedRequest {
+    /// The input tokens to report. So few for a long prompt would say that the server cut it.
+    fn tokens(&self) -> usize {
+        let bytes = self.body["messages"].to_string().len();
+        if bytes < 6000 { 900 } else { bytes / 3 }
+    }
+
     /// What the phase was asked at its start.
     pub fn prompt(&self) -> &str {
         self.body["messages"][1]["content"].as_str().unwrap()
@@ -120,6 +130,8 @@ impl ReceivedRequest {
 
 pub struct Server {
     pub url: String,
+    /// Whether its answers depend on the order of the requests.
+    is_a_script: bool,
     seen: Arc<Mutex<Vec<ReceivedRequest>>>,
 }
 
@@ -127,37 +139,52 @@ impl Server {
     /// Plays `script`, one act for each request. Past its end, requests get a 400.
     pub fn start(script: impl IntoIterator<Item = ServerAction>) -> Self {
         let mut script = Vec::from_iter(script).into_iter();
-        Self::answering(move |_| {
-            script.next().unwrap_or_else(|| refuse(400, "the script has ended"))
-        })
+        let next =
+            move |_: &_| script.next().unwrap_or_else(|| refuse(400, "the script has ended"));
+        Self { is_a_script: true, ..Self::answering(next) }
     }
 
     /// Does what `answer` says to each request.
     pub fn answering(
-        mut answer: impl FnMut(&ReceivedRequest) -> ServerAction + Send + 'static,
+        answer: impl FnMut(&ReceivedRequest) -> ServerAction + Send + 'static,
+    ) -> Self {
+        let answer = Mutex::new(answer);
+        Self::side_by_side(move |request| answer.lock().unwrap()(request))
+    }
+
+    /// The same for several requests at once.
+    pub fn side_by_side(
+        answer: impl Fn(&ReceivedRequest) -> ServerAction + Send + Sync + 'static,
     ) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}/v1", listener.local_addr().unwrap());
         let seen = Arc::<Mutex<Vec<_>>>::default();
         let log = Arc::clone(&seen);
-        thread::spawn(move || {
-            let mut hanging = Vec::new();
-            for mut stream in listener.incoming().flatten() {
-                let request = read_request(&stream);
-                let act = answer(&request);
-                log.lock().unwrap().push(request);
-                match act {
-                    ServerAction::Drop => {}
-                    ServerAction::Hang => hanging.push(stream),
-                    ServerAction::Send(status, header, body) => {
-                        let head =
-                            format!("{header}connection: close\r\ncontent-length: {}", body.len());
-                        let _ = write!(stream, "HTTP/1.1 {status} -\r\n{head}\r\n\r\n{body}");
-                    }
+        let serve = move |mut stream: TcpStream| {
+            let request = read_request(&stream);
+            let act = answer(&request);
+            let counted = format!(r#""prompt_tokens":{}"#, request.tokens());
+            log.lock().unwrap().push(request);
+            match act {
+                ServerAction::Drop => {}
+                ServerAction::Hang => drop(copy(&mut stream, &mut sink())),
+                ServerAction::Send(status, header, body) => {
+                    let body = body.replace(r#""prompt_tokens":900"#, &counted);
+                    let head =
+                        format!("{header}connection: close\r\ncontent-length: {}", body.len());
+                    let _ = write!(stream, "HTTP/1.1 {status} -\r\n{head}\r\n\r\n{body}");
                 }
             }
+        };
+        thread::spawn(move || {
+            thread::scope(|scope| {
+                listener
+                    .incoming()
+                    .flatten()
+                    .for_each(|stream| drop(scope.spawn(|| serve(stream))));
+            });
         });
-        Self { url, seen }
+        Self { url, is_a_script: false, seen }
     }
 
     pub fn seen(&self) -> Vec<ReceivedRequest> {
@@ -227,7 +254,8 @@ impl Repo {
     }
 
     pub fn review_command(&self, server: &Server, more: &str) -> Command {
-        self.retrial(&format!("review --model scripted --base-url {} {more}", server.url))
+        let order = if server.is_a_script { "--parallel 1" } else { "" };
+        self.retrial(&format!("review --model scripted --base-url {} {order} {more}", server.url))
     }
 
     /// Reviews the branch against `main`.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use retrial_harness::{
-    agent::{Billing, PhaseName, Provider, RequestKind, Response, Signature, Spent, Stop},
+    agent::{Adapted, Billing, PhaseName, Provider, RequestKind, Response, Signature, Spent, Stop},
     evidence::ToolResult,
     policy::{Policy, Settings},
     review::{Assignment, Discovery, ReviewEnding, Shortfall},
@@ -18,7 +18,7 @@ use super::{Recorded, RecordedFate, Usage};
 pub struct Recording {
     /// What was reviewed, and how.
     pub header: RecordingHeader,
-    /// Every provider attempt, in order.
+    /// Every provider attempt, in the order in which they ended.
     pub attempts: Vec<Attempt>,
     /// The attempts that a retry took back. They were paid for, and are no part of the review.
     pub abandoned: Vec<Attempt>,
@@ -96,6 +96,10 @@ pub struct ToolRun {
 pub struct RecordingEnd {
     /// What stopped it short, if anything did.
     pub stop: Option<Stop>,
+    /// The phase that it stopped in, if it stopped and its recording says where.
+    pub stopped_in: Option<PhaseName>,
+    /// What the provider asked to have changed in the requests.
+    pub adapted: Adapted,
     /// What it published.
     pub outcome: Recorded,
     /// Its candidates, for a later run to verify again.
@@ -154,8 +158,11 @@ impl RecordingEnd {
                 fates.map(|(c, &publication)| RecordedFate { verification: c.reason, publication });
             Recorded { published: Some(published.collect()), fates: Some(fates.collect()) }
         });
+        let stopped = ending.review.as_ref().err();
         Self {
-            stop: ending.review.as_ref().err().cloned(),
+            stop: stopped.map(|stopped| stopped.stop.clone()),
+            stopped_in: stopped.map(|stopped| stopped.phase.clone()),
+            adapted: ending.adapted,
             outcome: outcome.unwrap_or_default(),
             discovery: ending.discovery.clone(),
             review: ending.review.as_ref().ok().map(|review| review.record.clone()),
@@ -185,6 +192,13 @@ impl Recording {
                 self.header.policy = self.header.policy.clone().with(&settings)
             }
         }
+    }
+
+    /// The phase that ended the review short, if one did.
+    pub fn stopping_phase(&self) -> Option<&PhaseName> {
+        let end = self.end.as_ref().filter(|end| end.stop.is_some())?;
+        // A recording that does not name it ran its phases one after another.
+        end.stopped_in.as_ref().or(self.attempts.last().map(|attempt| &attempt.phase))
     }
 
     /// What the attempts that stand have used, as `policy` counts it.

@@ -12,6 +12,9 @@ use crate::{
 
 /// Exploring stops at this share of a limit, so that the rest is left for answers.
 const WRAP_UP_SHARE: f64 = 0.75;
+/// Until a reply shows what the model costs, requests overlap only as far as a dear one would allow.
+const ASSUMED_USD_PER_INPUT_TOKEN: f64 = 5e-6;
+const ASSUMED_USD_PER_REPLY: f64 = 0.025;
 
 /// The setting that ended a phase. It displays as its policy key.
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -92,13 +95,26 @@ impl Spent {
 pub struct Budget {
     /// What the whole review has spent.
     pub total: Spent,
-    /// What its latest phase has.
+    /// What the phase whose turn it is has.
     pub phase: Spent,
-    /// The time that the answers took.
+    /// The time that the answers took. Waits that overlapped count once.
     pub elapsed_ms: u64,
     pub(super) billing: Billing,
     limits: BudgetPolicy,
     estimated_input: u64,
+    /// Attempts that were refused for their form and sent again. They do not count against a limit.
+    forgiven_requests: u64,
+    /// The attempts whose responses have not been taken yet.
+    in_flight: Attempts,
+    /// Those that a model has run for, and so `total` has the cost of.
+    billed: Attempts,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Attempts {
+    count: u64,
+    estimated_input: u64,
+    output_limit: u64,
 }
 
 impl Budget {
@@ -110,6 +126,9 @@ impl Budget {
             billing: Billing::new(policy),
             limits: policy.budget,
             estimated_input: 0,
+            forgiven_requests: 0,
+            in_flight: Attempts::default(),
+            billed: Attempts::default(),
         }
     }
 
@@ -125,8 +144,49 @@ impl Budget {
             (total.cost >= limits.max_cost_usd, Limit::Cost),
         ])?;
         self.estimated_input = estimate;
+        self.in_flight.count += 1;
+        self.in_flight.estimated_input += estimated_tokens(bytes);
+        self.in_flight.output_limit += output_limit;
         self.spend(|spent| spent.model_requests += 1);
         Ok(())
+    }
+
+    /// Whether the attempts in flight may use up what another would need.
+    pub(super) fn must_wait(&self, output_limit: u64, is_expendable: bool) -> bool {
+        let Self { total, limits, in_flight, .. } = self;
+        let share = if is_expendable { WRAP_UP_SHARE } else { 1.0 };
+        let output_left = limits.max_output_tokens.saturating_sub(total.output_tokens);
+        in_flight.count > 0
+            && (output_limit.saturating_add(in_flight.output_limit) > output_left
+                || total.cost + self.likely_cost(*in_flight) >= limits.max_cost_usd * share)
+    }
+
+    pub(super) fn has_only_money_for_answers(&self) -> bool {
+        self.total.cost >= self.limits.max_cost_usd * WRAP_UP_SHARE
+    }
+
+    /// Whether this many more attempts, of this many bytes in all, are likely to be paid for before
+    /// it is time to finish. While no cost is known, only the next, of `next_bytes`, is at stake.
+    pub(super) fn can_pay_for(&self, requests: u64, bytes: usize, next_bytes: usize) -> bool {
+        let (requests, bytes) =
+            if self.billed.count == 0 { (1, next_bytes) } else { (requests, bytes) };
+        let attempts = Attempts {
+            count: self.in_flight.count + requests,
+            estimated_input: self.in_flight.estimated_input + estimated_tokens(bytes),
+            ..Attempts::default()
+        };
+        self.total.cost + self.likely_cost(attempts) <= self.limits.max_cost_usd * WRAP_UP_SHARE
+    }
+
+    /// A cost may follow the input or the output, so this takes the dearer of two estimates.
+    fn likely_cost(&self, attempts: Attempts) -> f64 {
+        let count = attempts.count as f64;
+        let input = attempts.estimated_input as f64;
+        if self.billed.count == 0 {
+            return count * ASSUMED_USD_PER_REPLY + input * ASSUMED_USD_PER_INPUT_TOKEN;
+        }
+        let by_count = count / self.billed.count as f64;
+        self.total.cost * by_count.max(input / self.billed.estimated_input as f64)
     }
 
     /// Fails once reported usage is past a limit, or time is up.
@@ -140,8 +200,22 @@ impl Budget {
         ])
     }
 
-    pub(super) fn record(&mut self, billed: Billed) {
+    /// Counts the response to an attempt that was reserved with these sizes.
+    pub(super) fn record(&mut self, billed: Billed, bytes: usize, output_limit: u64) {
+        self.in_flight.count -= 1;
+        self.in_flight.estimated_input -= estimated_tokens(bytes);
+        self.in_flight.output_limit -= output_limit;
+        // A request that was turned away has no input, and one that was lost reports nothing.
+        if billed != Billed::default() && billed.input_tokens != Some(0) {
+            self.billed.count += 1;
+            self.billed.estimated_input += estimated_tokens(bytes);
+        }
         self.spend(|spent| spent.add(billed));
+    }
+
+    pub(super) fn forgive(&mut self, bytes: usize) {
+        self.forgiven_requests += 1;
+        self.estimated_input -= estimated_tokens(bytes);
     }
 
     pub(super) fn count_tool_call(&mut self) {
@@ -150,6 +224,10 @@ impl Budget {
 
     pub(super) fn pass(&mut self, elapsed_ms: u64) {
         self.elapsed_ms = self.elapsed_ms.saturating_add(elapsed_ms);
+    }
+
+    pub(super) fn pass_until(&mut self, clock_ms: u64) {
+        self.elapsed_ms = self.elapsed_ms.max(clock_ms);
     }
 
     /// Whether it is time to finish, keeping `requests` attempts back.
@@ -186,7 +264,8 @@ impl Budget {
     }
 
     fn remaining_requests(&self) -> u64 {
-        u64::from(self.limits.max_model_requests) - self.total.model_requests
+        u64::from(self.limits.max_model_requests) + self.forgiven_requests
+            - self.total.model_requests
     }
 
     fn spend(&mut self, add: impl Fn(&mut Spent)) {

@@ -6,13 +6,17 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
-use super::{Limit, PhaseName, RequestKind, ToolCall};
+use super::{Limit, PhaseName, Request, RequestKind, ToolCall};
 use crate::evidence::ToolStatus;
 
 /// Something that happened. No event needs an answer.
 #[derive(Clone, Debug)]
 pub enum Event {
     Started(PhaseName),
+    /// This attempt can go out now. Its response is asked for once other phases have had a turn.
+    Ready(Rc<Request>),
+    /// The provider refused the output limit or its name, and the request goes again as it asked.
+    Adapting(Fault),
     /// An attempt gave a reply with this many tool calls.
     Replied(usize),
     /// An attempt gave no reply, and another follows.

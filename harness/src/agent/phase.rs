@@ -1,15 +1,16 @@
 //! The course of a phase, from its first request to its answer.
 
-use std::{borrow::Cow, collections::HashSet, fmt, rc::Rc};
+use std::{borrow::Cow, cell::RefCell, collections::HashSet, fmt, rc::Rc};
 
 use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    AnswerFormat, Event, Failure, Machine, Offer, Port, Request, RequestKind, Signature, Spent,
-    Stop, Toolbox, TurnRule,
+    Adapted, AnswerFormat, Event, Failure, Machine, Offer, Port, Request, RequestKind, Signature,
+    Spent, Stop, Toolbox, TurnRule,
     answer::PhaseAnswer,
+    cut_prompt,
     history::{HistoryMessage, MessageHistory},
     response::Reply,
     retry,
@@ -41,6 +42,7 @@ impl fmt::Display for PhaseName {
 }
 
 /// How a phase begins.
+#[derive(Clone)]
 pub struct Phase {
     pub(crate) name: PhaseName,
     pub(crate) system: &'static str,
@@ -52,6 +54,17 @@ pub struct Phase {
     pub(crate) starts_at_ceiling: bool,
     pub(crate) format: AnswerFormat,
     pub(crate) scrutiny: Scrutiny,
+    /// Whether it adapts to a refused output limit, and looks for prompts that the server cut.
+    pub(crate) watches_the_provider: bool,
+    /// Whether it stops where it would spend the money that is kept for answers.
+    pub(crate) is_expendable: bool,
+}
+
+/// The end of a phase that went well.
+pub(crate) struct Answered<A> {
+    pub(crate) answer: A,
+    /// The input tokens of the first request that the server cut short, if it cut any.
+    pub(crate) prompt_cut_to: Option<u64>,
 }
 
 /// Which replies a phase refuses to take for an answer. Each level includes the one before.
@@ -84,8 +97,13 @@ impl Phase {
             starts_at_ceiling: false,
             format: AnswerFormat::FindingsV1,
             scrutiny: Scrutiny::of(policy, Scrutiny::Parsing),
+            watches_the_provider: false,
+            is_expendable: false,
         };
-        Machine::new(policy, async move |port| (run(&port, phase, &mut toolbox).await, toolbox))
+        Machine::new(policy, async move |port| {
+            let ending = run(&port, phase, &mut toolbox).await;
+            (ending.map(|answered| answered.answer), toolbox)
+        })
     }
 }
 
@@ -95,9 +113,22 @@ type LonePhaseResult = (Result<ParsedFindings, Stop>, Toolbox);
 /// Runs a phase to its answer.
 pub(crate) async fn run<A: PhaseAnswer>(
     port: &Port,
-    mut phase: Phase,
+    phase: Phase,
     toolbox: &mut Toolbox,
-) -> Result<A, Stop> {
+) -> Result<Answered<A>, Stop> {
+    let shared = RefCell::new(std::mem::take(toolbox));
+    let ending = run_sharing(port, phase, &shared).await;
+    *toolbox = shared.into_inner();
+    ending
+}
+
+/// The same with a toolbox that phases side by side may share.
+pub(super) async fn run_sharing<A: PhaseAnswer>(
+    port: &Port,
+    mut phase: Phase,
+    toolbox: &RefCell<Toolbox>,
+) -> Result<Answered<A>, Stop> {
+    port.enter(&phase.name);
     port.budget().phase = Spent::default();
     port.tell(Event::Started(phase.name.clone())).await;
     let mut history = MessageHistory::default();
@@ -105,17 +136,18 @@ pub(crate) async fn run<A: PhaseAnswer>(
     history.push(HistoryMessage::User(std::mem::take(&mut phase.prompt).into()));
     let history = Rc::new(history);
     let state = PhaseState::default();
-    let answer = Conversation { port, phase, toolbox, history, state }.answer::<A>().await;
+    let mut conversation = Conversation { port, phase, toolbox, history, state };
+    let answer = conversation.answer::<A>().await;
     let answer = answer.map_err(|stop| port.budget().check().map_or_else(Stop::from, |()| stop));
     let keys = answer.as_ref().map(|answer| answer.findings().iter().map(|f| f.key()).collect());
     port.tell(Event::Ended(keys.map_err(Stop::clone))).await;
-    answer
+    answer.map(|answer| Answered { answer, prompt_cut_to: conversation.state.prompt_cut_to })
 }
 
 pub(super) struct Conversation<'a> {
     pub(super) port: &'a Port,
     pub(super) phase: Phase,
-    pub(super) toolbox: &'a mut Toolbox,
+    pub(super) toolbox: &'a RefCell<Toolbox>,
     history: Rc<MessageHistory>,
     pub(super) state: PhaseState,
 }
@@ -133,6 +165,7 @@ pub(super) struct PhaseState {
     pub(super) allowed_calls: Option<Vec<Signature>>,
     was_nudged: bool,
     sent: usize,
+    prompt_cut_to: Option<u64>,
     /// Every unusable answer so far, and the fault of the last.
     unusable: Vec<String>,
     fault: String,
@@ -188,19 +221,28 @@ impl Conversation<'_> {
             offer,
             output_limit: first_limit.min(ceiling),
             avoided_providers: Vec::new(),
+            adapted: Adapted::default(),
             timeout_ms: 0,
             time_left_ms: 0,
             history: Rc::clone(&self.history),
             sent_before: std::mem::replace(&mut self.state.sent, self.history.messages.len()),
         };
-        retry::send(self.port, request, &self.phase).await
+        let watched = self.phase.watches_the_provider.then(|| request.clone());
+        let reply = retry::send(self.port, request, &self.phase).await?;
+        // No prompt is empty, so a zero comes from a server that does not count.
+        if let (Some(request), Some(tokens @ 1..)) = (watched, reply.completion.billed.input_tokens)
+            && cut_prompt::was_cut(&request, tokens)
+        {
+            self.state.prompt_cut_to.get_or_insert(tokens);
+        }
+        Ok(reply)
     }
 
     fn tools(&self) -> Offer {
         let PhaseState { allowed_paths, allowed_calls, is_recovering, .. } = &self.state;
         let only_patches = allowed_paths.is_some()
             || allowed_calls.is_some()
-            || *is_recovering && self.toolbox.needs_patches();
+            || *is_recovering && self.toolbox.borrow().needs_patches();
         let tools = if only_patches { &[Tool::DiffForFile] } else { self.phase.tools };
         Offer::Tools { tools, required: self.needs_evidence() }
     }
@@ -214,8 +256,8 @@ impl Conversation<'_> {
             let is_first = !self.state.was_nudged;
             return is_first.then_some(Some(TurnRule::NeedsEvidence)).ok_or(Failure::NoEvidence);
         }
-        self.toolbox.number_handles();
-        let may_recover = !self.state.is_recovering && self.toolbox.needs_patches();
+        self.toolbox.borrow_mut().number_handles();
+        let may_recover = !self.state.is_recovering && self.toolbox.borrow().needs_patches();
         Ok((may_recover && self.port.budget().affords_a_turn()).then_some(TurnRule::NeedsPatches))
     }
 
@@ -254,7 +296,7 @@ impl Conversation<'_> {
         };
         Some(match rule.next() {
             RequestKind::Nudge => "Read the code with at least one tool before you answer.".into(),
-            RequestKind::Recovery if self.toolbox.needs_patches() => offer(format_args!(
+            RequestKind::Recovery if self.toolbox.borrow().needs_patches() => offer(format_args!(
                 "You were shown only part of the diff. Read the riskiest patches in full with \
                  diff_for_file."
             )),

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use strum::Display;
 
 use super::{
-    AnswerFormat, PhaseName,
+    Adapted, AnswerFormat, PhaseName,
     history::{HistoryMessage, MessageHistory},
 };
 use crate::{evidence::Tool, sha256_hex};
@@ -91,6 +91,8 @@ pub struct Request {
     pub output_limit: u64,
     /// Providers behind a gateway that have failed this request.
     pub avoided_providers: Vec<String>,
+    /// What the provider had asked to have changed by the time that it was sent.
+    pub adapted: Adapted,
     /// How long the attempt may take.
     pub(super) timeout_ms: u64,
     /// How long the review may still take.

@@ -30,7 +30,16 @@ pub(super) struct FailedAttempt {
 
 impl From<&Response> for ParsedResponse {
     fn from(response: &Response) -> Self {
-        Self::read_with(read_completion, response)
+        match (Self::read_with(read_completion, response), response) {
+            (Self::Unreadable { status }, Response::Http { body, .. })
+                if !is_success(status) && is_plain_text(body) =>
+            {
+                let error = ProviderError { message: body.trim().into(), ..Default::default() };
+                let completion = Completion { error: Some(error), ..Completion::default() };
+                Self::Read { status, completion: Box::new(completion) }
+            }
+            (parsed, _) => parsed,
+        }
     }
 }
 
@@ -134,6 +143,11 @@ fn flaw(
     }
     let is_empty = completion.text.is_empty() && completion.calls.is_empty();
     is_empty.then(|| if completion.is_cut(output_limit) { Fault::Cut } else { Fault::Empty })
+}
+
+/// Some servers give an error as bare words. A web page would only be noise.
+fn is_plain_text(body: &str) -> bool {
+    body.trim_start().starts_with(char::is_alphanumeric)
 }
 
 fn is_success(status: u16) -> bool {

@@ -1,7 +1,7 @@
 //! One request, in up to three attempts.
 
 use super::{
-    Event, Failure, Fault, Phase, Port, Request, Stop,
+    Event, Failure, Fault, Limit, Phase, Port, Request, Stop,
     response::{FailedAttempt, Reply},
 };
 
@@ -12,12 +12,25 @@ pub(super) async fn send(port: &Port, mut request: Request, phase: &Phase) -> Re
     let bytes = request.size();
     let ceiling = phase.policy.max_request_output_tokens;
     loop {
+        port.adapted().apply_to(&mut request);
+        while port.budget().must_wait(request.output_limit, phase.is_expendable) {
+            port.give_way().await;
+            port.adapted().apply_to(&mut request);
+        }
+        if phase.is_expendable && port.budget().has_only_money_for_answers() {
+            return Err(Limit::Cost.into());
+        }
         port.budget().reserve(bytes, request.output_limit)?;
         request.timeout_ms = port.budget().request_timeout_ms();
         request.time_left_ms = port.budget().time_left_ms();
         let response = port.send(request.clone()).await;
         let billed = port.budget().billing.bill_parsed(&response);
-        port.budget().record(billed);
+        port.budget().record(billed, bytes, request.output_limit);
+        if phase.watches_the_provider && port.adapted().learn(&request, &response) {
+            port.budget().forgive(bytes);
+            port.tell(Event::Adapting(response.fault().unwrap_or(Fault::Empty))).await;
+            continue;
+        }
         let judged = response.into_reply(request.output_limit, phase.scrutiny);
         let FailedAttempt { fault, may_retry, provider } = match judged {
             Ok(reply) => {

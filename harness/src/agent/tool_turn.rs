@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::{
-    Event, Failure, Handling, Signature, Stop, ToolCall, TurnRule,
+    Event, Failure, Handling, Signature, Stop, ToolCall, Toolbox, TurnRule,
     history::{CallWithId, HistoryMessage},
     phase::Conversation,
     response::Reply,
@@ -66,7 +66,7 @@ impl Conversation<'_> {
             self.port.tell(Event::Called(call, handling)).await;
             self.say(HistoryMessage::Tool { id, result });
         }
-        self.toolbox.number_handles();
+        self.toolbox.borrow_mut().number_handles();
         Ok(self.next_turn(&turn)?)
     }
 
@@ -90,7 +90,7 @@ impl Conversation<'_> {
             return Ok((Handling::Capped, refuse("tool_budget_exhausted", why)));
         }
         self.port.budget().check()?;
-        let result = self.toolbox.run(self.port, &self.phase.name, call).await;
+        let result = Toolbox::run_shared(self.toolbox, self.port, &self.phase.name, call).await;
         self.port.budget().count_tool_call();
         self.port.budget().check()?;
         let is_new = executed.iter().all(|earlier| earlier.result != result);
@@ -113,7 +113,7 @@ impl Conversation<'_> {
         let state = &self.state;
         let budget = *self.port.budget();
         let results = &state.executed[turn.first..];
-        let has_trouble = turn.has_trouble || self.toolbox.needs_patches();
+        let has_trouble = turn.has_trouble || self.toolbox.borrow().needs_patches();
         let is_opening = state.turns == 1 && !state.is_recovering;
         let has_turns = state.turns < self.phase.policy.max_exploration_turns;
         let may_continue = state.is_recovering || state.allowed_paths.is_some();
@@ -156,7 +156,7 @@ impl Conversation<'_> {
         let paths = (listings.iter().filter_map(|listing| listing["files"].as_array()).flatten())
             .filter(|file| file["patchAvailable"] != false)
             .filter_map(|file| file["path"].as_str().map(trim))
-            .filter(|path| !path.is_empty() && !self.toolbox.has_inspected(path));
+            .filter(|path| !path.is_empty() && !self.toolbox.borrow().has_inspected(path));
         Some(paths.unique().map_into().collect_vec()).filter(|paths| !paths.is_empty())
     }
 
@@ -165,7 +165,7 @@ impl Conversation<'_> {
         let calls = (results.iter())
             .filter(|each| each.is_new && each.result.status == ToolStatus::Truncated)
             .filter_map(|each| each.result.evidence.as_ref()?.next_slice())
-            .filter(|(path, lines)| !self.toolbox.has_read(path, lines))
+            .filter(|(path, lines)| !self.toolbox.borrow().has_read(path, lines))
             .map(|(path, lines)| {
                 json!({"path": path, "patch_start_line": lines.start, "patch_end_line": lines.end - 1})
             })

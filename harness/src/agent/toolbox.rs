@@ -1,6 +1,6 @@
 //! The tools as one or more phases share them: memoised, tracked and, for a verifier, disguised.
 
-use std::{collections::HashMap, ops::Range, rc::Rc, sync::Arc};
+use std::{cell::RefCell, collections::HashMap, ops::Range, rc::Rc, sync::Arc};
 
 use super::{PhaseName, Port, Signature, ToolCall};
 use crate::evidence::{Coverage, Handles, Tool, ToolResult, ToolStatus, Tracker, TrackerOptions};
@@ -32,11 +32,28 @@ impl Toolbox {
         phase: &PhaseName,
         call: &Rc<ToolCall>,
     ) -> Arc<ToolResult> {
-        if let Some(&position) = self.positions.get(&call.signature) {
-            return Arc::clone(&self.results[position].1);
+        let shared = RefCell::new(std::mem::take(self));
+        let result = Self::run_shared(&shared, port, phase, call).await;
+        *self = shared.into_inner();
+        result
+    }
+
+    /// The same for a toolbox that phases side by side may share.
+    pub(crate) async fn run_shared(
+        toolbox: &RefCell<Self>,
+        port: &Port,
+        phase: &PhaseName,
+        call: &Rc<ToolCall>,
+    ) -> Arc<ToolResult> {
+        if let Some(result) = toolbox.borrow().earlier_result(call) {
+            return result;
         }
         let result = port.call(phase.clone(), Rc::clone(call)).await;
-        self.record(Rc::clone(call), result)
+        toolbox.borrow_mut().record(Rc::clone(call), result)
+    }
+
+    fn earlier_result(&self, call: &ToolCall) -> Option<Arc<ToolResult>> {
+        self.positions.get(&call.signature).map(|&position| Arc::clone(&self.results[position].1))
     }
 
     /// Takes account of a result, and returns it as the model is to see it.

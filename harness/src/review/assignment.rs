@@ -8,6 +8,9 @@ use crate::{
     policy::{IgnoredPaths, Policy},
 };
 
+/// The default budget has room for the output limits of this many requests.
+const MOST_PHASES_AT_ONCE: usize = 4;
+
 /// What a review is given.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Assignment {
@@ -19,6 +22,8 @@ pub struct Assignment {
     pub starts_at_ceiling: bool,
     /// How the models are asked.
     pub protocol: Protocol,
+    /// Whether each phase waits for the one before, as a server with room for one request needs.
+    pub one_at_a_time: bool,
 }
 
 /// How a review asks its models. A recording replays only under the protocol that made it.
@@ -30,6 +35,8 @@ pub enum Protocol {
     V1,
     /// A long diff is read in parts, every finding is verified, and a model can decline to review.
     V2,
+    /// Phases run side by side, a refused output limit is adapted, and a cut prompt is noticed.
+    V3,
 }
 
 /// A change, divided by `review.ignore`.
@@ -41,7 +48,7 @@ pub struct Selection<'a> {
 }
 
 impl Protocol {
-    pub const CURRENT: Self = Self::V2;
+    pub const CURRENT: Self = Self::V3;
 
     /// A recorded response, as the review that got it read it.
     pub fn read(self, response: &Response) -> ParsedResponse {
@@ -50,6 +57,10 @@ impl Protocol {
 }
 
 impl Assignment {
+    pub(super) fn most_phases_at_once(&self) -> usize {
+        if self.protocol == Protocol::V3 && !self.one_at_a_time { MOST_PHASES_AT_ONCE } else { 1 }
+    }
+
     /// What `policy` leaves to review.
     pub fn select(&self, policy: &Policy) -> Selection<'_> {
         let matcher = policy.review.ignore.matcher().expect("a setting is checked when it is read");

@@ -1,7 +1,7 @@
 //! A whole review under one budget: discovery, risk lanes, a cold verifier, rescue, publication.
 //!
-//! Phases run one after another, so that handles, the budget and the clock have one order, and a
-//! replay can repeat it exactly.
+//! Phases that do not depend on each other overlap their waits. They take turns in a fixed order,
+//! so a replay can repeat a review exactly.
 
 mod assignment;
 mod change;
@@ -33,7 +33,7 @@ pub use self::{
     verifier_state::RescueAttempt,
 };
 use crate::{
-    agent::{AnswerFormat, Machine, Phase, PhaseName, Port, Scrutiny, Stop},
+    agent::{Adapted, AnswerFormat, Machine, Phase, PhaseName, Port, Scrutiny, Stop},
     evidence::{Tool, TrackerOptions},
     finding::CandidateId,
     policy::Policy,
@@ -43,12 +43,21 @@ use crate::{
 #[derive(Debug)]
 pub struct ReviewEnding {
     /// The review, or what stopped it. A review that is stopped publishes nothing.
-    pub review: Result<Reviewed, Stop>,
+    pub review: Result<Reviewed, Stopped>,
     /// The candidates, if it got that far.
     pub discovery: Option<Discovery>,
     /// The changed files that `review.ignore` left out.
     pub ignored: Vec<String>,
     pub shortfalls: Vec<Shortfall>,
+    /// What the provider asked to have changed in the requests.
+    pub adapted: Adapted,
+}
+
+/// The phase that ended a review short, and why.
+#[derive(Clone, Debug)]
+pub struct Stopped {
+    pub phase: PhaseName,
+    pub stop: Stop,
 }
 
 /// A review that ran to its end.
@@ -90,7 +99,9 @@ pub fn start<'a>(
             Ok(discovery) => review.verify(discovery).await,
             Err(stop) => Err(stop),
         };
+        let adapted = *review.port.adapted();
         ReviewEnding {
+            adapted,
             review: reviewed,
             discovery: discovery.ok(),
             shortfalls: review.shortfalls,
@@ -125,6 +136,8 @@ impl RunningReview<'_> {
             starts_at_ceiling,
             format,
             scrutiny: Scrutiny::of(self.policy, Scrutiny::WholeAnswers),
+            watches_the_provider: self.assignment.protocol == Protocol::V3,
+            is_expendable: false,
         }
     }
 
@@ -133,7 +146,7 @@ impl RunningReview<'_> {
         match self.assignment.protocol {
             Protocol::V1 => self.change.gaps(files, is_diff_cut),
             // The parts show all that can be shown, and account for the rest themselves.
-            Protocol::V2 => TrackerOptions {
+            Protocol::V2 | Protocol::V3 => TrackerOptions {
                 total_changed_files: self.change.files.len() as u64,
                 ..TrackerOptions::default()
             },

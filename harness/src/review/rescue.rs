@@ -12,7 +12,6 @@ use crate::{
     agent::{self, PhaseName},
     evidence::Tool,
     finding::{CandidateId, Severity},
-    model_text::ParsedVerdicts,
     verification::{GapKind, Judgement, Verdict},
 };
 
@@ -40,10 +39,11 @@ impl RunningReview<'_> {
             route::follow(&self.port, &name, state, attempt).await;
         }
         let prompt = prompts::rescue(self.change, state, attempts);
-        let mut phase = self.verifier_phase(name, prompt);
+        let mut phase = self.verifier_phase(name.clone(), prompt);
         phase.policy.max_exploration_turns = 2;
         match agent::run(&self.port, phase, &mut state.toolbox).await {
-            Ok(ParsedVerdicts { verdicts: second, .. }) => {
+            Ok(answered) => {
+                let second = self.verdicts_of(state, name, answered);
                 for &mut RescueAttempt { candidate, .. } in attempts {
                     let is_own = |verdict: &Verdict| verdict.candidate_id == Some(candidate);
                     state.record.verdicts.retain(|verdict| !is_own(verdict));

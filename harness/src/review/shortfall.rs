@@ -33,6 +33,11 @@ pub enum Shortfall {
     RescueStopped { stop: Stop },
     #[error("the verdict for {candidate} cites {handle}, which came with no tool result")]
     UnseenCitation { candidate: CandidateId, handle: String },
+    #[error(
+        "the server read only {input_tokens} tokens of a longer prompt in {phase}; give the model \
+         a larger context (in Ollama, with OLLAMA_CONTEXT_LENGTH)"
+    )]
+    PromptCut { phase: PhaseName, input_tokens: u64 },
     #[error("stale prompts: this is the review as it was recorded, not a replay of its requests")]
     StalePrompts,
 }

@@ -1,20 +1,20 @@
 //! The phases that try to disprove the candidates, knowing nothing of how they were found.
 
-use std::{collections::BTreeMap, rc::Rc};
+use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 
 use itertools::Itertools;
 use serde_json::json;
 
 use super::{
-    Discovery, Protocol, Rescue, Reviewed, RunningReview, Shortfall, prompts,
+    Discovery, Protocol, Rescue, Reviewed, RunningReview, Shortfall, Stopped, prompts,
     verifier_state::VerifierState,
 };
 use crate::{
-    agent::{self, AnswerFormat, Phase, PhaseName, Stop, ToolCall, Toolbox},
+    agent::{AnswerFormat, Answered, Phase, PhaseEnding, PhaseName, SideBySide, ToolCall, Toolbox},
     evidence::Tool,
     finding::{CandidateId, ProposedFinding},
     model_text::ParsedVerdicts,
-    verification::ReviewRecord,
+    verification::{ReviewRecord, Verdict},
 };
 
 /// One prompt has room for the patch around this many candidates.
@@ -22,7 +22,7 @@ const MOST_ANCHORS: usize = 12;
 const OUTPUT_CEILING: u64 = 48_000;
 
 impl RunningReview<'_> {
-    pub(super) async fn verify(&mut self, discovery: Discovery) -> Result<Reviewed, Stop> {
+    pub(super) async fn verify(&mut self, discovery: Discovery) -> Result<Reviewed, Stopped> {
         let change = self.change;
         let Discovery { candidates, coverage, unchecked, .. } = discovery;
         let changed = change.changed_lines(|path| candidates.iter().any(|c| c.path == path));
@@ -53,30 +53,19 @@ impl RunningReview<'_> {
         &mut self,
         state: &mut VerifierState,
         clusters: &[Vec<CandidateId>],
-    ) -> Result<(), Stop> {
-        let protocol = self.assignment.protocol;
-        if protocol == Protocol::V1 {
-            let first = (0..state.record.candidates.len()).take(MOST_ANCHORS).map(CandidateId::at);
-            self.fetch_anchors(state, &first.collect_vec()).await;
-        }
-        for (index, cluster) in clusters.iter().enumerate() {
-            if protocol == Protocol::V2 {
-                self.fetch_anchors(state, cluster).await;
-            }
-            let name = match clusters.len() {
-                1 => PhaseName::new("verification"),
-                _ => PhaseName::new(format!("verification:{}", index + 1)),
-            };
-            let prompt = prompts::verification(self.change, state, cluster);
-            let phase = self.verifier_phase(name.clone(), prompt);
-            match agent::run(&self.port, phase, &mut state.toolbox).await {
-                Ok(ParsedVerdicts { verdicts, .. }) => state.record.verdicts.extend(verdicts),
-                Err(stop) if index == 0 || protocol == Protocol::V1 => return Err(stop),
-                // What was confirmed so far is worth publishing, and the rest cannot pass.
-                Err(stop) => {
-                    self.shortfalls.push(Shortfall::VerificationStopped { phase: name, stop });
-                    break;
+    ) -> Result<(), Stopped> {
+        let endings = self.run_clusters(state, clusters).await;
+        for (index, (phase, ending)) in endings.into_iter().enumerate() {
+            match ending {
+                Ok(answered) => {
+                    let verdicts = self.verdicts_of(state, phase, answered);
+                    state.record.verdicts.extend(verdicts);
                 }
+                Err(stop) if index == 0 || self.assignment.protocol == Protocol::V1 => {
+                    return Err(Stopped { phase, stop });
+                }
+                // What was confirmed so far is worth publishing, and the rest cannot pass.
+                Err(stop) => self.shortfalls.push(Shortfall::VerificationStopped { phase, stop }),
             }
         }
         state.record.verdicts.sort_by_key(|verdict| verdict.candidate_id);
@@ -84,13 +73,73 @@ impl RunningReview<'_> {
         Ok(())
     }
 
-    async fn fetch_anchors(&self, state: &mut VerifierState, ids: &[CandidateId]) {
+    /// Starts a phase for each cluster, and none after one has ended without an answer.
+    async fn run_clusters(
+        &self,
+        state: &mut VerifierState,
+        clusters: &[Vec<CandidateId>],
+    ) -> Vec<(PhaseName, PhaseEnding<ParsedVerdicts>)> {
+        // One toolbox serves them all, so that a handle means the same in every verdict.
+        let toolbox = RefCell::new(std::mem::take(&mut state.toolbox));
+        let is_version_1 = self.assignment.protocol == Protocol::V1;
+        if is_version_1 {
+            let first = (0..state.record.candidates.len()).take(MOST_ANCHORS).map(CandidateId::at);
+            self.fetch_anchors(state, &toolbox, &first.collect_vec()).await;
+        }
+        let mut phases = SideBySide::new(&self.port, self.assignment.most_phases_at_once());
+        let mut names = Vec::new();
+        for (index, cluster) in clusters.iter().enumerate() {
+            phases.wait_for_a_place().await;
+            if phases.stops().next().is_some() {
+                break;
+            }
+            if !is_version_1 {
+                self.fetch_anchors(state, &toolbox, cluster).await;
+            }
+            let name = match clusters.len() {
+                1 => PhaseName::new("verification"),
+                _ => PhaseName::new(format!("verification:{}", index + 1)),
+            };
+            let prompt = prompts::verification(self.change, state, cluster);
+            let phase = self.verifier_phase(name.clone(), prompt);
+            phases.wait_for_room(&phase, 0).await;
+            if phases.stops().next().is_some() {
+                break;
+            }
+            names.push(name);
+            phases.start(phase, &toolbox).await;
+        }
+        let endings = phases.finish().await;
+        state.toolbox = toolbox.into_inner();
+        names.into_iter().zip(endings).collect()
+    }
+
+    /// A verifier that saw only part of its prompt may refute a real bug, so the review cannot pass.
+    pub(super) fn verdicts_of(
+        &mut self,
+        state: &mut VerifierState,
+        phase: PhaseName,
+        answered: Answered<ParsedVerdicts>,
+    ) -> Vec<Verdict> {
+        if let Some(input_tokens) = answered.prompt_cut_to {
+            let coverage = state.record.discovery_coverage.get_or_insert_default();
+            self.fall_short(coverage, Shortfall::PromptCut { phase, input_tokens });
+        }
+        answered.answer.verdicts
+    }
+
+    async fn fetch_anchors(
+        &self,
+        state: &mut VerifierState,
+        toolbox: &RefCell<Toolbox>,
+        ids: &[CandidateId],
+    ) {
         let phase = PhaseName::new("anchors");
         for &id in ids {
             let ProposedFinding { path, line, side, .. } = state.candidate(id);
             let arguments = json!({"path": path, "source_line": line, "side": side});
             let call = Rc::new(ToolCall::new(Tool::DiffForSourceLine, arguments));
-            state.anchors.insert(id, state.toolbox.run(&self.port, &phase, &call).await);
+            state.anchors.insert(id, Toolbox::run_shared(toolbox, &self.port, &phase, &call).await);
         }
     }
 
@@ -108,7 +157,7 @@ impl RunningReview<'_> {
             let files = ids.into_group_map_by(|id| &candidates[id.index()].path).into_values();
             let files = files.sorted().collect_vec();
             files.iter().flat_map(|file| file.chunks(size)).map_into().collect()
-        } else if self.assignment.protocol == Protocol::V2 && candidates.len() > MOST_ANCHORS {
+        } else if self.assignment.protocol != Protocol::V1 && candidates.len() > MOST_ANCHORS {
             // The worst go first, in case the budget does not last.
             let worst_first = ids.sorted_by_key(|id| candidates[id.index()].severity).collect_vec();
             worst_first.chunks(MOST_ANCHORS).map_into().collect()

@@ -1,6 +1,12 @@
-//! Reviews one job after another, until all are done or the batch must halt.
+//! Reviews several jobs at a time, until all are done or the batch must halt.
 
-use std::path::PathBuf;
+use std::{
+    collections::BTreeMap,
+    panic::{self, AssertUnwindSafe},
+    path::PathBuf,
+    sync::mpsc::{self, Sender},
+    thread,
+};
 
 use retrial_corpus::recording::{Recording, RecordingHeader};
 use retrial_harness::{review::submission, review_loop::SubmittedReview};
@@ -25,52 +31,122 @@ pub struct BatchResult {
     pub halt: Option<Halt>,
 }
 
+/// What a job's thread tells the batch.
+enum JobNews<'a> {
+    /// Something has happened that may have made room for another job.
+    Progress,
+    /// The job at this position has ended.
+    Ended(usize, Box<thread::Result<Result<FinishedReview<'a>, ReviewError>>>),
+}
+
 impl Reviewer {
-    /// `on_finished` gets each review as it ends. An error from it stops the batch.
+    /// `on_finished` gets the reviews in the order of `jobs`. An error from it stops the batch.
     pub fn review_all<E: From<ReviewError>>(
-        mut self,
+        self,
         jobs: &[PlannedJob],
-        on_event: &dyn Fn(ReviewEvent),
+        on_event: &(dyn Fn(&PlannedJob, ReviewEvent) + Sync),
         mut on_finished: impl FnMut(&FinishedReview) -> Result<(), E>,
     ) -> Result<BatchResult, E> {
         self.count_earlier_spending(jobs)?;
         let mut recordings = Vec::new();
         let mut unreviewed = jobs.len();
-        for planned in jobs {
-            // A recording is still replayed after a halt, since that costs nothing.
-            if !planned.resumes && self.halt().is_some() {
-                continue;
-            }
-            let recording = self.record_or_resume(planned, on_event)?;
-            let finished = FinishedReview::new(&planned.job, recording);
-            on_finished(&finished)?;
+        self.run_jobs(jobs, on_event, |planned, finished| -> Result<(), E> {
+            on_finished(finished)?;
             recordings.push(planned.recording_path.clone());
             unreviewed -= usize::from(finished.conclusion.is_ok());
-        }
+            Ok(())
+        })?;
         Ok(BatchResult { recordings, unreviewed, halt: self.halt().filter(|_| unreviewed > 0) })
+    }
+
+    fn run_jobs<E: From<ReviewError>>(
+        &self,
+        jobs: &[PlannedJob],
+        on_event: &(dyn Fn(&PlannedJob, ReviewEvent) + Sync),
+        mut on_finished: impl FnMut(&PlannedJob, &FinishedReview) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let (sender, news) = mpsc::channel();
+        let mut waiting = jobs.iter().enumerate();
+        // The jobs that were started and not yet handed on. One that is running has no review.
+        let mut started = BTreeMap::new();
+        let mut running = 0;
+        thread::scope(|scope| {
+            let mut run_all = || loop {
+                while self.has_room_beside(running)
+                    && let Some((position, planned)) = waiting.next()
+                {
+                    // A recording is still replayed after a halt, since that costs nothing.
+                    if planned.resumes || self.halt().is_none() {
+                        started.insert(position, None);
+                        running += 1;
+                        let sender = sender.clone();
+                        scope.spawn(move || self.run_job(position, planned, on_event, &sender));
+                    }
+                }
+                if running == 0 {
+                    return Ok(());
+                }
+                if let Ok(JobNews::Ended(position, ended)) = news.recv() {
+                    running -= 1;
+                    let finished = ended.unwrap_or_else(|panic| panic::resume_unwind(panic))?;
+                    started.insert(position, Some(finished));
+                }
+                while let Some(first) = started.first_entry()
+                    && let Some(finished) = first.get()
+                {
+                    on_finished(&jobs[*first.key()], finished)?;
+                    first.remove();
+                }
+            };
+            run_all().inspect_err(|_| self.give_up())
+        })
+    }
+
+    fn has_room_beside(&self, running: usize) -> bool {
+        let is_affordable =
+            || self.batch().is_none_or(|batch| batch.has_room_for(running + 1, &self.policy));
+        running == 0 || running < self.parallel.get() && is_affordable()
+    }
+
+    fn run_job<'a>(
+        &self,
+        position: usize,
+        planned: &'a PlannedJob,
+        on_event: &dyn Fn(&PlannedJob, ReviewEvent),
+        sender: &Sender<JobNews<'a>>,
+    ) {
+        let tell = |news| sender.send(news).expect("the batch outlives its jobs");
+        let review = || {
+            let recording = self.record_or_resume(planned, &|event| {
+                on_event(planned, event);
+                tell(JobNews::Progress);
+            })?;
+            Ok(FinishedReview::new(&planned.job, recording))
+        };
+        // A panic is passed on, or the batch would wait for this job for ever.
+        tell(JobNews::Ended(position, Box::new(panic::catch_unwind(AssertUnwindSafe(review)))));
     }
 
     /// The limit is on all runs of a batch together, so this comes before any request.
     ///
     /// Each recording is closed again, because a batch may have more than a process can hold open.
-    fn count_earlier_spending(&mut self, jobs: &[PlannedJob]) -> Result<(), ReviewError> {
-        let Some(mut batch) = self.batch.take() else { return Ok(()) };
+    fn count_earlier_spending(&self, jobs: &[PlannedJob]) -> Result<(), ReviewError> {
+        let Some(mut batch) = self.batch() else { return Ok(()) };
         for planned in jobs.iter().filter(|planned| planned.resumes) {
             let (_, recording) = self.reopen(&planned.job, &planned.recording_path)?;
             batch.count_recorded(&recording, &self.policy);
         }
-        self.batch = Some(batch);
         Ok(())
     }
 
     fn record_or_resume(
-        &mut self,
+        &self,
         planned: &PlannedJob,
         on_event: &dyn Fn(ReviewEvent),
     ) -> Result<Recording, ReviewError> {
         let PlannedJob { job, recording_path, resumes } = planned;
         let reopened = resumes.then(|| self.reopen(job, recording_path)).transpose()?;
-        on_event(ReviewEvent::JobStarted(planned));
+        on_event(ReviewEvent::JobStarted);
         let recording = match reopened {
             Some((writer, recording)) => self.resume(job, writer, recording, on_event),
             None => self.record(job, recording_path, on_event),

@@ -11,6 +11,8 @@ use retrial_harness::{
 pub struct BatchBudget {
     max_total_cost_usd: f64,
     spent_usd: f64,
+    /// `None` until a reply has shown that costs are known.
+    dearest_reply_usd: Option<f64>,
     /// What keeps another review from starting, apart from the limit.
     obstacle: Option<Halt>,
 }
@@ -62,7 +64,7 @@ impl UnknownCost {
 
 impl BatchBudget {
     pub fn new(max_total_cost_usd: f64) -> Self {
-        Self { max_total_cost_usd, spent_usd: 0.0, obstacle: None }
+        Self { max_total_cost_usd, spent_usd: 0.0, dearest_reply_usd: None, obstacle: None }
     }
 
     /// Why no further review may start, if none may.
@@ -74,6 +76,17 @@ impl BatchBudget {
     /// Whether even a review that is under way must make no further request.
     pub(super) fn is_at_limit(&self) -> bool {
         round(self.spent_usd, 8) >= self.max_total_cost_usd
+    }
+
+    /// Whether this many reviews are likely to end within the limit, if they run side by side.
+    ///
+    /// So the first review runs alone until its first reply, and near the limit each does.
+    pub(super) fn has_room_for(&self, reviews: usize, policy: &Policy) -> bool {
+        self.dearest_reply_usd.is_some_and(|reply| {
+            let requests = f64::from(policy.budget.max_model_requests);
+            let review = (reply * requests).min(policy.budget.max_cost_usd + reply);
+            self.spent_usd + review * reviews as f64 <= self.max_total_cost_usd
+        })
     }
 
     /// Counts what an earlier run of the batch paid for one case.
@@ -97,6 +110,10 @@ impl BatchBudget {
     }
 
     fn add_cost(&mut self, response: &ParsedResponse, policy: &Policy) {
-        self.spent_usd += Billing::new(policy).bill_parsed(response).cost_usd.unwrap_or(0.0);
+        let Some(cost) = Billing::new(policy).bill_parsed(response).cost_usd else { return };
+        self.spent_usd += cost;
+        if response.fault().is_none() {
+            self.dearest_reply_usd = Some(self.dearest_reply_usd.unwrap_or(0.0).max(cost));
+        }
     }
 }

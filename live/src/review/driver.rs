@@ -1,200 +1,257 @@
 //! Drives the review machine: from the recording while that lasts, and then for real.
+//!
+//! Requests go out as soon as they are ready, and responses are recorded as soon as they come. The
+//! machine takes them in its own order, so the order of their coming changes nothing.
 
 use std::{
     collections::HashMap,
-    sync::Arc,
-    thread,
+    sync::{
+        Arc,
+        mpsc::{self, Receiver, Sender},
+    },
+    thread::{self, Scope},
     time::{Duration, Instant},
 };
 
 use retrial_corpus::{
-    recording::{Attempt, Recording, RecordingEnd, RecordingLine, Tape, ToolRun},
+    recording::{Recording, RecordingEnd, RecordingLine, Tape, ToolRun},
     stored::recording::RecordingWriter,
 };
 use retrial_harness::{
-    agent::{MachineStep, Need, ParsedResponse, Request, Response},
+    agent::{Event, MachineStep, Need, ParsedResponse, PendingCall, PhaseName, Request, Spent},
     evidence::Tool,
-    review::{self, tools},
+    review::{self, ChangeUnderReview, tools},
     sha256_hex,
 };
 
 use super::{
-    BatchBudget, Job, ReviewError, ReviewEvent, Reviewer, UnknownCost, endpoint::Received,
+    Job, ReviewError, ReviewEvent, Reviewer, UnknownCost,
+    attempt::{EndedAttempt, OutgoingAttempt, milliseconds},
     repository::GitRepository,
 };
 
-const LONGEST_WAIT: Duration = Duration::from_secs(30);
-
 impl Reviewer {
     pub(super) fn run(
-        &mut self,
+        &self,
         job: &Job,
         mut recording: Recording,
-        mut writer: RecordingWriter,
+        writer: RecordingWriter,
         on_event: &dyn Fn(ReviewEvent),
     ) -> Result<Recording, ReviewError> {
-        let mut lines = Vec::new();
-        let mut keep = |line| Ok(writer.append(lines.push_mut(line))?);
-        self.drive(job, &recording, &mut keep, on_event)?;
-        lines.into_iter().for_each(|line| recording.push(line));
+        let (sender, arrivals) = mpsc::channel();
+        let mut driver = Driver {
+            reviewer: self,
+            recorded: &recording,
+            tape: Tape::new(&recording),
+            repository: GitRepository::new(&job.commits, &self.endpoint)?,
+            writer,
+            new_lines: Vec::new(),
+            phases: HashMap::new(),
+            sender,
+            arrivals,
+            was_halted: self.halt().is_some(),
+            on_event,
+        };
+        thread::scope(|scope| {
+            let driven = driver.drive(scope);
+            // What is on its way has been paid for, however the review has ended.
+            let kept = driver.receive_the_rest();
+            driven.and(kept)
+        })?;
+        let Driver { new_lines, .. } = driver;
+        new_lines.into_iter().for_each(|line| recording.push(line));
         Ok(recording)
     }
+}
 
-    fn drive(
-        &mut self,
-        job: &Job,
-        recorded: &Recording,
-        keep: &mut dyn FnMut(RecordingLine) -> Result<(), ReviewError>,
-        on_event: &dyn Fn(ReviewEvent),
-    ) -> Result<(), ReviewError> {
-        let header = &recorded.header;
-        let session = &sha256_hex(format!("{}{}", header.head, header.started_at))[..16];
+struct Driver<'a> {
+    reviewer: &'a Reviewer,
+    recorded: &'a Recording,
+    tape: Tape<'a>,
+    repository: GitRepository<'a>,
+    writer: RecordingWriter,
+    new_lines: Vec<RecordingLine>,
+    phases: HashMap<PhaseName, PhaseProgress>,
+    sender: Sender<thread::Result<EndedAttempt>>,
+    arrivals: Receiver<thread::Result<EndedAttempt>>,
+    was_halted: bool,
+    on_event: &'a dyn Fn(ReviewEvent),
+}
+
+#[derive(Default)]
+struct PhaseProgress {
+    request: RequestState,
+    /// How many of its attempts the recording has answered.
+    replayed: usize,
+    retry_after: Option<Duration>,
+}
+
+/// Where the latest request of a phase has got to.
+#[derive(Default)]
+enum RequestState {
+    #[default]
+    NotBegun,
+    InFlight,
+    Answered {
+        response: ParsedResponse,
+        took_ms: u64,
+    },
+    /// The batch has halted, so it was not sent.
+    HeldBack,
+}
+
+impl<'a> Driver<'a> {
+    fn drive<'scope>(&mut self, scope: &'scope Scope<'scope, 'a>) -> Result<(), ReviewError> {
+        let header = &self.recorded.header;
         let mut machine = review::start(&header.assignment, &header.policy, Tool::GIT);
-        let mut repository = GitRepository::new(&job.commits, &self.endpoint)?;
-        let mut tape = Tape::new(recorded);
-        let mut retry_after = None;
-        let has_ended = recorded.end.is_some();
-        let mut answered_by_phase = HashMap::new();
-        let was_halted = self.halt().is_some();
         let change = header.assignment.select(&header.policy).change;
         loop {
             let step = machine.step();
             let spent = machine.budget().total;
             match step {
-                MachineStep::Done(_) if has_ended => break,
+                MachineStep::Done(_) if self.recorded.end.is_some() => return Ok(()),
                 MachineStep::Done(ending) => {
-                    break keep(RecordingLine::End(Box::new(RecordingEnd::new(&ending, &spent))))?;
+                    let end = RecordingEnd::new(&ending, &spent);
+                    return self.keep(RecordingLine::End(Box::new(end)));
                 }
-                MachineStep::Need(Need::Event(event)) => on_event(ReviewEvent::Phase(&event)),
+                MachineStep::Need(Need::Event(Event::Ready(request))) => {
+                    self.begin(&request, &spent, scope)?;
+                }
+                MachineStep::Need(Need::Event(event)) => {
+                    (self.on_event)(ReviewEvent::Phase(&event));
+                }
                 MachineStep::Need(Need::Model(pending)) => {
                     let phase = &pending.request.phase;
-                    let answered = answered_by_phase.entry(phase.clone()).or_insert(0);
-                    let attempt = tape.attempt(phase);
-                    if let Some(attempt) = attempt.filter(|a| a.digest == pending.request.digest())
-                    {
-                        *answered += 1;
-                        pending.answer(
-                            header.assignment.protocol.read(&attempt.response),
-                            attempt.took_ms(),
-                        );
-                        continue;
+                    if matches!(self.progress(phase).request, RequestState::NotBegun) {
+                        self.begin(&pending.request, &spent, scope)?;
                     }
-                    // A retried phase can change what a later one asks. Nothing else may.
-                    let is_retried = !recorded.abandoned.is_empty();
-                    if has_ended || attempt.is_some() && !is_retried {
-                        return Err(ReviewError::Stale);
+                    while matches!(self.progress(phase).request, RequestState::InFlight) {
+                        self.receive_next()?;
                     }
-                    if attempt.is_some() {
-                        keep(RecordingLine::Retry {
-                            phase: phase.clone(),
-                            kept_attempts: *answered,
-                        })?;
-                        tape.drop_attempts(phase);
-                    }
-                    if was_halted || self.batch.as_ref().is_some_and(BatchBudget::is_at_limit) {
-                        break;
-                    }
-                    on_event(ReviewEvent::Asking(&pending.request, &spent));
-                    let (attempt, parsed) =
-                        self.attempt(&pending.request, session, &mut retry_after, on_event);
-                    if let Some(batch) = &mut self.batch {
-                        batch.count(&parsed, &self.policy);
-                    }
-                    pending.answer(parsed, attempt.took_ms());
-                    keep(RecordingLine::Attempt(attempt))?;
+                    let state = std::mem::take(&mut self.progress(phase).request);
+                    let RequestState::Answered { response, took_ms } = state else { return Ok(()) };
+                    pending.answer(response, took_ms);
                 }
-                MachineStep::Need(Need::Tool(pending)) => {
-                    match tape.tool(&pending.phase, &pending.call.signature) {
-                        Some(run) => pending.answer(Arc::clone(&run.result), run.elapsed_ms),
-                        None if has_ended => return Err(ReviewError::Stale),
-                        None => {
-                            let started = Instant::now();
-                            let result =
-                                Arc::new(tools::run(&pending.call, &change, &mut repository)?);
-                            let elapsed_ms = milliseconds(started.elapsed());
-                            for redaction in repository.take_redactions_shown_in(&result.content) {
-                                on_event(ReviewEvent::Redacted(&redaction));
-                            }
-                            keep(RecordingLine::Tool(ToolRun {
-                                phase: pending.phase.clone(),
-                                signature: pending.call.signature.clone(),
-                                elapsed_ms,
-                                result: Arc::clone(&result),
-                            }))?;
-                            pending.answer(result, elapsed_ms);
-                        }
-                    }
-                }
+                MachineStep::Need(Need::Tool(pending)) => self.run_tool(pending, &change)?,
             }
+        }
+    }
+
+    fn progress(&mut self, phase: &PhaseName) -> &mut PhaseProgress {
+        self.phases.entry(phase.clone()).or_default()
+    }
+
+    /// Answers `request` from the recording, or else sends it.
+    fn begin<'scope>(
+        &mut self,
+        request: &Request,
+        spent: &Spent,
+        scope: &'scope Scope<'scope, 'a>,
+    ) -> Result<(), ReviewError> {
+        if self.answer_from_the_recording(request)? {
+            return Ok(());
+        }
+        // The batch's limit must count all that has come.
+        while let Ok(ended) = self.arrivals.try_recv() {
+            self.receive(ended)?;
+        }
+        if self.was_halted || self.reviewer.must_send_nothing() {
+            self.progress(&request.phase).request = RequestState::HeldBack;
+            return Ok(());
+        }
+        (self.on_event)(ReviewEvent::Asking(request, spent));
+        let header = &self.recorded.header;
+        let session = &sha256_hex(format!("{}{}", header.head, header.started_at))[..16];
+        let Reviewer { endpoint, provider, .. } = self.reviewer;
+        let progress = self.progress(&request.phase);
+        let outgoing =
+            OutgoingAttempt::new(request, provider, session, progress.retry_after.take());
+        progress.request = RequestState::InFlight;
+        let sender = self.sender.clone();
+        // A panic is passed on, or the review would wait for this attempt for ever.
+        let send = std::panic::AssertUnwindSafe(move || outgoing.send(endpoint));
+        scope.spawn(move || drop(sender.send(std::panic::catch_unwind(send))));
+        Ok(())
+    }
+
+    /// Returns whether the recording holds this attempt. One that it holds in its place is taken back.
+    fn answer_from_the_recording(&mut self, request: &Request) -> Result<bool, ReviewError> {
+        let phase = &request.phase;
+        let has_ended = self.recorded.end.is_some();
+        let Some(attempt) = self.tape.attempt(phase) else {
+            return if has_ended { Err(ReviewError::Stale) } else { Ok(false) };
+        };
+        if attempt.digest == request.digest() && attempt.output_limit == request.output_limit {
+            let response = self.recorded.header.assignment.protocol.read(&attempt.response);
+            let progress = self.progress(phase);
+            progress.replayed += 1;
+            progress.request = RequestState::Answered { response, took_ms: attempt.took_ms() };
+            return Ok(true);
+        }
+        // A retried phase can change what another asks. Nothing else may.
+        if has_ended || self.recorded.abandoned.is_empty() {
+            return Err(ReviewError::Stale);
+        }
+        let kept_attempts = self.progress(phase).replayed;
+        self.keep(RecordingLine::Retry { phase: phase.clone(), kept_attempts })?;
+        self.tape.drop_attempts(phase);
+        Ok(false)
+    }
+
+    fn receive_the_rest(&mut self) -> Result<(), ReviewError> {
+        while self.phases.values().any(|phase| matches!(phase.request, RequestState::InFlight)) {
+            self.receive_next()?;
         }
         Ok(())
     }
 
-    /// Sends one attempt. `retry_after` carries the provider's wish from each to the next.
-    fn attempt(
-        &self,
-        request: &Request,
-        session: &str,
-        retry_after: &mut Option<Duration>,
-        on_event: &dyn Fn(ReviewEvent),
-    ) -> (Attempt, ParsedResponse) {
-        let wait = wait_before(request.attempt, retry_after.take());
-        let waited_ms = milliseconds(wait).min(request.time_left_ms);
-        thread::sleep(Duration::from_millis(waited_ms));
+    fn receive_next(&mut self) -> Result<(), ReviewError> {
+        self.receive(self.arrivals.recv().expect("the driver holds a sender"))
+    }
 
-        let body = self.endpoint.dialect.request_body(&request.for_model(session), &self.provider);
-        let started = Instant::now();
-        let allowed_ms = request.allowance_ms(waited_ms);
-        let mut redactions = Vec::new();
-        let Received { response, parsed, retry_after: wish } =
-            self.endpoint.post(&body, Duration::from_millis(allowed_ms), &mut redactions);
-        *retry_after = wish;
-        // Replay tells a late answer from one in time by this figure, so it must not straddle.
-        let elapsed_ms = match response {
-            Response::TimedOut => allowed_ms,
-            _ => milliseconds(started.elapsed()).min(allowed_ms),
-        };
-        redactions.iter().for_each(|redaction| on_event(ReviewEvent::Redacted(redaction)));
-        if let Some(cause) = UnknownCost::of(&parsed, &self.policy) {
-            on_event(ReviewEvent::UnknownCost(cause));
+    fn receive(&mut self, ended: thread::Result<EndedAttempt>) -> Result<(), ReviewError> {
+        let EndedAttempt { attempt, parsed, retry_after, redactions } =
+            ended.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        self.reviewer.count(&parsed);
+        redactions.iter().for_each(|redaction| (self.on_event)(ReviewEvent::Redacted(redaction)));
+        if let Some(cause) = UnknownCost::of(&parsed, &self.reviewer.policy) {
+            (self.on_event)(ReviewEvent::UnknownCost(cause));
         }
-        let attempt = Attempt {
-            phase: request.phase.clone(),
-            kind: request.kind,
-            digest: request.digest(),
-            request_bytes: body.len(),
-            output_limit: request.output_limit,
-            waited_ms,
+        let progress = self.progress(&attempt.phase);
+        progress.retry_after = retry_after;
+        progress.request = RequestState::Answered { response: parsed, took_ms: attempt.took_ms() };
+        self.keep(RecordingLine::Attempt(attempt))
+    }
+
+    fn run_tool(
+        &mut self,
+        pending: PendingCall,
+        change: &ChangeUnderReview,
+    ) -> Result<(), ReviewError> {
+        if let Some(run) = self.tape.tool(&pending.phase, &pending.call.signature) {
+            pending.answer(Arc::clone(&run.result), run.elapsed_ms);
+            return Ok(());
+        }
+        if self.recorded.end.is_some() {
+            return Err(ReviewError::Stale);
+        }
+        let started = Instant::now();
+        let result = Arc::new(tools::run(&pending.call, change, &mut self.repository)?);
+        let elapsed_ms = milliseconds(started.elapsed());
+        for redaction in self.repository.take_redactions_shown_in(&result.content) {
+            (self.on_event)(ReviewEvent::Redacted(&redaction));
+        }
+        self.keep(RecordingLine::Tool(ToolRun {
+            phase: pending.phase.clone(),
+            signature: pending.call.signature.clone(),
             elapsed_ms,
-            response,
-            news: request.news(),
-        };
-        (attempt, parsed)
+            result: Arc::clone(&result),
+        }))?;
+        pending.answer(result, elapsed_ms);
+        Ok(())
     }
-}
 
-/// What the provider asked for, or else a random 50 to 100% of 1 s and then of 2 s.
-fn wait_before(attempt: u32, retry_after: Option<Duration>) -> Duration {
-    let jitter = 0.5 + f64::from(jiff::Timestamp::now().subsec_microsecond()) / 2e6;
-    match (attempt, retry_after) {
-        (1, _) => Duration::ZERO,
-        (_, Some(wish)) => wish.min(LONGEST_WAIT),
-        (_, None) => Duration::from_secs(1 << (attempt - 2)).mul_f64(jitter),
-    }
-}
-
-fn milliseconds(duration: Duration) -> u64 {
-    duration.as_millis() as u64
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_retries_wait_and_never_past_half_a_minute() {
-        let hour = Some(Duration::from_secs(3600));
-        assert_eq!((wait_before(1, hour), wait_before(2, hour)), (Duration::ZERO, LONGEST_WAIT));
-        assert!((1000..=2000).contains(&wait_before(3, None).as_millis()));
+    fn keep(&mut self, line: RecordingLine) -> Result<(), ReviewError> {
+        Ok(self.writer.append(self.new_lines.push_mut(line))?)
     }
 }

@@ -6,16 +6,16 @@ use jiff::{Timestamp, fmt::rfc2822::DateTimeParser};
 use retrial_corpus::secrets::{self, KnownSecret, Scrubbed};
 use retrial_harness::agent::ParsedResponse;
 use retrial_wire::{Dialect, Response};
+use strum::VariantArray;
 
 use super::Redaction;
 use crate::http::{self, BadUrl, BaseUrl};
 
 const LARGEST_BODY: u64 = 32 << 20;
 
-/// An OpenAI-compatible endpoint. It has no `Debug`, since it holds the key.
+/// A provider's address. It has no `Debug`, since it holds the key.
 pub struct Endpoint {
     address: BaseUrl,
-    pub(super) dialect: Dialect,
     key: Option<String>,
     secret: Option<KnownSecret>,
     agent: ureq::Agent,
@@ -34,6 +34,7 @@ pub(super) struct Received {
 pub(super) enum Gateway {
     OpenRouter,
     OpenAi,
+    Anthropic,
 }
 
 /// Why an endpoint cannot be used. No message repeats the URL, which might hold a secret.
@@ -51,6 +52,11 @@ pub enum EndpointError {
     BadKey,
     #[error("--provider, --allow-data-collection and --zdr need OpenRouter's URL")]
     NotOpenRouter,
+    #[error(
+        "OpenRouter is asked in --dialect chat-completions, which carries your choice of providers \
+         and of data collection"
+    )]
+    DialectWithoutRouting,
 }
 
 impl Received {
@@ -61,7 +67,11 @@ impl Received {
 
 impl Gateway {
     fn of(address: &BaseUrl) -> Option<Self> {
-        let hosts = [("openrouter.ai", Self::OpenRouter), ("api.openai.com", Self::OpenAi)];
+        let hosts = [
+            ("openrouter.ai", Self::OpenRouter),
+            ("api.openai.com", Self::OpenAi),
+            ("api.anthropic.com", Self::Anthropic),
+        ];
         hosts.into_iter().find(|(own, _)| address.is_within(own)).map(|(_, gateway)| gateway)
     }
 
@@ -69,6 +79,7 @@ impl Gateway {
         match self {
             Self::OpenRouter => "OPENROUTER_API_KEY",
             Self::OpenAi => "OPENAI_API_KEY",
+            Self::Anthropic => "ANTHROPIC_API_KEY",
         }
     }
 }
@@ -79,7 +90,6 @@ impl Endpoint {
         base_url: &str,
         env: impl Fn(&str) -> Option<String>,
     ) -> Result<Self, EndpointError> {
-        let dialect = Dialect::ChatCompletions;
         let address = BaseUrl::parse(base_url).map_err(|bad| match bad {
             BadUrl::NotHttp => EndpointError::NotHttp,
             BadUrl::Credentials => EndpointError::Credentials,
@@ -100,11 +110,28 @@ impl Endpoint {
 
         let agent = http::client(&address);
         let secret = key.as_deref().filter(|key| !is_placeholder(key)).map(KnownSecret::new);
-        Ok(Self { address, dialect, key, secret, agent })
+        Ok(Self { address, key, secret, agent })
     }
 
     pub(super) fn gateway(&self) -> Option<Gateway> {
         Gateway::of(&self.address)
+    }
+
+    /// The dialect whose path the URL ends in, or else the host's own.
+    pub(super) fn usual_dialect(&self) -> Dialect {
+        let is_named = |dialect: &Dialect| self.address.path().ends_with(dialect.path());
+        Dialect::VARIANTS.iter().copied().find(is_named).unwrap_or(match self.gateway() {
+            Some(Gateway::OpenAi) => Dialect::Responses,
+            Some(Gateway::Anthropic) => Dialect::Messages,
+            Some(Gateway::OpenRouter) | None => Dialect::ChatCompletions,
+        })
+    }
+
+    fn url(&self, dialect: Dialect) -> String {
+        // Anthropic's own clients take a base URL without the version.
+        let lacks_version = dialect == Dialect::Messages && self.address.path().is_empty();
+        let version = if lacks_version { "/v1" } else { "" };
+        self.address.join(&[version, dialect.path()].concat(), None)
     }
 
     pub(super) fn host(&self) -> &str {
@@ -141,11 +168,12 @@ impl Endpoint {
 
     pub(super) fn post(
         &self,
+        dialect: Dialect,
         body: &str,
         timeout: Duration,
         redactions: &mut Vec<Redaction>,
     ) -> Received {
-        match self.exchange(body, timeout, redactions) {
+        match self.exchange(dialect, body, timeout, redactions) {
             Ok(received) if self.streams_key(&received) => {
                 let reason = "the stream echoed the key, so it was not kept".into();
                 Received::new(Response::Broken(reason), received.retry_after)
@@ -163,18 +191,15 @@ impl Endpoint {
 
     fn exchange(
         &self,
+        dialect: Dialect,
         body: &str,
         timeout: Duration,
         redactions: &mut Vec<Redaction>,
     ) -> Result<Received, ureq::Error> {
-        let request = self
-            .agent
-            .post(self.address.join(self.dialect.path(), None))
-            .config()
-            .timeout_global(Some(timeout));
+        let request = self.agent.post(self.url(dialect)).config().timeout_global(Some(timeout));
         let mut request = request.build().content_type("application/json");
-        if let Some(key) = &self.key {
-            request = request.header("authorization", format!("Bearer {key}"));
+        for (name, value) in dialect.headers(self.key.as_deref()) {
+            request = request.header(name, value);
         }
         let mut response = request.send(body)?;
         let wish = response.headers().get("retry-after").and_then(|wish| wish.to_str().ok());
@@ -213,15 +238,31 @@ mod tests {
 
     #[test]
     fn a_vendors_key_is_for_its_own_host_only() {
-        let vendors = ["OPENROUTER_API_KEY", "OPENAI_API_KEY"];
+        let vendors = ["OPENROUTER_API_KEY", "OPENAI_API_KEY", "ANTHROPIC_API_KEY"];
         for (url, key) in [
             ("https://openrouter.ai/api/v1", Some("openrouter_api_key")),
             ("https://api.openai.com/v1", Some("openai_api_key")),
+            ("https://api.anthropic.com", Some("anthropic_api_key")),
             ("https://openrouter.ai.invalid/v1", None),
             ("https://gateway.invalid/openrouter.ai", None),
             ("http://127.0.0.1:8080/v1", None),
         ] {
             assert_eq!(key_for(url, &vendors), Ok(key.map(String::from)), "{url}");
+        }
+    }
+
+    #[test]
+    fn the_host_or_the_path_chooses_the_dialect() {
+        for (base_url, path) in [
+            ("https://api.openai.com/v1", "/responses"),
+            ("https://api.openai.com/v1/chat/completions", ""),
+            ("https://api.anthropic.com", "/v1/messages"),
+            ("https://api.anthropic.com/v1", "/messages"),
+            ("https://gateway.invalid/v1/messages", ""),
+            ("https://api.openai.com.invalid/v1", "/chat/completions"),
+        ] {
+            let endpoint = Endpoint::new(base_url, |_| Some("key".into())).unwrap();
+            assert_eq!(endpoint.url(endpoint.usual_dialect()), [base_url, path].concat());
         }
     }
 

@@ -2,18 +2,18 @@
 
 use retrial_harness::agent::{Event, Request, Spent};
 
-use super::{PlannedJob, Redaction, UnknownCost};
+use super::{Redaction, UnknownCost};
 
 pub enum ReviewEvent<'a> {
     /// The policy file on disk is not the base's, and does not apply.
     PolicyDiffersFromBase,
-    JobStarted(&'a PlannedJob),
+    JobStarted,
     /// A request is going out, after this much was spent.
     Asking(&'a Request, &'a Spent),
     Phase(&'a Event),
     /// Credentials were taken out of what the model and the recording get.
     Redacted(&'a Redaction),
     UnknownCost(UnknownCost),
-    /// The job that started last will ask for nothing more.
+    /// The job will ask for nothing more.
     JobEnded,
 }

@@ -3,6 +3,7 @@
 //! [`review`] is the whole use case. A caller that makes its own jobs or policy can take its steps
 //! one by one: [`plan`], [`load_policy`] and [`Reviewer::review_all`].
 
+mod attempt;
 mod batch;
 mod batch_budget;
 mod commit_range;
@@ -20,6 +21,8 @@ mod redaction;
 mod repository;
 mod retry;
 mod reviewer;
+
+use std::num::NonZeroUsize;
 
 use retrial_wire::Provider;
 
@@ -40,13 +43,15 @@ pub use self::{
 
 /// Reviews and records each change. All options are checked before anything is paid for.
 ///
-/// `on_finished` gets each review as it ends. An error from it stops the batch.
+/// Up to `parallel` reviews run at once, and `on_event` is told which job an event is from, if any.
+/// `on_finished` gets the reviews in the order of the plan. An error from it stops the batch.
 pub fn review<E: From<ReviewError>>(
     endpoint: Endpoint,
     provider: Provider,
     plan_options: &PlanOptions,
     policy_options: &PolicyOptions,
-    on_event: &dyn Fn(ReviewEvent),
+    parallel: NonZeroUsize,
+    on_event: &(dyn Fn(Option<&PlannedJob>, ReviewEvent) + Sync),
     on_finished: impl FnMut(&FinishedReview) -> Result<(), E>,
 ) -> Result<BatchResult, E> {
     let jobs = plan(plan_options)?;
@@ -56,6 +61,7 @@ pub fn review<E: From<ReviewError>>(
             (None, Some(BatchBudget::new(max_total_cost_usd)))
         }
     };
-    let policy = load_policy(policy_options, sole_change, on_event)?;
-    Reviewer { endpoint, provider, policy, batch }.review_all(&jobs, on_event, on_finished)
+    let policy = load_policy(policy_options, sole_change, &|event| on_event(None, event))?;
+    let reviewer = Reviewer::new(endpoint, provider, policy, parallel, batch);
+    reviewer.review_all(&jobs, &|job, event| on_event(Some(job), event), on_finished)
 }

@@ -6,6 +6,7 @@ use itertools::Itertools;
 use retrial_corpus::readers::gaston::pull_requests::{CaseToReview, read_pull_requests};
 
 use super::{CommitRange, Job, ReviewError, earlier_discovery::reuse_discovery, recording_path};
+use crate::shard::Shard;
 
 pub struct PlanOptions {
     pub changes: Changes,
@@ -32,6 +33,8 @@ pub enum Changes {
         /// The folder that holds the cases' repositories.
         clones: PathBuf,
         max_total_cost_usd: f64,
+        /// The part of the corpus to review, if not all of it.
+        shard: Option<Shard>,
     },
 }
 
@@ -42,14 +45,15 @@ pub struct PlannedJob {
     pub resumes: bool,
 }
 
-/// At least one job. It contacts nothing and writes nothing.
+/// At least one job, unless a shard holds no case. It contacts nothing and writes nothing.
 pub fn plan(options: &PlanOptions) -> Result<Vec<PlannedJob>, ReviewError> {
     let mut jobs = match &options.changes {
         Changes::One { repo, base, head, pull_request } => {
             vec![single_job(CommitRange::new(repo, base, head)?, pull_request.clone())]
         }
-        Changes::Corpus { file, clones, .. } => {
-            let cases = read_pull_requests(file)?;
+        Changes::Corpus { file, clones, shard, .. } => {
+            let mut cases = read_pull_requests(file)?;
+            cases.retain(|pull| shard.is_none_or(|shard| shard.holds(&pull.case)));
             cases.into_iter().map(|case| corpus_job(clones, case)).try_collect()?
         }
     };
@@ -68,7 +72,7 @@ pub fn plan(options: &PlanOptions) -> Result<Vec<PlannedJob>, ReviewError> {
         Some(taken) if !options.resume => {
             Err(ReviewError::RecordingExists(taken.recording_path.clone()))
         }
-        None if options.resume => {
+        None if options.resume && !planned.is_empty() => {
             Err(ReviewError::NothingToResume(planned[0].recording_path.clone()))
         }
         _ => Ok(planned),

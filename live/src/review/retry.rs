@@ -10,8 +10,8 @@ use retrial_harness::{
 /// A line for each phase that failed, if the review has ended. Every other phase stands.
 pub(super) fn retries(recording: &Recording) -> Vec<RecordingLine> {
     let Some(end) = &recording.end else { return Vec::new() };
-    let last_phase = recording.attempts.last().map(|attempt| &attempt.phase);
-    let stopping_phase = last_phase.filter(|_| matches!(end.stop, Some(Stop::Failed(_))));
+    let stopping_phase =
+        recording.stopping_phase().filter(|_| matches!(end.stop, Some(Stop::Failed(_))));
     let failed =
         end.shortfalls.iter().filter_map(Shortfall::failed_phase).chain(stopping_phase.cloned());
     let failed = failed.collect_vec();

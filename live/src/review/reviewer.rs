@@ -1,6 +1,13 @@
 //! Begins one review, or goes on with its recording.
 
-use std::path::Path;
+use std::{
+    num::NonZeroUsize,
+    path::Path,
+    sync::{
+        Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicBool, Ordering},
+    },
+};
 
 use itertools::Itertools;
 use retrial_corpus::{
@@ -8,6 +15,7 @@ use retrial_corpus::{
     stored::recording::RecordingWriter,
 };
 use retrial_harness::{
+    agent::ParsedResponse,
     policy::{Key, Policy, Settings},
     review::{self, Assignment, Protocol},
 };
@@ -15,19 +23,34 @@ use retrial_wire::{Effort, Provider};
 
 use super::{BatchBudget, Endpoint, Halt, Job, ReviewError, ReviewEvent, retry};
 
-/// A model and a policy, which review one change after another.
+/// A model and a policy, which review changes.
 pub struct Reviewer {
-    pub endpoint: Endpoint,
-    pub provider: Provider,
-    pub policy: Policy,
+    pub(super) endpoint: Endpoint,
+    pub(super) provider: Provider,
+    pub(super) policy: Policy,
+    /// How many reviews may run at once. With 1, their phases do not overlap either.
+    pub(super) parallel: NonZeroUsize,
     /// The batch that they are part of. Where it halts, a review is interrupted and can be resumed.
-    pub batch: Option<BatchBudget>,
+    batch: Option<Mutex<BatchBudget>>,
+    /// Whether an error has ended the batch, which interrupts the reviews that are under way.
+    is_given_up: AtomicBool,
 }
 
 impl Reviewer {
+    pub fn new(
+        endpoint: Endpoint,
+        provider: Provider,
+        policy: Policy,
+        parallel: NonZeroUsize,
+        batch: Option<BatchBudget>,
+    ) -> Self {
+        let batch = batch.map(Mutex::new);
+        Self { endpoint, provider, policy, parallel, batch, is_given_up: AtomicBool::new(false) }
+    }
+
     /// Reviews `job` into a new recording at `path`.
     pub(super) fn record(
-        &mut self,
+        &self,
         job: &Job,
         path: &Path,
         on_event: &dyn Fn(ReviewEvent),
@@ -55,6 +78,7 @@ impl Reviewer {
                 discovery: job.discovery.clone(),
                 starts_at_ceiling,
                 protocol: Protocol::CURRENT,
+                one_at_a_time: self.parallel.get() == 1,
             },
         };
         let writer = RecordingWriter::create(path, &header)?;
@@ -64,7 +88,7 @@ impl Reviewer {
     /// Goes on with a recording that was reopened. What failed is tried again, and nothing else
     /// that it holds is asked for twice.
     pub(super) fn resume(
-        &mut self,
+        &self,
         job: &Job,
         mut writer: RecordingWriter,
         mut recording: Recording,
@@ -86,7 +110,28 @@ impl Reviewer {
 
     /// Why no further review may start, if none may.
     pub(super) fn halt(&self) -> Option<Halt> {
-        self.batch.as_ref()?.halt()
+        self.batch()?.halt()
+    }
+
+    pub(super) fn batch(&self) -> Option<MutexGuard<'_, BatchBudget>> {
+        Some(self.batch.as_ref()?.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    /// Whether even a review that is under way must make no further request.
+    pub(super) fn must_send_nothing(&self) -> bool {
+        self.is_given_up.load(Ordering::Relaxed)
+            || self.batch().is_some_and(|batch| batch.is_at_limit())
+    }
+
+    pub(super) fn give_up(&self) {
+        self.is_given_up.store(true, Ordering::Relaxed);
+    }
+
+    /// Counts a response that has just come.
+    pub(super) fn count(&self, response: &ParsedResponse) {
+        if let Some(mut batch) = self.batch() {
+            batch.count(response, &self.policy);
+        }
     }
 
     /// Opens the recording at `path`, if it is of the same job and settings.
@@ -109,6 +154,8 @@ impl Reviewer {
             Some(format!("--base {base} --head {head}"))
         } else if provider.model != self.provider.model {
             Some(format!("--model {}", provider.model))
+        } else if provider.dialect != self.provider.dialect {
+            Some(format!("--dialect {}", provider.dialect))
         } else if *provider != self.provider {
             Some("other provider options".into())
         } else if recorded.assignment.discovery != job.discovery {

@@ -1,6 +1,7 @@
 //! Runs a whole review on its recording, with no repository and no endpoint.
 
 mod conclusion;
+mod narrators;
 mod result;
 
 use std::sync::Arc;
@@ -13,25 +14,24 @@ use retrial_harness::{
     agent::{Event, MachineStep, Need, ParsedResponse, PendingRequest, PhaseName, Response, Spent},
     evidence::Tool,
     policy::Policy,
-    review::{self, Protocol, ReviewEnding, Shortfall},
+    review::{self, Protocol, ReviewEnding, Shortfall, Stopped},
 };
 
+use self::narrators::Narrators;
 pub use self::{
     conclusion::Conclusion,
     result::{NoReview, PhaseResult, RecordingResult},
 };
-use crate::transcript::{
-    Divergence, NarratedStep, Narrator, Observer, StopCause, TranscriptResult,
-};
+use crate::transcript::{Divergence, NarratedStep, Observer, StopCause, TranscriptResult};
 
 /// What `policy` makes of a recorded review.
 pub fn replay(recording: &Recording, policy: &Policy) -> RecordingResult {
-    let mut result = run(recording, policy, &mut ());
+    let mut result = run(recording, policy, None);
     let own = &recording.header.policy;
     // A divergence is the policy's doing only if the recording's own settings have none.
     if let Err(NoReview::Diverged { stale_prompts, .. }) = &mut result.review {
         *stale_prompts = policy == own
-            || matches!(run(recording, own, &mut ()).review, Err(NoReview::Diverged { .. }));
+            || matches!(run(recording, own, None).review, Err(NoReview::Diverged { .. }));
         if *stale_prompts && let Some(recorded) = as_recorded(recording, policy) {
             return recorded;
         }
@@ -44,13 +44,14 @@ fn as_recorded(recording: &Recording, policy: &Policy) -> Option<RecordingResult
     let header = &recording.header;
     let own = &recording.header.policy;
     let is_same = !policy.differs_in_conversation(own);
-    let RecordingEnd { stop, outcome: recorded, discovery, review, shortfalls, usage } =
-        recording.end.clone().filter(|_| is_same)?;
+    let RecordingEnd {
+        stop, outcome: recorded, discovery, review, shortfalls, usage, adapted, ..
+    } = recording.end.clone().filter(|_| is_same)?;
     // The last line of a version 1 recording holds partial sums as if they were whole.
     let spent = recording.spent(own);
     let usage = Usage { tool_calls: usage.tool_calls, ..Usage::from(&spent) };
     let review = match stop {
-        Some(stop) => Err(NoReview::stopped(recording.attempts.last()?.phase.clone(), stop)),
+        Some(stop) => Err(NoReview::stopped(recording.stopping_phase()?.clone(), stop)),
         None => Ok(Candidates { record: review?, recorded }),
     };
     Some(RecordingResult {
@@ -61,41 +62,43 @@ fn as_recorded(recording: &Recording, policy: &Policy) -> Option<RecordingResult
         usage,
         reported_cost_usd: spent.cost_usd(),
         shortfalls: [Shortfall::StalePrompts].into_iter().chain(shortfalls).collect(),
+        adapted,
         unused_responses: 0,
         repeats_live_run: None,
     })
 }
 
-/// The same replay, step by step.
+/// The same replay, step by step. Phases that ran side by side are told one after another.
 pub fn steps(recording: &Recording, policy: &Policy) -> Vec<NarratedStep> {
-    let mut narrator = Narrator::of_phases();
-    let cause = match run(recording, policy, &mut narrator).review {
-        Err(NoReview::Diverged { divergence, .. }) => Some(StopCause::Diverged(divergence)),
+    let mut narrators = Narrators::default();
+    let divergence = match run(recording, policy, Some(&mut narrators)).review {
+        Err(NoReview::Diverged { phase, divergence, .. }) => Some((phase, divergence)),
         _ => None,
     };
-    narrator.finish(cause.as_ref())
+    narrators.finish(divergence)
 }
 
-fn run(recording: &Recording, policy: &Policy, observer: &mut impl Observer) -> RecordingResult {
-    let mut machine = review::start(&recording.header.assignment, policy, Tool::GIT);
-    let mut player = Player {
-        policy,
-        protocol: recording.header.assignment.protocol,
-        tape: Tape::new(recording),
-        phases: Vec::new(),
-        open: None,
-    };
+fn run(
+    recording: &Recording,
+    policy: &Policy,
+    mut narrators: Option<&mut Narrators>,
+) -> RecordingResult {
+    let assignment = &recording.header.assignment;
+    let mut machine = review::start(assignment, policy, Tool::GIT);
+    let tape = Tape::new(recording);
+    let mut player = Player { policy, protocol: assignment.protocol, tape, phases: Vec::new() };
     let ending = loop {
         let answered = match machine.step() {
             MachineStep::Done(ending) => break Ok(ending),
             MachineStep::Need(Need::Event(event)) => {
-                observer.event(&event);
-                player.note(event, &machine.budget().phase);
+                let phase = machine.phase().expect("only a phase has events");
+                narrators.iter_mut().for_each(|all| all.of(&phase).event(&event));
+                player.note(phase, event, &machine.budget().phase);
                 Ok(())
             }
             MachineStep::Need(Need::Model(pending)) => {
-                observer.request(&pending.request);
                 let phase = pending.request.phase.clone();
+                narrators.iter_mut().for_each(|all| all.of(&phase).request(&pending.request));
                 player.respond(pending).map_err(|divergence| (phase, divergence))
             }
             MachineStep::Need(Need::Tool(pending)) => {
@@ -112,7 +115,8 @@ fn run(recording: &Recording, policy: &Policy, observer: &mut impl Observer) -> 
             }
         };
         if let Err((phase, divergence)) = answered {
-            player.close(Vec::new(), Some(divergence.clone().into()), &machine.budget().phase);
+            let cause = Some(divergence.clone().into());
+            player.close(&phase, Vec::new(), cause, &machine.budget().phase);
             break Err((phase, divergence));
         }
     };
@@ -123,40 +127,50 @@ struct Player<'a> {
     policy: &'a Policy,
     protocol: Protocol,
     tape: Tape<'a>,
-    phases: Vec<PhaseResult>,
-    open: Option<OpenPhase>,
+    /// In order of their start.
+    phases: Vec<PlayedPhase>,
 }
 
-struct OpenPhase {
+struct PlayedPhase {
     name: PhaseName,
     requests: usize,
     /// Whether an attempt timed out that was answered when it was recorded.
     has_left_the_tape: bool,
+    result: Option<TranscriptResult>,
 }
 
 impl Player<'_> {
-    fn note(&mut self, event: Event, spent: &Spent) {
+    fn note(&mut self, name: PhaseName, event: Event, spent: &Spent) {
         match event {
-            Event::Started(name) => {
-                self.open = Some(OpenPhase { name, requests: 0, has_left_the_tape: false });
+            Event::Started(_) => {
+                let phase =
+                    PlayedPhase { name, requests: 0, has_left_the_tape: false, result: None };
+                self.phases.push(phase);
             }
-            Event::Ended(Ok(findings)) => self.close(findings, None, spent),
-            Event::Ended(Err(stop)) => self.close(Vec::new(), Some(stop.into()), spent),
+            Event::Ended(Ok(findings)) => self.close(&name, findings, None, spent),
+            Event::Ended(Err(stop)) => self.close(&name, Vec::new(), Some(stop.into()), spent),
             _ => {}
         }
     }
 
-    fn close(&mut self, findings: Vec<String>, cause: Option<StopCause>, spent: &Spent) {
-        if let Some(OpenPhase { name, .. }) = self.open.take() {
+    fn close(
+        &mut self,
+        name: &PhaseName,
+        findings: Vec<String>,
+        cause: Option<StopCause>,
+        spent: &Spent,
+    ) {
+        if let Some(phase) = self.phases.iter_mut().find(|phase| phase.name == *name) {
             let mut result = TranscriptResult::new(findings, cause, spent, self.policy);
             (result.unused_responses, result.unused_tool_results) =
-                self.tape.unused(|phase| *phase == name);
-            self.phases.push(PhaseResult { phase: name, result });
+                self.tape.unused(|phase| phase == name);
+            phase.result = Some(result);
         }
     }
 
     fn respond(&mut self, pending: PendingRequest) -> Result<(), Divergence> {
-        let open = self.open.as_mut().expect("a phase starts before it asks");
+        let open = self.phases.iter_mut().find(|phase| phase.name == pending.request.phase);
+        let open = open.expect("a phase starts before it asks");
         open.requests += 1;
         let asked = &pending.request;
         let request = open.requests;
@@ -207,15 +221,15 @@ impl Player<'_> {
         let (unused_responses, _) = self.tape.unused(|_| true);
         let discovery = ending.as_ref().ok().and_then(|ending| ending.discovery.clone());
         let ignored_files = ending.as_ref().map(|e| e.ignored.clone()).unwrap_or_default();
+        let adapted = ending.as_ref().map(|ending| ending.adapted).unwrap_or_default();
         let (review, shortfalls) = match ending {
             Ok(ReviewEnding { review: Ok(reviewed), shortfalls, .. }) => {
                 let recorded = end.map(|end| end.outcome.clone()).unwrap_or_default();
 
                 (Ok(Candidates { record: reviewed.record, recorded }), shortfalls)
             }
-            Ok(ReviewEnding { review: Err(stop), shortfalls, .. }) => {
-                let last = self.phases.last().expect("only a phase stops a review");
-                (Err(NoReview::stopped(last.phase.clone(), stop)), shortfalls)
+            Ok(ReviewEnding { review: Err(Stopped { phase, stop }), shortfalls, .. }) => {
+                (Err(NoReview::stopped(phase, stop)), shortfalls)
             }
             Err((phase, Divergence::NoResponse { .. } | Divergence::UnrecordedCall { .. }))
                 if end.is_none() =>
@@ -226,10 +240,14 @@ impl Player<'_> {
                 (Err(NoReview::Diverged { phase, divergence, stale_prompts: false }), Vec::new())
             }
         };
+        let phases = self.phases.into_iter().filter_map(|PlayedPhase { name, result, .. }| {
+            Some(PhaseResult { phase: name, result: result? })
+        });
         RecordingResult {
             discovery,
+            adapted,
             ignored_files,
-            phases: self.phases,
+            phases: phases.collect(),
             usage,
             reported_cost_usd: spent.cost_usd(),
             shortfalls,

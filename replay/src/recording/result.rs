@@ -2,7 +2,7 @@
 
 use retrial_corpus::{Candidates, Usage};
 use retrial_harness::{
-    agent::{Failure, Limit, PhaseName, Stop},
+    agent::{Adapted, Failure, Limit, PhaseName, Stop},
     review::{Discovery, PhaseSummary, Shortfall},
 };
 use schemars::JsonSchema;
@@ -27,6 +27,8 @@ pub struct RecordingResult {
     pub reported_cost_usd: f64,
     /// What the review lost without failing.
     pub shortfalls: Vec<Shortfall>,
+    /// What the provider asked to have changed in the requests.
+    pub adapted: Adapted,
     /// Recorded responses that no attempt took, in any phase.
     pub unused_responses: usize,
     /// Whether it ends as the live run did. Known only under the recording's own settings.

@@ -54,7 +54,8 @@ impl Observer for Narrator {
                 self.requests = 0;
                 self.say(format!("{phase} begins"), "each phase is a fresh conversation");
             }
-            Event::Started(_) => {}
+            Event::Started(_) | Event::Ready(_) => {}
+            Event::Adapting(fault) => self.say(fault, "a refused output limit is adapted once"),
             Event::Replied(0) => self.say("text", "a reply without tool calls offers an answer"),
             Event::Replied(1) => self.say("1 tool call", "calls run if the request offered tools"),
             Event::Replied(calls) => {

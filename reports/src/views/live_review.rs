@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use retrial_corpus::recording::RecordingHeader;
 use retrial_harness::{
+    agent::Adapted,
     finding::CandidateId,
     verification::{
         MergeVerdict, NeutralCause, Publication, PublicationReason, ReviewRecord, VerifiedReview,
@@ -42,7 +43,9 @@ pub fn document(
     }
     let mut shortfalls = Section::new("Lost on the way");
     shortfalls.list(result.shortfalls.iter().map(ToString::to_string));
-    sections.extend([ignored, shortfalls, spending(result)]);
+    let mut adapted = Section::new("Changed at the provider's request");
+    adapted.list(adaptations(result.adapted));
+    sections.extend([ignored, shortfalls, adapted, spending(result)]);
     Document::new(format!("Review of {} by {}", header.case, header.provider.model), sections)
 }
 
@@ -54,7 +57,19 @@ pub fn remarks(result: &RecordingResult) -> Vec<String> {
     }
     remarks.extend(result.review.iter().flat_map(|review| review.record.limitations()));
     remarks.extend(result.shortfalls.iter().map(|loss| format!("Lost on the way: {loss}.")));
+    remarks.extend(adaptations(result.adapted));
     remarks
+}
+
+fn adaptations(adapted: Adapted) -> impl Iterator<Item = String> {
+    let renamed = "The provider refused the name of the output limit, so the other one was used \
+                   (max_completion_tokens or max_tokens).";
+    let lowered = adapted.highest_output_limit.map(|tokens| {
+        format!(
+            "The model writes at most {tokens} tokens, so the output limit was lowered to that."
+        )
+    });
+    adapted.renames_output_limit.then(|| renamed.to_owned()).into_iter().chain(lowered)
 }
 
 fn summaries(result: &RecordingResult) -> impl Iterator<Item = String> {

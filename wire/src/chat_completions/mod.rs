@@ -1,7 +1,7 @@
 //! OpenAI's Chat Completions, with what OpenRouter and local servers add to it.
 
 mod message;
-pub(crate) mod openrouter;
+mod openrouter;
 mod reply;
 mod request;
 mod stream;

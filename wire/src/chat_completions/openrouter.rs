@@ -1,17 +1,8 @@
-//! What OpenRouter adds to a request and to a reply.
+//! What OpenRouter adds to a request.
 
 use serde_json::{Value, json};
 
-use crate::{ModelRequest, Provider, Routing, UpstreamCost, error::from_event};
-
-const TRANSIENT_ERRORS: [&str; 6] = [
-    "rate_limit_exceeded",
-    "timeout",
-    "provider_overloaded",
-    "provider_unavailable",
-    "server",
-    "server_error",
-];
+use crate::{ModelRequest, Provider, Routing};
 
 pub(super) fn extend_request(
     body: &mut Value,
@@ -56,21 +47,4 @@ fn add_empty_reasoning(messages: &mut Value) {
             message.entry("reasoning").or_insert("".into());
         }
     }
-}
-
-pub(crate) fn upstream_cost(usage: &Value) -> UpstreamCost {
-    if usage["is_byok"] != true {
-        return UpstreamCost::Included;
-    }
-    let cost = usage["cost_details"]["upstream_inference_cost"].as_f64();
-    UpstreamCost::Separate(cost.filter(|&cost| cost >= 0.0))
-}
-
-/// What the provider behind the gateway said, where the gateway says only that it failed.
-pub(crate) fn upstream_error(body: &Value) -> Option<String> {
-    body["error"]["metadata"]["raw"].as_str().map(|raw| from_event(raw).message)
-}
-
-pub(crate) fn is_transient(error: &Value) -> bool {
-    error["metadata"]["error_type"].as_str().is_some_and(|kind| TRANSIENT_ERRORS.contains(&kind))
 }

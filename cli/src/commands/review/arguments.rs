@@ -1,19 +1,22 @@
 //! The flags of `retrial review`.
 
-use std::{env, path::PathBuf};
+use std::{env, num::NonZeroUsize, path::PathBuf};
 
 use retrial_corpus::stored::policy_file;
 use retrial_harness::{
-    agent::{Effort, Routing},
+    agent::{Dialect, Effort, Routing},
     policy::Settings,
 };
-use retrial_live::review::{
-    Changes, Endpoint, EndpointError, ModelOptions, PlanOptions, PolicyOptions, PolicySource,
+use retrial_live::{
+    review::{
+        Changes, Endpoint, EndpointError, ModelOptions, PlanOptions, PolicyOptions, PolicySource,
+    },
+    shard::Shard,
 };
 
 #[derive(clap::Args)]
-#[command(after_help = "The key comes from RETRIAL_API_KEY, or from OPENROUTER_API_KEY or \
-                        OPENAI_API_KEY for their own hosts.")]
+#[command(after_help = "The key comes from RETRIAL_API_KEY, or from OPENROUTER_API_KEY, \
+                        OPENAI_API_KEY or ANTHROPIC_API_KEY for their own hosts.")]
 pub struct Args {
     /// The repository, or with --cases the folder that holds the clones
     #[arg(long, value_name = "DIR", default_value = ".")]
@@ -30,6 +33,12 @@ pub struct Args {
     /// Review every case of this label corpus
     #[arg(long, value_name = "FILE", conflicts_with_all = ["base", "head", "pr"])]
     pub(super) cases: Option<PathBuf>,
+    /// Review only this part of --cases, such as 2/8
+    #[arg(long, value_name = "I/N", requires = "cases", conflicts_with = "base")]
+    pub(super) shard: Option<Shard>,
+    /// Review up to this many of --cases at once. With 1, only one request is sent at a time
+    #[arg(long, value_name = "N", default_value = "8")]
+    pub(super) parallel: NonZeroUsize,
     /// Stop once all of --cases together have cost this much
     #[arg(long, value_name = "USD", default_value = "2", conflicts_with = "base", value_parser = amount)]
     max_total_cost_usd: f64,
@@ -68,10 +77,13 @@ struct ModelArgs {
     /// The model's name at the endpoint
     #[arg(long, value_name = "NAME")]
     model: String,
-    /// An OpenAI-compatible endpoint, such as http://127.0.0.1:8080/v1
+    /// The provider's address, such as https://api.anthropic.com or http://127.0.0.1:8080/v1
     #[arg(long, value_name = "URL")]
     base_url: String,
-    /// How hard a reasoning model thinks: low, medium, high, xhigh or max
+    /// The API to speak: chat-completions, responses or messages [default: the host's own]
+    #[arg(long, value_name = "API", value_parser = dialect)]
+    dialect: Option<Dialect>,
+    /// How hard a reasoning model thinks: none, minimal, low, medium, high, xhigh or max
     #[arg(long, value_name = "LEVEL", value_parser = effort)]
     effort: Option<Effort>,
     /// Ask for any JSON object, where the endpoint takes no JSON Schema
@@ -108,6 +120,7 @@ impl Args {
         let model = &self.model;
         ModelOptions {
             model: model.model.clone(),
+            dialect: model.dialect,
             effort: model.effort,
             json_object: model.json_object,
             routing: Routing {
@@ -124,6 +137,7 @@ impl Args {
                 file: file.clone(),
                 clones: self.repo.clone(),
                 max_total_cost_usd: self.max_total_cost_usd,
+                shard: self.shard,
             },
             None => Changes::One {
                 repo: self.repo.clone(),
@@ -155,6 +169,10 @@ fn amount(text: &str) -> Result<f64, &'static str> {
     amount.ok_or("expected an amount above 0, such as 1.50")
 }
 
+fn dialect(text: &str) -> Result<Dialect, &'static str> {
+    text.parse().map_err(|_| "expected chat-completions, responses or messages")
+}
+
 fn effort(text: &str) -> Result<Effort, &'static str> {
-    text.parse().map_err(|_| "expected low, medium, high, xhigh or max")
+    text.parse().map_err(|_| "expected none, minimal, low, medium, high, xhigh or max")
 }

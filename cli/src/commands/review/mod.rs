@@ -25,16 +25,20 @@ pub fn run(args: Args) -> Result {
     }
     let endpoint = args.endpoint()?;
     let provider = args.model_options().at(&endpoint)?;
-    let watcher = Watcher::default();
+    let watcher = Watcher::new(args.cases.is_some());
     let BatchResult { recordings, unreviewed, halt } = review(
         endpoint,
         provider,
         &args.plan_options(),
         &args.policy_options(),
-        &|event| watcher.show(event),
-        |finished| print_review(finished, args.format),
+        args.parallel,
+        &|job, event| watcher.show(job, event),
+        |finished| watcher.while_hidden(|| print_review(finished, args.format)),
     )?;
 
+    if args.shard.is_some() && recordings.is_empty() && unreviewed == 0 {
+        output::note("this shard holds no case, so there is nothing to review");
+    }
     if let Some(halt) = halt {
         let cases = words::count(unreviewed, "case");
         output::error(format!("the batch stopped with {cases} to go: {halt}"));

@@ -1,9 +1,9 @@
-//! Runs one discovery phase, and keeps account of what the phases have found and left.
+//! Keeps account of what the discovery phases have found and left.
 
 use std::collections::BTreeMap;
 
 use crate::{
-    agent::{self, AnswerFormat, Phase, PhaseName, Stop, Toolbox},
+    agent::{AnswerFormat, Answered, Phase, PhaseName},
     diff::ChangedLines,
     evidence::Coverage,
     finding::{ProposedFinding, Severity},
@@ -92,7 +92,7 @@ impl DiscoveryState {
         protocol: Protocol,
     ) {
         let distinct = worst_of_each(findings, changed);
-        if protocol == Protocol::V2 {
+        if protocol != Protocol::V1 {
             return self.candidates.extend(distinct);
         }
         let kept = shortlist(findings, changed);
@@ -117,22 +117,20 @@ impl RunningReview<'_> {
     ) -> Phase {
         let format = match self.assignment.protocol {
             Protocol::V1 => AnswerFormat::FindingsV1,
-            Protocol::V2 => AnswerFormat::Findings,
+            Protocol::V2 | Protocol::V3 => AnswerFormat::Findings,
         };
         let prompt = prompts::discovery(self.change, self.ignored, &search.leads, brief);
         self.phase(name, format, prompt, ceiling)
     }
 
-    /// Runs `phase`, and adds its answer to `search`.
-    pub(super) async fn search(
+    /// Adds the answer of the phase `name`, which read what `coverage` says, to `search`.
+    pub(super) fn take_answer(
         &mut self,
         search: &mut DiscoveryState,
-        phase: Phase,
-        brief: &Brief<'_>,
-    ) -> Result<(), Stop> {
-        let name = phase.name.clone();
-        let mut toolbox = Toolbox::tracked(&self.gaps(brief.files, brief.is_cut));
-        let answer: ParsedFindings = agent::run(&self.port, phase, &mut toolbox).await?;
+        name: &PhaseName,
+        Answered { answer, prompt_cut_to }: Answered<ParsedFindings>,
+        mut coverage: Coverage,
+    ) {
         if self.declines(&answer) {
             search.declined_phases.push(name.to_string());
         }
@@ -141,7 +139,12 @@ impl RunningReview<'_> {
             search.summaries.push(PhaseSummary { phase: name.clone(), text });
         }
 
-        let mut coverage = toolbox.coverage();
+        if let Some(input_tokens) = prompt_cut_to {
+            self.fall_short(
+                &mut coverage,
+                Shortfall::PromptCut { phase: name.clone(), input_tokens },
+            );
+        }
         if dropped > 0 {
             let loss = Shortfall::UnreadableFindings { phase: name.clone(), count: dropped };
             self.fall_short(&mut coverage, loss);
@@ -155,7 +158,7 @@ impl RunningReview<'_> {
         let changed = self.change.changed_lines(is_named);
         let astray = findings.iter().filter(|f| !changed.contains(&f.path, f.side, f.line));
         let astray: Vec<_> = astray.collect();
-        self.note_findings_off_the_diff(&name, &astray, &mut coverage);
+        self.note_findings_off_the_diff(name, &astray, &mut coverage);
         let astray = astray.iter().map(|f| UnverifiedFinding::new(f, UnverifiedCause::OffTheDiff));
         search.unverified.extend(astray);
 
@@ -164,7 +167,6 @@ impl RunningReview<'_> {
             Some(earlier) => earlier.merge(coverage),
             None => coverage,
         });
-        Ok(())
     }
 
     fn declines(&self, answer: &ParsedFindings) -> bool {

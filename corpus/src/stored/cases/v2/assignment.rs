@@ -22,6 +22,9 @@ stored! {
         "starts_at_ceiling" => starts_at_ceiling: bool,
         /// How the models are asked.
         "protocol" => protocol: Protocol,
+        /// Whether each phase waited for the one before, although the protocol lets them overlap.
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        "one_at_a_time" => one_at_a_time: bool,
     }
 
     /// How a review asks its models. A recording replays only under the protocol that made it.
@@ -33,6 +36,8 @@ stored! {
         "v1" => V1,
         /// A long diff is read in parts, every finding is verified, and a model can decline to review.
         "v2" => V2,
+        /// Phases run side by side, a refused output limit is adapted, and a cut prompt is noticed.
+        "v3" => V3,
     }
 
     /// The difference between two commits, and what its authors say about it.
@@ -123,6 +128,8 @@ stored! {
     struct Provider for agent::Provider {
         /// The model's name at the endpoint.
         "model" => model: String,
+        #[serde(skip_serializing_if = "Dialect::is_default")]
+        "dialect" => dialect: Dialect,
         /// How hard a reasoning model should think.
         "effort" => effort: Option<Effort>,
         /// Whether to ask for any JSON object, where a schema is not supported.
@@ -131,6 +138,15 @@ stored! {
         "completion_tokens" => completion_tokens: bool,
         /// The fields that only OpenRouter takes.
         "routing" => routing: Option<Routing>,
+    }
+
+    /// The form of the requests.
+    #[derive(Default)]
+    enum Dialect for agent::Dialect {
+        #[default]
+        "chat_completions" => ChatCompletions,
+        "responses" => Responses,
+        "messages" => Messages,
     }
 
     /// How hard a reasoning model should think.
@@ -154,5 +170,11 @@ stored! {
         "allow_data_collection" => allow_data_collection: bool,
         /// Whether only those that retain nothing are.
         "zero_data_retention" => zero_data_retention: bool,
+    }
+}
+
+impl Dialect {
+    fn is_default(&self) -> bool {
+        matches!(self, Self::ChatCompletions)
     }
 }

@@ -120,6 +120,11 @@ stored! {
     struct End for recording::RecordingEnd {
         /// What stopped it short, if anything did.
         "stop" => stop: Option<Stop>,
+        /// The phase that it stopped in. Without this, that is the phase of the last attempt.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        "stopped_in" => stopped_in: Option<PhaseName>,
+        #[serde(default, skip_serializing_if = "Adapted::is_unchanged")]
+        "adapted" => adapted: Adapted,
         /// What it published.
         "outcome" => outcome: Recorded,
         /// Its candidates, for a later run to verify again.
@@ -132,6 +137,16 @@ stored! {
         /// What it spent.
         #[serde(default)]
         "usage" => usage: Usage,
+    }
+
+    /// What the provider asked to have changed in the requests.
+    #[derive(Default)]
+    #[serde(default)]
+    struct Adapted for agent::Adapted {
+        /// Whether the output limit went by its other name.
+        "renames_output_limit" => renames_output_limit: bool,
+        /// The highest output limit that the model allows, if the provider named it.
+        "highest_output_limit" => highest_output_limit: Option<u64>,
     }
 
     /// What a request is for.
@@ -200,6 +215,16 @@ stored! {
             "candidate" => candidate: CandidateId,
             "handle" => handle: String,
         },
+        "prompt_cut" => PromptCut {
+            "phase" => phase: PhaseName,
+            "input_tokens" => input_tokens: u64,
+        },
         "stale_prompts" => StalePrompts,
+    }
+}
+
+impl Adapted {
+    fn is_unchanged(&self) -> bool {
+        !self.renames_output_limit && self.highest_output_limit.is_none()
     }
 }

@@ -30,7 +30,38 @@ def seed(target: str, inputs: Iterable[str | bytes]) -> None:
         (folder / hashlib.sha1(data).hexdigest()).write_bytes(data)
 
 
+def provider_replies() -> Iterable[str]:
+    """A body and a stream of Responses and of Messages, what Mistral adds, and a refusal."""
+    usage = {"input_tokens": 9, "cache_read_input_tokens": 1, "output_tokens": 2}
+    items = [
+        {"type": "reasoning", "encrypted_content": "x", "summary": [{"text": "So."}]},
+        {"type": "function_call", "call_id": "1", "name": "read_file", "arguments": "{}"},
+        {"type": "message", "phase": "final_answer", "content": [{"type": "output_text", "text": "a"}]},
+    ]
+    response = {"object": "response", "status": "completed", "output": items, "usage": usage}
+    block = {"type": "tool_use", "id": "1", "name": "read_file", "input": {}}
+    message = {"type": "message", "content": [block, {"type": "text", "text": "a"}], "usage": usage}
+    parts = {"content": [{"type": "thinking", "thinking": [{"type": "text", "text": "So."}]}]}
+    chat = {"choices": [{"message": parts, "delta": parts, "finish_reason": "stop"}]}
+    error = {"type": "error", "error": {"message": "max_tokens: 32000 > 8192"}}
+    streams: list[list[dict[str, Any]]] = [
+        [{"type": "response.output_item.done", "item": items[1]}, error],
+        [{"type": "response.completed", "response": response}],
+        [
+            {"type": "message_start", "message": message},
+            {"type": "content_block_start", "index": 0, "content_block": block},
+            {"type": "content_block_delta", "index": 0, "delta": {"partial_json": "{}"}},
+            {"type": "message_delta", "delta": {"stop_reason": "tool_use"}, "usage": usage},
+        ],
+        [chat, chat],
+    ]
+    yield from map(json.dumps, [response, message, chat, [error]])
+    for events in streams:
+        yield "".join(f"event: {event.get('type')}\ndata: {json.dumps(event)}\n\n" for event in events)
+
+
 def main() -> None:
+    seed("provider_reply", provider_replies())
     seed("diff", (case["diff"] for case in vectors("changed-lines") if "diff" in case))
     seed("tool_call", (f"{case['tool']} {case['arguments']}" for case in vectors("tool-call-repair")))
 

@@ -1,6 +1,8 @@
 //! Whether a provider's response is a reply that a phase can use.
 
-use retrial_wire::{Completion, ProviderError, Response, read_completion};
+use retrial_wire::{
+    Completion, ProviderError, Response, read_completion, read_completion_as_version_1,
+};
 
 use super::{Fault, Scrutiny};
 use crate::text::clip;
@@ -28,8 +30,27 @@ pub(super) struct FailedAttempt {
 
 impl From<&Response> for ParsedResponse {
     fn from(response: &Response) -> Self {
+        match (Self::read_with(read_completion, response), response) {
+            (Self::Unreadable { status }, Response::Http { body, .. })
+                if !is_success(status) && is_plain_text(body) =>
+            {
+                let error = ProviderError { message: body.trim().into(), ..Default::default() };
+                let completion = Completion { error: Some(error), ..Completion::default() };
+                Self::Read { status, completion: Box::new(completion) }
+            }
+            (parsed, _) => parsed,
+        }
+    }
+}
+
+impl ParsedResponse {
+    pub(crate) fn as_version_1(response: &Response) -> Self {
+        Self::read_with(read_completion_as_version_1, response)
+    }
+
+    fn read_with(read: fn(&str) -> Option<Completion>, response: &Response) -> Self {
         match *response {
-            Response::Http { status, ref body } => match read_completion(body) {
+            Response::Http { status, ref body } => match read(body) {
                 Some(completion) => Self::Read { status, completion: Box::new(completion) },
                 None => Self::Unreadable { status },
             },
@@ -37,9 +58,7 @@ impl From<&Response> for ParsedResponse {
             Response::TimedOut => Self::NoAnswer(Fault::TimedOut),
         }
     }
-}
 
-impl ParsedResponse {
     pub fn status(&self) -> Option<u16> {
         match *self {
             Self::NoAnswer(_) => None,
@@ -124,6 +143,11 @@ fn flaw(
     }
     let is_empty = completion.text.is_empty() && completion.calls.is_empty();
     is_empty.then(|| if completion.is_cut(output_limit) { Fault::Cut } else { Fault::Empty })
+}
+
+/// Some servers give an error as bare words. A web page would only be noise.
+fn is_plain_text(body: &str) -> bool {
+    body.trim_start().starts_with(char::is_alphanumeric)
 }
 
 fn is_success(status: u16) -> bool {

@@ -8,8 +8,9 @@ mod stream;
 
 pub(crate) use self::{
     message::ChatMessage,
-    reply::read_completion,
+    reply::{completion, completion_without_parts},
     request::{request_body, tool_entry},
+    stream::JoinedChunks,
 };
 
 pub(crate) const PATH: &str = "/chat/completions";

@@ -68,3 +68,9 @@ impl InputArgs {
         }
     }
 }
+
+/// An amount of US dollars.
+pub fn parse_amount(text: &str) -> Result<f64, &'static str> {
+    let amount = text.trim_start_matches('$').parse().ok().filter(|&usd: &f64| usd > 0.0);
+    amount.ok_or("expected an amount above 0, such as 1.50")
+}

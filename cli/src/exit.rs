@@ -8,11 +8,13 @@ use retrial_live::{review::ReviewError, review_loop::LoopError};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
     /// It ran, whatever the cases' outcomes.
-    Success = 0,
+    Success,
     /// A gate or check failed, or a live command was refused.
-    CheckFailed = 1,
+    CheckFailed,
     /// The usage or some of the input was bad.
-    BadInput = 2,
+    BadInput,
+    /// A recorded reviewer keeps its own exit code.
+    AsReviewer(u8),
 }
 
 /// An error ends a command with its message and [`Exit::of_error`].
@@ -33,6 +35,11 @@ impl Exit {
 
 impl From<Exit> for ExitCode {
     fn from(exit: Exit) -> Self {
-        Self::from(exit as u8)
+        Self::from(match exit {
+            Exit::Success => 0,
+            Exit::CheckFailed => 1,
+            Exit::BadInput => 2,
+            Exit::AsReviewer(code) => code,
+        })
     }
 }

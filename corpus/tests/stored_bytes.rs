@@ -31,6 +31,7 @@ use serde_json::{Value, json};
 const LINES: &str = "packs/v2-every-name.jsonl.zst";
 const POSTED: &str = "packs/v2-posted-findings.jsonl";
 const DIALECTS: &str = "packs/v2-dialects.jsonl";
+const TRACE: &str = "packs/v2-trace.jsonl";
 const PACK: &str = "packs/v2-every-name.pack";
 
 fn open(name: &str) -> Inputs {
@@ -63,7 +64,7 @@ fn names_in(schema: &Value, names: &mut BTreeSet<String>) {
 
 #[test]
 fn the_fixtures_use_every_name_of_the_format() {
-    let plain = [POSTED, DIALECTS].map(|name| fs::read(fixture(name)).unwrap()).concat();
+    let plain = [POSTED, DIALECTS, TRACE].map(|name| fs::read(fixture(name)).unwrap()).concat();
     let text = String::from_utf8([decompressed(LINES), plain].concat()).unwrap();
     let mut names = BTreeSet::new();
     names_in(lines::schema().as_value(), &mut names);
@@ -90,8 +91,10 @@ fn posted_findings_are_written_as_they_were_and_survive_a_pack() {
 }
 
 #[test]
-fn recordings_in_other_dialects_are_written_as_they_were() {
-    assert!(unpacked(&open(DIALECTS)) == fs::read(fixture(DIALECTS)).unwrap());
+fn traces_and_recordings_in_other_dialects_are_written_as_they_were() {
+    for stored in [DIALECTS, TRACE] {
+        assert!(unpacked(&open(stored)) == fs::read(fixture(stored)).unwrap(), "{stored}");
+    }
 }
 
 #[test]

@@ -4,6 +4,8 @@ pub mod git;
 pub mod http;
 pub mod labelling;
 pub mod privacy;
+pub mod proxy;
+pub mod record;
 pub mod review;
 pub mod review_loop;
 pub mod shard;

@@ -10,6 +10,7 @@ mod init;
 mod label;
 mod manual;
 mod privacy;
+mod record;
 mod replay;
 mod review;
 mod review_loop;
@@ -27,7 +28,7 @@ use crate::{
 };
 
 /// Replay recorded AI code reviews under another policy, and find the policy that the evidence
-/// supports. Only `review` calls a model.
+/// supports. Only `review` and a recorded reviewer call a model.
 #[derive(clap::Parser)]
 #[command(name = "retrial", version, max_term_width = 100)]
 pub struct Cli {
@@ -54,10 +55,14 @@ enum Command {
     Diff(diff::Args),
     /// Fail if a change regressed anything
     Gate(gate::Args),
-    /// Write a sheet of the findings worth labelling next
+    /// Label a random sample of the findings, by key or in a sheet
     Label(label::Args),
     /// Review a change with a model, and record it
     Review(Box<review::Args>),
+    /// Run any reviewer behind a proxy, and record it
+    Record(Box<record::RecordArgs>),
+    /// Run a reviewer again on its recorded replies
+    Rerun(Box<record::RerunArgs>),
     /// Run a review loop until it converges or escalates
     Loop(review_loop::Args),
     /// Check, pack, unpack or simulate a corpus
@@ -103,6 +108,8 @@ impl Cli {
             Command::Gate(args) => return gate::run(args),
             Command::Label(args) => return label::run(args),
             Command::Review(args) => return review::run(*args),
+            Command::Record(args) => return record::record(&args, self.jobs.map(Into::into)),
+            Command::Rerun(args) => return record::rerun(&args),
             Command::Loop(args) => return review_loop::run(args),
             Command::Corpus(args) => return corpus::run(args),
             Command::Privacy(args) => return privacy::run(args),

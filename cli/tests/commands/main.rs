@@ -25,3 +25,4 @@ mod scorecard;
 mod sessions;
 mod support;
 mod threads;
+mod traces;

@@ -155,3 +155,44 @@ fn the_recipes_give_each_benchmark_its_own_counts() {
         json!([12, 42.0 / 36.0])
     );
 }
+
+/// The trace of one file, as `[requests, tool calls, input, output, cost in hundredths of a cent]`.
+fn spent(file: &str) -> Value {
+    let replay = Folder::new().json(&format!("replay {}", real(file)));
+    let trace = &replay["traces"][0];
+    let cost = trace["cost_usd"].as_f64().map(|cost| (cost * 1e4).round() as u64);
+    json!([
+        trace["model_requests"],
+        trace["tool_calls"],
+        trace["input_tokens"],
+        trace["output_tokens"],
+        cost
+    ])
+}
+
+#[test]
+#[ignore = "reads ../shared"]
+fn transcripts_and_cassettes_give_what_their_sources_state() {
+    for (file, expected) in [
+        ("lastlight/discourse-1.jsonl", json!([26, 30, 52 + 627_103 + 59_069, 11_001, 3832])),
+        ("lastlight/discourse-5.jsonl", json!([19, 25, 38 + 425_779 + 24_023, 6350, 2088])),
+        (
+            "provider-apis/cassettes/multiple_parallel_tool_calls.yaml",
+            json!([2, 4, 1194, 279, null]),
+        ),
+        (
+            "provider-apis/cassettes/anthropic_native_tool_search_streaming.yaml",
+            json!([2, 1, 2598, 234, null]),
+        ),
+        ("provider-apis/cassettes/openai_responses_stream.yaml", json!([2, 1, 533, 25, null])),
+        ("pydantic-ai/cassettes/openrouter_google_nested_schema.yaml", json!([2, 2, 806, 124, 6])),
+        (
+            "ruby-llm/cassettes/mistral_hybrid_reasoning_replays_thinking_chunks_across_turns.yaml",
+            json!([2, 0, 144, 124, null]),
+        ),
+    ] {
+        assert_eq!(spent(file), expected, "{file}");
+    }
+    // Their last answers only sum up findings that are in a file, so they are no reviews.
+    assert_eq!(Folder::new().json(&format!("replay {}", real("lastlight")))["tables"], Value::Null);
+}

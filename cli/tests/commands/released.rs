@@ -145,3 +145,12 @@ fn a_baseline_and_a_sheet_at_version_2_open() {
     );
     folder.exits(1, "gate findings.csv --baseline baseline.jsonl");
 }
+
+#[test]
+fn a_recording_of_another_reviewer_at_version_1_opens() {
+    let folder = Folder::with_fixtures("capture-1");
+    let finding = &folder.json("findings capture.jsonl")["findings"][0];
+    assert_eq!(json!([finding["case"], finding["confidence"]]), json!(["pr-1", 0.7]));
+    let trace = &folder.json("replay capture.jsonl")["traces"][0];
+    assert_eq!(json!([trace["model_requests"], trace["input_tokens"]]), json!([2, null]));
+}

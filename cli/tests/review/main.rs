@@ -6,6 +6,7 @@ mod batch;
 mod coverage;
 mod misreading;
 mod providers;
+mod record;
 mod side_by_side;
 mod stored_files;
 mod strict;

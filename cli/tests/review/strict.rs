@@ -82,7 +82,7 @@ fn of_duplicates_from_two_phases_the_most_severe_is_published() {
         let verdicts = request.verdicts(|_| ("confirmed", 0.9));
         verdicts.unwrap_or_else(|| say(finding("auth/login.py", 1, severities.next().unwrap())))
     });
-    let ran = repo.review(&server, "--format codex --record run.jsonl");
+    let ran = repo.review(&server, "--format codex --record run.jsonl --parallel 1");
     assert!(ran.out.contains("patch is incorrect"), "{ran:?}");
     let row = &repo.json("replay run.jsonl")["reviews"][0];
     assert_eq!(row["published"], json!(["GASTON-CANDIDATE-2"]));

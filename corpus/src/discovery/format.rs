@@ -8,7 +8,9 @@ use serde::{Serialize, Serializer};
 use crate::{
     files::Storage,
     json::Outline,
-    readers::{boatstack, codex, gaston, github, martian, review_rounds, sarif, tables},
+    readers::{
+        boatstack, codex, gaston, github, martian, pr_agent, review_rounds, sarif, tables, traces,
+    },
     reading::{Detector, Holds, Reader},
     stored, table,
 };
@@ -23,6 +25,7 @@ const READERS: &[Reader] = &[
     boatstack::RECEIPT,
     boatstack::ATTESTATION,
     stored::recording::READER,
+    stored::capture::READER,
     tables::findings::READER,
     tables::loops::READER,
     stored::sheet::READER,
@@ -36,6 +39,9 @@ const READERS: &[Reader] = &[
     codex::sessions::READER,
     sarif::READER,
     tables::posted::JSON_LINES,
+    pr_agent::READER,
+    traces::claude_code::READER,
+    traces::cassette::READER,
 ];
 
 /// What a file or folder was read as.

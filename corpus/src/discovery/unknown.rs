@@ -10,7 +10,8 @@ use crate::{
 };
 
 const KINDS: &str = "retrial reads Gaston and Boatstack files, review_rounds.json, Codex reviews \
-    and sessions, GitHub exports, SARIF, Martian evaluations, tables as CSV, TSV or JSON Lines, and \
+    and sessions, GitHub exports, SARIF, PR-Agent's JSON, Claude Code transcripts, VCR cassettes, \
+    Martian evaluations, tables as CSV, TSV or JSON Lines, and \
     its own recordings and packs";
 
 /// Fails if the file cannot be read.

@@ -67,6 +67,13 @@ impl Blocks {
         Self { name, path: path.to_owned(), backing, spare_buffers: Mutex::default() }
     }
 
+    /// A file that holds one case gives it its name, without any extension.
+    pub(crate) fn case_name(&self) -> String {
+        let name = self.path.file_name().unwrap_or_default().to_string_lossy();
+        let name = name.strip_suffix(".zst").unwrap_or(&name);
+        name.rsplit_once('.').map_or(name, |(stem, _)| stem).to_owned()
+    }
+
     pub(crate) fn len(&self) -> usize {
         match &self.backing {
             Backing::Memory(content) => content.len(),
@@ -93,6 +100,38 @@ impl Blocks {
             visit(self.window(start..length.min(start + SCAN_BYTES))?.bytes());
         }
         Ok(())
+    }
+
+    /// Visits each line with its line end, if it has one. A line past `limit` is an error.
+    pub(crate) fn each_line(
+        &self,
+        limit: SizeLimit,
+        mut visit: impl FnMut(&[u8]) -> Result<(), InputError>,
+    ) -> Result<(), InputError> {
+        let mut window = self.window(0..SCAN_BYTES)?;
+        loop {
+            let whole = memchr::memrchr(b'\n', window.bytes()).map_or(0, |last| last + 1);
+            let length = if window.is_last() { window.bytes().len() } else { whole };
+            let mut start = 0;
+            for end in memchr::memchr_iter(b'\n', &window.bytes()[..length])
+                .map(|at| at + 1)
+                .chain([length])
+            {
+                let line = &window.bytes()[std::mem::replace(&mut start, end)..end];
+                if !line.is_empty() {
+                    visit(line)?;
+                }
+            }
+            if window.is_last() {
+                return Ok(());
+            }
+            window.advance_to(window.start() + length);
+            let unfinished = window.bytes().len();
+            if limit.is_passed_by(unfinished) {
+                return Err(InputError::unreadable(&self.path, &limit.refusal()));
+            }
+            window.extend_to(window.end() + unfinished.max(SCAN_BYTES))?;
+        }
     }
 
     pub(crate) fn sha256_hex(&self) -> Result<String, InputError> {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{
-    Loop, Origin, Review, ToolScore, baseline::CaseKind, recording::Recording,
+    Loop, Origin, Review, ToolScore, Usage, baseline::CaseKind, recording::Recording,
     transcript::Transcript,
 };
 
@@ -30,6 +30,8 @@ pub enum Body {
     Recording(Box<Recording>),
     /// Provider responses and tool results of one agent phase.
     Transcript(Box<Transcript>),
+    /// What another tool's run spent, whose transcript holds no review.
+    Trace(Usage),
     /// How each tool did on one pull request of a benchmark.
     Scores(Vec<ToolScore>),
 }
@@ -61,7 +63,7 @@ impl Body {
         match self {
             Self::Review(review) => std::slice::from_ref(review),
             Self::Reviews(reviews) | Self::Loop(Loop { reviews, .. }) => reviews,
-            Self::Recording(_) | Self::Transcript(_) | Self::Scores(_) => &[],
+            Self::Recording(_) | Self::Transcript(_) | Self::Trace(_) | Self::Scores(_) => &[],
         }
     }
 
@@ -69,14 +71,14 @@ impl Body {
         match self {
             Self::Review(review) => std::slice::from_mut(review),
             Self::Reviews(reviews) | Self::Loop(Loop { reviews, .. }) => reviews,
-            Self::Recording(_) | Self::Transcript(_) | Self::Scores(_) => &mut [],
+            Self::Recording(_) | Self::Transcript(_) | Self::Trace(_) | Self::Scores(_) => &mut [],
         }
     }
 
     /// The kind within which its id is unique.
     pub fn kind(&self) -> CaseKind {
         match self {
-            Self::Transcript(_) => CaseKind::Transcript,
+            Self::Transcript(_) | Self::Trace(_) => CaseKind::Transcript,
             Self::Loop(_) => CaseKind::Loop,
             Self::Review(_) | Self::Reviews(_) | Self::Recording(_) | Self::Scores(_) => {
                 CaseKind::Review

@@ -42,6 +42,15 @@ pub struct Comment {
 }
 
 impl Comment {
+    /// `None` if nothing is known beside the finding's `id`, or that is made from the same words.
+    pub(crate) fn gist(&self, id: &str) -> Option<Gist> {
+        if Finding::is_content_id(id) {
+            return None;
+        }
+        let title = Some(self.title.as_str()).filter(|title| !title.is_empty() && *title != id);
+        Gist::new(title, self.path.as_deref().zip(self.line))
+    }
+
     /// `path:line:title`, or as much of that as is known.
     pub fn place_and_title(&self) -> Option<String> {
         match (&self.path, self.line) {
@@ -85,7 +94,7 @@ impl Finding {
     }
 
     pub fn gist(&self) -> Option<Gist> {
-        Gist::new(&self.id, self.comment.as_deref()?)
+        self.comment.as_deref()?.gist(&self.id)
     }
 
     pub fn labels(&self) -> FindingLabel {

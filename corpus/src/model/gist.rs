@@ -2,7 +2,6 @@
 
 use retrial_harness::sha256_hex;
 
-use super::{Comment, Finding};
 use crate::ids;
 
 /// Short hashes of what a finding says, and where. A reviewer that numbers its findings gives `F1`
@@ -14,15 +13,10 @@ pub struct Gist {
 }
 
 impl Gist {
-    /// `None` if nothing is known beside the id, or the id is made from the same words.
-    pub fn new(id: &str, comment: &Comment) -> Option<Self> {
-        if Finding::is_content_id(id) {
-            return None;
-        }
+    /// `place` is a file and a line. `None` if there is neither that nor a title.
+    pub(super) fn new(title: Option<&str>, place: Option<(&str, u64)>) -> Option<Self> {
         let hash = |text: &str| sha256_hex(ids::loose(text))[..8].to_owned();
-        let has_title = !comment.title.is_empty() && comment.title != id;
-        let title = has_title.then(|| hash(&comment.title));
-        let place = comment.path.as_ref().zip(comment.line);
+        let title = title.map(hash);
         let place = place.map(|(path, line)| hash(&format!("{path}:{line}")));
         (title.is_some() || place.is_some()).then_some(Self { title, place })
     }
@@ -40,8 +34,7 @@ mod tests {
     use super::*;
 
     fn gist(title: &str, line: Option<u64>) -> Gist {
-        let path = Some("a.rs".to_owned());
-        Gist::new("F1", &Comment { title: title.into(), path, line, ..Comment::default() }).unwrap()
+        Gist::new(Some(title).filter(|it| !it.is_empty()), line.map(|line| ("a.rs", line))).unwrap()
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! What every reader gives, whatever it reads. No type here says how it is stored.
 
 pub mod baseline;
+pub mod capture;
 mod case;
 mod finding;
 mod gist;
@@ -9,6 +10,7 @@ mod loops;
 mod notes;
 mod origin;
 pub mod recording;
+mod reused_ids;
 mod review;
 mod tape;
 mod tool_score;

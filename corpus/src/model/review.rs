@@ -99,6 +99,32 @@ pub struct Usage {
     pub cost_usd: Option<f64>,
 }
 
+impl Usage {
+    /// What is spent before the first request.
+    pub const NOTHING: Self = Self {
+        model_requests: Some(0),
+        tool_calls: Some(0),
+        input_tokens: Some(0),
+        output_tokens: Some(0),
+        cost_usd: Some(0.0),
+    };
+
+    /// Both together. An amount is unknown if either part of it is.
+    #[must_use]
+    pub fn plus(self, other: Self) -> Self {
+        let sum =
+            |amount: fn(Self) -> Option<u64>| Some(amount(self)?.saturating_add(amount(other)?));
+        let cost_usd = self.cost_usd.zip(other.cost_usd);
+        Self {
+            model_requests: sum(|usage| usage.model_requests),
+            tool_calls: sum(|usage| usage.tool_calls),
+            input_tokens: sum(|usage| usage.input_tokens),
+            output_tokens: sum(|usage| usage.output_tokens),
+            cost_usd: cost_usd.map(|(own, other)| retrial_harness::number::round(own + other, 10)),
+        }
+    }
+}
+
 impl Review {
     /// A review that ran to its end, and of which only the findings are known.
     pub fn complete(findings: Findings) -> Self {

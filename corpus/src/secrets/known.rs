@@ -39,6 +39,13 @@ impl KnownSecret {
     }
 }
 
+/// Local servers take any key, such as `ollama` or `password`. Redacting that would change code.
+pub fn is_placeholder(key: &str) -> bool {
+    let has_letter = key.contains(|c: char| c.is_ascii_alphabetic());
+    let has_digit = key.contains(|c: char| c.is_ascii_digit());
+    key.len() < if has_letter && has_digit { 8 } else { 16 }
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::json;

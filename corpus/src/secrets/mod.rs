@@ -8,7 +8,7 @@ mod tokens;
 mod words;
 
 pub use credentials::{CredentialKind, Leak, REDACTED, Scrubbed, find_in_file, scrub};
-pub use known::KnownSecret;
+pub use known::{KnownSecret, is_placeholder};
 pub use paths::{BUILT_IN_PRIVATE_PATHS, PRIVATE_PATHS_FILE, PrivatePaths};
 use serde::Serialize;
 

@@ -132,7 +132,7 @@ macro_rules! stored_as_they_are {
     )*};
 }
 
-stored_as_they_are!(bool, u16, u32, u64, usize, i64, f64, String, Cow<'static, str>);
+stored_as_they_are!(bool, u16, i32, u32, u64, usize, i64, f64, String, Cow<'static, str>);
 stored_as_they_are!([u32; 4], Range<u64>, BTreeSet<u64>);
 
 // These are numbers, texts or lists of them, so no name in the code is part of their form.

@@ -4,7 +4,9 @@
 //! are converted to and from the model. Renaming a type, a field or a variant of the model
 //! therefore changes no file.
 
+mod appended;
 pub mod baseline;
+pub mod capture;
 pub(crate) mod cases;
 mod conversion;
 pub mod lines;

@@ -40,7 +40,8 @@ impl Billing {
         Billed { cost_usd: reported.cost_usd.or_else(|| self.at_own_prices(reported)), ..reported }
     }
 
-    fn reported(&self, body: &Completion) -> Billed {
+    /// What a reply itself says that it used.
+    pub fn reported(&self, body: &Completion) -> Billed {
         // No prompt is empty, so zeros come from a server that does not count.
         let input = body.billed.input_tokens.filter(|&tokens| tokens > 0);
         let output = body.billed.output_tokens.filter(|&tokens| tokens > 0 || input.is_some());

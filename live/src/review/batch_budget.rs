@@ -68,13 +68,13 @@ impl BatchBudget {
     }
 
     /// Why no further review may start, if none may.
-    pub(super) fn halt(&self) -> Option<Halt> {
+    pub(crate) fn halt(&self) -> Option<Halt> {
         let at_limit = self.is_at_limit().then_some(Halt::TotalCost(self.spent_usd));
         self.obstacle.clone().or(at_limit)
     }
 
     /// Whether even a review that is under way must make no further request.
-    pub(super) fn is_at_limit(&self) -> bool {
+    pub(crate) fn is_at_limit(&self) -> bool {
         round(self.spent_usd, 8) >= self.max_total_cost_usd
     }
 
@@ -102,7 +102,7 @@ impl BatchBudget {
     }
 
     /// Counts a response that has just come.
-    pub(super) fn count(&mut self, response: &ParsedResponse, policy: &Policy) {
+    pub(crate) fn count(&mut self, response: &ParsedResponse, policy: &Policy) {
         self.add_cost(response, policy);
         let key_refused = response.fault().filter(Fault::refuses_the_key).map(Halt::KeyRefused);
         let unknown_cost = UnknownCost::of(response, policy).map(Halt::UnknownCost);

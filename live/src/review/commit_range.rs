@@ -55,6 +55,10 @@ impl CommitRange {
         &self.base
     }
 
+    pub(crate) fn repository(&self) -> &Git {
+        &self.git
+    }
+
     /// The commit under review.
     pub fn head(&self) -> &ObjectId {
         &self.head

@@ -109,7 +109,8 @@ impl Endpoint {
         }
 
         let agent = http::client(&address);
-        let secret = key.as_deref().filter(|key| !is_placeholder(key)).map(KnownSecret::new);
+        let secret =
+            key.as_deref().filter(|key| !secrets::is_placeholder(key)).map(KnownSecret::new);
         Ok(Self { address, key, secret, agent })
     }
 
@@ -208,13 +209,6 @@ impl Endpoint {
         let body = self.scrub_from("the provider's reply", &body, redactions);
         Ok(Received::new(Response::Http { status: response.status().as_u16(), body }, wait))
     }
-}
-
-/// Local servers take any key, such as `ollama` or `password`. Redacting that would change code.
-fn is_placeholder(key: &str) -> bool {
-    let has_letter = key.contains(|c: char| c.is_ascii_alphabetic());
-    let has_digit = key.contains(|c: char| c.is_ascii_digit());
-    key.len() < if has_letter && has_digit { 8 } else { 16 }
 }
 
 fn retry_after(header: &str, now: Timestamp) -> Option<Duration> {

@@ -86,7 +86,7 @@ fn single_job(commits: CommitRange, pull_request: Option<String>) -> Job {
     Job::new(case, pull_request, commits)
 }
 
-fn corpus_job(clones: &Path, pull: CaseToReview) -> Result<Job, ReviewError> {
+pub(crate) fn corpus_job(clones: &Path, pull: CaseToReview) -> Result<Job, ReviewError> {
     let CaseToReview { case, repository, id, title, base, head } = pull;
     match CommitRange::new(&find_clone(clones, &repository), &base, &head) {
         Ok(commits) => Ok(Job { title, ..Job::new(case, id, commits) }),

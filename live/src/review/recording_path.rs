@@ -30,7 +30,7 @@ fn numbered_path(name: &str, extension: &str, resume: bool) -> PathBuf {
 }
 
 /// `name` as one harmless path segment. Names that had to change get a hash, to stay distinct.
-fn file_name(name: &str) -> String {
+pub(crate) fn file_name(name: &str) -> String {
     let keep = |c: char| if c.is_ascii_alphanumeric() || "@_-".contains(c) { c } else { '-' };
     let safe: String = name.chars().take(100).map(keep).collect();
     if safe == name && !name.is_empty() {

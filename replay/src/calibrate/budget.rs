@@ -117,13 +117,15 @@ impl BudgetReport {
             .iter()
             .map(|review| review.case.usage)
             .chain(skipped)
+            .chain([false, true].into_iter().flat_map(|it| evaluation.posted_usage(it)))
             .collect_vec();
-        let Cases { transcripts, recordings, .. } = &evaluation.corpus.cases;
+        let Cases { transcripts, traces, recordings, .. } = &evaluation.corpus.cases;
         let of_transcripts = transcripts.par_iter().map(|case| case as &dyn Replayable);
         let of_recordings = recordings.par_iter().map(|case| case as &dyn Replayable);
         let runs = of_transcripts.chain(of_recordings);
         let runs: Vec<_> = runs.map(|case| (case, case.outcome(evaluation.overrides))).collect();
-        let phases = runs[..transcripts.len()].iter().map(|(_, now)| now.usage).collect_vec();
+        let phases = runs[..transcripts.len()].iter().map(|(_, now)| now.usage);
+        let phases = phases.chain(traces.iter().map(|trace| trace.case)).collect_vec();
         let answerable =
             runs.iter().filter(|(_, now)| !now.entry.status.is_unknown()).collect_vec();
         let holds = |(case, now): &&(&dyn Replayable, CaseOutcome), settings: &Settings| {

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use rayon::prelude::*;
+use retrial_corpus::Usage;
 use retrial_harness::policy::{Policy, Settings};
 
 use super::{
@@ -57,6 +58,13 @@ impl<'a> Evaluation<'a> {
         let Cases { tables, loops, .. } = &self.corpus.cases;
         let in_tables = tables.iter().filter(|table| !table.case.reviews.is_empty());
         in_tables.chain(loops.iter().filter_map(|found| found.case.posted.as_deref()))
+    }
+
+    /// What each posted review spent, if its source says. `in_loops` chooses rounds or single reviews.
+    pub fn posted_usage(&self, in_loops: bool) -> impl Iterator<Item = Usage> + use<'a> {
+        let reviews = self.posted().flat_map(|table| &table.case.reviews);
+        let chosen = reviews.filter(move |review| review.round.is_some() == in_loops);
+        chosen.map(|review| review.usage).filter(|usage| *usage != Usage::default())
     }
 
     /// The reviewers whose posted findings were read, in order.

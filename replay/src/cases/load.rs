@@ -147,6 +147,10 @@ impl Loader<'_> {
                 cases.transcripts.push(named.holding(transcript));
                 Ok(())
             }
+            Body::Trace(usage) => {
+                cases.traces.push(named.holding(usage));
+                Ok(())
+            }
             Body::Scores(scores) => {
                 cases.scores.push(named.holding(scores));
                 Ok(())

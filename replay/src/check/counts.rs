@@ -66,7 +66,10 @@ impl CorpusCounts {
                     self.skipped += 1;
                     self.known_bugs += known_bugs;
                 }
-                _ => self.table_cases += 1,
+                _ => {
+                    self.table_cases += 1;
+                    self.reviews_with_usage += usize::from(review.usage != Usage::default());
+                }
             },
             Body::Recording(_) => {
                 self.recordings += 1;
@@ -74,7 +77,7 @@ impl CorpusCounts {
                 self.known_bugs += known_bugs;
             }
             Body::Reviews(_) => self.table_cases += 1,
-            Body::Transcript(_) => self.transcripts += 1,
+            Body::Transcript(_) | Body::Trace(_) => self.transcripts += 1,
             Body::Loop(found) => self.add_loop(&found.rounds(), &found.notes),
             Body::Scores(_) => self.benchmark_pull_requests += 1,
         }

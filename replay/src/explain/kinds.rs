@@ -1,6 +1,6 @@
 //! How each kind of case is explained.
 
-use retrial_corpus::transcript::Transcript;
+use retrial_corpus::{Usage, transcript::Transcript};
 use retrial_harness::policy::{Key, RequestChangesOn, Settings};
 use serde_json::{Value, json};
 use strum::VariantArray;
@@ -42,6 +42,14 @@ impl Explainable for Named<TableCase> {
 impl Explainable for Named<SkippedCase> {
     fn steps(&self, _: &Settings) -> CaseSteps {
         CaseSteps::Skipped
+    }
+
+    fn search_flips(&self, _: &mut FlipSearch) {}
+}
+
+impl Explainable for Named<Usage> {
+    fn steps(&self, _: &Settings) -> CaseSteps {
+        CaseSteps::Trace { usage: self.case }
     }
 
     fn search_flips(&self, _: &mut FlipSearch) {}

@@ -52,13 +52,14 @@ pub(crate) struct AnyCase<'a> {
 
 impl<'a> AnyCase<'a> {
     /// The cases of each kind that has outcomes of its own. A recording's are those of its review.
-    pub(crate) fn by_kind(evaluation: &'a Evaluation) -> [Vec<Self>; 5] {
+    pub(crate) fn by_kind(evaluation: &'a Evaluation) -> [Vec<Self>; 6] {
         let Cases {
             reviews: _,
             tables,
             skipped: _,
             loops: _,
             transcripts,
+            traces,
             recordings: _,
             scores: _,
         } = &evaluation.corpus.cases;
@@ -67,6 +68,7 @@ impl<'a> AnyCase<'a> {
             Self::each(tables),
             Self::each(evaluation.skipped().iter()),
             Self::each(transcripts),
+            Self::each(traces),
             Self::each(evaluation.loops().iter()),
         ]
     }

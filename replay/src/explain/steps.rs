@@ -59,6 +59,8 @@ pub enum CaseSteps {
     },
     /// A case that cannot be replayed.
     Skipped,
+    /// Another tool's transcript, which describes a run and cannot be replayed.
+    Trace { usage: retrial_corpus::Usage },
 }
 
 /// One finding of a table against its threshold.

@@ -34,7 +34,7 @@ type FigureOrReason = Result<FigureRange, &'static str>;
 pub(super) const MIN_RECALL: &str = "min_recall";
 
 pub(super) fn check(rules: &Rules, run: &GatedRun, level: Level) -> Vec<GateCheck> {
-    let &GatedRun { evaluation, outcomes: cases, .. } = run;
+    let evaluation = run.evaluation;
     let floor = |name, limit: Option<Fraction>, figure: &dyn Fn() -> FigureOrReason| {
         let Fraction(limit) = limit?;
         // A mean over runs may fall short of the limit by a rounding error alone.
@@ -50,12 +50,12 @@ pub(super) fn check(rules: &Rules, run: &GatedRun, level: Level) -> Vec<GateChec
         floor("min_precision", rules.min_precision, &|| precision(run, level)),
         floor(MIN_RECALL, rules.min_recall, &|| recall(RecallCounts::count(run))),
         ceiling("max_p95_model_requests", whole(rules.max_p95_model_requests), &|| {
-            p95(cases, |u| whole(u.model_requests))
+            p95(run, |u| whole(u.model_requests))
         }),
         ceiling("max_p95_tool_calls", whole(rules.max_p95_tool_calls), &|| {
-            p95(cases, |u| whole(u.tool_calls))
+            p95(run, |u| whole(u.tool_calls))
         }),
-        ceiling("max_p95_cost_usd", rules.max_p95_cost_usd, &|| p95(cases, |usage| usage.cost_usd)),
+        ceiling("max_p95_cost_usd", rules.max_p95_cost_usd, &|| p95(run, |usage| usage.cost_usd)),
         ceiling("max_escalation_rate", rules.max_escalation_rate.map(|f| f.0), &|| {
             escalation(evaluation)
         }),
@@ -171,13 +171,25 @@ fn recall(RecallCounts { listed, self_reported, may_be_split }: RecallCounts) ->
 }
 
 /// A whole review and a single phase are different things, so each must be within the limit.
-fn p95(cases: &[CaseOutcome], amount: impl Fn(&Usage) -> Option<f64>) -> FigureOrReason {
-    let figures = [CaseKind::Review, CaseKind::Transcript].into_iter().filter_map(|kind| {
-        let amounts = cases
-            .iter()
-            .filter(|case| case.entry.kind == kind)
-            .map(|case| amount(&case.usage))
-            .collect_vec();
+fn p95(run: &GatedRun, amount: impl Fn(&Usage) -> Option<f64>) -> FigureOrReason {
+    let of_kind = |kind| {
+        let cases = run.outcomes.iter().filter(|case| case.entry.kind == kind);
+        cases.map(|case| amount(&case.usage)).collect_vec()
+    };
+    let rounds = run.evaluation.posted().flat_map(|table| &table.case.reviews);
+    let rounds = rounds.filter(|review| review.round.is_some()).map(|review| amount(&review.usage));
+    // Most sources of loops say nothing of what a round spent.
+    let rounds = if run.evaluation.posted_usage(true).next().is_some() {
+        rounds.collect()
+    } else {
+        Vec::new()
+    };
+    let kinds = [
+        ("review", of_kind(CaseKind::Review)),
+        ("transcript", of_kind(CaseKind::Transcript)),
+        ("round", rounds),
+    ];
+    let figures = kinds.into_iter().filter_map(|(kind, amounts)| {
         let tail = |unknown: f64| {
             quantile(
                 &amounts

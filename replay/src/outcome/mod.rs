@@ -79,6 +79,7 @@ impl CaseOutcome {
         all.par_extend(tables.flat_map_iter(|case| table::runs(case, overrides, labels)));
         all.extend(evaluation.skipped().iter().map(|case| case.outcome(overrides)));
         all.par_extend(corpus.cases.transcripts.par_iter().map(|case| case.outcome(overrides)));
+        all.extend(corpus.cases.traces.iter().map(|case| case.outcome(overrides)));
         all.par_extend(evaluation.loops().par_iter().map(|case| {
             let aliases = corpus.inventory.naming.aliases_of_loop(Case::name_of(&case.id));
             Self { aliases: aliases.cloned().unwrap_or_default(), ..case.outcome(overrides) }

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 use retrial_corpus::{
+    Usage,
     baseline::{CaseKind, CaseStatus, LabelScore},
     transcript::Transcript,
 };
@@ -74,6 +75,17 @@ impl Replayable for Named<Box<Transcript>> {
             cause: result.cause.as_ref().map(ToString::to_string),
             usage: result.usage,
             ..CaseOutcome::new(CaseKind::Transcript, &self.id, result.outcome.into(), shown)
+        }
+    }
+}
+
+/// No setting changes what another tool spent.
+impl Replayable for Named<Usage> {
+    fn outcome(&self, _: &Settings) -> CaseOutcome {
+        let kind = CaseKind::Transcript;
+        CaseOutcome {
+            usage: self.case,
+            ..CaseOutcome::new(kind, &self.id, CaseStatus::Completed, Vec::new())
         }
     }
 }

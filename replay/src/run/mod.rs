@@ -5,6 +5,7 @@ mod loops;
 mod overview;
 mod review;
 mod rows;
+mod traces;
 mod transcript;
 
 use retrial_corpus::Inputs;
@@ -18,6 +19,7 @@ pub use self::{
     overview::Overview,
     review::{CandidateOutcome, ReviewChange, ReviewRow},
     rows::{Rows, SkippedRow, TableRow, Totals},
+    traces::TraceRow,
     transcript::TranscriptRow,
 };
 use crate::{

@@ -6,7 +6,7 @@ use retrial_harness::policy::Settings;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{LoopRow, ReviewRow, TranscriptRow};
+use super::{LoopRow, ReviewRow, TraceRow, TranscriptRow};
 use crate::cases::{
     Basis, Cases, LoopTotals, Named, RecordingCase, ReviewTotals, SkippedCase, TableCase, Tally,
     TranscriptTotals,
@@ -20,6 +20,8 @@ pub struct Rows {
     pub reviews: Vec<ReviewRow>,
     /// Agent phases.
     pub transcripts: Vec<TranscriptRow>,
+    /// What the runs of other tools spent.
+    pub traces: Vec<TraceRow>,
     /// Loops.
     pub loops: Vec<LoopRow>,
     /// Cases that cannot be replayed.
@@ -93,6 +95,7 @@ impl Rows {
         put_in_order(&mut self.skipped, CaseKind::Review, naming);
         put_in_order(&mut self.loops, CaseKind::Loop, naming);
         put_in_order(&mut self.transcripts, CaseKind::Transcript, naming);
+        TraceRow::put_in_order(&mut self.traces, naming);
         for row in &mut self.transcripts {
             if let Some((evaluation, _)) = &mut row.evaluation {
                 evaluation.name.clone_from(&row.id);
@@ -111,6 +114,7 @@ impl Rows {
                 .iter()
                 .map(|it| TranscriptRow::new(it, overrides))
                 .collect(),
+            traces: TraceRow::all(cases),
             loops: cases.loops.iter().map(of_loop).collect(),
             skipped: cases.skipped.iter().map(SkippedRow::new).collect(),
             tables: cases.tables.iter().map(|table| TableRow::new(table, overrides)).collect(),
@@ -132,6 +136,7 @@ impl Rows {
     pub(super) fn append(&mut self, more: Self) {
         self.reviews.extend(more.reviews);
         self.transcripts.extend(more.transcripts);
+        self.traces.extend(more.traces);
         self.loops.extend(more.loops);
         self.skipped.extend(more.skipped);
         self.tables.extend(more.tables);

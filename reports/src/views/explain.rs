@@ -15,7 +15,7 @@ use retrial_replay::{
     run::{CandidateOutcome, LoopRow, ReviewRow, TranscriptRow},
 };
 
-use super::{cases, context, remarks};
+use super::{cases, context, remarks, traces};
 use crate::{
     Document,
     document::{Answer, Block, Section, Tone},
@@ -77,6 +77,7 @@ pub(super) fn section(Explanation { outcome, steps, flips }: &Explanation) -> Se
                 ]
             }),
         ),
+        CaseSteps::Trace { usage } => section.table(traces::COLUMNS, [traces::cells(*usage)]),
         CaseSteps::Skipped => {
             section.say(format!(
                 "It cannot be replayed: {}. No setting changes that.",

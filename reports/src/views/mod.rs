@@ -13,6 +13,8 @@ pub mod labelling;
 pub mod live_loop;
 pub mod live_review;
 pub mod privacy;
+pub mod record;
 mod remarks;
 pub(crate) mod replay;
 pub mod sweep;
+mod traces;

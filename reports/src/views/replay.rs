@@ -26,6 +26,7 @@ pub(crate) fn document(replay: &Replay, details: Option<&Details>) -> Document {
         reviews(&rows.reviews, overview),
         transcripts(&rows.transcripts, overview),
         loops(&rows.loops),
+        super::traces::section(&rows.traces),
         cases::tools(&replay.tools),
         context::skipped(&rows.skipped),
         divergences(&rows.transcripts),
@@ -83,6 +84,12 @@ fn summary(replay: &Replay, overview: Overview) -> Section {
             "{}: {outcomes}, for {spent}{unknown}.{}",
             count(transcripts.len(), "transcript"),
             changes(overview.changed_transcripts)
+        ));
+    }
+    if !replay.rows.traces.is_empty() {
+        lines.push(format!(
+            "{} of what other tools spent.",
+            count(replay.rows.traces.len(), "trace")
         ));
     }
     if !loops.is_empty() {

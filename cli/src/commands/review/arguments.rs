@@ -14,6 +14,8 @@ use retrial_live::{
     shard::Shard,
 };
 
+use crate::arguments::parse_amount;
+
 #[derive(clap::Args)]
 #[command(after_help = "The key comes from RETRIAL_API_KEY, or from OPENROUTER_API_KEY, \
                         OPENAI_API_KEY or ANTHROPIC_API_KEY for their own hosts.")]
@@ -40,7 +42,7 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value = "8")]
     pub(super) parallel: NonZeroUsize,
     /// Stop once all of --cases together have cost this much
-    #[arg(long, value_name = "USD", default_value = "2", conflicts_with = "base", value_parser = amount)]
+    #[arg(long, value_name = "USD", default_value = "2", conflicts_with = "base", value_parser = parse_amount)]
     max_total_cost_usd: f64,
     /// Verify the candidates in these recordings or this Gaston artifact, and skip discovery
     #[arg(long, value_name = "PATH")]
@@ -162,11 +164,6 @@ impl Args {
         let overrides = Settings(self.policy.set.iter().flatten().cloned().collect());
         PolicyOptions { source, overrides }
     }
-}
-
-fn amount(text: &str) -> Result<f64, &'static str> {
-    let amount = text.trim_start_matches('$').parse().ok().filter(|&usd: &f64| usd > 0.0);
-    amount.ok_or("expected an amount above 0, such as 1.50")
 }
 
 fn dialect(text: &str) -> Result<Dialect, &'static str> {

@@ -2,7 +2,6 @@
 
 mod finding_label;
 mod matching;
-mod reused_ids;
 
 use std::collections::{BTreeMap, HashMap, hash_map::Entry};
 
@@ -72,6 +71,17 @@ impl Labels {
         if description > kept.as_str() {
             *kept = description.to_owned();
         }
+    }
+
+    pub(crate) fn add_gist(&mut self, case: &str, id: &str, gist: Gist) {
+        let in_order = self.gists.entry(case.into()).or_default().entry(id.into()).or_default();
+        if let Err(position) = in_order.binary_search(&gist) {
+            in_order.insert(position, gist);
+        }
+    }
+
+    pub fn gists(&self, case: &str, id: &str) -> impl Iterator<Item = &Gist> {
+        self.gists.get(case).and_then(|of_case| of_case.get(id)).into_iter().flatten()
     }
 
     /// The cases that have any label. One with both kinds comes twice.

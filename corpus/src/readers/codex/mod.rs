@@ -39,7 +39,7 @@ use self::{
 };
 use crate::{
     files::Storage,
-    model::{Body, Case, Origin},
+    model::{Body, Case, Origin, Review},
     reading::{Batch, Detector, Holds, Reader},
 };
 
@@ -49,6 +49,12 @@ pub(crate) const READER: Reader = Reader {
     storage: Storage::FreeText,
     ..Reader::new("codex_reviews", "Codex reviews", Detector::Wording(detect))
 };
+
+/// The review in `message`, if it lists all its findings or says in a fixed form that there are none.
+pub(crate) fn stated_review(message: &str) -> Option<Review> {
+    let reading = read_message(message);
+    matches!(reading, Reading::Findings(_)).then(|| reading.review())
+}
 
 pub(crate) fn read(name: &str, found: &LoopFiles) -> Batch {
     let ReadLoop { rounds, errors, is_synthetic } = ReadLoop::of(found);

@@ -9,7 +9,7 @@ use self::v2::COLUMNS;
 use crate::{
     InputError,
     files::{Blocks, Source},
-    model::{Comment, Finding, Gist, labels::Labels},
+    model::{Comment, Finding, labels::Labels},
     reading::{Detector, Reader},
     table::{Column, InputTable, TableKind, cell},
 };
@@ -48,7 +48,7 @@ fn read(blocks: &Blocks) -> Result<Labels, InputError> {
         if let Some(description) = comment.place_and_title().filter(|_| label.real.is_some()) {
             labels.describe(&case, &finding, &description);
         }
-        if let Some(gist) = Gist::new(&finding, &comment) {
+        if let Some(gist) = comment.gist(&finding) {
             labels.add_gist(&case, &finding, gist);
         }
         labels.add_finding(&case, &finding, label).map_err(|conflict| conflict.to_string())

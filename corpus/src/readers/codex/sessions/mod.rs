@@ -15,7 +15,7 @@ use crate::{
     InputError,
     files::File,
     json::Outline,
-    model::{Body, Case, SourceNote},
+    model::{Body, Case, Review, SourceNote},
     reading::{Batch, Detector, Holds, ReadCases, ReadOptions, Reader},
 };
 
@@ -33,6 +33,9 @@ fn detect(outline: &Outline) -> bool {
 
 fn read(name: &str, files: &[File], _: &ReadOptions) -> Result<Batch, InputError> {
     let read: Vec<_> = files.par_iter().map(Rollout::read).collect();
+    if read.iter().flatten().all(|rollout| rollout.reviews.is_empty()) {
+        return Ok(as_traces(name, files, read));
+    }
     let (rollouts, errors): (Vec<_>, Vec<_>) = read.into_iter().partition_result();
     let (children, mut parents): (Vec<_>, Vec<_>) =
         without_copies(rollouts).into_iter().partition(|rollout| rollout.is_reviewer);
@@ -60,6 +63,23 @@ fn read(name: &str, files: &[File], _: &ReadOptions) -> Result<Batch, InputError
     let case = |(id, found)| Case { id, origin: Arc::clone(&origin), body: Body::Loop(found) };
     let cases = loops::form(parents).into_iter().map(case).collect();
     Ok(Batch { cases, errors, notes, ..Batch::default() })
+}
+
+/// Without any of Codex's own reviews, the sessions themselves must be what is meant.
+fn as_traces(name: &str, files: &[File], read: Vec<Result<Rollout, InputError>>) -> Batch {
+    let origin = Arc::new(READER.origin(name));
+    let case = |(file, rollout): (&File, Result<Rollout, InputError>)| {
+        let Rollout { session, usage, .. } = rollout?;
+        let answer =
+            rollout::last_answer(file)?.map(|it| it.replace(&format!("{}/", session.cwd), ""));
+        let body = match answer.as_deref().and_then(super::stated_review) {
+            Some(review) => Review { reviewer: Some("codex".into()), usage, ..review }.into(),
+            None => Body::Trace(usage),
+        };
+        Ok(Case { id: session.id, origin: Arc::clone(&origin), body })
+    };
+    let (cases, errors) = files.iter().zip(read).map(case).partition_result();
+    Batch { cases, errors, ..Batch::default() }
 }
 
 /// Of two copies of one session, the one that got further is kept.

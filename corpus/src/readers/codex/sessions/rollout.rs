@@ -20,6 +20,14 @@ const UNFINISHED: Reading = Reading::Unreadable("the review never finished");
 /// A line without one of these says nothing about a review, and need not be parsed.
 const MARKS: [&[u8]; 3] = [b"ReviewMode\"", b"_review_mode\"", b"\"token_usage_record\""];
 
+/// A quoted one has backslashes, so these are found without parsing the long lines that hold them.
+const TOOL_CALLS: [&[u8]; 4] = [
+    b"\"function_call\"",
+    b"\"custom_tool_call\"",
+    b"\"local_shell_call\"",
+    b"\"web_search_call\"",
+];
+
 /// What the first line says.
 #[derive(Deserialize)]
 pub(super) struct SessionMeta {
@@ -53,7 +61,7 @@ pub(super) struct Rollout {
     pub(super) is_reviewer: bool,
     pub(super) reviews: Vec<SessionReview>,
     started: Timestamp,
-    usage: Usage,
+    pub(super) usage: Usage,
 }
 
 pub(super) struct SessionReview {
@@ -90,6 +98,10 @@ impl Rollout {
                 read_to = line.end;
                 rollout.add_line(&bytes[line]);
             }
+        }
+        if rollout.usage.model_requests.is_some() {
+            let calls = TOOL_CALLS.iter().map(|mark| memmem::find_iter(bytes, mark).count() as u64);
+            rollout.usage.tool_calls = Some(calls.sum());
         }
         Ok(rollout)
     }
@@ -162,6 +174,19 @@ impl Rollout {
             own.review.usage = child.usage;
         }
     }
+}
+
+/// What the model said last in `file`.
+pub(super) fn last_answer(file: &File) -> Result<Option<String>, InputError> {
+    let source = Source::load(&file.blocks()?)?;
+    let bytes = source.bytes();
+    let answers = memmem::rfind_iter(bytes, b"\"assistant\"").filter_map(|at| {
+        let line: RolloutLine<Value> = json::value(&bytes[line_around(bytes, at)]).ok()?;
+        let parts =
+            line.payload["content"].as_array().filter(|_| line.payload["role"] == "assistant")?;
+        Some(parts.iter().filter_map(|part| part["text"].as_str()).collect())
+    });
+    Ok(answers.into_iter().next())
 }
 
 fn time_of<P>(line: &RolloutLine<P>) -> Option<Timestamp> {

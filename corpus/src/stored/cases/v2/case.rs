@@ -39,6 +39,8 @@ pub(crate) enum Body {
     Findings(Vec<RatedFinding>),
     /// How each tool did on one pull request of a benchmark.
     Scores(Vec<ToolScore>),
+    /// What another tool's run spent, whose transcript holds no review.
+    Trace(Usage),
     /// A case that cannot be replayed.
     Skipped(Skipped),
 }
@@ -113,6 +115,7 @@ impl Stored for Body {
             model::Body::Loop(reviews) => Self::Loop(Stored::store(reviews)),
             model::Body::Recording(recording) => Self::Recording(Stored::store(recording)),
             model::Body::Transcript(transcript) => Self::Transcript(Stored::store(transcript)),
+            model::Body::Trace(usage) => Self::Trace(Stored::store(usage)),
             model::Body::Scores(scores) => Self::Scores(Stored::store(scores)),
         }
     }
@@ -133,6 +136,7 @@ impl Stored for Body {
                 model::Body::Recording(recording)
             }
             Self::Transcript(transcript) => model::Body::Transcript(transcript.restore()),
+            Self::Trace(usage) => model::Body::Trace(usage.restore()),
             Self::Scores(scores) => model::Body::Scores(scores.restore()),
         }
     }

@@ -20,6 +20,7 @@ pub(crate) use self::{
     labels::{BugLabel, Labels},
     origin::{Note, Origin},
     policy::Policy,
+    posted::PostedReview,
     recording::{Header, Line as RecordingLine},
     transcript::TranscriptGates,
 };

@@ -60,7 +60,23 @@ def provider_replies() -> Iterable[str]:
         yield "".join(f"event: {event.get('type')}\ndata: {json.dumps(event)}\n\n" for event in events)
 
 
+def traces() -> Iterable[str]:
+    yield (ROOT / "cli/tests/fixtures/capture-1/capture.jsonl").read_text()
+    for reply in provider_replies():
+        request = "- request: {method: POST, uri: 'https://a.invalid/v1/messages', body: '{}'}"
+        response = f"  response:\n    status: {{code: 200}}\n    body:\n      string: {json.dumps(reply)}"
+        yield f"interactions:\n{request}\n{response}\n"
+    blocks = [{"type": "tool_use", "id": "t"}, {"type": "text", "text": "No findings."}]
+    message = {"id": "m", "role": "assistant", "content": blocks, "usage": {"input_tokens": 2}}
+    lines = [{"type": "assistant", "message": message}, {"type": "result", "total_cost_usd": 0.1}]
+    yield "".join(f"{json.dumps(line)}\n" for line in lines)
+    issue = {"relevant_file": "a.py", "start_line": 1, "issue_header": "A bug"}
+    yield json.dumps({"review": {"key_issues_to_review": [issue], "security_concerns": "No"}})
+    yield "review:\n  key_issues_to_review:\n    - issue_header: |\n        A bug\n      start_line: 1\n"
+
+
 def main() -> None:
+    seed("trace", traces())
     seed("provider_reply", provider_replies())
     seed("diff", (case["diff"] for case in vectors("changed-lines") if "diff" in case))
     seed("tool_call", (f"{case['tool']} {case['arguments']}" for case in vectors("tool-call-repair")))

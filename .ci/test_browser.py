@@ -48,8 +48,8 @@ def open_page(browser, report):
 def test_the_slider_shows_what_replay_publishes(open_page, report):
     page = open_page()
     curve = json.loads((report / "report.json").read_text())["confidence"]["curve"]
-    for position, threshold in [(0, 0.5), (45, 0.95), (30, 0.8)]:
-        published = next(point["published"] for point in curve if point["threshold"] == threshold)
+    for position in (0, len(curve) - 5, len(curve) // 2):
+        threshold, published = curve[position]["threshold"], curve[position]["published"]
         page.get_by_role("slider").fill(str(position))
         expect(page.locator(".stop:visible")).to_contain_text(f"{threshold:.2f} publishes {published}")
         expect(page.locator(".slider tbody tr:visible")).to_have_count(published)

@@ -28,14 +28,24 @@ pub struct BugLabel {
 /// The indexes of the labels that `finding` describes.
 pub fn matching_labels(finding: &ProposedFinding, labels: &[BugLabel]) -> Vec<usize> {
     let ProposedFinding { title, why, evidence, suggested_fix, .. } = finding;
-    let text = std::cell::LazyCell::new(|| {
-        [title, why.as_str(), evidence.as_str(), suggested_fix.as_str()].join(" ").to_lowercase()
-    });
+    let text = || [title, why.as_str(), evidence.as_str(), suggested_fix.as_str()].join(" ");
+    let mut matching = labels_at(&finding.path, finding.line, text, labels);
+    matching.retain(|&index| labels[index].side == finding.side);
+    matching
+}
+
+/// The same for a finding whose side of the diff is not known.
+pub fn labels_at(
+    path: &str,
+    line: u64,
+    text: impl FnOnce() -> String,
+    labels: &[BugLabel],
+) -> Vec<usize> {
+    let text = std::cell::LazyCell::new(|| text().to_lowercase());
     let is_used = |term: &String| text.contains(&term.to_lowercase());
     let matches = |label: &BugLabel| {
-        label.path == finding.path
-            && label.side == finding.side
-            && (label.line_start..=label.line_end).contains(&finding.line)
+        label.path == path
+            && (label.line_start..=label.line_end).contains(&line)
             && label.required_term_groups.iter().all(|group| group.iter().any(is_used))
     };
     labels.iter().positions(matches).collect()

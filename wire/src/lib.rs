@@ -12,6 +12,7 @@ pub mod json;
 mod messages;
 mod provider;
 mod reasoning;
+mod replace;
 mod reply;
 mod request;
 mod responses;
@@ -23,6 +24,7 @@ pub use self::{
     dialect::{read_completion, read_completion_as_version_1},
     provider::{Dialect, Effort, Provider, Routing},
     reasoning::Reasoning,
+    replace::replace_in_reply,
     reply::{Billed, Completion, ProviderError, RawCall, Response, UpstreamCost},
     request::{Message, ModelRequest, PastCall, ReplyFormat, Role, ToolDefinition},
     usage::{read_cached_tokens, read_usage},

@@ -74,7 +74,7 @@ fn pr_agents_issues_and_security_concerns_are_findings() {
     let folder = Folder::new();
     let issue =
         json!({"relevant_file": "cart.py\n", "start_line": 2, "issue_header": "Wrong sign\n"});
-    for (concerns, count) in [("No\n", 1), ("SQL injection in the search.", 2)] {
+    for (concerns, count) in [("No\n", 1), ("N/A", 1), ("No input validation: SQL injection.", 2)] {
         let review = json!({"key_issues_to_review": [issue], "security_concerns": concerns});
         folder.write("pr-1.json", json!({"review": review}));
         let findings = folder.json("findings pr-1.json")["findings"].clone();

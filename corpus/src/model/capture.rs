@@ -1,7 +1,10 @@
 //! What the proxy captured of another reviewer's run: its exchanges with a provider, and its review.
 
-use retrial_harness::{agent::Billing, policy::Policy};
+use std::collections::BTreeSet;
+
+use retrial_harness::{agent::Billing, policy::Policy, sha256_hex};
 use retrial_wire::{Completion, read_completion};
+use serde_json::Value;
 
 use super::{Review, Usage};
 
@@ -65,23 +68,57 @@ pub enum CaptureLine {
 }
 
 impl Exchange {
-    /// Whether it has a whole reply that is no error.
+    /// Whether it has a whole reply that is no error, in its status or in its body.
     pub fn succeeded(&self) -> bool {
+        self.has_reply()
+            && (!self.is_in_a_known_dialect()
+                || self.completion().is_some_and(|it| is_without_error(&it)))
+    }
+
+    fn has_reply(&self) -> bool {
         (200..300).contains(&self.status) && self.broken.is_none()
     }
 
-    /// Whether it asks a model, where other requests list models or count tokens.
-    pub fn asks_a_model(&self) -> bool {
-        let path = self.path.split('?').next().unwrap_or_default().to_lowercase();
-        let is_errand = ["count_tokens", "input_tokens", "counttokens", "embeddings"]
-            .iter()
-            .any(|end| path.ends_with(end));
-        self.method == "POST" && !is_errand
+    fn ends_in(&self, ends: &[&str]) -> bool {
+        let path =
+            self.path.split('?').next().unwrap_or_default().trim_end_matches('/').to_lowercase();
+        self.method == "POST" && ends.iter().any(|end| path.ends_with(end))
     }
 
-    pub fn completion(&self) -> Option<Completion> {
-        read_completion(&self.response).filter(|_| self.asks_a_model() && self.succeeded())
+    fn is_in_a_known_dialect(&self) -> bool {
+        self.ends_in(&["/chat/completions", "/responses", "/messages"])
     }
+
+    /// Whether it asks a model, where other requests list models, count tokens or go to a forge.
+    pub fn asks_a_model(&self) -> bool {
+        let others = [
+            "/completions",
+            "/compact",
+            "generatecontent",
+            "rawpredict",
+            "/invoke",
+            "/converse",
+            "/chat",
+            "/generate",
+        ];
+        self.is_in_a_known_dialect() || self.ends_in(&others)
+    }
+
+    /// A stream that stops before its end gives none.
+    pub fn completion(&self) -> Option<Completion> {
+        (self.asks_a_model() && self.has_reply()).then(|| read_completion(&self.response)).flatten()
+    }
+
+    /// What is asked, which a retry with other parameters or another model shares.
+    fn question(&self) -> String {
+        let body: Value = serde_json::from_str(&self.request).unwrap_or_default();
+        let asked = body.get("messages").or(body.get("input"));
+        sha256_hex(asked.map_or(self.request.clone(), Value::to_string))
+    }
+}
+
+fn is_without_error(reply: &Completion) -> bool {
+    reply.error.is_none() && reply.generation_error.is_none() && reply.stream_error.is_none()
 }
 
 /// Adds up exchanges into what a run spent and what the model said last.
@@ -92,18 +129,23 @@ pub struct ExchangeTotals {
     pub last_answer: Option<String>,
     /// The replies that called no tool.
     pub answers: u64,
-    /// Whether the last request to a model got no whole reply.
-    pub ends_in_failure: bool,
+    /// The questions that no request has had a whole answer to.
+    unanswered: BTreeSet<String>,
 }
 
 impl Default for ExchangeTotals {
     fn default() -> Self {
         let usage = Usage::NOTHING;
-        Self { usage, last_answer: None, answers: 0, ends_in_failure: false }
+        Self { usage, last_answer: None, answers: 0, unanswered: BTreeSet::new() }
     }
 }
 
 impl ExchangeTotals {
+    /// Whether something that was asked failed, or was cut off or filtered, and no retry mended that.
+    pub fn lacks_an_answer(&self) -> bool {
+        !self.unanswered.is_empty()
+    }
+
     pub fn add(&mut self, exchange: &Exchange) {
         if !exchange.asks_a_model() {
             return;
@@ -114,16 +156,28 @@ impl ExchangeTotals {
         let mut spent = if is_refused { Usage::NOTHING } else { Usage::default() };
         spent.model_requests = Some(1);
         spent.tool_calls = Some(completion.as_ref().map_or(0, |it| it.calls.len() as u64));
-        let has_error = |it: &Completion| {
-            it.error.is_some() || it.generation_error.is_some() || it.stream_error.is_some()
+        let is_whole = |it: &Completion| {
+            let says_something = !it.text.trim().is_empty() || !it.calls.is_empty();
+            says_something
+                && is_without_error(it)
+                && it.broken_off().is_none()
+                && !it.is_cut(u64::MAX)
         };
-        self.ends_in_failure = !exchange.succeeded() || completion.as_ref().is_some_and(has_error);
+        let is_answered = match exchange.is_in_a_known_dialect() {
+            true => completion.as_ref().is_some_and(is_whole),
+            false => exchange.has_reply(),
+        };
+        if !is_answered {
+            self.unanswered.insert(exchange.question());
+        } else if self.lacks_an_answer() {
+            self.unanswered.remove(&exchange.question());
+        }
         if let Some(completion) = completion {
             let billed = Billing::new(&Policy::default()).reported(&completion);
             spent.input_tokens = billed.input_tokens;
             spent.output_tokens = billed.output_tokens;
             spent.cost_usd = exchange.cost_usd.or(billed.cost_usd);
-            if completion.calls.is_empty() && !self.ends_in_failure {
+            if completion.calls.is_empty() && is_answered {
                 self.answers += 1;
                 self.last_answer = Some(completion.text);
             }

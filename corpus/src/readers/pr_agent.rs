@@ -9,6 +9,7 @@ use crate::{
     files::{Blocks, Source},
     json::{self, Outline},
     model::{Case, Comment, Finding, Findings, Review, Usage},
+    pattern::pattern,
     reading::{Batch, Detector, Emit, Holds, ReadCases, ReadOptions, Reader},
     table::cell,
 };
@@ -46,8 +47,11 @@ pub(super) fn review_in_answer(answer: &str) -> Option<Review> {
 fn review(output: &Value) -> Option<Review> {
     let mut findings: Vec<_> = output["review"][ISSUES].as_array()?.iter().map(finding).collect();
     let concerns = text(&output["review"]["security_concerns"]);
-    let first_word = concerns.split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
-    if !concerns.is_empty() && !["no", "none", "false"].contains(&&*first_word.to_lowercase()) {
+    let says_none = pattern!(
+        r"(?i)\A\W*(?:no|none|false|n/?a|not applicable|no (?:\w+ ){0,2}(?:concerns?|issues?|vulnerabilit\w+)",
+        r"(?: (?:were )?(?:found|identified|detected))?)?\W*\z",
+    );
+    if !says_none.is_match(concerns.as_bytes()) {
         let comment =
             Comment { title: "Security concerns".into(), body: concerns, ..Comment::default() };
         findings.push(Finding::posted(comment, None, None));

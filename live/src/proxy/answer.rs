@@ -117,6 +117,7 @@ impl ProxyState {
         body: &[u8],
         responder: Responder,
     ) -> Result<(), InputError> {
+        locked(&self.traffic).in_flight += 1;
         let started = Instant::now();
         let mut forwarded = upstream.forward(incoming, body, responder, &self.credentials);
         let took_ms = started.elapsed().as_millis() as u64;
@@ -133,6 +134,7 @@ impl ProxyState {
             exchange.response.clear();
         }
         let mut traffic = locked(&self.traffic);
+        traffic.in_flight -= 1;
         traffic.forwarded += 1;
         traffic.note(forwarded.incident.take());
         drop(traffic);

@@ -1,15 +1,13 @@
 //! What a model would see of a request, without what differs between two runs of the same review.
-//!
-//! Each rule names its place, such as a date after "Today". A rule for any date or id would also
-//! hide a change to one in the code under review, and serve a stale reply.
 
 use std::{borrow::Cow, collections::HashMap, sync::LazyLock};
 
-use itertools::Itertools;
 use regex::Regex;
 use retrial_corpus::capture::RunFolders;
 use serde_json::Value;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128, xxh3_128_with_seed};
+
+use super::volatile::Volatile;
 
 /// Members of a body that no model sees.
 const UNSEEN: [&str; 7] = [
@@ -23,23 +21,6 @@ const UNSEEN: [&str; 7] = [
 ];
 const CALL_IDS: [&str; 3] = ["call_id", "tool_call_id", "tool_use_id"];
 
-/// Values that a label shows to be volatile. On a line of a diff they are left as they are.
-static LABELLED: LazyLock<Regex> = LazyLock::new(|| {
-    let time =
-        r"(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?: ?(?:Z|[+-]\d\d:?\d\d|(?-i:[A-Z]{2,5})\b))?)?";
-    let named_day = r"(?:[a-z]{3,9},? )?(?:[a-z]{3,9} \d{1,2},?|\d{1,2} [a-z]{3,9}) \d{4}";
-    let date = format!(r"(?:\d{{4}}[-/]\d\d[-/]\d\d|{named_day}){time}");
-    let today = r"today(?:'s date)?|current[ _](?:date|time)(?: and time)?|(?m:^)date";
-    let zone = r"[a-z_]+(?:/[\w+-]+)*(?:[+-]\d\d?:?\d*)?|[+-]\d\d:?\d*";
-    let rules = [
-        format!(r"\b(?:{today})(?:: *|>| is:? ){date}"),
-        format!(r"\btime ?zone(?:: *|>| is:? )(?:{zone})"),
-        r"(?m:^)Chunk ID: \w+".to_owned(),
-        r"(?m:^)Wall time:? [\d.]+".to_owned(),
-    ];
-    Regex::new(&format!("(?i){}", rules.join("|"))).expect("the pattern is valid")
-});
-
 pub(super) type RequestKey = u128;
 
 /// Requests that share this also share [`Matcher::key`].
@@ -48,22 +29,16 @@ pub(super) fn verbatim_key(method: &str, path: &str, body: &[u8]) -> RequestKey 
 }
 
 /// Takes out of requests what is volatile.
-pub struct Matcher {
-    /// The folders of every run, so that each side loses the same text.
-    folders: Option<Regex>,
-    ignored: Vec<Regex>,
-}
+pub struct Matcher(Volatile);
 
 impl Matcher {
-    pub fn new<'a>(runs: impl IntoIterator<Item = &'a RunFolders>, ignored: Vec<Regex>) -> Self {
-        let folders = runs.into_iter().flat_map(|run| run.others.iter().chain([&run.working]));
-        let folders =
-            folders.map(|folder| folder.trim_end_matches(['/', '\\'])).filter(|it| it.len() > 1);
-        let longest_first =
-            folders.sorted_by_key(|it| std::cmp::Reverse(it.len())).map(regex::escape);
-        let pattern = Some(longest_first.dedup().join("|")).filter(|all| !all.is_empty());
-        let folders = pattern.and_then(|all| Regex::new(&format!(r"(?:{all})(?-u:\b|$)")).ok());
-        Self { folders, ignored }
+    /// `recorded_at` is in seconds since 1970.
+    pub fn new<'a>(
+        runs: impl IntoIterator<Item = &'a RunFolders>,
+        recorded_at: Option<i64>,
+        ignored: Vec<Regex>,
+    ) -> Self {
+        Self(Volatile::new(&Vec::from_iter(runs), recorded_at, ignored))
     }
 
     pub(super) fn key(&self, method: &str, path: &str, body: &str) -> RequestKey {
@@ -94,7 +69,7 @@ impl Matcher {
     fn mask_texts(&self, value: &mut Value) {
         match value {
             Value::String(text) => {
-                if let Cow::Owned(masked) = self.masked(text) {
+                if let Cow::Owned(masked) = self.0.masked(text) {
                     *text = masked;
                 }
             }
@@ -102,21 +77,6 @@ impl Matcher {
             Value::Object(members) => members.values_mut().for_each(|it| self.mask_texts(it)),
             _ => {}
         }
-    }
-
-    fn masked<'a>(&self, original: &'a str) -> Cow<'a, str> {
-        let mut text = LABELLED.replace_all(original, |found: &regex::Captures| {
-            let line = &original
-                [original[..found.get_match().start()].rfind('\n').map_or(0, |at| at + 1)..];
-            if line.starts_with(['+', '-']) { found[0].to_owned() } else { "<volatile>".into() }
-        });
-        let folders = self.folders.iter().map(|pattern| (pattern, "<folder>"));
-        for (pattern, mark) in folders.chain(self.ignored.iter().map(|it| (it, ""))) {
-            if let Cow::Owned(masked) = pattern.replace_all(&text, mark) {
-                text = masked.into();
-            }
-        }
-        text
     }
 }
 
@@ -182,7 +142,7 @@ mod tests {
     fn matches(bodies: [Value; 2]) -> bool {
         let run =
             |home: &str| RunFolders { working: format!("{home}/shop"), others: vec![home.into()] };
-        let matcher = Matcher::new(&[run("/home/a"), run("/srv/b")], Vec::new());
+        let matcher = Matcher::new(&[run("/home/a"), run("/srv/b")], None, Vec::new());
         let [first, second] =
             bodies.map(|body| matcher.key("POST", "/responses", &body.to_string()));
         first == second
@@ -200,6 +160,13 @@ mod tests {
             ["Current time: 2027-01-04T10:00:01+09:00", "Current time: 2027-01-05 11:00 UTC"],
             ["<current_date>2026-01-02</current_date>", "<current_date>2026-01-03</current_date>"],
             ["<timezone>Etc/UTC</timezone>", "<timezone>America/Argentina/Salta</timezone>"],
+            [
+                "- **Current date:** Mon Jan  4 17:00:01 UTC 2027",
+                "- **Current date:** Tue Jan  5 02:00:09 JST 2027",
+            ],
+            ["Today: 2027-01-04 (time zone: UTC)", "Today: 2027-01-05 (time zone: Asia/Tokyo)"],
+            ["Time zone: UTC", "Time zone: +09:00"],
+            ["Original token count: 49", "Original token count: 54"],
             ["Chunk ID: a1\nWall time: 0.1 seconds", "Chunk ID: 9f\nWall time: 2.50 seconds"],
             [
                 "<cwd>/home/a/shop</cwd>\n- /home/a/.codex",
@@ -219,6 +186,13 @@ mod tests {
     fn a_change_to_the_code_is_never_ignored() {
         for prompts in [
             ["+# Today: 2026-01-02", "+# Today: 2026-01-03"],
+            ["12 +# Today: 2026-01-02", "12 +# Today: 2026-01-03"],
+            [r"a\n+Today: 2026-01-02", r"a\n+Today: 2026-01-03"],
+            ["def f(timezone: tzinfo):", "def f(timezone: int):"],
+            ["timezone: UTC", "timezone: Asia/Tokyo"],
+            ["Date: 2024-01-01", "Date: 2099-01-01"],
+            ["See that the timezone is ignored.", "See that the timezone is validated."],
+            ["p = /home/a/x", "p = /home/a/shop/x"],
             ["+timezone: UTC", "+timezone: Asia/Tokyo"],
             ["expires = \"2026-01-02\"", "expires = \"2026-01-03\""],
             [

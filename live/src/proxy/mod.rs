@@ -8,6 +8,7 @@ mod server;
 mod tape;
 mod traffic;
 mod upstream;
+mod volatile;
 
 use std::{
     io,
@@ -93,6 +94,10 @@ impl Proxy {
         locked(&state.fault).take().map_or(Ok(()), Err)?;
         let writer = locked(&state.writer).take();
         let mut traffic = std::mem::take(&mut *locked(&state.traffic));
+        let abandoned = traffic.in_flight;
+        if abandoned > 0 {
+            traffic.incidents.insert(Incident::Abandoned, abandoned);
+        }
         if let Some(tape) = &state.tape {
             traffic.unused = tape.unused();
             traffic.first_miss =

@@ -10,6 +10,8 @@ use retrial_corpus::{
     capture::{Exchange, RunFolders},
 };
 
+use retrial_wire::replace_in_reply;
+
 use super::{
     Recorded, locked,
     matching::{Matcher, RequestKey, verbatim_key},
@@ -71,7 +73,11 @@ impl Tape {
             }
         }
         Ok(Self {
-            matcher: Matcher::new(recorded.folders().iter().chain([folders]), ignored),
+            matcher: Matcher::new(
+                recorded.folders().iter().chain([folders]),
+                recorded.header().map(|it| it.started_at),
+                ignored,
+            ),
             recorded,
             working_folder: folders.working.clone(),
             serves_errors,
@@ -135,17 +141,21 @@ impl Tape {
 
     /// A tool call that names the recorded folder must look at this one, or it would miss a change.
     fn moved_here(&self, mut exchange: Exchange) -> Exchange {
-        let in_json =
-            |folder: &str| serde_json::Value::from(folder).to_string().trim_matches('"').to_owned();
-        let here = in_json(&self.working_folder);
-        let others = self.recorded.folders().iter().map(|run| in_json(&run.working));
-        let mut others = others.filter(|there| there.len() > 1 && *there != here);
-        if let Some(there) = others.find(|there| exchange.response.contains(there))
-            && exchange.completion().is_some_and(|reply| !reply.calls.is_empty())
+        let here = &self.working_folder;
+        let others = self.recorded.folders().iter().map(|run| &run.working);
+        let mut others = others.filter(|there| there.len() > 1 && *there != here).peekable();
+        let calls = others.peek().and_then(|_| exchange.completion()).unwrap_or_default().calls;
+        if let Some(there) =
+            others.find(|there| calls.iter().any(|it| it.arguments.contains(*there)))
         {
-            exchange.response = exchange.response.replace(&there, &here);
+            exchange.response = replace_in_reply(&exchange.response, there, here);
         }
         exchange
+    }
+
+    /// The folders that the recorded runs worked in.
+    pub fn earlier_folders(&self) -> Vec<String> {
+        self.recorded.folders().iter().map(|run| run.working.clone()).collect()
     }
 
     /// The replies that succeeded, and that nothing asked for.

@@ -15,6 +15,8 @@ pub struct Traffic {
     pub served: u64,
     /// Those that went to the provider.
     pub forwarded: u64,
+    /// Those that the provider has not finished answering.
+    pub(super) in_flight: u64,
     /// Those that got no reply, because the tape has none.
     pub misses: u64,
     pub first_miss: Option<Miss>,
@@ -37,6 +39,8 @@ pub enum Incident {
     RequestCutOff,
     #[error("the reviewer hung up before the end of a reply, which was recorded whole")]
     ClientHungUp,
+    #[error("a reply had not come a minute after the reviewer ended, so it was not recorded")]
+    Abandoned,
     #[error("no reply from the provider: {0}")]
     NoReply(String),
     #[error("a reply broke off: {0}")]
@@ -58,7 +62,12 @@ impl Traffic {
 
     /// Whether the reviewer was denied an answer that it asked for.
     pub fn has_refusal(&self) -> bool {
-        let refusals = [Incident::RequestTooLarge, Incident::CostLimit, Incident::CannotRecord];
+        let refusals = [
+            Incident::RequestTooLarge,
+            Incident::CostLimit,
+            Incident::CannotRecord,
+            Incident::Abandoned,
+        ];
         self.misses > 0 || refusals.iter().any(|incident| self.incidents.contains_key(incident))
     }
 }

@@ -1,8 +1,12 @@
 //! Records a reviewer on every case of a label corpus.
 
 use std::{
+    fs,
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
 };
 
 use itertools::{Itertools, iproduct};
@@ -16,7 +20,7 @@ use retrial_corpus::{
 
 use super::{
     Destination, RecordError, ReviewerCommand, RunResult, Spending, command, run::Run,
-    with_a_request, worktree::Worktree,
+    worktree::Worktree,
 };
 use crate::{
     proxy::{Purse, Recorded, Tape},
@@ -72,6 +76,11 @@ pub fn record_cases<F: Fn(RecordedCase) + Sync>(
     options: &BatchOptions,
     on_planned: impl FnOnce(usize) -> F,
 ) -> Result<RecordedBatch, RecordError> {
+    let leaves_worktree =
+        |file: &PathBuf| file.is_absolute() || file.iter().any(|part| part == "..");
+    if options.jobs > 1 && command.findings_file.as_ref().is_some_and(leaves_worktree) {
+        return Err(RecordError::SharedFindingsFile);
+    }
     let cases = read_pull_requests(&options.corpus)?.into_iter();
     let cases = cases.filter(|it| options.shard.is_none_or(|shard| shard.holds(&it.case)));
     let jobs: Vec<_> =
@@ -95,11 +104,15 @@ pub fn record_cases<F: Fn(RecordedCase) + Sync>(
     }
 
     let on_ended = on_planned(due.len());
+    // A reviewer may pass over some changes, or fail before it asks. It cannot pass over them all.
+    let bypasses_proxy = AtomicBool::new(!due.is_empty() && due.len() == planned.len());
     let record_one = |run: &PlannedRun| -> Result<usize, RecordError> {
         if batch.spending.halt().is_some() {
             return Ok(0);
         }
         let result = batch.record(run)?;
+        bypasses_proxy
+            .fetch_and(result.traffic.requests == 0 && result.status.success(), Ordering::Relaxed);
         on_ended(RecordedCase { path: &run.path, result: &result });
         Ok(usize::from(result.review.as_ref().is_some_and(is_whole)))
     };
@@ -107,6 +120,9 @@ pub fn record_cases<F: Fn(RecordedCase) + Sync>(
     let threads = threads.map_err(|error| RecordError::Listen(std::io::Error::other(error)))?;
     let each = due.iter().par_bridge().map(|run| record_one(run));
     let newly = threads.install(|| each.try_reduce(|| 0, |some, more| Ok(some + more)))?;
+    if bypasses_proxy.into_inner() {
+        return Err(RecordError::NoRequest);
+    }
     let reviewed = planned.len() - due.len() + newly;
     let halt = batch.spending.halt().filter(|_| reviewed < planned.len());
     Ok(RecordedBatch { runs: planned.len(), reviewed, halt })
@@ -175,7 +191,11 @@ impl Batch<'_> {
             is_attended: false,
             spending: Arc::clone(&self.spending),
         };
-        // One that failed before it asked anything is a case without a review, and not a wrong set-up.
-        result.run().and_then(|it| if it.status.success() { with_a_request(it) } else { Ok(it) })
+        let result = result.run();
+        if !resumes && matches!(result, Err(RecordError::Start { .. })) {
+            // It holds nothing, and would stand in the way of the next try.
+            _ = fs::remove_file(&run.path);
+        }
+        result
     }
 }

@@ -6,7 +6,9 @@ use std::{
     io::{self, Read, Write},
     path::{Path, PathBuf},
     process::{self, ExitStatus, Stdio},
+    sync::mpsc::{self, RecvTimeoutError, SyncSender},
     thread,
+    time::Duration,
 };
 
 use retrial_corpus::capture::{CaptureHeader, RunFolders};
@@ -16,6 +18,10 @@ use crate::{git::ObjectId, http::BaseUrl};
 
 /// The most of a reviewer's output that is kept.
 const LARGEST_OUTPUT: usize = 64 << 20;
+
+/// How long to wait for more output once it has ended. A child of its own may keep the pipe open.
+const LAST_WORDS: Duration = Duration::from_millis(500);
+const POLL: Duration = Duration::from_millis(50);
 
 const OPENAI_URLS: [&str; 6] = [
     "OPENAI_BASE_URL",
@@ -67,9 +73,9 @@ pub(super) struct Ended {
     pub(super) errors: String,
 }
 
-/// The folders of a reviewer that starts in `working`.
+/// The folders of a reviewer whose repository is at `working`.
 pub(super) fn folders(working: &Path) -> RunFolders {
-    let named = ["HOME", "USERPROFILE", "CODEX_HOME", "CLAUDE_CONFIG_DIR", "PWD"];
+    let named = ["HOME", "USERPROFILE", "CODEX_HOME", "CLAUDE_CONFIG_DIR"];
     let others = named.into_iter().filter_map(|name| env::var(name).ok());
     RunFolders { working: working.to_string_lossy().into(), others: others.collect() }
 }
@@ -93,17 +99,37 @@ impl ReviewerCommand {
 
     pub(super) fn run(&self, launch: &Launch) -> io::Result<Ended> {
         let mut child = self.prepared(launch).spawn()?;
-        let stdout = child.stdout.take().expect("it is piped");
-        let stderr = child.stderr.take();
-        let (output, errors) = thread::scope(|scope| {
-            let errors = scope.spawn(|| stderr.map(|stderr| kept(stderr, false)).transpose());
-            (kept(stdout, launch.is_attended), errors.join().expect("reading does not panic"))
-        });
-        Ok(Ended {
-            status: child.wait()?,
-            output: output?,
-            errors: errors?.flatten().unwrap_or_default(),
-        })
+        let (sender, chunks) = mpsc::sync_channel(16);
+        child
+            .stderr
+            .take()
+            .into_iter()
+            .for_each(|stderr| pass_on(stderr, Stream::Errors, sender.clone()));
+        pass_on(child.stdout.take().expect("it is piped"), Stream::Output, sender);
+
+        let mut kept = [Some(Vec::new()), Some(Vec::new())];
+        let mut is_shown = launch.is_attended;
+        let mut waited_since_end = Duration::ZERO;
+        while waited_since_end < LAST_WORDS {
+            let has_ended = child.try_wait()?.is_some();
+            let start = std::time::Instant::now();
+            let chunk = chunks.recv_timeout(POLL);
+            waited_since_end += if has_ended { start.elapsed() } else { Duration::ZERO };
+            let (stream, bytes) = match chunk {
+                Ok(chunk) => chunk,
+                Err(RecvTimeoutError::Timeout) => continue,
+                Err(RecvTimeoutError::Disconnected) => break,
+            };
+            // If our own reader has gone, the review is still worth keeping.
+            let mut out = io::stdout();
+            is_shown = is_shown && out.write_all(&bytes).and_then(|()| out.flush()).is_ok();
+            let whole = &mut kept[stream as usize];
+            whole.take_if(|whole| whole.len() + bytes.len() > LARGEST_OUTPUT);
+            whole.iter_mut().for_each(|whole| whole.extend(&bytes));
+        }
+        let [output, errors] =
+            kept.map(|bytes| Some(String::from_utf8_lossy(&bytes?).into_owned()));
+        Ok(Ended { status: child.wait()?, output, errors: errors.unwrap_or_default() })
     }
 
     fn prepared(&self, launch: &Launch) -> process::Command {
@@ -151,19 +177,22 @@ fn url_variables(upstream: Option<&BaseUrl>) -> impl Iterator<Item = &'static st
     openai.chain(anthropic.into_iter().flatten())
 }
 
-/// Reads `stream` to its end, and shows it as it comes if it `is_shown`.
-fn kept(mut stream: impl Read, mut is_shown: bool) -> io::Result<Option<String>> {
-    let mut whole = Some(Vec::new());
-    let mut buffer = [0; 16 << 10];
-    loop {
-        let length = stream.read(&mut buffer)?;
-        if length == 0 {
-            return Ok(whole.map(|bytes| String::from_utf8_lossy(&bytes).into()));
-        }
-        // If our own reader has gone, the review is still worth keeping.
-        let mut out = io::stdout();
-        is_shown = is_shown && out.write_all(&buffer[..length]).and_then(|()| out.flush()).is_ok();
-        whole = whole.filter(|bytes| bytes.len() + length <= LARGEST_OUTPUT);
-        whole.iter_mut().for_each(|bytes| bytes.extend(&buffer[..length]));
-    }
+#[derive(Clone, Copy)]
+enum Stream {
+    Output,
+    Errors,
+}
+
+/// Sends on what comes from `pipe`, from a thread that nothing waits for.
+fn pass_on(
+    mut pipe: impl Read + Send + 'static,
+    stream: Stream,
+    sender: SyncSender<(Stream, Vec<u8>)>,
+) {
+    thread::spawn(move || {
+        let mut buffer = [0; 16 << 10];
+        while let Ok(length @ 1..) = pipe.read(&mut buffer)
+            && sender.send((stream, buffer[..length].to_vec())).is_ok()
+        {}
+    });
 }

@@ -1,5 +1,7 @@
 //! The review that a recorded run comes to, from what it wrote and what its model said last.
 
+use std::process::ExitStatus;
+
 use itertools::Itertools;
 use retrial_corpus::{
     Detail, Findings, Inputs, ReadOptions, Review, ReviewStatus, readers::traces::review_in_answer,
@@ -12,10 +14,10 @@ pub(super) struct Leavings<'a> {
     pub(super) output: Option<&'a str>,
     /// What is in the file that `--findings` names, if the run wrote to it.
     pub(super) findings_file: Option<Option<&'a str>>,
-    pub(super) succeeded: bool,
+    pub(super) status: ExitStatus,
     pub(super) traffic: &'a Traffic,
-    /// The top of the repository.
-    pub(super) root: &'a str,
+    /// The top of the repository, here and in the runs whose replies it was served.
+    pub(super) roots: &'a [String],
 }
 
 impl Leavings<'_> {
@@ -27,19 +29,25 @@ impl Leavings<'_> {
                 "neither its output nor its model's last answer is a review that retrial can read; name a file of its findings with --findings",
             ),
         };
-        let is_in_doubt = self.traffic.has_refusal() || self.traffic.totals.ends_in_failure;
+        let is_in_doubt = self.traffic.has_refusal() || self.traffic.totals.lacks_an_answer();
+        let asked_nothing = self.traffic.totals.usage.model_requests == Some(0);
+        let review = review.map(|review| (review.listed().is_empty(), review));
         match review {
-            Err(reason) => unknown(reason),
+            Err(_) | Ok((true, _)) if is_in_doubt => unknown("a request got no whole answer"),
+            Err(_) | Ok((true, _)) if asked_nothing => unknown("it asked no model"),
             // Many reviewers exit with an error to say that they found something.
-            Ok(review) if review.listed().is_empty() && !self.succeeded => {
-                unknown("it found nothing, but ended with an error")
+            Err(_) | Ok((true, _)) if !self.status.success() => unknown("it ended with an error"),
+            Err(reason) => unknown(reason),
+            Ok((_, review)) if is_in_doubt || self.was_killed() => {
+                Review { status: ReviewStatus::Partial, ..review }
             }
-            Ok(review) if review.listed().is_empty() && is_in_doubt => {
-                unknown("it found nothing, but its last request got no answer")
-            }
-            Ok(review) if is_in_doubt => Review { status: ReviewStatus::Partial, ..review },
-            Ok(review) => review,
+            Ok((_, review)) => review,
         }
+    }
+
+    /// A shell passes on a signal as 128 and its number.
+    fn was_killed(&self) -> bool {
+        self.status.code().is_none_or(|code| code > 128)
     }
 
     /// The output is what the reviewer stands by. The answer may add the confidences to it.
@@ -86,7 +94,9 @@ impl Leavings<'_> {
 
     /// A finding's id depends on its path, which must be the same in every checkout.
     fn relative(&self, text: &str) -> String {
-        if self.root.len() > 1 { text.replace(&format!("{}/", self.root), "") } else { text.into() }
+        let roots =
+            self.roots.iter().filter(|root| root.len() > 1).sorted_by_key(|root| root.len()).rev();
+        roots.fold(text.to_owned(), |text, root| text.replace(&format!("{root}/"), ""))
     }
 }
 

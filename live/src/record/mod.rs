@@ -35,6 +35,12 @@ use crate::{
 pub enum RecordError {
     #[error("cannot start {program}: {cause}")]
     Start { program: String, cause: io::Error },
+    #[error("the command has {{base}}, so name the base with --base")]
+    NoBase,
+    #[error(
+        "with --cases, --findings must be a path within the worktree, or the runs would share one file"
+    )]
+    SharedFindingsFile,
     #[error("cannot listen on loopback: {0}")]
     Listen(io::Error),
     #[error("cannot use a working folder: {0}")]
@@ -103,6 +109,11 @@ fn attend(
     let output = destination.map(|destination| destination.output.as_path());
     let header =
         header(command, &folder, names, recorded.as_ref().and_then(Recorded::header), output)?;
+    if header.base.is_none()
+        && command.arguments.iter().any(|it| it.to_string_lossy().contains("{base}"))
+    {
+        return Err(RecordError::NoBase);
+    }
     let tape = recorded.map(|it| Tape::new(it, &header.folders, ignored, destination.is_none()));
     let policy = destination.map(|destination| destination.policy.clone()).unwrap_or_default();
     let run = Run {
@@ -164,6 +175,6 @@ fn header(
         base,
         head,
         started_at: jiff::Timestamp::now().as_second(),
-        folders: command::folders(folder),
+        folders: command::folders(git.as_ref().map_or(folder, Git::root)),
     })
 }

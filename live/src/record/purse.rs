@@ -41,7 +41,12 @@ impl Purse for Spending {
         }
         let response = Response::Http { status: exchange.status, body: exchange.response.clone() };
         let response = ParsedResponse::from(&response);
-        self.budget().count(&response, &self.policy);
+        // A reply that broke off says nothing of whether the provider reports costs.
+        if exchange.status < 300 && !exchange.succeeded() {
+            self.budget().add_cost(&response, &self.policy);
+        } else {
+            self.budget().count(&response, &self.policy);
+        }
         Billing::new(&self.policy).bill_parsed(&response).cost_usd
     }
 

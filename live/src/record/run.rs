@@ -11,7 +11,6 @@ use retrial_corpus::{
 
 use super::{RecordError, ReviewerCommand, Spending, command::Launch, findings::Leavings};
 use crate::{
-    git::Git,
     http::BaseUrl,
     proxy::{Incident, Proxy, ProxyParts, Tape, Traffic, Upstream},
 };
@@ -44,6 +43,8 @@ impl Run<'_> {
         let Self { command, folder, header, upstream, is_attended, .. } = self;
         let findings_path = command.findings_file.as_ref().map(|file| folder.join(file));
         let written_before = findings_path.as_deref().and_then(written_at);
+        let mut roots = self.tape.as_ref().map(Tape::earlier_folders).unwrap_or_default();
+        roots.push(header.folders.working.clone());
         let proxy = Proxy::start(ProxyParts {
             tape: self.tape,
             upstream: upstream.cloned().map(Upstream::new),
@@ -53,9 +54,10 @@ impl Run<'_> {
         });
         let proxy = proxy.map_err(RecordError::Listen)?;
         let launch = Launch { folder, base_url: proxy.base_url(), upstream, header, is_attended };
-        let ended = command
-            .run(&launch)
-            .map_err(|cause| RecordError::Start { program: command.name(), cause })?;
+        let ended = command.run(&launch).map_err(|cause| RecordError::Start {
+            program: command.program.to_string_lossy().into(),
+            cause,
+        })?;
         let stopped = proxy.stop()?;
         let traffic = stopped.traffic;
         let scrub = |text: &str| stopped.credentials.scrub(text);
@@ -69,13 +71,12 @@ impl Run<'_> {
             is_new.then(|| read_text(&path).ok()).flatten().map(|text| scrub(&text))
         });
         let output = ended.output.as_deref().map(scrub);
-        let root = Git::open(folder).map_or(folder.to_owned(), |git| git.root().to_owned());
         let review = Leavings {
             output: output.as_deref(),
             findings_file: findings_file.as_ref().map(Option::as_deref),
-            succeeded: ended.status.success(),
+            status: ended.status,
             traffic: &result.traffic,
-            root: &root.to_string_lossy(),
+            roots: &roots,
         };
         let review = review.review();
         // A run that the limit stopped has not ended, so that `--resume` goes on with it.

@@ -109,7 +109,7 @@ impl BatchBudget {
         self.obstacle = key_refused.or(self.obstacle.take()).or(unknown_cost);
     }
 
-    fn add_cost(&mut self, response: &ParsedResponse, policy: &Policy) {
+    pub(crate) fn add_cost(&mut self, response: &ParsedResponse, policy: &Policy) {
         let Some(cost) = Billing::new(policy).bill_parsed(response).cost_usd else { return };
         self.spent_usd += cost;
         if response.fault().is_none() {

@@ -221,9 +221,10 @@ impl Loader<'_> {
                 };
                 cases.reviews.push(named.holding(case));
             }
-            Findings::Listed(findings) if review.is_rated_table() => {
-                let case =
-                    TableCase::new(name, findings, self.labels, complete).map_err(conflict)?;
+            Findings::Listed(mut findings) if review.is_rated_table() => {
+                let credits = super::known_bugs::credit(name, &mut findings, self.labels);
+                let case = TableCase::new(name, findings, credits, self.labels, complete)
+                    .map_err(conflict)?;
                 cases.tables.push(named.holding(case));
             }
             Findings::Missing { reason } => {

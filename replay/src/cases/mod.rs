@@ -8,6 +8,7 @@ mod by_kind;
 mod case_labels;
 mod corpus;
 mod evaluation;
+mod known_bugs;
 mod labelling;
 mod load;
 mod loops;

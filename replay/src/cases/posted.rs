@@ -5,7 +5,10 @@ use std::{collections::BTreeSet, ops::Range};
 use itertools::Itertools;
 use retrial_corpus::{Finding, Findings, Review, ReviewStatus, Usage, labels::Labels};
 
-use super::TableCase;
+use super::{
+    TableCase,
+    known_bugs::{Credits, credit},
+};
 
 /// What reports call a reviewer that its source does not name.
 const UNNAMED_REVIEWER: &str = "reviewer";
@@ -52,11 +55,13 @@ impl TableCase {
     ) -> Result<Self, String> {
         let mut findings = Vec::new();
         let mut posted = Vec::new();
+        let mut credits = Credits::new();
         let rounds = Review::places_in_loop(&reviews);
         for (review, round) in reviews.into_iter().zip(rounds) {
             let start = findings.len();
             let listed = match review.findings {
-                Findings::Listed(more) => {
+                Findings::Listed(mut more) => {
+                    credits.extend(credit(name, &mut more, labels));
                     findings.extend(more);
                     Some(start..findings.len())
                 }
@@ -72,7 +77,7 @@ impl TableCase {
                 findings: listed,
             });
         }
-        let mut table = Self::new(name, findings, labels, complete)?;
+        let mut table = Self::new(name, findings, credits, labels, complete)?;
         table.reviews = posted;
         Ok(table)
     }

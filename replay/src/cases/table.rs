@@ -11,7 +11,9 @@ use retrial_harness::{
     verification::rank,
 };
 
-use super::{Basis, Named, PostedReview, Tally, case_labels::false_by_omission};
+use super::{
+    Basis, Named, PostedReview, Tally, case_labels::false_by_omission, known_bugs::Credits,
+};
 
 /// Findings without verdicts or evidence, so that only a policy's thresholds and cap apply to them.
 #[derive(Clone, Debug)]
@@ -30,12 +32,14 @@ pub struct TableCase {
     maybe_renamed: u32,
     /// Whether labels from outside the table know of a bug in this case.
     pub has_listed_bugs: bool,
+    pub(crate) credits: Credits,
 }
 
 impl TableCase {
     pub(super) fn new(
         name: &str,
         mut findings: Vec<Finding>,
+        credits: Credits,
         labels: &Labels,
         complete: bool,
     ) -> Result<Self, String> {
@@ -79,11 +83,12 @@ impl TableCase {
             bugs_without_row,
             maybe_renamed,
             has_listed_bugs,
+            credits,
         })
     }
 
-    /// The bugs of a case that has `known` bugs and `true_findings`. A row has no path or line to
-    /// match a known bug by, so each true one is taken to be another of them.
+    /// The bugs of a case that has `known` bugs and `true_findings`. A row may have no path or line
+    /// to match a known bug by, so each true one is taken to be another of them.
     pub(super) fn bugs_among(known: u64, true_findings: u64) -> u64 {
         known.max(true_findings)
     }

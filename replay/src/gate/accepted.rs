@@ -102,9 +102,11 @@ fn known_findings(
     }
     for source in sources {
         match source {
-            Source::Table(table) => {
-                table.findings.iter().map(ShownFinding::of_row).for_each(&mut learn)
-            }
+            Source::Table(table) => table
+                .findings
+                .iter()
+                .map(|row| ShownFinding::of_row(table, row))
+                .for_each(&mut learn),
             Source::Review(review) => (0..review.verified.candidates.len())
                 .map(|index| ShownFinding::of_lone_candidate(review, CandidateId::at(index)))
                 .for_each(&mut learn),

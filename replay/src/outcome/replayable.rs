@@ -101,8 +101,10 @@ impl Replayable for Named<LoopCase> {
             LoopOutcome::Open => CaseStatus::Open,
             LoopOutcome::Undetermined => CaseStatus::Undetermined,
         };
-        let posted = self.case.posted.iter().flat_map(|posted| &posted.case.findings);
-        let shown = posted.unique_by(|finding| &finding.id).map(ShownFinding::of_row).collect();
+        let tables = self.case.posted.iter().map(|posted| &posted.case);
+        let posted = tables
+            .flat_map(|table| table.findings.iter().map(|row| ShownFinding::of_row(table, row)));
+        let shown = posted.unique_by(|found| found.id.clone()).collect();
         let mut outcome = CaseOutcome::new(CaseKind::Loop, &self.id, status, shown);
         outcome.lists_findings = self.case.posted.is_some();
         outcome.entry.round = ending.round;

@@ -11,7 +11,7 @@ use retrial_harness::{
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::cases::ReviewCase;
+use crate::cases::{ReviewCase, TableCase};
 
 /// A published finding.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
@@ -85,7 +85,8 @@ impl ShownFinding {
         Self::of_candidate(review, id, review.judge_alone(id), bug)
     }
 
-    pub(crate) fn of_row(row: &Finding) -> Self {
+    pub(crate) fn of_row(table: &TableCase, row: &Finding) -> Self {
+        let credited_bug = table.credits.get(&row.id).cloned();
         let comment = row.comment.as_deref();
         let text = row.key();
         Self {
@@ -95,6 +96,8 @@ impl ShownFinding {
             text,
             real: row.label,
             place: comment.and_then(|comment| comment.path.clone().zip(comment.line)),
+            bugs: Vec::from_iter(credited_bug.clone()),
+            credited_bug,
             gist: row.gist(),
             confidence: row.confidence,
             is_labelled_by_model: row.label.is_some() && row.labelled_by == Labeller::Model,

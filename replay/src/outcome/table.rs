@@ -25,10 +25,12 @@ fn rows<'a>(table: &'a Named<TableCase>, overrides: &Settings) -> Vec<(&'a Findi
 impl Replayable for Named<TableCase> {
     fn outcome(&self, overrides: &Settings) -> CaseOutcome {
         let rows = rows(self, overrides).into_iter();
-        let findings = rows.map(|(row, is_published)| (ShownFinding::of_row(row), is_published));
+        let findings =
+            rows.map(|(row, is_published)| (ShownFinding::of_row(&self.case, row), is_published));
         let (outcome, tally) = unscored(self, &self.case.reviews.iter().collect_vec(), findings);
         let maybe_found = self.case.maybe_reworded(tally) as u32;
-        let repeats = ShownFinding::repeats(outcome.shown.iter().chain(&outcome.withheld));
+        let own = outcome.shown.iter().chain(&outcome.withheld);
+        let repeats = own.clone().filter(|it| it.real == Some(true)).count() - distinct_bugs(own);
         scored(
             outcome,
             LabelScore { maybe_found, ..score(tally, self.case.bugs() - repeats as u64) },
@@ -122,7 +124,7 @@ impl<'a> Parts<'a> {
         let sheet = self.labels.findings(&self.table.case.name);
         let label_of = |id: &str| sheet?.get(id).filter(|label| label.real.is_some());
         let finding = |&(row, is_published): &(&Finding, bool)| {
-            let mut found = ShownFinding::of_row(row);
+            let mut found = ShownFinding::of_row(&self.table.case, row);
             let Some(written) = row.id.strip_prefix(&prefix).filter(|_| review.round.is_none())
             else {
                 return (found, is_published);
@@ -191,9 +193,13 @@ fn unscored(
     (outcome, tally)
 }
 
-/// The real ones among `findings`, of which those with one place and title are one bug.
+/// The real ones among `findings`, of which those with one known bug, or one place and title, count once.
 fn distinct_bugs<'a>(findings: impl Iterator<Item = &'a ShownFinding>) -> usize {
-    let real = findings.filter(|found| found.real == Some(true));
+    let mut credited = HashSet::new();
+    let is_new = move |found: &&'a ShownFinding| {
+        found.credited_bug.as_ref().is_none_or(|bug| credited.insert(bug))
+    };
+    let real = findings.filter(|found| found.real == Some(true)).filter(is_new);
     ShownFinding::without_repeats(real.map(|found| (found, ()))).count()
 }
 

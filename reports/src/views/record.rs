@@ -15,7 +15,9 @@ pub fn review(review: &Review) -> String {
     let found = match &review.findings {
         Findings::Missing { reason } => return format!("no review, since {reason}"),
         _ if review.status == ReviewStatus::Complete => found,
-        _ => format!("{found} and perhaps more"),
+        _ => format!(
+            "{found} and perhaps more, since it printed no whole review or a request failed"
+        ),
     };
     let requests = count(review.usage.model_requests.unwrap_or(0), "request");
     let cost = review.usage.cost_usd.map_or("an unknown cost".into(), dollars);

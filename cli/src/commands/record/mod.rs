@@ -36,13 +36,15 @@ pub fn record(args: &RecordArgs, jobs: Option<usize>) -> Result {
     })?;
     let folder = args.output.display();
     output::note(format!(
-        "{} of {} have a review, in {folder}",
+        "{} of {} have a whole review, in {folder}",
         batch.reviewed,
         count(batch.runs, "run")
     ));
     match batch.halt {
         Some(halt) => output::note(format!("the batch stopped: {halt}")),
-        None if batch.reviewed < batch.runs => output::note("add --resume to try the others again"),
+        None if batch.reviewed < batch.runs => {
+            output::note("mend what the notes above name, and add --resume to try the others again")
+        }
         None => {}
     }
     Ok(Exit::of_check(batch.reviewed == batch.runs))

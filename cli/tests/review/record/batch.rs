@@ -68,3 +68,30 @@ fn the_folders_of_shards_read_as_one_run() {
         json!(["same", 5, [1, 1]])
     );
 }
+
+#[test]
+fn the_corpus_scores_the_recordings() {
+    let repo = repo_with_cases(&["a", "b"]);
+    let bug = json!({"id": "sign", "path": "src/cart.py", "side": "RIGHT", "lineStart": 2, "lineEnd": 2, "requiredTermGroups": [["discount"]]});
+    let other = json!({"id": "other", "path": "src/till.py", "side": "RIGHT", "lineStart": 1, "lineEnd": 9});
+    let cases = json!([{"id": "a", "labels": [bug]}, {"id": "b", "labels": [bug, other]}]);
+    repo.write("bugs.json", &json!({"cases": cases}).to_string());
+    batch(&repo, "--output out --repeat 2", REVIEWER);
+    let grounds = &repo.json("diff out out --labels bugs.json")["grounds"];
+    assert_eq!(json!([grounds[0]["after"], grounds[1]["after"]]), json!([2.0 / 3.0, 1.0]));
+}
+
+#[test]
+fn a_case_that_the_reviewer_passes_over_stops_no_other() {
+    let repo = repo_with_cases(&["a", "b"]);
+    let script = format!("mkdir {} || {REVIEWER}", repo.path("first").display());
+    let (ran, requests) = batch(&repo, "--output out --jobs 1", &script);
+    assert!(ran.code == 1 && requests == 1 && ran.err.contains("it asked no model"), "{ran:?}");
+    assert!(batch(&repo, "--output other", "true").0.err.contains("no request came through"));
+    assert!(
+        batch(&repo, "--output third --findings /tmp/out.json", REVIEWER)
+            .0
+            .err
+            .contains("share one file")
+    );
+}

@@ -96,7 +96,7 @@ fn a_run_is_not_clean_without_evidence() {
     for (answer, flag, then, reason) in [
         (prose(), "", "true", "neither its output nor"),
         (clean(), "", "exit 3", "ended with an error"),
-        (clean(), "", "ask again >/dev/null", "its last request got no answer"),
+        (clean(), "", "ask again >/dev/null", "a request got no whole answer"),
         (clean(), "--findings stale.json", "true", "did not write the file"),
     ] {
         let repo = Repo::new();
@@ -106,6 +106,30 @@ fn a_run_is_not_clean_without_evidence() {
         let skipped = repo.json("replay run.jsonl")["skipped"].to_string();
         assert!(skipped.contains(reason), "{skipped}");
     }
+}
+
+#[test]
+fn a_reply_that_is_no_whole_answer_leaves_no_clean_review() {
+    let cut = json!({"choices": [{"message": {"content": "{"}, "finish_reason": "length"}]});
+    let unended = r#"data: {"choices":[{"delta":{"content":"So"}}]}"#.to_owned() + "\n\n";
+    let script = format!("ask first >/dev/null; ask second >/dev/null; echo '{}'", review(&[]));
+    for (status, body) in
+        [(500, "{}".into()), (200, cut.to_string()), (200, unended), (200, "<html>".into())]
+    {
+        let server =
+            Server::start([ServerAction::Send(status, String::new(), body), say(review(&[]))]);
+        let ran = record(&Repo::new(), &server, "", &script);
+        assert!(ran.err.contains("a request got no whole answer"), "{ran:?}");
+    }
+}
+
+#[test]
+fn a_child_that_the_reviewer_leaves_behind_is_not_waited_for() {
+    let script = format!("{REVIEWER}; mkfifo gate; cat gate 2>/dev/null &");
+    let repo = Repo::new();
+    let ran = record(&repo, &Server::start([finds()]), "", &script);
+    fs::write(repo.path("gate"), "").unwrap();
+    assert!(ran.err.contains("1 finding, for"), "{ran:?}");
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::json;
 
 use super::{REVIEWER, finds, record, run, titles};
-use crate::support::{KEY, Repo, Server, refuse, reply};
+use crate::support::{KEY, Repo, Server, ServerAction, refuse, reply};
 
 /// A repository with a recording of the prompts `one` and `two`, which got `1` and `2`.
 fn recorded() -> Repo {
@@ -47,6 +47,21 @@ fn an_error_that_a_retry_mended_is_not_served_again() {
     record(&repo, &Server::start([refuse(429, "Slow down."), finds()]), "", "ask one; ask one");
     let ran = run(&repo, "rerun run.jsonl", "ask one");
     assert!(ran.code == 0 && ran.out.contains("The discount is added"), "{ran:?}");
+}
+
+#[test]
+fn a_stream_that_carried_an_error_is_paid_for_again() {
+    let repo = Repo::new();
+    let stream = "data: {\"choices\":[{\"delta\":{\"content\":\"So\"}}]}\n\nevent: error\ndata: {\"error\":{\"message\":\"Busy\"}}\n\n";
+    record(
+        &repo,
+        &Server::start([ServerAction::Send(200, String::new(), stream.into())]),
+        "",
+        REVIEWER,
+    );
+    let arguments =
+        format!("rerun run.jsonl --upstream {} --output new.jsonl", Server::start([finds()]).url);
+    assert!(run(&repo, &arguments, REVIEWER).err.contains("paid for 1"));
 }
 
 #[test]

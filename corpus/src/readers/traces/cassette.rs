@@ -45,7 +45,8 @@ fn read(blocks: &Blocks, _: &ReadOptions, emit: Emit) -> Result<(), InputError> 
     exchanges.iter().for_each(|exchange| totals.add(exchange));
     let mut review = totals.last_answer.as_deref().and_then(review_in_answer);
     // The last of several answers may be about one part of the change alone.
-    if let Some(review) = review.as_mut().filter(|_| totals.answers > 1 || totals.ends_in_failure) {
+    if let Some(review) = review.as_mut().filter(|_| totals.answers > 1 || totals.lacks_an_answer())
+    {
         review.status = ReviewStatus::Partial;
     }
     emit(batch(&READER, blocks, review, totals.usage));
@@ -105,8 +106,6 @@ fn exchange(interaction: &Value) -> Option<Exchange> {
 }
 
 fn body(message: &Value) -> Option<String> {
-    /// How gzip's signature begins in base64.
-    const GZIP: &str = "H4sI";
     if let Some(parsed) = message.get("parsed_body") {
         return Some(parsed.to_string());
     }
@@ -119,13 +118,19 @@ fn body(message: &Value) -> Option<String> {
     let decoded =
         is_base64.then(|| BASE64_STANDARD.decode(text.split_whitespace().collect::<String>()));
     let Some(Ok(bytes)) = decoded else { return Some(text.to_owned()) };
-    if !text.starts_with(GZIP) {
-        return Some(String::from_utf8(bytes).unwrap_or_else(|_| text.to_owned()));
-    }
+    let mut decoder: Box<dyn Read> = match bytes[..] {
+        [0x1f, 0x8b, ..] => Box::new(flate2::read::GzDecoder::new(&bytes[..])),
+        [0x78, 0x01 | 0x5e | 0x9c | 0xda, ..] if str::from_utf8(&bytes).is_err() => {
+            Box::new(flate2::read::ZlibDecoder::new(&bytes[..]))
+        }
+        [0x28, 0xb5, 0x2f, 0xfd, ..] => Box::new(zstd::Decoder::new(&bytes[..]).ok()?),
+        _ => {
+            let mut headers = message["headers"].as_object().into_iter().flatten();
+            let is_encoded = headers.any(|(name, _)| name.eq_ignore_ascii_case("content-encoding"));
+            return String::from_utf8(bytes).ok().or((!is_encoded).then(|| text.to_owned()));
+        }
+    };
     let mut expanded = String::new();
-    flate2::read::GzDecoder::new(&bytes[..])
-        .take(limits::TEXT.0)
-        .read_to_string(&mut expanded)
-        .ok()?;
+    decoder.by_ref().take(limits::TEXT.0).read_to_string(&mut expanded).ok()?;
     Some(expanded)
 }

@@ -2,7 +2,7 @@
 
 use std::{error::Error, process::ExitCode};
 
-use retrial_live::{review::ReviewError, review_loop::LoopError};
+use retrial_live::{github::GitHubError, review::ReviewError, review_loop::LoopError};
 
 /// How a command turned out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,6 +13,10 @@ pub enum Exit {
     CheckFailed,
     /// The usage or some of the input was bad.
     BadInput,
+    /// A pull request's loop is for a person to decide.
+    Escalated,
+    /// A pull request's head has no review.
+    NotReviewed,
     /// A recorded reviewer keeps its own exit code.
     AsReviewer(u8),
 }
@@ -28,7 +32,8 @@ impl Exit {
     /// An error is bad input, unless the input was understood and a rule said no.
     pub fn of_error(error: &(dyn Error + 'static)) -> Self {
         let is_refusal = matches!(error.downcast_ref(), Some(LoopError::Refused(_)))
-            || matches!(error.downcast_ref(), Some(ReviewError::NoRound(_)));
+            || matches!(error.downcast_ref(), Some(ReviewError::NoRound(_)))
+            || matches!(error.downcast_ref(), Some(GitHubError::Closed(_)));
         if is_refusal { Self::CheckFailed } else { Self::BadInput }
     }
 }
@@ -39,6 +44,8 @@ impl From<Exit> for ExitCode {
             Exit::Success => 0,
             Exit::CheckFailed => 1,
             Exit::BadInput => 2,
+            Exit::Escalated => 3,
+            Exit::NotReviewed => 4,
             Exit::AsReviewer(code) => code,
         })
     }

@@ -3,11 +3,13 @@
 mod arguments;
 mod commands;
 mod exit;
+mod model_arguments;
 mod output;
 mod progress;
 mod reporting;
 #[cfg(unix)]
 mod signals;
+mod watch;
 
 use std::process::ExitCode;
 

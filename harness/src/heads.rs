@@ -1,11 +1,13 @@
 //! The reviews of one pull request's successive heads.
 //!
-//! Replay joins recordings with this, and live delivery must use it too, so that a pull request's
+//! Replay joins recordings with this, and live delivery uses it too, so that a pull request's
 //! recordings replay to the verdicts that were posted.
+
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::{
     convergence::{RatedFinding, Round},
-    finding::Grade,
+    finding::{Fingerprint, Grade},
     ledger::{Ledger, PublishedFinding},
     policy::Policy,
     review::doubts,
@@ -16,6 +18,21 @@ use crate::{
 #[derive(Clone, Debug, Default)]
 pub struct ReviewedHeads {
     ledger: Ledger,
+    /// The heads whose reviews the ledger has had.
+    heads: BTreeSet<String>,
+}
+
+/// What a pull request held when a review was delivered to it. No recording could tell this.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct EarlierFindings {
+    /// Those that were open, with the head that first had each.
+    pub open: BTreeMap<Fingerprint, String>,
+    /// Those that a person had resolved.
+    pub resolved: Vec<Fingerprint>,
+    /// Those that had no thread to resolve, and that this review closed by not finding them.
+    pub lapsed: Vec<Fingerprint>,
+    /// Whether some of them could not be loaded.
+    pub is_incomplete: bool,
 }
 
 impl ReviewedHeads {
@@ -24,6 +41,30 @@ impl ReviewedHeads {
         let open = self.ledger.outstanding(&[]);
         let outstanding = open.iter().map(|entry| entry.fingerprint).collect();
         EarlierReviews { outstanding, ..EarlierReviews::default() }
+    }
+
+    /// The history that a delivered review was judged with. Its findings then join the ledger,
+    /// since they were posted even if another review of `head` is the one that counts.
+    ///
+    /// Where the review of an earlier head is at hand it decides what was open, so that another
+    /// policy can change that. Live delivery has none at hand.
+    pub fn deliver(
+        &mut self,
+        head: &str,
+        earlier: &EarlierFindings,
+        published: Vec<PublishedFinding>,
+    ) -> EarlierReviews {
+        let is_closed =
+            |found| earlier.resolved.contains(&found) || earlier.lapsed.contains(&found);
+        self.ledger.findings.retain(|entry| !is_closed(entry.fingerprint));
+        let mut history = self.history();
+        let of_other_heads = earlier.open.iter().filter(|(_, head)| !self.heads.contains(*head));
+        history.outstanding.extend(of_other_heads.map(|(&fingerprint, _)| fingerprint));
+        history.resolved.clone_from(&earlier.resolved);
+        history.threads_unavailable = earlier.is_incomplete;
+        self.ledger = self.ledger.after(head, &[], published);
+        self.heads.insert(head.into());
+        history
     }
 
     /// Adds the review that counts for `head`, and returns it as a round of the loop, with the

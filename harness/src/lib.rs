@@ -4,6 +4,7 @@
 //! all call these same functions, so they cannot disagree.
 
 pub mod agent;
+pub mod command;
 pub mod convergence;
 pub mod diff;
 pub mod evidence;

@@ -121,6 +121,7 @@ fn merge_verdicts_are_reached() {
 
 fn conclude(input: &Value) -> Value {
     let history = EarlierReviews {
+        resolved: Vec::new(),
         outstanding: read(&input["outstanding"]),
         threads_unavailable: input["priorContextComplete"] == false,
         same_commits_had_findings: input["priorReviewSameComparison"] == true,

@@ -1,6 +1,7 @@
 //! Git and HTTP, to run the rules in `retrial-harness` for real.
 
 pub mod git;
+pub mod github;
 pub mod http;
 pub mod labelling;
 pub mod privacy;

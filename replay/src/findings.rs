@@ -1,7 +1,7 @@
 //! What the reviewers said: the result of `retrial findings`.
 
 use rayon::prelude::*;
-use retrial_corpus::Finding;
+use retrial_corpus::{Finding, recording::RecordingHeader};
 use retrial_harness::{
     finding::{Confidence, Priority},
     policy::{Policy, Settings},
@@ -13,6 +13,7 @@ use crate::{
     across_rounds::{AcrossRounds, Recurrence},
     cases::{Evaluation, Named, ReviewCase, TableCase, acted_on},
     context::Context,
+    recording::Conclusion,
 };
 
 /// Every finding that was published.
@@ -113,6 +114,20 @@ fn of_table(id: &str, table: &TableCase, policy: &Policy) -> Vec<FindingRow> {
 }
 
 impl FindingRow {
+    /// What a review that has just ended publishes, with its prose.
+    pub fn of_conclusion(header: &RecordingHeader, conclusion: &Conclusion) -> Vec<Self> {
+        let rows = conclusion.publication.published.iter().map(|&id| {
+            let written = &conclusion.record.candidates[id.index()];
+            let (why, fix) = (written.why.as_str(), written.suggested_fix.as_str());
+            let finding = conclusion.verified.candidate(id).into();
+            Self {
+                body: Some(format!("{why}\n\nFix: {fix}")),
+                ..Self::new(&header.case, &finding, &header.policy)
+            }
+        });
+        rows.collect()
+    }
+
     fn new(case: &str, finding: &Finding, policy: &Policy) -> Self {
         let comment = finding.comment.as_deref();
         let text = |text: &String| Some(text.clone()).filter(|text| !text.is_empty());

@@ -13,4 +13,5 @@ pub mod views;
 pub mod words;
 
 pub use document::Document;
+pub use render::markdown::SIGNATURE as MARKDOWN_SIGNATURE;
 pub use report::{CommandResult, Report, ReportFile};

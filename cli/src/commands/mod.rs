@@ -6,6 +6,7 @@ mod diff;
 mod explain;
 mod findings;
 mod gate;
+mod github;
 mod init;
 mod label;
 mod manual;
@@ -28,7 +29,7 @@ use crate::{
 };
 
 /// Replay recorded AI code reviews under another policy, and find the policy that the evidence
-/// supports. Only `review` and a recorded reviewer call a model.
+/// supports. Only a review, or a recorded reviewer, calls a model.
 #[derive(clap::Parser)]
 #[command(name = "retrial", version, max_term_width = 100)]
 pub struct Cli {
@@ -63,6 +64,8 @@ enum Command {
     Record(Box<record::RecordArgs>),
     /// Run a reviewer again on its recorded replies
     Rerun(Box<record::RerunArgs>),
+    /// Pull review history from GitHub, or review and check a pull request there
+    Github(Box<github::Args>),
     /// Run a review loop until it converges or escalates
     Loop(review_loop::Args),
     /// Check, pack, unpack or simulate a corpus
@@ -110,6 +113,7 @@ impl Cli {
             Command::Review(args) => return review::run(*args),
             Command::Record(args) => return record::record(&args, self.jobs.map(Into::into)),
             Command::Rerun(args) => return record::rerun(&args),
+            Command::Github(args) => return github::run(*args),
             Command::Loop(args) => return review_loop::run(args),
             Command::Corpus(args) => return corpus::run(args),
             Command::Privacy(args) => return privacy::run(args),

@@ -154,3 +154,15 @@ fn a_recording_of_another_reviewer_at_version_1_opens() {
     let trace = &folder.json("replay capture.jsonl")["traces"][0];
     assert_eq!(json!([trace["model_requests"], trace["input_tokens"]]), json!([2, null]));
 }
+
+#[test]
+fn the_posts_of_a_delivery_at_version_1_open() {
+    let folder = Folder::with_fixtures("posts-1");
+    let priorities = &folder.json("replay pr-1.json")["loops"][0]["priorities"];
+    assert_eq!(*priorities, json!([[1, 0, 0, 0], [1, 0, 0, 0], [0, 0, 0, 0]]));
+    let finding = &folder.json("findings pr-1.json")["findings"][1];
+    assert_eq!(
+        json!([finding["reviewer"], finding["confidence"], finding["acted_on"]]),
+        json!(["retrial", 0.9, true])
+    );
+}

@@ -168,3 +168,24 @@ fn a_finding_that_an_earlier_head_left_open_fails_a_clean_review() {
     let history = EarlierReviews { outstanding, ..EarlierReviews::default() };
     assert_eq!(verdict(history), Some(MergeVerdict::Failure { open_findings: 1 }));
 }
+
+#[test]
+fn a_review_prints_as_markdown_or_sarif_for_any_forge() {
+    let review = |format: &str| {
+        Repo::new()
+            .review(&Server::start([found(), judged("confirmed")]), &format!("--format {format}"))
+            .out
+    };
+    insta::assert_snapshot!(review("markdown"));
+    let sarif: Value = review("sarif").parse().unwrap();
+    let run = &sarif["runs"][0];
+    assert_eq!(run["invocations"][0]["executionSuccessful"], true);
+    assert_eq!(
+        run["results"][0]["message"]["text"],
+        "The discount is added\n\nCustomers pay more.\n\nFix: Subtract it."
+    );
+
+    let failed: Value =
+        Repo::new().review(&Server::start([]), "--format sarif").out.parse().unwrap();
+    assert_eq!(failed["runs"][0]["invocations"][0]["executionSuccessful"], false);
+}

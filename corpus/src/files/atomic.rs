@@ -23,7 +23,7 @@ pub fn write(
 }
 
 /// Like [`write`], but owner-only from the first byte, whatever it replaces.
-pub(crate) fn write_private(
+pub fn write_private(
     path: &Path,
     fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<(), InputError> {

@@ -9,6 +9,7 @@ pub mod labels;
 mod loops;
 mod notes;
 mod origin;
+pub mod posted_history;
 pub mod recording;
 mod reused_ids;
 mod review;

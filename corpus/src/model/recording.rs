@@ -5,6 +5,7 @@ use std::sync::Arc;
 use retrial_harness::{
     agent::{Adapted, Billing, PhaseName, Provider, RequestKind, Response, Signature, Spent, Stop},
     evidence::ToolResult,
+    heads::EarlierFindings,
     policy::{Policy, Settings},
     review::{Assignment, Discovery, ReviewEnding, Shortfall},
     verification::ReviewRecord,
@@ -26,6 +27,8 @@ pub struct Recording {
     pub tools: Vec<ToolRun>,
     /// How it ended, unless it was interrupted.
     pub end: Option<RecordingEnd>,
+    /// What its pull request held, if it was delivered to one.
+    pub delivery: Option<EarlierFindings>,
 }
 
 /// What is known before the first request.
@@ -130,6 +133,8 @@ pub enum RecordingLine {
     },
     /// Settings that a resumed run added to the header's.
     Settings(Settings),
+    /// The review was delivered to a pull request that held this.
+    Delivery(EarlierFindings),
 }
 
 impl Attempt {
@@ -179,6 +184,7 @@ impl Recording {
             RecordingLine::Attempt(attempt) => self.attempts.push(attempt),
             RecordingLine::Tool(run) => self.tools.push(run),
             RecordingLine::End(end) => self.end = Some(*end),
+            RecordingLine::Delivery(earlier) => self.delivery = Some(earlier),
             RecordingLine::Retry { phase, kept_attempts } => {
                 let mut seen = 0;
                 let is_taken_back = |attempt: &mut Attempt| {

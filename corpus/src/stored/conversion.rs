@@ -10,7 +10,7 @@ use std::{
 use retrial_harness::{
     agent::{PhaseName, Signature},
     evidence::Ranges,
-    finding::{CandidateId, Confidence},
+    finding::{CandidateId, Confidence, Fingerprint},
     policy::{IgnoredPaths, Settings},
     text::Prose,
 };
@@ -137,6 +137,7 @@ stored_as_they_are!([u32; 4], Range<u64>, BTreeSet<u64>);
 
 // These are numbers, texts or lists of them, so no name in the code is part of their form.
 stored_as_they_are!(CandidateId, Confidence, IgnoredPaths, PhaseName, Prose, Ranges, Signature);
+stored_as_they_are!(Fingerprint);
 
 // Its keys and words are those of `retrial.toml`, which are spelt out where they are defined.
 stored_as_they_are!(Settings);

@@ -12,5 +12,6 @@ mod conversion;
 pub mod lines;
 pub(crate) mod pack;
 pub mod policy_file;
+pub mod posts;
 pub mod recording;
 pub mod sheet;

@@ -51,6 +51,8 @@ pub enum NeutralCause {
 pub struct EarlierReviews {
     /// Findings that are still open.
     pub outstanding: Vec<Fingerprint>,
+    /// Findings that a person has resolved. Raising one again does not reopen it.
+    pub resolved: Vec<Fingerprint>,
     /// Whether earlier threads could not be loaded.
     pub threads_unavailable: bool,
     /// Whether an earlier review of the same base and head had findings.
@@ -68,8 +70,8 @@ impl EarlierReviews {
         &self,
         published: impl IntoIterator<Item = Fingerprint>,
     ) -> Option<MergeVerdict> {
-        let open: BTreeSet<_> =
-            published.into_iter().chain(self.outstanding.iter().copied()).collect();
+        let unresolved = published.into_iter().filter(|found| !self.resolved.contains(found));
+        let open: BTreeSet<_> = unresolved.chain(self.outstanding.iter().copied()).collect();
         (!open.is_empty()).then_some(MergeVerdict::Failure { open_findings: open.len() })
     }
 }

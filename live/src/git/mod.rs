@@ -1,7 +1,7 @@
 //! Runs git so that the user's settings and environment cannot change the answer.
 //!
-//! Nothing here writes to the repository, reaches a network, or runs a hook, a diff driver or a
-//! file system monitor.
+//! Nothing here runs a hook, a diff driver or a file system monitor, and only
+//! [`Git::fetch_missing`] reaches a network.
 
 mod objects;
 mod worktree;
@@ -86,6 +86,34 @@ impl Git {
     /// Starts a reader of revisions and objects.
     pub fn objects(&self) -> Result<Objects, GitError> {
         Objects::start(command(&self.root))
+    }
+
+    /// Fetches those of `commits` that are not here from `origin`, with git's own credentials.
+    /// It changes no ref.
+    pub fn fetch_missing(&self, commits: &[&str]) -> Result<(), GitError> {
+        let mut objects = self.objects()?;
+        let missing: Vec<_> =
+            commits.iter().filter(|commit| objects.commit(commit).is_err()).collect();
+        if missing.is_empty() {
+            return Ok(());
+        }
+        let mut git = command(&self.root);
+        let of_transport = |name: &OsStr| {
+            name.to_str().is_some_and(|it| {
+                ["GIT_SS", "GIT_ASKPASS"].iter().any(|start| it.starts_with(start))
+            })
+        };
+        git.envs(env::vars_os().filter(|(name, _)| of_transport(name)))
+            .env("GIT_TERMINAL_PROMPT", "0");
+        git.args([
+            "fetch",
+            "--quiet",
+            "--no-tags",
+            "--no-write-fetch-head",
+            "--no-recurse-submodules",
+            "origin",
+        ]);
+        checked("fetch", git.args(missing).output()?).map(drop)
     }
 
     /// The best common ancestor of two commits.

@@ -8,7 +8,7 @@ use std::{
     process::{self, ExitStatus, Stdio},
     sync::mpsc::{self, RecvTimeoutError, SyncSender},
     thread,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use retrial_corpus::capture::{CaptureHeader, RunFolders};
@@ -112,7 +112,7 @@ impl ReviewerCommand {
         let mut waited_since_end = Duration::ZERO;
         while waited_since_end < LAST_WORDS {
             let has_ended = child.try_wait()?.is_some();
-            let start = std::time::Instant::now();
+            let start = Instant::now();
             let chunk = chunks.recv_timeout(POLL);
             waited_since_end += if has_ended { start.elapsed() } else { Duration::ZERO };
             let (stream, bytes) = match chunk {

@@ -59,6 +59,14 @@ impl Reviewer {
         Ok(BatchResult { recordings, unreviewed, halt: self.halt().filter(|_| unreviewed > 0) })
     }
 
+    pub(crate) fn review_one<'a>(
+        &self,
+        planned: &'a PlannedJob,
+        on_event: &dyn Fn(ReviewEvent),
+    ) -> Result<FinishedReview<'a>, ReviewError> {
+        Ok(FinishedReview::new(&planned.job, self.record_or_resume(planned, on_event)?))
+    }
+
     fn run_jobs<E: From<ReviewError>>(
         &self,
         jobs: &[PlannedJob],
@@ -117,11 +125,10 @@ impl Reviewer {
     ) {
         let tell = |news| sender.send(news).expect("the batch outlives its jobs");
         let review = || {
-            let recording = self.record_or_resume(planned, &|event| {
+            self.review_one(planned, &|event| {
                 on_event(planned, event);
                 tell(JobNews::Progress);
-            })?;
-            Ok(FinishedReview::new(&planned.job, recording))
+            })
         };
         // A panic is passed on, or the batch would wait for this job for ever.
         tell(JobNews::Ended(position, Box::new(panic::catch_unwind(AssertUnwindSafe(review)))));

@@ -28,6 +28,8 @@ pub enum ReviewError {
     OnlyOnePrice,
     #[error("{} exists; add --resume, or name another --record", .0.display())]
     RecordingExists(PathBuf),
+    #[error("{} is of another review, or was delivered already; name another --record", .0.display())]
+    RecordingTaken(PathBuf),
     #[error("there is no {} to resume", .0.display())]
     NothingToResume(PathBuf),
     #[error("cannot resume {file}: it was recorded with {what}; repeat the first run's options")]

@@ -12,6 +12,8 @@ pub struct Job {
     pub commits: CommitRange,
     /// Its title, in place of the first commit's subject.
     pub title: Option<String>,
+    /// Its description, in place of the commits' messages.
+    pub description: Option<String>,
     /// Candidates to verify, in place of discovery.
     pub discovery: Option<Discovery>,
     /// What reviews of earlier heads left open. It bears on the merge verdict, and on no request.
@@ -22,6 +24,14 @@ impl Job {
     /// A first review, with its own discovery.
     pub fn new(case: String, pull_request: Option<String>, commits: CommitRange) -> Self {
         let history = EarlierReviews::default();
-        Self { case, pull_request, commits, title: None, discovery: None, history }
+        Self {
+            case,
+            pull_request,
+            commits,
+            title: None,
+            description: None,
+            discovery: None,
+            history,
+        }
     }
 }

@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use retrial_corpus::readers::gaston::pull_requests::{CaseToReview, read_pull_requests};
 
-use super::{CommitRange, Job, ReviewError, earlier_discovery::reuse_discovery, recording_path};
+use super::{
+    CommitRange, Job, ReviewError, Reviewer, earlier_discovery::reuse_discovery, recording_path,
+};
 use crate::shard::Shard;
 
 pub struct PlanOptions {
@@ -76,6 +78,27 @@ pub fn plan(options: &PlanOptions) -> Result<Vec<PlannedJob>, ReviewError> {
             Err(ReviewError::NothingToResume(planned[0].recording_path.clone()))
         }
         _ => Ok(planned),
+    }
+}
+
+impl Reviewer {
+    /// Goes on with the latest recording of `job` if that was never delivered, and else begins one.
+    pub(crate) fn plan_delivery(
+        &self,
+        job: Job,
+        record_to: Option<PathBuf>,
+    ) -> Result<PlannedJob, ReviewError> {
+        let latest =
+            record_to.clone().unwrap_or_else(|| recording_path::default_file(&job.case, true));
+        let resumes = latest.exists()
+            && self.reopen(&job, &latest).is_ok_and(|(_, it)| it.delivery.is_none());
+        let recording_path = match record_to {
+            _ if resumes => latest,
+            Some(path) if path.exists() => return Err(ReviewError::RecordingTaken(path)),
+            Some(path) => path,
+            None => recording_path::default_file(&job.case, false),
+        };
+        Ok(PlannedJob { job, recording_path, resumes })
     }
 }
 

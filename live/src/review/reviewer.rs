@@ -60,6 +60,10 @@ impl Reviewer {
         if let Some(title) = &job.title {
             change.title = self.endpoint.scrub_from("the title", title.as_bytes(), &mut redactions);
         }
+        if let Some(text) = &job.description {
+            change.description =
+                self.endpoint.scrub_from("the description", text.as_bytes(), &mut redactions);
+        }
         redactions.iter().for_each(|redaction| on_event(ReviewEvent::Redacted(redaction)));
         let starts_at_ceiling = self.provider.effort == Some(Effort::Max);
         let header = RecordingHeader {

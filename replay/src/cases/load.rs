@@ -17,6 +17,7 @@ use retrial_harness::diff::ChangedLines;
 use super::{
     CaseLabels, Cases, Corpus, LabelFit, LoopCase, Named, RecordingCase, ReviewCase, SkippedCase,
     TableCase,
+    known_bugs::credit,
     labelling::{Target, TargetFinder},
     settings::RecordedSettings,
 };
@@ -222,7 +223,7 @@ impl Loader<'_> {
                 cases.reviews.push(named.holding(case));
             }
             Findings::Listed(mut findings) if review.is_rated_table() => {
-                let credits = super::known_bugs::credit(name, &mut findings, self.labels);
+                let credits = credit(name, &mut findings, self.labels);
                 let case = TableCase::new(name, findings, credits, self.labels, complete)
                     .map_err(conflict)?;
                 cases.tables.push(named.holding(case));

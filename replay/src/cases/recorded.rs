@@ -136,9 +136,17 @@ fn loop_of(
     for (number, reruns) in (1..).zip(runs.chunk_by(|&a, &b| head_of(a) == head_of(b))) {
         let history = heads.history();
         for &run in reruns {
-            if let Ok(review) = &mut results[run] {
-                review.case.history = history.clone();
-            }
+            let Ok(review) = &mut results[run] else { continue };
+            review.case.history = match &recordings[run].case.recording.delivery {
+                None => history.clone(),
+                Some(earlier) => {
+                    let verified = &review.case.verified;
+                    let published =
+                        verified.publish(&review.policy(overrides).verification).published;
+                    let published = published.iter().map(|&id| verified.candidate(id).into());
+                    heads.deliver(head_of(run), earlier, published.collect())
+                }
+            };
         }
         if reruns.len() > 1 {
             let note = RoundNote::FirstOfReruns { reviews: reruns.len() };

@@ -12,13 +12,15 @@ use crate::{
 };
 
 /// It also lets a workflow find and replace its own earlier comment.
-pub(crate) const SIGNATURE: &str = "<!-- retrial report -->";
+pub const SIGNATURE: &str = "<!-- retrial report -->";
 /// GitHub takes 65,536 characters in a comment. Counting bytes leaves room for the last lines.
 const MOST_BYTES: usize = 60_000;
 /// No one section may crowd out those after it.
 const SECTION_BYTES: usize = 16_000;
 const MOST_ROWS: usize = 40;
 const MOST_CHARACTERS: usize = 600;
+/// A space of no width.
+const BREAK: &str = "&#8203;";
 
 pub(crate) fn write(out: &mut dyn Write, document: &Document) -> io::Result<()> {
     let synthetic = if document.synthetic { " (synthetic data)" } else { "" };
@@ -101,10 +103,19 @@ fn fenced(language: &str, code: &str) -> String {
     format!("{fence}{language}\n{code}\n{fence}")
 }
 
-/// `text` with no markup, and nothing that GitHub would turn into a mention, link or emoji.
 fn escaped(text: &str) -> String {
-    const BREAK: &str = "&#8203;";
-    let text = inert(&clipped(text, MOST_CHARACTERS)).trim().to_owned();
+    escaped_within(text, MOST_CHARACTERS)
+}
+
+/// The text that [`escaped_within`] gave `markdown` for.
+pub(super) fn unescaped(markdown: &str) -> String {
+    let parts = markdown.split(r"\\").map(|part| part.replace(BREAK, "").replace('\\', ""));
+    parts.format("\\").to_string()
+}
+
+/// `text` with no markup, and nothing that GitHub would turn into a mention, link or emoji.
+pub(super) fn escaped_within(text: &str, most_characters: usize) -> String {
+    let text = inert(&clipped(text, most_characters)).trim().to_owned();
     let mut out = String::with_capacity(text.len());
     for (at, c) in text.char_indices() {
         let before = &text[..at];
@@ -148,6 +159,7 @@ mod tests {
             escaped("@all ![x](https://a.example) www.b.example <b>#12 | GH-3 a_b\n# h"),
             "@&#8203;all \\!\\[x\\](https:&#8203;//a.example) www&#8203;.b.example \\<b\\>\\#&#8203;12 \\| GH&#8203;-3 a_b \\#&#8203; h"
         );
+        assert_eq!(unescaped(&escaped(r"@a \* #1 b_: `c`")), r"@a \* #1 b_: `c`");
         assert_eq!(fenced("", "a ```` b"), "`````\na ```` b\n`````");
     }
 

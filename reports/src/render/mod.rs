@@ -1,5 +1,6 @@
 //! One module for each output format.
 
+pub mod comments;
 pub mod csv;
 pub mod gaston;
 pub(crate) mod html;

@@ -2,8 +2,12 @@
 
 use itertools::Itertools;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use retrial_harness::finding::Priority;
-use retrial_replay::findings::{FindingList, FindingRow};
+use retrial_corpus::recording::RecordingHeader;
+use retrial_harness::{finding::Priority, review::doubts};
+use retrial_replay::{
+    findings::{FindingList, FindingRow},
+    recording::Conclusion,
+};
 use serde_json::{Value, json};
 
 const ESCAPED_IN_PATHS: &AsciiSet =
@@ -16,19 +20,33 @@ pub fn log(list: &FindingList) -> Value {
     if by_reviewer.is_empty() {
         by_reviewer.insert(None, Vec::new());
     }
-    let runs =
-        by_reviewer.into_iter().sorted_by_key(|(reviewer, _)| *reviewer).map(|(name, rows)| {
-            json!({
-                "tool": {"driver": {"name": name.unwrap_or("retrial")}},
-                "invocations": [{"executionSuccessful": list.is_whole()}],
-                "results": rows.into_iter().map(result).collect_vec(),
-                "properties": {"synthetic": list.context.synthetic},
-            })
-        });
+    let in_order = by_reviewer.into_iter().sorted_by_key(|(reviewer, _)| *reviewer);
+    let synthetic = list.context.synthetic;
+    log_of(
+        in_order
+            .map(|(name, rows)| run(name.unwrap_or("retrial"), list.is_whole(), synthetic, rows))
+            .collect(),
+    )
+}
+
+/// The run of a review that has just ended. It was successful only if nothing is in doubt.
+pub fn run_of_review(header: &RecordingHeader, conclusion: Option<&Conclusion>) -> Value {
+    let rows = conclusion.map(|it| FindingRow::of_conclusion(header, it)).unwrap_or_default();
+    let is_whole = conclusion
+        .is_some_and(|it| doubts(&it.verified, &it.publication, &header.policy).is_empty());
+    run("retrial", is_whole, header.synthetic, rows.iter().collect())
+}
+
+pub fn log_of(runs: Vec<Value>) -> Value {
+    json!({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": runs})
+}
+
+fn run(tool: &str, is_whole: bool, synthetic: bool, rows: Vec<&FindingRow>) -> Value {
     json!({
-        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
-        "version": "2.1.0",
-        "runs": runs.collect_vec(),
+        "tool": {"driver": {"name": tool}},
+        "invocations": [{"executionSuccessful": is_whole}],
+        "results": rows.into_iter().map(result).collect_vec(),
+        "properties": {"synthetic": synthetic},
     })
 }
 

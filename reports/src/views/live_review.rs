@@ -79,7 +79,7 @@ fn summaries(result: &RecordingResult) -> impl Iterator<Item = String> {
     })
 }
 
-fn headline(Conclusion { verified, publication, verdict, .. }: &Conclusion) -> String {
+pub(crate) fn headline(Conclusion { verified, publication, verdict, .. }: &Conclusion) -> String {
     let verdict = match *verdict {
         None => "unknown, because discovery's coverage was not recorded".to_owned(),
         Some(MergeVerdict::Neutral { cause }) => format!("neutral, because {}", reason(cause)),
@@ -91,6 +91,11 @@ fn headline(Conclusion { verified, publication, verdict, .. }: &Conclusion) -> S
         count(verified.candidates.len(), "candidate"),
         if publication.requests_changes { " It requests changes." } else { "" },
     )
+}
+
+/// Without a cause, it is the coverage that is unknown.
+pub(crate) fn doubt(cause: Option<NeutralCause>) -> &'static str {
+    cause.map_or("what was read is not known", reason)
 }
 
 fn reason(cause: NeutralCause) -> &'static str {

@@ -1,20 +1,16 @@
 //! The flags of `retrial review`.
 
-use std::{env, num::NonZeroUsize, path::PathBuf};
+use std::{num::NonZeroUsize, path::PathBuf};
 
-use retrial_corpus::stored::policy_file;
-use retrial_harness::{
-    agent::{Dialect, Effort, Routing},
-    policy::Settings,
-};
 use retrial_live::{
-    review::{
-        Changes, Endpoint, EndpointError, ModelOptions, PlanOptions, PolicyOptions, PolicySource,
-    },
+    review::{Changes, PlanOptions, PolicyOptions, PolicySource},
     shard::Shard,
 };
 
-use crate::arguments::parse_amount;
+use crate::{
+    arguments::parse_amount,
+    model_arguments::{BasePolicyArgs, ModelArgs},
+};
 
 #[derive(clap::Args)]
 #[command(after_help = "The key comes from RETRIAL_API_KEY, or from OPENROUTER_API_KEY, \
@@ -57,7 +53,7 @@ pub struct Args {
     #[arg(long, value_enum, default_value_t)]
     pub(super) format: OutputFormat,
     #[command(flatten)]
-    model: ModelArgs,
+    pub(super) model: ModelArgs,
     #[command(flatten)]
     policy: BasePolicyArgs,
 }
@@ -71,68 +67,13 @@ pub(super) enum OutputFormat {
     Json,
     /// A review for `retrial loop submit`
     Codex,
-}
-
-#[derive(clap::Args)]
-#[command(next_help_heading = "Model")]
-struct ModelArgs {
-    /// The model's name at the endpoint
-    #[arg(long, value_name = "NAME")]
-    model: String,
-    /// The provider's address, such as https://api.anthropic.com or http://127.0.0.1:8080/v1
-    #[arg(long, value_name = "URL")]
-    base_url: String,
-    /// The API to speak: chat-completions, responses or messages [default: the host's own]
-    #[arg(long, value_name = "API", value_parser = dialect)]
-    dialect: Option<Dialect>,
-    /// How hard a reasoning model thinks: none, minimal, low, medium, high, xhigh or max
-    #[arg(long, value_name = "LEVEL", value_parser = effort)]
-    effort: Option<Effort>,
-    /// Ask for any JSON object, where the endpoint takes no JSON Schema
-    #[arg(long)]
-    json_object: bool,
-    /// OpenRouter: use only this provider; may be repeated
-    #[arg(long, value_name = "SLUG")]
-    provider: Vec<String>,
-    /// OpenRouter: allow providers that may keep or train on your code
-    #[arg(long)]
-    allow_data_collection: bool,
-    /// OpenRouter: use only providers that retain nothing
-    #[arg(long, conflicts_with = "allow_data_collection")]
-    zdr: bool,
-}
-
-#[derive(clap::Args)]
-#[command(next_help_heading = "Policy")]
-struct BasePolicyArgs {
-    /// Read this policy file in place of ./retrial.toml as --base has it
-    #[arg(long, value_name = "FILE")]
-    policy: Option<PathBuf>,
-    /// Override one setting, such as budget.max_cost_usd=0.5
-    #[arg(long, value_name = "KEY=VALUE", value_parser = policy_file::parse_setting)]
-    set: Vec<Settings>,
+    /// For a comment on any forge
+    Markdown,
+    /// For code hosts and editors
+    Sarif,
 }
 
 impl Args {
-    pub(super) fn endpoint(&self) -> Result<Endpoint, EndpointError> {
-        Endpoint::new(&self.model.base_url, |name| env::var(name).ok())
-    }
-
-    pub(super) fn model_options(&self) -> ModelOptions {
-        let model = &self.model;
-        ModelOptions {
-            model: model.model.clone(),
-            dialect: model.dialect,
-            effort: model.effort,
-            json_object: model.json_object,
-            routing: Routing {
-                only: model.provider.clone(),
-                allow_data_collection: model.allow_data_collection,
-                zero_data_retention: model.zdr,
-            },
-        }
-    }
-
     pub(super) fn plan_options(&self) -> PlanOptions {
         let changes = match &self.cases {
             Some(file) => Changes::Corpus {
@@ -161,15 +102,6 @@ impl Args {
             Some(file) => PolicySource::File(file.clone()),
             None => PolicySource::Folder(".".into()),
         };
-        let overrides = Settings(self.policy.set.iter().flatten().cloned().collect());
-        PolicyOptions { source, overrides }
+        PolicyOptions { source, overrides: self.policy.overrides() }
     }
-}
-
-fn dialect(text: &str) -> Result<Dialect, &'static str> {
-    text.parse().map_err(|_| "expected chat-completions, responses or messages")
-}
-
-fn effort(text: &str) -> Result<Effort, &'static str> {
-    text.parse().map_err(|_| "expected none, minimal, low, medium, high, xhigh or max")
 }

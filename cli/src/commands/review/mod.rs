@@ -1,7 +1,6 @@
 //! `retrial review`.
 
 mod arguments;
-mod watch;
 
 use std::path::PathBuf;
 
@@ -9,22 +8,28 @@ use retrial_corpus::Inputs;
 use retrial_harness::policy::Settings;
 use retrial_live::review::{BatchResult, FinishedReview, review};
 use retrial_replay::run::{Replay, ReplayOptions};
-use retrial_reports::{CommandResult, views::live_review, words};
+use retrial_reports::{
+    CommandResult,
+    render::{comments, sarif},
+    views::live_review,
+    words,
+};
 
 pub use self::arguments::Args;
-use self::{arguments::OutputFormat, watch::Watcher};
+use self::arguments::OutputFormat;
 use crate::{
     exit::{Exit, Result},
     output::{self, TextOrJson},
     reporting,
+    watch::Watcher,
 };
 
 pub fn run(args: Args) -> Result {
     if args.format == OutputFormat::Codex && args.cases.is_some() {
         return Err("--format codex describes one review, so it cannot go with --cases".into());
     }
-    let endpoint = args.endpoint()?;
-    let provider = args.model_options().at(&endpoint)?;
+    let (endpoint, provider) = args.model.endpoint_and_provider()?;
+    let mut sarif = Vec::new();
     let watcher = Watcher::new(args.cases.is_some());
     let BatchResult { recordings, unreviewed, halt } = review(
         endpoint,
@@ -33,7 +38,10 @@ pub fn run(args: Args) -> Result {
         &args.policy_options(),
         args.parallel,
         &|job, event| watcher.show(job, event),
-        |finished| watcher.while_hidden(|| print_review(finished, args.format)),
+        |finished| {
+            sarif.push(sarif::run_of_review(&finished.header, finished.conclusion.as_ref().ok()));
+            watcher.while_hidden(|| print_review(finished, args.format))
+        },
     )?;
 
     if args.shard.is_some() && recordings.is_empty() && unreviewed == 0 {
@@ -46,6 +54,9 @@ pub fn run(args: Args) -> Result {
     if args.format == OutputFormat::Json && !recordings.is_empty() {
         print_replay(&recordings)?;
     }
+    if args.format == OutputFormat::Sarif {
+        output::print_json(&sarif::log_of(sarif))?;
+    }
     Ok(Exit::of_check(unreviewed == 0))
 }
 
@@ -55,6 +66,10 @@ fn print_review(finished: &FinishedReview, format: OutputFormat) -> Result<()> {
         return output::print_text(&live_review::document(header, result, conclusion.as_ref()));
     }
     let remarks = live_review::remarks(result);
+    if format == OutputFormat::Markdown {
+        let text = comments::whole_review(&job.case, conclusion.as_ref(), &remarks);
+        return output::print(|out| out.write_all(text.as_bytes()));
+    }
     let failure = conclusion.as_ref().err().map(ToString::to_string);
     for remark in remarks.iter().chain(&failure) {
         output::note(format!("{}: {remark}", job.case));

@@ -32,7 +32,8 @@ struct LabelCorpus {
 #[derive(Deserialize)]
 struct LabelledCase {
     id: json::TextOrNumber,
-    labels: Vec<BugLabel>,
+    /// Without a list, nothing is known of the case. An empty one makes it a clean control.
+    labels: Option<Vec<BugLabel>>,
 }
 
 fn read(blocks: &Blocks) -> Result<Labels, InputError> {
@@ -41,10 +42,11 @@ fn read(blocks: &Blocks) -> Result<Labels, InputError> {
     let mut labels = Labels::default();
     for (index, case) in corpus.cases.into_iter().enumerate() {
         let error = |message| InputError::new(&source.name, message).at(format!("cases[{index}]"));
-        if let Some(bug) = case.labels.iter().find(|bug| bug.line_start > bug.line_end) {
+        let Some(bugs) = case.labels else { continue };
+        if let Some(bug) = bugs.iter().find(|bug| bug.line_start > bug.line_end) {
             return Err(error(format!("label {}: expected lineStart <= lineEnd", bug.id)));
         }
-        let known = KnownBugs { bugs: case.labels, by: corpus.labelled_by };
+        let known = KnownBugs { bugs, by: corpus.labelled_by };
         labels.add_bugs(&String::from(case.id), known).map_err(|clash| error(clash.to_string()))?;
     }
     Ok(labels)

@@ -194,6 +194,7 @@ pub(super) static BOTS: &[Bot] = &[
         notice: &["(?i)^#+ code review (?:started|skipped)"],
         ..NO_MARKERS
     },
+    Bot { logins: &["retrial"], ..NO_MARKERS },
     Bot { logins: &["github-code-quality"], ..NO_MARKERS },
     // Markers that no one bot owns. A post with such a signature keeps the login that it has.
     Bot {

@@ -170,6 +170,7 @@ impl Collector<'_> {
         let by_url = urls.filter_map(|url| Pull::of_url(url)).next();
         let by_number = node.number.map(|number| self.pull.with_number(number));
         let pull = by_url.or(by_number).unwrap_or_else(|| self.pull.clone());
+        let first_post = self.posts.len();
         let mut within = Collector { posts: self.posts, pull };
 
         let threads = node.review_threads.unwrap_or_default();
@@ -184,6 +185,8 @@ impl Collector<'_> {
             let post = within.post(comment, PostKind::IssueComment, comments.page)?;
             within.posts.push(post);
         }
+        let is_merged = node.state.is_some_and(|state| state == "MERGED");
+        self.posts[first_post..].iter_mut().for_each(|post| post.is_merged = is_merged);
         Ok(())
     }
 

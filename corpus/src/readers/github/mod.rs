@@ -9,6 +9,7 @@ mod joining;
 mod listing;
 mod markers;
 mod markup;
+mod own_posts;
 mod post;
 mod pull_request;
 mod pulls;
@@ -129,7 +130,7 @@ fn reviewers(
         statements.filter(reviews).map(Statement::reviewer).dedup().unique().sorted().collect_vec();
     let Some(chosen) = chosen else { return Ok(bots.into_iter().map_into().collect()) };
     let account = bots::account(chosen);
-    if accounts.contains(&account) {
+    if accounts.contains(&account) || bots.contains(&account.as_str()) {
         return Ok([account].into());
     }
     match bots.iter().filter(|bot| bot.contains(&account)).exactly_one() {

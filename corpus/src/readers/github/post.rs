@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use retrial_harness::diff;
 
 use super::{bots, markers, pulls::Pull};
-use crate::model::Signals;
+use crate::model::{Finding, Signals};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(super) enum PostKind {
@@ -58,6 +58,15 @@ pub(super) struct Post {
     pub(super) line: Option<u64>,
     pub(super) hunk: Option<String>,
     pub(super) signals: Signals,
+    /// Whether its pull request is known to be merged.
+    pub(super) is_merged: bool,
+    /// What it says, if it is ours and so need not be made out from its words.
+    pub(super) own: Option<Box<OwnPost>>,
+}
+
+pub(super) enum OwnPost {
+    Finding(Finding),
+    Round { has_review: bool, is_settled: bool },
 }
 
 impl Author {

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use retrial_harness::convergence::Round;
 
 use super::{
-    joining,
+    joining, own_posts,
     post::{Post, PostKind},
     review::{self, Doubt, Reading},
     rounds::{self, RoundPosts},
@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     groups::grouped,
-    model::{Loop, LoopNote, Review, ReviewStatus, RoundNote},
+    model::{Loop, LoopEnd, LoopNote, Review, ReviewStatus, RoundNote},
 };
 
 /// What the export has of one pull request.
@@ -31,6 +31,7 @@ pub(super) struct PullRequest {
     pub(super) people: Vec<String>,
     has_only_inline_comments: bool,
     lacks_pages: bool,
+    is_merged: bool,
 }
 
 impl PullRequest {
@@ -40,9 +41,11 @@ impl PullRequest {
         let file = exported[0].file;
         let count = exported.len();
         let lacks_pages = joining::lacks_pages(&exported);
+        let is_merged = exported.iter().any(|post| post.is_merged);
         let mut posts = joining::merge_copies(exported);
         let copies = count - posts.len();
         joining::attach_replies(&mut posts);
+        own_posts::expand(&mut posts, chosen);
 
         let has_only_inline_comments =
             posts.iter().all(|post| matches!(post.kind, PostKind::Inline | PostKind::Reply));
@@ -73,6 +76,7 @@ impl PullRequest {
             people,
             has_only_inline_comments,
             lacks_pages,
+            is_merged,
         }
     }
 
@@ -81,7 +85,8 @@ impl PullRequest {
         let mut statements = std::mem::take(&mut self.statements);
         statements.retain(|it| reviewers.contains(it.reviewer()));
         let bots = statements.iter().map(Statement::reviewer).unique().sorted().collect_vec();
-        let mut found = Loop { source: Some(bots.join("+")), ..Loop::default() };
+        let end = if self.is_merged { LoopEnd::Merged } else { LoopEnd::Unknown };
+        let mut found = Loop { source: Some(bots.join("+")), end, ..Loop::default() };
         if bots.len() > 1 {
             let reviewers = bots.into_iter().map_into().collect();
             found.notes.push(LoopNote::MixedReviewers { reviewers });

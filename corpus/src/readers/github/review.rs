@@ -8,7 +8,7 @@ use retrial_harness::finding::Grade;
 use super::{
     listing::Item,
     markers, markup,
-    post::{Post, PostKind},
+    post::{OwnPost, Post, PostKind},
     statement::Statement,
     summary::{Summary, Verdict},
 };
@@ -25,6 +25,7 @@ pub(super) struct Reading {
 pub(super) enum Doubt {
     PickedFromProse,
     EarlierFindingsOpen,
+    Unsettled,
     Withheld,
     ApartFromOtherBots,
     NoCommit,
@@ -44,6 +45,7 @@ impl Doubt {
         match self {
             Self::PickedFromProse => "its findings were picked out of prose",
             Self::EarlierFindingsOpen => "its review says that earlier findings are still open",
+            Self::Unsettled => "its review left something undecided or unread",
             Self::Withheld => "its review reports findings that were not posted on GitHub",
             Self::ApartFromOtherBots => {
                 "its review names no commit, so other bots' findings cannot be added to it"
@@ -130,6 +132,9 @@ impl Tally {
     }
 
     fn add_inline(&mut self, post: Post) {
+        if let Some(OwnPost::Finding(finding)) = post.own.as_deref() {
+            return self.findings.push(finding.clone());
+        }
         let grade = markers::grade(&post.body, &post.author.account);
         let Post { body, path, line, hunk, signals, .. } = post;
         let comment = Comment { title: markup::title(&body), body, path, line, hunk, signals };
@@ -167,6 +172,8 @@ impl Tally {
             self.only_counted.extend(summary.listing.only_counted);
             if summary.withholds_findings {
                 self.note(Doubt::Withheld);
+            } else if summary.is_unsettled {
+                self.note(Doubt::Unsettled);
             } else if summary.listing.may_be_short {
                 self.note(Doubt::PickedFromProse);
             }

@@ -10,7 +10,7 @@ use super::{
         REVIEW_COMMENT, REWRITTEN, SECTION, TOTAL_COUNT, WITHHELD,
     },
     markup,
-    post::{Post, PostKind},
+    post::{OwnPost, Post, PostKind},
 };
 use crate::{
     pattern::{group, pattern},
@@ -40,6 +40,8 @@ pub(super) struct Summary {
     /// How many findings it says that the review has, inline or listed.
     pub(super) total_count: usize,
     pub(super) withholds_findings: bool,
+    /// Whether it says that it left something undecided or unread.
+    pub(super) is_unsettled: bool,
     /// Whether the bot rewrites it after each review, so that it is of the time of its last edit.
     pub(super) is_rewritten: bool,
 }
@@ -47,6 +49,10 @@ pub(super) struct Summary {
 impl Summary {
     /// `None` if the post is not about a review, as most issue comments are not.
     pub(super) fn of(post: &Post) -> Option<Self> {
+        if let Some(&OwnPost::Round { has_review, is_settled }) = post.own.as_deref() {
+            let verdict = if has_review { Verdict::Clean } else { Verdict::Failed };
+            return Some(Self { is_unsettled: !is_settled, ..Self::saying(verdict) });
+        }
         match post.kind {
             PostKind::Review if post.state != "PENDING" => Some(Self::of_review(post)),
             PostKind::IssueComment => Self::of_issue_comment(post),
@@ -61,6 +67,7 @@ impl Summary {
             inline_count: 0,
             total_count: 0,
             withholds_findings: false,
+            is_unsettled: false,
             is_rewritten: false,
         }
     }

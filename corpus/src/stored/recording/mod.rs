@@ -60,7 +60,7 @@ impl Recording {
             let is_cut = parsed.is_err() && !line.ends_with(b"\n");
             if recording.end.is_some()
                 && !is_cut
-                && !matches!(parsed, Ok(RecordingLine::Retry { .. }))
+                && !matches!(parsed, Ok(RecordingLine::Retry { .. } | RecordingLine::Delivery(_)))
             {
                 let message = "the review has already ended; keep each recording in its own file";
                 return Err(at(number, InputError::new(file, message)));

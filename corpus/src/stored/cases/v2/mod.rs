@@ -17,6 +17,7 @@ mod verification;
 
 pub(crate) use self::{
     case::Body,
+    grade::{Severity, Side},
     labels::{BugLabel, Labels},
     origin::{Note, Origin},
     policy::Policy,

@@ -1,10 +1,11 @@
 //! A whole review, from its first request.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use retrial_harness::{
     agent::{self, PhaseName, Signature},
-    finding::CandidateId,
+    finding::{CandidateId, Fingerprint},
+    heads,
     policy::Settings,
     review,
 };
@@ -35,6 +36,20 @@ stored! {
         "tools" => tools: Vec<ToolRun>,
         /// How it ended, unless it was interrupted.
         "end" => end: Option<End>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        "delivery" => delivery: Option<Delivery>,
+    }
+
+    /// What the pull request held when the review was delivered to it.
+    struct Delivery for heads::EarlierFindings {
+        /// The findings that were open, with the head that first had each.
+        "open" => open: BTreeMap<Fingerprint, String>,
+        /// Those that a person had resolved.
+        "resolved" => resolved: Vec<Fingerprint>,
+        /// Those that had no thread, and that this review no longer found.
+        "lapsed" => lapsed: Vec<Fingerprint>,
+        /// Whether some could not be loaded.
+        "incomplete" => is_incomplete: bool,
     }
 
     /// What is known before the first request.
@@ -80,6 +95,7 @@ stored! {
         },
         /// Settings that a resumed run added to the header's.
         "settings" => Settings(value: Settings),
+        "delivery" => Delivery(value: Delivery),
     }
 
     /// One provider attempt.

@@ -14,7 +14,7 @@ use retrial_reports::words;
 
 use crate::output;
 
-pub(super) struct Watcher {
+pub struct Watcher {
     /// Whether there may be several jobs, so that each line must name its own.
     is_batch: bool,
     spinners: MultiProgress,
@@ -29,16 +29,16 @@ struct RunningJob {
 }
 
 impl Watcher {
-    pub(super) fn new(is_batch: bool) -> Self {
+    pub fn new(is_batch: bool) -> Self {
         Self { is_batch, spinners: MultiProgress::new(), running: Mutex::default() }
     }
 
     /// Runs `print` without the spinners, which would draw over its output.
-    pub(super) fn while_hidden<T>(&self, print: impl FnOnce() -> T) -> T {
+    pub fn while_hidden<T>(&self, print: impl FnOnce() -> T) -> T {
         self.spinners.suspend(print)
     }
 
-    pub(super) fn show(&self, planned: Option<&PlannedJob>, event: ReviewEvent) {
+    pub fn show(&self, planned: Option<&PlannedJob>, event: ReviewEvent) {
         let case = planned.map_or("", |planned| &planned.job.case);
         let prefix = if self.is_batch { format!("{case}: ") } else { String::new() };
         let mut running = self.running.lock().unwrap_or_else(PoisonError::into_inner);

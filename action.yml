@@ -1,10 +1,13 @@
-name: retrial gate
-description: Replay recorded AI code reviews against a baseline, and write the result to the job summary.
+name: retrial
+description: Gate recorded AI code reviews, review a pull request, or say whether its review loop has converged.
 
 inputs:
+  mode:
+    description: "`gate`, `review` or `status`."
+    default: gate
   paths:
-    description: The files and folders to replay, one on each line.
-    required: true
+    description: For `gate`, the files and folders to replay, one on each line.
+    default: ""
   baseline:
     description: The baseline that `retrial gate --update` wrote. Leave it empty to gate on rules alone.
     default: ""
@@ -12,7 +15,7 @@ inputs:
     description: Label files or folders, one on each line.
     default: ""
   arguments:
-    description: More arguments for `retrial gate`, one on each line.
+    description: More arguments for the command, one on each line.
     default: ""
   calibrate:
     description: Whether to write the calibration report too.
@@ -20,6 +23,24 @@ inputs:
   out:
     description: The folder for the reports. It gets `gate` and `calibration` folders.
     default: retrial-report
+  comment:
+    description: Whether to keep the gate's report as one comment on the pull request.
+    default: "false"
+  model:
+    description: For `review`, the model's name.
+    default: ""
+  base-url:
+    description: For `review`, the provider's address.
+    default: ""
+  api-key:
+    description: For `review`, the provider's key.
+    default: ""
+  pull-request:
+    description: The pull request's number.
+    default: ${{ github.event.pull_request.number || github.event.issue.number }}
+  github-token:
+    description: The token that posts comments and checks.
+    default: ${{ github.token }}
   binary:
     description: A retrial binary to use. Without one, the action builds its own revision.
     default: ""
@@ -28,20 +49,35 @@ outputs:
   passed:
     description: Whether the gate passed, as `true` or `false`.
     value: ${{ steps.gate.outputs.passed }}
+  status:
+    description: For `status`, one of `continue`, `converged`, `escalate` and `not_reviewed`.
+    value: ${{ steps.status.outputs.status }}
 
 runs:
   using: composite
   steps:
+    - name: Check the mode
+      if: ${{ !contains(fromJSON('["gate", "review", "status"]'), inputs.mode) }}
+      shell: bash
+      run: |
+        echo "::error::mode must be gate, review or status"
+        exit 2
+
     - name: Build retrial
       if: inputs.binary == ''
       shell: bash
-      # From the action's own folder, so that no Cargo setting in the caller's branch applies.
+      # rustup and Cargo read the files of every folder above, and the action may be a submodule of the
+      # caller's branch. So it builds a copy elsewhere, without the caller's variables.
       run: |
-        cd "$GITHUB_ACTION_PATH"
+        source=$(mktemp -d "$RUNNER_TEMP/retrial-source.XXXXXX")
+        tar -C "$GITHUB_ACTION_PATH" --exclude=./target --exclude=./.git -cf - . | tar -C "$source" -xf -
+        cd "$source"
+        unset RUSTUP_TOOLCHAIN RUSTFLAGS CARGO_ENCODED_RUSTFLAGS "${!RUSTC@}" "${!CARGO_BUILD_@}" "${!CARGO_PROFILE_@}" "${!CARGO_TARGET_@}"
         cargo install --locked --path cli --root "$RUNNER_TEMP/retrial"
 
     - name: Gate
       id: gate
+      if: inputs.mode == 'gate'
       shell: bash
       # Inputs reach the script as variables, never as script text.
       env:
@@ -75,3 +111,63 @@ runs:
           { echo; cat "$OUT/calibration/report.md"; } >>"$GITHUB_STEP_SUMMARY"
         fi
         exit "$status"
+
+    - name: Comment
+      if: ${{ !cancelled() && inputs.mode == 'gate' && inputs.comment == 'true' && inputs.pull-request != '' }}
+      shell: bash
+      env:
+        GH_TOKEN: ${{ inputs.github-token }}
+        NUMBER: ${{ inputs.pull-request }}
+        BINARY: ${{ inputs.binary }}
+        OUT: ${{ inputs.out }}
+      run: |
+        retrial=${BINARY:-$RUNNER_TEMP/retrial/bin/retrial}
+        [ ! -f "$OUT/gate/report.md" ] || "$retrial" github comment "$GITHUB_REPOSITORY#$NUMBER" "$OUT/gate/report.md"
+
+    - name: Review
+      if: inputs.mode == 'review'
+      shell: bash
+      env:
+        GH_TOKEN: ${{ inputs.github-token }}
+        NUMBER: ${{ inputs.pull-request }}
+        BINARY: ${{ inputs.binary }}
+        MODEL: ${{ inputs.model }}
+        BASE_URL: ${{ inputs.base-url }}
+        RETRIAL_API_KEY: ${{ inputs.api-key }}
+        ARGUMENTS: ${{ inputs.arguments }}
+        COMMENT_ID: ${{ github.event.comment.id }}
+      run: |
+        retrial=${BINARY:-$RUNNER_TEMP/retrial/bin/retrial}
+        review=("--model=$MODEL" "--base-url=$BASE_URL")
+        while read -r line; do [ -z "$line" ] || review+=("$line"); done <<<"$ARGUMENTS"
+        [ -z "$COMMENT_ID" ] || review+=("--comment=$COMMENT_ID")
+        # So that git can fetch the head, with no token on the disk. The empty value drops any other.
+        credentials=$(printf 'x-access-token:%s' "$GH_TOKEN" | base64 | tr -d '\n')
+        export GIT_CONFIG_COUNT=2 GIT_CONFIG_VALUE_0='' GIT_CONFIG_VALUE_1="authorization: basic $credentials"
+        export GIT_CONFIG_KEY_0="http.$GITHUB_SERVER_URL/.extraheader" GIT_CONFIG_KEY_1="http.$GITHUB_SERVER_URL/.extraheader"
+        "$retrial" github review "$GITHUB_REPOSITORY#$NUMBER" "${review[@]}"
+
+    - name: Status
+      id: status
+      if: inputs.mode == 'status'
+      shell: bash
+      env:
+        GH_TOKEN: ${{ inputs.github-token }}
+        NUMBER: ${{ inputs.pull-request }}
+        BINARY: ${{ inputs.binary }}
+        ARGUMENTS: ${{ inputs.arguments }}
+      # The check carries the answer, so the step fails only on an error.
+      run: |
+        retrial=${BINARY:-$RUNNER_TEMP/retrial/bin/retrial}
+        more=()
+        while read -r line; do [ -z "$line" ] || more+=("$line"); done <<<"$ARGUMENTS"
+        code=0
+        "$retrial" github status "$GITHUB_REPOSITORY#$NUMBER" --check "${more[@]}" || code=$?
+        case $code in
+          0) status=converged ;;
+          1) status='continue' ;;
+          3) status=escalate ;;
+          4) status=not_reviewed ;;
+          *) exit "$code" ;;
+        esac
+        echo "status=$status" >>"$GITHUB_OUTPUT"

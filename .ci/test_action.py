@@ -8,10 +8,11 @@ from pathlib import Path
 
 import pytest
 import yaml
+from fake_github import TOKEN
 
 ROOT = Path(__file__).resolve().parent.parent
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
-BUILD, GATE = ACTION["runs"]["steps"]
+_, BUILD, GATE, COMMENT, REVIEW, STATUS = ACTION["runs"]["steps"]
 RETRIAL = os.environ.get("RETRIAL", str(ROOT / "target/release/retrial"))
 
 
@@ -19,12 +20,13 @@ def run_step(step, folder, environment=(), **given):
     """Runs a step as a runner does. Returns its exit status, job summary and outputs."""
     inputs = {name: own.get("default") for name, own in ACTION["inputs"].items()} | given
     own = {
-        name: inputs[re.fullmatch(r"\$\{\{ inputs\.(\w+) \}\}", value)[1]]
+        name: inputs[re.fullmatch(r"\$\{\{ (?:inputs\.)?(\S+) \}\}", value)[1]]
         for name, value in step.get("env", {}).items()
     }
     summary, outputs = folder / "summary", folder / "outputs"
     summary.write_text("")
     outputs.write_text("")
+    (folder / "temp").mkdir(exist_ok=True)
     runner = {
         "GITHUB_STEP_SUMMARY": str(summary),
         "GITHUB_OUTPUT": str(outputs),
@@ -77,13 +79,47 @@ def test_the_gate_step_finds_what_the_build_step_installs(gate, tmp_path):
     # A stand-in for cargo, since the real build is the one that made RETRIAL.
     cargo = tmp_path / "bin/cargo"
     cargo.parent.mkdir()
-    cargo.write_text(
-        f'#!/bin/bash\ntest -f "$4/Cargo.toml" && mkdir -p "$6/bin" && ln -s "{RETRIAL}" "$6/bin/retrial"\n'
-    )
+    is_apart = '[[ $PWD == "$RUNNER_TEMP"/* && -z $RUSTUP_TOOLCHAIN$RUSTC_WRAPPER$CARGO_BUILD_TARGET ]]'
+    install = f'test -f "$4/Cargo.toml" && mkdir -p "$6/bin" && ln -s "{RETRIAL}" "$6/bin/retrial"'
+    cargo.write_text(f"#!/bin/bash\n{is_apart} && {install}\n")
     cargo.chmod(0o755)
     path = {"PATH": f"{cargo.parent}{os.pathsep}{os.environ['PATH']}"}
-    assert run_step(BUILD, tmp_path, path)[0] == 0
+    of_the_caller = dict.fromkeys(["RUSTUP_TOOLCHAIN", "RUSTC_WRAPPER", "CARGO_BUILD_TARGET"], "theirs")
+    assert run_step(BUILD, tmp_path, path | of_the_caller)[0] == 0
     assert gate(binary="")[0] == 0
+
+
+def on_github(step, shop, **given):
+    runner = {
+        "GITHUB_API_URL": shop.github.url,
+        "GITHUB_SERVER_URL": "https://github.invalid",
+        "GITHUB_REPOSITORY": "acme/shop",
+    }
+    inputs = {"github-token": TOKEN, "pull-request": "1", "binary": RETRIAL}
+    return run_step(step, shop.clone, runner, **inputs, **given)
+
+
+def test_the_review_step_obeys_a_command_and_the_status_step_reports(shop):
+    assert on_github(STATUS, shop)[::2] == (0, "status=not_reviewed\n")
+    for author, verdicts in [("reader", []), ("maintainer", ["success"])]:
+        event = {"github.event.comment.id": str(shop.pull.comment(author, "@retrial review").id)}
+        assert on_github(REVIEW, shop, model="m", **{"base-url": shop.model.url}, **event)[0] == 0
+        assert shop.checks("verdict") == verdicts
+    assert on_github(STATUS, shop)[::2] == (0, "status=converged\n")
+    assert shop.checks("status") == ["success"] and not shop.github.violations
+
+
+def test_the_comment_step_posts_the_gates_report(gate, shop, tmp_path):
+    gate()
+    assert on_github(COMMENT, shop, out=str(tmp_path / "retrial-report"))[0] == 0
+    assert "Gate: passed" in shop.pull.comments[0].body
+
+
+def test_a_workflow_with_a_token_for_forks_checks_out_only_the_default_branch():
+    for name in ("review.yml", "status.yml"):
+        (job,) = yaml.safe_load((ROOT / "examples/workflows" / name).read_text())["jobs"].values()
+        assert job["steps"][0]["with"]["ref"] == "${{ github.event.repository.default_branch }}"
+        assert not any("run" in step for step in job["steps"])
 
 
 def test_actionlint_accepts_the_workflows_and_the_steps(tmp_path):
@@ -94,7 +130,7 @@ def test_actionlint_accepts_the_workflows_and_the_steps(tmp_path):
     inputs = {name: {"type": "string"} for name in ACTION["inputs"]}
     steps = {
         "on": {"workflow_call": {"inputs": inputs}},
-        "jobs": {"action": {"runs-on": "ubuntu-latest", "steps": [BUILD, GATE]}},
+        "jobs": {"action": {"runs-on": "ubuntu-latest", "steps": ACTION["runs"]["steps"]}},
     }
     (workflows / "steps.yml").write_text(yaml.safe_dump(steps))
     subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)

@@ -2,12 +2,18 @@
 #
 # Copy it to .github/workflows. It takes the action from a submodule at tools/retrial; if you use
 # retrial from its own GitHub repository, write `uses: OWNER/REPOSITORY@COMMIT` there instead.
+#
+# To keep the report as a comment, add `pull-requests: write` and `comment: true`. A fork's token cannot write.
 name: Gate the reviewer
 
 on: pull_request
 
 permissions:
   contents: read
+
+concurrency:
+  group: retrial-gate-${{ github.event.pull_request.number }}
+  cancel-in-progress: true
 
 jobs:
   gate:

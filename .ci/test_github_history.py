@@ -162,3 +162,26 @@ def test_q14_status_says_why_there_is_no_review(shop):
     )
     assert (diagnosis()["minutes"], diagnosis()["is_overdue"]) == (10, False)
     assert diagnosis("--set", "budget.max_wall_time_ms=60000")["is_overdue"]
+
+
+def test_status_believes_no_person_who_pastes_a_bots_words(shop):
+    shop.pull.review("author", "No issues found.\n\n🤖 Generated with Claude Code")
+    assert status(shop, 4)["reason"]["kind"] == "no_review_of_head"
+    assert status(shop, 0, "--reviewer", "author")["status"] == "converged"
+
+
+def test_status_is_of_the_head_whatever_came_last_and_waits_for_a_running_bot(shop):
+    shop.push("total = 1\n")
+    codex_round(shop.pull, 0)
+    shop.pull.review(CODEX, "", [("cart.py", 1, "![P1 Badge](a) A bug")], commit=shop.pull.commits[0])
+    assert status(shop, 0)["status"] == "converged"
+    running = {"id": 1, "head_sha": shop.head(), "name": "Cursor Bugbot", "status": "in_progress"}
+    shop.github.checks.append({**running, "app": {"slug": "cursor"}})
+    assert status(shop, 4)["diagnosis"]["check"] == "Cursor Bugbot"
+
+
+def test_an_escalated_loop_stays_so_until_it_converges(shop):
+    for number, (findings, code) in enumerate([(2, 1), (2, 1), (2, 3), (1, 3), (0, 0), (1, 1)]):
+        shop.push(f"total = {number}\n")
+        codex_round(shop.pull, findings)
+        status(shop, code)

@@ -166,6 +166,59 @@ def test_q4_the_author_cannot_resolve_a_blocker_and_a_resolution_is_remembered(s
     assert sorted(verdicts) == ["failure", "failure", "success", "success"]
 
 
+def test_the_author_cannot_resolve_a_blocker_by_way_of_a_minor_namesake(shop):
+    minor = (2, "low", BUG[2])
+    shop.model.findings = [minor]
+    shop.review()
+    shop.pull.threads[0].resolved_by = "author"
+    shop.model.findings = [minor, BUG]
+    shop.review()
+    shop.pull.threads[1].resolved_by = "author"
+    shop.review()
+    assert shop.checks("verdict") == ["failure"] and [it.line for it in shop.pull.threads] == [2, 1]
+    assert "Also on line 2 (low)" in shop.pull.threads[1].comments[0].body
+
+
+def test_a_thread_that_is_unresolved_again_replays_as_it_was_posted(shop):
+    shop.model.findings = [BUG]
+    shop.review()
+    shop.model.findings = []
+    for resolver in ("maintainer", ""):
+        shop.pull.threads[0].resolved_by = resolver
+        shop.push(f"total = '{resolver}'\n")
+        shop.review()
+    reviews = shop.json("replay", ".private/recordings")["reviews"]
+    verdicts = {it["id"][-12:]: it["merge_verdict"]["conclusion"] for it in reviews}
+    assert [verdicts[head[:12]] for head in shop.pull.commits] == shop.checks("verdict")
+    assert shop.checks("verdict") == ["failure", "success", "failure"]
+
+
+def test_status_and_the_loop_follow_a_rerun_of_one_head(shop):
+    shop.review()
+    shop.model.findings = [BUG]
+    shop.review()
+    assert shop.json("github", "status", "acme/shop#1", code=1)["open_findings"][0]["title"] == BUG[2]
+    shop.pull.threads[0].resolved_by = "maintainer"
+    shop.review()
+    shop.run("github", "status", "acme/shop#1")
+    shop.run("github", "pull", "acme/shop")
+    for source in (".private/recordings", ".private/github"):
+        assert shop.json("replay", source)["loops"][0]["priorities"] == [[1, 0, 0, 0]]
+
+
+def test_q7_neither_a_lost_summary_nor_a_failed_fetch_leaves_a_pass(shop):
+    shop.model.findings = [BUG]
+    shop.github.files_without_diff = {"cart.py"}
+    shop.review()
+    shop.pull.comments.clear()
+    shop.model.findings = []
+    shop.review()
+    assert shop.checks("verdict") == ["failure"]
+    shop.pull.base = "f" * 40
+    shop.review(code=2)
+    assert shop.checks("verdict") == ["failure", "action_required"]
+
+
 def test_q5_a_request_for_changes_is_withdrawn_and_a_comment_is_left(shop):
     for finding in (TAX, BUG):
         shop.model.findings = [finding]

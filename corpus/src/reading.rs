@@ -107,6 +107,9 @@ pub struct ReadOptions {
     pub percent_confidence: bool,
     /// The one bot whose comments count in a GitHub export.
     pub reviewer: Option<String>,
+    /// Whether a GitHub export is read for a check that gates a merge. A bot's signature is then not
+    /// believed of a person, who could paste it, and our own findings stop counting once resolved.
+    pub is_for_a_check: bool,
     /// Whether equal cases in sources of one format are runs that came out alike, and not copies.
     pub keep_equal_runs: bool,
     /// Whether to hash each source, for a report's provenance.

@@ -25,7 +25,7 @@ jobs:
       github.event.issue.pull_request && contains(github.event.comment.body, '@retrial')
       || github.event.pull_request.head.repo.full_name == github.repository && !github.event.pull_request.draft
       && (github.event.action != 'edited' || github.event.changes.base)
-    # A push supersedes the run before it. Anyone can comment, so a comment only waits its turn.
+    # A push supersedes the run before it. Anyone can comment, so a comment stops no review that has begun.
     concurrency:
       group: retrial-review-${{ github.event.pull_request.number || github.event.issue.number }}
       cancel-in-progress: ${{ github.event_name == 'pull_request_target' }}

@@ -1,12 +1,12 @@
 # Keeps the check "retrial status" on each pull request. It passes once the bots' review loop has converged.
 #
 # Copy it to .github/workflows. It takes the action from a submodule at tools/retrial, and checks out
-# only the default branch.
+# only the default branch. What another workflow posts starts none, so beside review.yml require "retrial verdict" instead.
 name: Review status
 
 on:
   pull_request_target:
-    types: [opened, reopened, synchronize]
+    types: [opened, reopened, synchronize, edited]
   pull_request_review:
     types: [submitted]
   issue_comment:

@@ -43,8 +43,7 @@ impl ReviewedHeads {
         EarlierReviews { outstanding, ..EarlierReviews::default() }
     }
 
-    /// The history that a delivered review was judged with. Its findings then join the ledger,
-    /// since they were posted even if another review of `head` is the one that counts.
+    /// The history that a delivered review was judged with. Its findings then join the ledger.
     ///
     /// Where the review of an earlier head is at hand it decides what was open, so that another
     /// policy can change that. Live delivery has none at hand.
@@ -54,10 +53,9 @@ impl ReviewedHeads {
         earlier: &EarlierFindings,
         published: Vec<PublishedFinding>,
     ) -> EarlierReviews {
-        let is_closed =
-            |found| earlier.resolved.contains(&found) || earlier.lapsed.contains(&found);
-        self.ledger.findings.retain(|entry| !is_closed(entry.fingerprint));
+        self.ledger.findings.retain(|entry| !earlier.lapsed.contains(&entry.fingerprint));
         let mut history = self.history();
+        history.outstanding.retain(|found| !earlier.resolved.contains(found));
         let of_other_heads = earlier.open.iter().filter(|(_, head)| !self.heads.contains(*head));
         history.outstanding.extend(of_other_heads.map(|(&fingerprint, _)| fingerprint));
         history.resolved.clone_from(&earlier.resolved);
@@ -67,31 +65,50 @@ impl ReviewedHeads {
         history
     }
 
-    /// Adds the review that counts for `head`, and returns it as a round of the loop, with the
+    /// Adds the reviews that count for `head`, and returns them as a round of the loop, with the
     /// confidences of that round's findings.
     pub fn add(
         &mut self,
         head: &str,
-        review: &VerifiedReview,
-        policy: &Policy,
+        reviews: &[(&VerifiedReview, Policy)],
     ) -> (Round, Vec<RatedFinding>) {
-        let publication = review.publish(&policy.verification);
-        let published = publication.published.iter().map(|&id| review.candidate(id));
-        self.ledger = self.ledger.after(head, &[], published.clone().map(PublishedFinding::from));
-        let rated = published.map(|found| RatedFinding {
+        let mut published = Vec::new();
+        let mut is_settled = false;
+        for (review, policy) in reviews {
+            let publication = review.publish(&policy.verification);
+            let own = publication.published.iter().map(|&id| review.candidate(id));
+            add_to_round(&mut published, own, |found| found.fingerprint());
+            is_settled |= doubts(review, &publication, policy).is_empty();
+        }
+        self.ledger =
+            self.ledger.after(head, &[], published.iter().copied().map(PublishedFinding::from));
+        let rated = published.iter().map(|found| RatedFinding {
             grade: Grade::from(found.severity),
             confidence: found.confidence,
         });
         let rated: Vec<_> = rated.collect();
         let round = Round::Findings(rated.iter().map(|found| found.grade).collect());
-        let is_settled = doubts(review, &publication, policy).is_empty();
         (if is_settled { round } else { round.unsettled() }, rated)
     }
 }
 
-/// Which of the runs on one head counts: the first that gave a review.
+/// Adds to a head's `round` what one more review of it found anew.
+pub fn add_to_round<T>(
+    round: &mut Vec<T>,
+    found: impl Iterator<Item = T>,
+    fingerprint: impl Fn(&T) -> Fingerprint,
+) {
+    let known: BTreeSet<_> = round.iter().map(&fingerprint).collect();
+    round.extend(found.filter(|it| !known.contains(&fingerprint(it))));
+}
+
+/// Which of the runs on one head count: the first that gave a review, and any that was delivered.
 ///
 /// Reviewing an unchanged head until it comes out clean must not erase what was found.
-pub fn counted_review<T>(runs: impl IntoIterator<Item = Option<T>>) -> Option<T> {
-    runs.into_iter().flatten().next()
+pub fn counted_reviews<T>(runs: impl IntoIterator<Item = (Option<T>, bool)>) -> Vec<T> {
+    let reviews =
+        runs.into_iter().filter_map(|(review, is_delivered)| Some((review?, is_delivered)));
+    let counted =
+        reviews.enumerate().filter(|(position, (_, is_delivered))| *position == 0 || *is_delivered);
+    counted.map(|(_, (review, _))| review).collect()
 }

@@ -3,9 +3,9 @@
 use itertools::Itertools;
 use retrial_corpus::ReviewStatus;
 use retrial_harness::{
-    convergence::{self, EscalationReason, LoopOutcome},
+    convergence::{self, EscalationReason, LoopOutcome, LoopResult, Measure},
     finding::Priority,
-    policy::Policy,
+    policy::{ConvergencePolicy, Policy},
 };
 use serde::Serialize;
 
@@ -19,7 +19,7 @@ pub struct PullRequestStatus {
     pub reason: StatusReason,
     /// The heads that have been reviewed.
     pub rounds: usize,
-    /// The findings of the latest round that are not resolved, and earlier ones whose thread is open.
+    /// The findings of the head that are not resolved, and earlier ones whose thread is open.
     pub open_findings: Vec<OpenFinding>,
     /// Why the head has no review, if it has none.
     pub diagnosis: Option<Diagnosis>,
@@ -49,6 +49,7 @@ pub enum StatusReason {
         round: u32,
     },
     NoReviewOfHead,
+    AnotherReviewIsRunning,
     /// These did not find the last head that they reviewed clean, and have not reviewed this one.
     WaitingFor {
         reviewers: Vec<String>,
@@ -110,7 +111,6 @@ impl PullRequestStatus {
         };
         Self {
             pull_request,
-            head,
             status: match reason {
                 StatusReason::Clean => LoopStatus::Converged,
                 StatusReason::Escalated { .. } => LoopStatus::Escalate,
@@ -121,25 +121,51 @@ impl PullRequestStatus {
             },
             reason,
             rounds: found.map_or(0, |found| found.rounds.len()),
-            open_findings: posted.map(|posted| open_findings(posted, policy)).unwrap_or_default(),
+            open_findings: posted
+                .map(|posted| open_findings(posted, &head, policy))
+                .unwrap_or_default(),
+            head,
             diagnosis: None,
         }
     }
 }
 
-fn reason(found: &LoopCase, reviews: &[PostedReview], head: &str, policy: &Policy) -> StatusReason {
-    let rules = &policy.convergence;
-    let measures = found.measures(rules, &policy.severity).collect_vec();
-    // A push after the loop converged begins another.
+/// The round that is of `head`. Bots abbreviate commits.
+fn round_of(head: &str, reviews: &[PostedReview]) -> Option<u32> {
+    let of_head =
+        |review: &&PostedReview| review.head.as_ref().is_some_and(|own| head.starts_with(own));
+    reviews.iter().rfind(of_head)?.round
+}
+
+/// The loop that `measures` end in, and the rounds before it. A push after convergence begins a new
+/// loop, and an escalated one is over only once a person has brought it to convergence.
+fn current_loop(measures: &[Measure], rules: &ConvergencePolicy) -> (LoopResult, usize) {
     let mut start = 0;
-    let result = loop {
+    let mut escalated = None;
+    loop {
         let result = convergence::replay(measures[start..].iter().cloned(), rules);
         let end = start + result.rounds_spent() as usize;
-        if result.outcome() != LoopOutcome::Converged || end == measures.len() {
-            break result;
+        match result.outcome() {
+            LoopOutcome::Converged if end == measures.len() => return (result, start),
+            LoopOutcome::Converged => escalated = None,
+            LoopOutcome::Escalated if end < measures.len() => {
+                _ = escalated.get_or_insert((result, start))
+            }
+            _ => return escalated.unwrap_or((result, start)),
         }
         start = end;
-    };
+    }
+}
+
+fn reason(found: &LoopCase, reviews: &[PostedReview], head: &str, policy: &Policy) -> StatusReason {
+    // A slow bot may review an earlier commit last, and a force push may go back to one.
+    let head_round = round_of(head, reviews);
+    let measures = (1..).zip(found.measures(&policy.convergence, &policy.severity));
+    let measures = measures
+        .sorted_by_key(|&(round, _)| Some(round) == head_round)
+        .map(|it| it.1)
+        .collect_vec();
+    let (result, start) = current_loop(&measures, &policy.convergence);
     if result.outcome() == LoopOutcome::Escalated {
         return StatusReason::Escalated {
             cause: result.reason(),
@@ -147,14 +173,10 @@ fn reason(found: &LoopCase, reviews: &[PostedReview], head: &str, policy: &Polic
         };
     }
 
-    let last_round = reviews.last().and_then(|review| review.round);
-    // Bots abbreviate commits.
-    let is_of_head = |review: &PostedReview| {
-        review.round == last_round && review.head.as_ref().is_some_and(|own| head.starts_with(own))
-    };
-    let took_place = |review: &&PostedReview| review.status != ReviewStatus::Failed;
-    let latest = reviews.iter().rev().filter(took_place).unique_by(|review| review.reviewer_name());
-    let (of_head, behind): (Vec<_>, Vec<_>) = latest.partition(|review| is_of_head(review));
+    let took_place = reviews.iter().filter(|review| review.status != ReviewStatus::Failed);
+    let newest_first = took_place.sorted_by_key(|review| review.round == head_round).rev();
+    let latest = newest_first.unique_by(|review| review.reviewer_name());
+    let (of_head, behind): (Vec<_>, Vec<_>) = latest.partition(|review| review.round == head_round);
     let had_something = |review: &&PostedReview| {
         !review.is_whole() || review.findings.as_ref().is_some_and(|it| !it.is_empty())
     };
@@ -172,8 +194,9 @@ fn reason(found: &LoopCase, reviews: &[PostedReview], head: &str, policy: &Polic
     }
 }
 
-fn open_findings(posted: &TableCase, policy: &Policy) -> Vec<OpenFinding> {
-    let last_round = posted.reviews.last().and_then(|review| review.round);
+fn open_findings(posted: &TableCase, head: &str, policy: &Policy) -> Vec<OpenFinding> {
+    let last_round =
+        round_of(head, &posted.reviews).or(posted.reviews.last().and_then(|it| it.round));
     let newest_first = posted.reviews.iter().rev();
     let all =
         newest_first.flat_map(|review| posted.findings_of(review).map(move |(_, it)| (review, it)));

@@ -15,7 +15,7 @@ use crate::{
     model::{Body, Case, Findings, Note, SourceNote},
     readers::tables,
     reading::{Batch, ReadOptions},
-    stored::cases::ContentHash,
+    stored::{capture, cases::ContentHash},
 };
 
 const SMALL_BYTES: u64 = 256 << 10;
@@ -52,7 +52,10 @@ fn settle(takes: Vec<(Take, String)>, inventory: &mut Inventory) {
     for (source, ids) in renamed {
         let file = inventory.sources[source].path.clone();
         inventory.duplicates += ids.len();
-        inventory.notes.push(Note { file, message: SourceNote::CasesRenamed { ids } });
+        // Recording a reviewer several times is no mishap.
+        if !inventory.sources[source].format.is(&capture::READER) {
+            inventory.notes.push(Note { file, message: SourceNote::CasesRenamed { ids } });
+        }
     }
 }
 

@@ -16,7 +16,7 @@ pub struct PostedHistory {
     pub costs_usd: BTreeMap<u64, f64>,
 }
 
-/// The review that counts for one head.
+/// What the reviews of one head found between them.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PostedRound {
     pub head: String,

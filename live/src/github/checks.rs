@@ -113,6 +113,13 @@ impl Checks<'_> {
         self.write(kind, earlier.map(|check| check.id), concluded(conclusion, text)).map(drop)
     }
 
+    /// Leaves no check running, and no earlier pass standing, as far as GitHub still answers.
+    pub(super) fn give_up(&self, id: u64, reason: &str) {
+        let text = || CheckText { title: "Not delivered".into(), summary: reason.into() };
+        _ = self.finish(id, CheckConclusion::Failure, text());
+        _ = self.conclude(CheckKind::Verdict, CheckConclusion::ActionRequired, text());
+    }
+
     /// Cancels the run checks of earlier comparisons that never ended, and no others.
     pub(super) fn cancel_superseded(&self) -> Result<(), GitHubError> {
         let path = self.name.repository.path(format!("pulls/{}/commits", self.name.number));

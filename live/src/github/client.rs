@@ -190,8 +190,9 @@ impl GitHub {
     }
 
     fn accepted(&self, call: &Call, reply: Response<Vec<u8>>) -> Result<Vec<u8>, GitHubError> {
-        let refused = |message| GitHubError::Refused { call: call.name(), message };
-        match reply.status().as_u16() {
+        let status = reply.status().as_u16();
+        let refused = |message| GitHubError::Refused { call: call.name(), status, message };
+        match status {
             200..300 => Ok(reply.into_body()),
             300..=399 => Err(refused("the repository has moved; use its new name".into())),
             401 => Err(GitHubError::BadToken),
@@ -264,6 +265,7 @@ fn rate_limit(reply: &Response<Vec<u8>>, earlier_waits: u32) -> Option<Duration>
     let body = || serde_json::from_slice::<Value>(reply.body()).unwrap_or_default();
     let is_limited = match reply.status().as_u16() {
         429 => true,
+        422 => body().to_string().contains("submitted too quickly"),
         403 => {
             let says_so = || body()["message"].as_str().is_some_and(|it| it.contains("rate limit"));
             is_spent || number("retry-after").is_some() || says_so()

@@ -14,6 +14,7 @@ pub(super) struct Post {
     pub(super) user: Option<Account>,
     /// A review's.
     pub(super) state: Option<String>,
+    pub(super) commit_id: Option<String>,
     /// A comment's.
     pub(super) issue_url: Option<String>,
 }

@@ -36,12 +36,12 @@ impl Poster<'_> {
         let body = format!("{marker}\n{}", self.wording.review(self.delivery, comments));
         let inline = comments.iter().map(|comment| self.inline(comment)).collect();
         match (self.post_review(comments, body, inline), comments) {
-            (Err(GitHubError::Refused { .. }), [only]) => {
-                let marker = Marker::Unplaced(only.finding.fingerprint());
+            (Err(GitHubError::Refused { status: 422, .. }), [only]) => {
+                let marker = Marker::Unplaced(only.finding.clone());
                 let body = format!("{marker}\n{}", self.wording.unplaced(self.delivery, only));
                 self.post_review(comments, body, Vec::new())
             }
-            (Err(GitHubError::Refused { .. }), _) => {
+            (Err(GitHubError::Refused { status: 422, .. }), _) => {
                 comments.chunks(1).try_for_each(|one| self.post_comments(one))
             }
             (posted, _) => posted,

@@ -25,21 +25,9 @@ pub(super) fn diagnose(
     if !pull.is_open() {
         return Ok(Diagnosis::Closed);
     }
-    let mut runs = match CheckRun::all(github, name, &pull.head.sha, None) {
-        // The answer stands without them.
-        Err(GitHubError::Forbidden { .. }) => Vec::new(),
-        runs => runs?,
-    };
-    runs.retain(is_run_of_a_reviewer);
-    if let Some(run) = runs.iter().rfind(|run| !run.is_finished()) {
-        let taken_ms =
-            run.started_at.map_or(0, |start| Timestamp::now().duration_since(start).as_millis());
-        let is_overdue = taken_ms > policy.budget.max_wall_time_ms.into();
-        return Ok(Diagnosis::Running {
-            check: run.name.clone(),
-            minutes: (taken_ms / 60_000) as i64,
-            is_overdue,
-        });
+    let mut runs = runs(github, name, pull)?;
+    if let Some(running) = running(&runs, policy) {
+        return Ok(running);
     }
 
     let mut newest_first = history["comments"]["nodes"].as_array().into_iter().flatten().rev();
@@ -62,6 +50,31 @@ pub(super) fn diagnose(
         }
         _ if pull.draft => Diagnosis::Draft,
         _ => Diagnosis::NothingStarted,
+    })
+}
+
+/// The reviewers' checks on the head, the oldest first.
+pub(super) fn runs(
+    github: &GitHub,
+    name: &PullRequestName,
+    pull: &PullRequest,
+) -> Result<Vec<CheckRun>, GitHubError> {
+    match CheckRun::all(github, name, &pull.head.sha, None) {
+        // The answer stands without them.
+        Err(GitHubError::Forbidden { .. }) => Ok(Vec::new()),
+        all => Ok(all?.into_iter().filter(is_run_of_a_reviewer).collect()),
+    }
+}
+
+pub(super) fn running(runs: &[CheckRun], policy: &Policy) -> Option<Diagnosis> {
+    let run = runs.iter().rfind(|run| !run.is_finished())?;
+    let taken_ms =
+        run.started_at.map_or(0, |start| Timestamp::now().duration_since(start).as_millis());
+    let is_overdue = taken_ms > policy.budget.max_wall_time_ms.into();
+    Some(Diagnosis::Running {
+        check: run.name.clone(),
+        minutes: (taken_ms / 60_000) as i64,
+        is_overdue,
     })
 }
 

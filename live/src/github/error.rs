@@ -19,7 +19,7 @@ pub enum GitHubError {
     #[error("GitHub has no {0}, or the token cannot see it; check the name")]
     NotFound(String),
     #[error("GitHub refused {call}: {message}")]
-    Refused { call: String, message: String },
+    Refused { call: String, status: u16, message: String },
     #[error("GitHub's rate limit still holds; run the command again later")]
     RateLimited,
     #[error("GitHub did not answer {call} ({cause}); run the command again")]

@@ -8,7 +8,7 @@ use super::{GitHub, GitHubError, Repository};
 const PAGE_INFO: &str = "pageInfo { hasNextPage endCursor }";
 const OWN_FIELDS: &str =
     "url number title state createdAt updatedAt baseRefName baseRefOid headRefOid changedFiles";
-const POST: &str = "databaseId author { __typename login } body createdAt updatedAt";
+const POST: &str = "databaseId fullDatabaseId author { __typename login } body createdAt updatedAt";
 const REACTIONS: &str = "reactionGroups { content reactors { totalCount } }";
 const THREAD_COMMENTS_AT_FIRST: usize = 30;
 
@@ -20,7 +20,7 @@ pub(super) struct Connection {
 
 fn thread_comment() -> String {
     format!(
-        "{POST} {REACTIONS} path line originalLine diffHunk originalCommit {{ oid }} pullRequestReview {{ databaseId }}"
+        "{POST} {REACTIONS} path line originalLine diffHunk originalCommit {{ oid }} pullRequestReview {{ databaseId fullDatabaseId }}"
     )
 }
 

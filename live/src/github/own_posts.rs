@@ -40,7 +40,10 @@ impl LoadedPosts {
         for review in Post::own(github, name, format!("pulls/{}/reviews", name.number), own)? {
             match Marker::of(review.body()) {
                 Some(Marker::Review(findings)) => posts.placed.extend(findings),
-                Some(Marker::Unplaced(finding)) => _ = posts.unplaced.insert(finding),
+                Some(Marker::Unplaced(finding)) => {
+                    let head = review.commit_id.clone().unwrap_or_default();
+                    posts.unplaced.insert(finding.fingerprint(), (finding, head));
+                }
                 _ => continue,
             }
             if review.state.as_deref() == Some("CHANGES_REQUESTED") {
@@ -50,15 +53,14 @@ impl LoadedPosts {
         let fields = "id isResolved resolvedBy { login } path line originalLine \
                       comments(first: 1) { nodes { body author { __typename login } } }";
         let threads = Connection { name: "reviewThreads", fields: fields.into() };
-        // Without them the review is still delivered, and its verdict cannot be a pass.
-        posts.threads = threads.all(github, &name.repository, name.number).ok().and_then(|all| {
-            Some(
-                all.as_array()?
-                    .iter()
-                    .filter_map(|it| own_thread(it, own, author, wording))
-                    .collect(),
-            )
-        });
+        posts.threads = match threads.all(github, &name.repository, name.number) {
+            Ok(all) => all.as_array().map(|all| {
+                all.iter().filter_map(|it| own_thread(it, own, author, wording)).collect()
+            }),
+            Err(error @ GitHubError::Forbidden { .. }) => return Err(error),
+            // Without them the review is still delivered, and its verdict cannot be a pass.
+            Err(_) => None,
+        };
         Ok(loaded)
     }
 }

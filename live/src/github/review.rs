@@ -74,7 +74,7 @@ struct Run<'a> {
     own: &'a Account,
     policy: Policy,
     /// With the id of the run check.
-    checks: Option<(Checks<'a>, u64)>,
+    checks: Option<&'a (Checks<'a>, u64)>,
 }
 
 impl PullRequestReview<'_> {
@@ -94,21 +94,27 @@ impl PullRequestReview<'_> {
         if !pull.is_open() {
             return Err(GitHubError::Closed(name.to_string()));
         }
-        let (commits, policy) = self.change(&pull)?;
+        let git = Git::open(&options.clone).map_err(GitHubError::Fetch)?;
         let own = Account::own(github)?;
         let checks =
             options.publishes_checks.then_some(Checks { github, name, pull: &pull, own: &own });
         let checks = checks.map(|checks| checks.start().map(|id| (checks, id))).transpose()?;
 
-        let reviewer = Reviewer::new(endpoint, provider, policy.clone(), options.parallel, None);
-        let run = Run { of: self, pull: &pull, own: &own, policy, checks };
-        run.review(commits, reviewer).inspect_err(|error| run.give_up(error))
+        let outcome = self.change(&git, &pull).and_then(|(commits, policy)| {
+            let reviewer =
+                Reviewer::new(endpoint, provider, policy.clone(), options.parallel, None);
+            Run { of: self, pull: &pull, own: &own, policy, checks: checks.as_ref() }
+                .review(commits, reviewer)
+        });
+        if let (Err(error), Some((checks, id))) = (&outcome, &checks) {
+            checks.give_up(*id, &self.wording.quoted(&error.to_string()));
+        }
+        outcome
     }
 
     /// The change, and the policy of its base. Nothing of the head is checked out.
-    fn change(&self, pull: &PullRequest) -> Result<(CommitRange, Policy), GitHubError> {
+    fn change(&self, git: &Git, pull: &PullRequest) -> Result<(CommitRange, Policy), GitHubError> {
         let options = self.options;
-        let git = Git::open(&options.clone).map_err(GitHubError::Fetch)?;
         git.fetch_missing(&[&pull.base.sha, &pull.head.sha]).map_err(GitHubError::Fetch)?;
         let commits = CommitRange::new(git.root(), &pull.base.sha, &pull.head.sha)?;
         let source = options
@@ -129,7 +135,7 @@ impl Run<'_> {
         reviewer: Reviewer,
     ) -> Result<ReviewOutcome, GitHubError> {
         let &PullRequestReview { github, name, options, on_event, .. } = self.of;
-        if let Some((checks, _)) = &self.checks {
+        if let Some((checks, _)) = self.checks {
             checks.cancel_superseded()?;
         }
         let posts = self.load_posts()?.posts;
@@ -210,7 +216,7 @@ impl Run<'_> {
         let &PullRequestReview { github, name, options, wording, .. } = self.of;
         let loaded = self.load_posts()?;
         if !PullRequest::load(github, name)?.is_still(self.pull) {
-            if let Some((checks, id)) = &self.checks {
+            if let Some((checks, id)) = self.checks {
                 let summary =
                     "The pull request changed during the review, so nothing was posted.".into();
                 checks.finish(
@@ -225,7 +231,7 @@ impl Run<'_> {
         let delivery = Delivery::new(review, &loaded.posts);
         let is_own_pull_request = self.own.is(self.pull.user.as_ref());
         Poster { github, name, delivery: &delivery, wording, is_own_pull_request }.post(&loaded)?;
-        if let Some((checks, id)) = &self.checks {
+        if let Some((checks, id)) = self.checks {
             let verdict = match delivery.verdict {
                 DeliveredVerdict::Pass => CheckConclusion::Success,
                 DeliveredVerdict::Fail => CheckConclusion::Failure,
@@ -252,16 +258,5 @@ impl Run<'_> {
             posted: delivery.comments.len(),
         };
         Ok((outcome, Some(RecordingLine::Delivery(delivery.earlier))))
-    }
-
-    /// Leaves no check running, and no earlier pass standing, as far as GitHub still answers.
-    fn give_up(&self, error: &GitHubError) {
-        let Some((checks, id)) = &self.checks else { return };
-        let text = || CheckText {
-            title: "Not delivered".into(),
-            summary: self.of.wording.quoted(&error.to_string()),
-        };
-        _ = checks.finish(*id, CheckConclusion::Failure, text());
-        _ = checks.conclude(CheckKind::Verdict, CheckConclusion::ActionRequired, text());
     }
 }

@@ -10,14 +10,13 @@ use retrial_harness::policy::{Policy, Settings};
 use retrial_replay::{
     cases::{Corpus, LoadOptions},
     delivery::CheckText,
-    status::{LoopStatus, PullRequestStatus},
+    status::{LoopStatus, PullRequestStatus, StatusReason},
 };
 
 use super::{
     GitHub, GitHubError, PullRequestName,
     checks::{CheckConclusion, CheckKind, Checks},
-    diagnosis::diagnose,
-    history,
+    diagnosis, history,
     identity::Account,
     pull_request::PullRequest,
 };
@@ -44,7 +43,11 @@ pub fn status(
 
     let history = history::load(github, &name.repository, &[name.number])?.remove(0);
     let inputs = Inputs::from_memory([(name.to_string(), history::export(&history).into_bytes())])?;
-    let read = ReadOptions { reviewer: options.reviewer.clone(), ..ReadOptions::default() };
+    let read = ReadOptions {
+        reviewer: options.reviewer.clone(),
+        is_for_a_check: true,
+        ..ReadOptions::default()
+    };
     let corpus = Corpus::load(&inputs, &LoadOptions { read, ..LoadOptions::default() }, &|_| {});
     // A reviewer that has written nothing yet is no error here.
     let mut errors = corpus.inventory.errors.into_iter();
@@ -53,8 +56,21 @@ pub fn status(
     let found = corpus.cases.loops.first().map(|found| &found.case);
     let mut status =
         PullRequestStatus::new(name.to_string(), pull.head.sha.clone(), found, &policy);
-    if status.status == LoopStatus::NotReviewed {
-        status.diagnosis = Some(diagnose(github, name, &pull, &history, &policy)?);
+    match status.status {
+        LoopStatus::NotReviewed => {
+            status.diagnosis = Some(diagnosis::diagnose(github, name, &pull, &history, &policy)?)
+        }
+        // The quickest of several bots must not open the merge.
+        LoopStatus::Converged if options.reviewer.is_none() => {
+            if let Some(running) =
+                diagnosis::running(&diagnosis::runs(github, name, &pull)?, &policy)
+            {
+                status.status = LoopStatus::NotReviewed;
+                status.reason = StatusReason::AnotherReviewIsRunning;
+                status.diagnosis = Some(running);
+            }
+        }
+        _ => {}
     }
     Ok(status)
 }

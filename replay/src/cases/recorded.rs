@@ -10,7 +10,7 @@ use retrial_corpus::{
 };
 use retrial_harness::{
     convergence::Round,
-    heads::{ReviewedHeads, counted_review},
+    heads::{ReviewedHeads, counted_reviews},
     policy::Settings,
 };
 
@@ -148,26 +148,26 @@ fn loop_of(
                 }
             };
         }
-        if reruns.len() > 1 {
+        let is_delivered = |run: usize| recordings[run].case.recording.delivery.is_some();
+        let counted = counted_reviews(
+            reruns.iter().map(|&run| (results[run].as_ref().ok(), is_delivered(run))),
+        );
+        if reruns.len() > 1 && counted.len() < 2 {
             let note = RoundNote::FirstOfReruns { reviews: reruns.len() };
             joined.notes.push(LoopNote::on_round(number, note));
         }
         let first = reruns[0];
-        match counted_review(reruns.iter().map(|&run| results[run].as_ref().ok())) {
-            Some(review) => {
-                let policy = review.policy(overrides);
-                let (round, rated) = heads.add(head_of(first), &review.case.verified, &policy);
-                joined.rounds.push(round);
-                joined.rated.push(rated);
-            }
-            None => {
-                joined.rounds.push(Round::Unreadable);
-                joined.rated.push(Vec::new());
-                let recording = recordings[first].id.clone();
-                let note = RoundNote::RecordingGaveNoReview { recording };
-                joined.notes.push(LoopNote::on_round(number, note));
-            }
-        }
+        let (round, rated) = if counted.is_empty() {
+            let note = RoundNote::RecordingGaveNoReview { recording: recordings[first].id.clone() };
+            joined.notes.push(LoopNote::on_round(number, note));
+            (Round::Unreadable, Vec::new())
+        } else {
+            let reviews =
+                counted.iter().map(|review| (&review.case.verified, review.policy(overrides)));
+            heads.add(head_of(first), &reviews.collect_vec())
+        };
+        joined.rounds.push(round);
+        joined.rated.push(rated);
     }
     if joined.rounds.len() > 1 {
         joined.notes.push(LoopNote::LaterHeadsAsRecorded);

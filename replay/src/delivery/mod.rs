@@ -2,14 +2,14 @@
 
 mod wording;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 use retrial_corpus::posted_history::{PostedHistory, PostedRound, RoundFinding};
 use retrial_harness::{
     finding::{CandidateId, Fingerprint, Severity},
-    heads::{EarlierFindings, ReviewedHeads},
-    ledger::{LedgerEntry, LedgerStatus, PublishedFinding, Thread},
+    heads::{EarlierFindings, ReviewedHeads, add_to_round},
+    ledger::{Ledger, LedgerEntry, LedgerStatus, PublishedFinding, Thread},
     policy::Policy,
     review::doubts,
     verification::{MergeVerdict, NeutralCause},
@@ -28,8 +28,8 @@ pub struct OwnPosts {
     pub threads: Option<Vec<OwnThread>>,
     /// The findings that a review of ours has an inline comment for, or had.
     pub placed: BTreeSet<Fingerprint>,
-    /// Those that are in the body of a review, and so have no thread.
-    pub unplaced: BTreeSet<Fingerprint>,
+    /// Those that are in the body of a review, and so have no thread, with that review's head.
+    pub unplaced: BTreeMap<Fingerprint, (PublishedFinding, String)>,
 }
 
 #[derive(Clone, Debug)]
@@ -88,12 +88,20 @@ pub struct Delivery<'a> {
 }
 
 impl OwnPosts {
+    /// The summary's ledger, and what only a review's body holds if the summary was never written.
+    fn ledger(&self) -> Ledger {
+        self.unplaced.iter().fold(
+            self.history.ledger.clone(),
+            |ledger, (fingerprint, (finding, head))| {
+                let is_known =
+                    ledger.findings.iter().any(|entry| entry.fingerprint == *fingerprint);
+                if is_known { ledger } else { ledger.after(head, &[], [finding.clone()]) }
+            },
+        )
+    }
+
     /// The threads as the ledger takes them. Of two for one finding, an open one comes last and wins.
     pub fn accepted_threads(&self, policy: &Policy, author_may_resolve: bool) -> Vec<Thread> {
-        let blocks = |severity: Severity| {
-            let priority = policy.severity.priority(severity.into());
-            priority.is_none_or(|priority| policy.convergence.blocking.contains(priority))
-        };
         let accepted = self.threads.iter().flatten().map(|own| {
             let mut thread = own.thread.clone();
             let entry =
@@ -103,11 +111,16 @@ impl OwnPosts {
                 thread.severity = thread.severity.min(finding.severity);
             }
             thread.resolved &=
-                own.is_resolved_by_other || author_may_resolve || !blocks(thread.severity);
+                own.is_resolved_by_other || author_may_resolve || !blocks(thread.severity, policy);
             thread
         });
         accepted.sorted_by_key(|thread| !thread.resolved).collect()
     }
+}
+
+fn blocks(severity: Severity, policy: &Policy) -> bool {
+    let priority = policy.severity.priority(severity.into());
+    priority.is_none_or(|priority| policy.convergence.blocking.contains(priority))
 }
 
 impl<'a> Delivery<'a> {
@@ -115,12 +128,21 @@ impl<'a> Delivery<'a> {
         let ReviewToDeliver { head, policy, .. } = review;
         let threads = posts.accepted_threads(policy, review.author_may_resolve);
         let published = review.published().map(|(_, found)| found.finding).collect_vec();
-        let mut ledger = posts.history.ledger.after(head, &threads, []);
-        let has_thread = |found| threads.iter().any(|thread| thread.fingerprint == found);
+        let mut ledger = posts.ledger().after(head, &threads, []);
+
+        // What was said of a minor finding does not hold for one that blocks, so that is posted anew.
+        let now_blocks = |entry: &mut LedgerEntry| {
+            let mut again =
+                published.iter().filter(|found| found.fingerprint() == entry.fingerprint);
+            !blocks(entry.finding.severity, policy)
+                && again.any(|found| blocks(found.severity, policy))
+        };
+        let outgrown =
+            ledger.findings.extract_if(.., now_blocks).map(|it| it.fingerprint).collect_vec();
 
         // Nobody can resolve what has no thread, so a whole review of a later head closes it.
         let has_lapsed = |entry: &mut LedgerEntry| {
-            posts.unplaced.contains(&entry.fingerprint)
+            posts.unplaced.contains_key(&entry.fingerprint)
                 && review.is_settled()
                 && entry.last_seen_head_sha != head
                 && !published.iter().any(|found| found.fingerprint() == entry.fingerprint)
@@ -138,12 +160,16 @@ impl<'a> Delivery<'a> {
         let (found_again, unresolved): (Vec<_>, Vec<_>) = published
             .into_iter()
             .partition(|found| earlier.resolved.contains(&found.fingerprint()));
-        let ledger = ledger.after(head, &[], unresolved);
+        // Of several with one path and title the ledger keeps the last, which must be the worst.
+        let ledger = ledger.after(head, &[], unresolved.into_iter().rev());
         let open = ledger.outstanding(&[]);
 
-        let is_posted = |found| match posts.threads {
-            Some(_) => has_thread(found) || posts.unplaced.contains(&found),
-            None => posts.placed.contains(&found) || posts.unplaced.contains(&found),
+        let is_posted = |found| {
+            let is_inline = match posts.threads {
+                Some(_) => threads.iter().any(|thread| thread.fingerprint == found),
+                None => posts.placed.contains(&found),
+            };
+            (is_inline || posts.unplaced.contains_key(&found)) && !outgrown.contains(&found)
         };
         let comments = open.iter().filter(|entry| !is_posted(entry.fingerprint)).map(|entry| {
             let own =
@@ -212,23 +238,25 @@ impl ReviewToDeliver<'_> {
         }
     }
 
-    /// As in replay, the first run on a head that gave a review is its round.
     fn add_to(&self, history: &mut PostedHistory) {
         if self.cost_usd > 0.0 {
             history.costs_usd.insert(self.started_at, self.cost_usd);
         }
-        history.rounds.pop_if(|last| last.head == self.head && last.findings.is_none());
-        let last = history.rounds.last();
-        if last.is_none_or(|last| last.head != self.head) {
-            history.rounds.push(PostedRound {
+        let earliest = history.rounds.last().map_or(0, |last| last.at + 1);
+        let mut round =
+            history.rounds.pop_if(|last| last.head == self.head).unwrap_or(PostedRound {
                 head: self.head.into(),
-                at: ((self.started_at / 1000) as i64).max(last.map_or(0, |last| last.at + 1)),
-                findings: self
-                    .conclusion
-                    .is_ok()
-                    .then(|| self.published().map(|(_, it)| it).collect()),
-                is_settled: self.is_settled(),
+                at: ((self.started_at / 1000) as i64).max(earliest),
+                findings: None,
+                is_settled: false,
             });
+        if self.conclusion.is_ok() {
+            let found = self.published().map(|(_, found)| found);
+            add_to_round(round.findings.get_or_insert_default(), found, |it| {
+                it.finding.fingerprint()
+            });
+            round.is_settled |= self.is_settled();
         }
+        history.rounds.push(round);
     }
 }

@@ -25,7 +25,9 @@ pub struct CommentWording;
 impl Wording for CommentWording {
     fn comment(&self, delivery: &Delivery, comment: &NewComment) -> String {
         let details = match comment.candidate.zip(delivery.review.conclusion.ok()) {
-            Some((id, conclusion)) => details(conclusion, id),
+            Some((id, conclusion)) => {
+                paragraphs([details(conclusion, id), other_lines(conclusion, id)])
+            }
             None => "An earlier review found this, and its thread is gone.".into(),
         };
         format!("{}\n\n{details}", heading(&comment.finding))
@@ -151,6 +153,15 @@ fn details(conclusion: &Conclusion, id: CandidateId) -> String {
         .map(|(label, text)| format!("{label}{}", escaped_within(text.as_str(), LONGEST_PROSE)));
     let confidence = conclusion.verified.candidate(id).confidence.get() * 100.0;
     paragraphs(written.chain([format!("Confidence: {confidence:.0}%")]))
+}
+
+/// Findings with one path and title share a thread.
+fn other_lines(conclusion: &Conclusion, id: CandidateId) -> String {
+    let fingerprint = conclusion.verified.candidate(id).fingerprint();
+    let others = conclusion.publication.published.iter().filter(|&&other| other != id);
+    let others = others.map(|&other| conclusion.verified.candidate(other));
+    let alike = others.filter(|other| other.fingerprint() == fingerprint);
+    alike.map(|other| format!("Also on line {} ({}).", other.line, other.severity)).join(" ")
 }
 
 /// Why the review is not whole, if it is not.

@@ -60,6 +60,9 @@ pub(crate) fn explanation(status: &PullRequestStatus) -> String {
         StatusReason::NoReviewOfHead => {
             format!("No bot has reviewed {head}. There were {} before.", count(round, "round"))
         }
+        StatusReason::AnotherReviewIsRunning => {
+            format!("The reviews of {head} so far have no finding that blocks.")
+        }
         StatusReason::WaitingFor { reviewers } => {
             format!(
                 "{} had findings on an earlier commit, and {head} has no review from there.",
@@ -87,7 +90,7 @@ fn diagnosis(diagnosis: &Diagnosis) -> String {
             format!("The check \"{check}\" ended as {conclusion} ({title}). Start it again.")
         }
         Diagnosis::Draft => "The pull request is a draft, which most bots pass over. Mark it ready, or ask for a review.".into(),
-        Diagnosis::NothingStarted => "No review is running that retrial can see. Ask your bot for one.".into(),
+        Diagnosis::NothingStarted => "No review is running that retrial can see. Ask your bot for one, and check any --reviewer.".into(),
     }
 }
 

@@ -29,6 +29,7 @@ fn each_run_has_a_worktree_of_its_commit_that_is_gone_afterwards() {
     assert_eq!(repo.git("worktree list").lines().count(), 1);
     assert!(!repo.path("litter").exists());
     assert_eq!(repo.json("diff out out")["runs"], json!([3, 3]));
+    assert_eq!(repo.json("replay out")["inputs"]["notes"], json!([]));
 }
 
 #[test]

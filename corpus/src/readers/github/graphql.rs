@@ -36,6 +36,7 @@ struct Node {
 
     id: Option<json::TextOrNumber>,
     database_id: Option<u64>,
+    full_database_id: Option<serde_json::Value>,
     author: Option<Actor>,
     body: Option<String>,
     state: Option<String>,
@@ -237,11 +238,13 @@ impl Collector<'_> {
             thumbs_down: node.reactions("THUMBS_DOWN"),
             ..Signals::default()
         };
+        let id = node.rest_id();
         let body =
             node.body.ok_or("a comment or a review has no `body`; ask for it in the query")?;
         let login = node.author.as_ref().and_then(|author| author.login.as_deref());
         let account_type = node.author.as_ref().and_then(|author| author.account_type.as_deref());
         let review = node.pull_request_review.unwrap_or_default();
+        let review_id = review.rest_id();
         // The `commit` of an inline comment moves with later pushes.
         let commit = match kind {
             PostKind::Review => node.commit,
@@ -251,10 +254,10 @@ impl Collector<'_> {
             pull: node.url.as_deref().and_then(Pull::of_url).unwrap_or_else(|| self.pull.clone()),
             page,
             kind,
-            id: node.database_id,
+            id,
             node: node.id.map(String::from).filter(|id| !id.is_empty()),
-            review: review.database_id,
-            reply_to: node.reply_to.and_then(|parent| parent.database_id),
+            review: review_id,
+            reply_to: node.reply_to.and_then(|parent| parent.rest_id()),
             author: Author::new(login.unwrap_or_default(), account_type, &body),
             state: node.state.unwrap_or_default().to_uppercase(),
             commit: commit.and_then(|commit| commit.oid).filter(|oid| !oid.is_empty()),
@@ -271,6 +274,12 @@ impl Collector<'_> {
 }
 
 impl Node {
+    /// `databaseId` has 32 bits by the schema, which recent posts exceed.
+    fn rest_id(&self) -> Option<u64> {
+        let full = self.full_database_id.as_ref().and_then(|id| id.as_str()?.parse().ok());
+        full.or(self.database_id)
+    }
+
     fn is_thread(&self) -> bool {
         let first_comment = self.comments.as_ref().and_then(|comments| comments.nodes.first());
         self.is_resolved.is_some()

@@ -67,7 +67,7 @@ fn read(name: &str, files: &[File], options: &ReadOptions) -> Result<Batch, Inpu
     let accounts_in_export = accounts(&posts);
     let pulls: Vec<_> = grouped(posts, |post| post.pull.clone())
         .into_par_iter()
-        .map(|posts| PullRequest::new(posts, chosen_account.as_deref()))
+        .map(|posts| PullRequest::new(posts, chosen_account.as_deref(), options.is_for_a_check))
         .collect();
     let reviewers = reviewers(&pulls, &accounts_in_export, chosen)
         .map_err(|message| InputError::new(name, message))?;

@@ -4,6 +4,7 @@
 use std::collections::HashMap;
 
 use jiff::Timestamp;
+use retrial_harness::ledger::LedgerStatus;
 
 use super::post::{Author, OwnPost, Post, PostKind};
 use crate::{
@@ -18,7 +19,7 @@ const ACCOUNT: &str = "retrial";
 
 /// Puts a review for each round, and a comment for each of its findings, in place of our posts.
 /// `chosen` is the account that the user named, which may be a person's.
-pub(super) fn expand(posts: &mut Vec<Post>, chosen: Option<&str>) {
+pub(super) fn expand(posts: &mut Vec<Post>, chosen: Option<&str>, leaves_out_resolved: bool) {
     let is_believed =
         |post: &Post| post.author.is_bot || chosen == Some(post.author.login.as_str());
     let marker = |post: &Post| Marker::of(&post.body).filter(|_| is_believed(post));
@@ -34,7 +35,10 @@ pub(super) fn expand(posts: &mut Vec<Post>, chosen: Option<&str>) {
     });
     let threads: HashMap<_, _> = threads.collect();
 
-    let author = Author { login, account: ACCOUNT.into(), is_bot: true };
+    let author = Author { login, account: ACCOUNT.into(), is_bot: true, is_only_signed: false };
+    let resolved = history.ledger.findings.iter().filter(|it| it.status == LedgerStatus::Resolved);
+    let left_out: Vec<_> =
+        resolved.filter(|_| leaves_out_resolved).map(|it| it.fingerprint).collect();
     for PostedRound { head, at, findings, is_settled } in history.rounds {
         let post = |kind, own| Post {
             kind,
@@ -49,6 +53,9 @@ pub(super) fn expand(posts: &mut Vec<Post>, chosen: Option<&str>) {
             OwnPost::Round { has_review: findings.is_some(), is_settled },
         ));
         for RoundFinding { finding, confidence } in findings.unwrap_or_default() {
+            if left_out.contains(&finding.fingerprint()) {
+                continue;
+            }
             let thread = threads.get(&finding.fingerprint());
             let prose =
                 thread.and_then(|it| it.body.split_once('\n')).map(|(_marker, prose)| prose);

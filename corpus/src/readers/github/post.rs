@@ -32,6 +32,8 @@ pub(super) struct Author {
     /// The account that wrote, which differs where a bot posts under a person's login.
     pub(super) account: String,
     pub(super) is_bot: bool,
+    /// Whether it is only its text that says so.
+    pub(super) is_only_signed: bool,
 }
 
 #[derive(Default)]
@@ -78,7 +80,7 @@ impl Author {
             None => bots::known(&account).is_some(),
         };
         if is_bot_by_type || login.ends_with("[bot]") || login == "Copilot" {
-            return Self { login: account.clone(), account, is_bot: true };
+            return Self { login: account.clone(), account, is_bot: true, is_only_signed: false };
         }
         let signer = markers::signed_by(body);
         let name = signer.and_then(|bot| bot.logins.first());
@@ -86,6 +88,7 @@ impl Author {
             account: name.map_or_else(|| account.clone(), |&name| name.to_owned()),
             login: account,
             is_bot: signer.is_some(),
+            is_only_signed: signer.is_some(),
         }
     }
 

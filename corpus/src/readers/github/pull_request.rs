@@ -36,7 +36,7 @@ pub(super) struct PullRequest {
 
 impl PullRequest {
     /// `chosen` is the account that the user named, which may be a person's.
-    pub(super) fn new(exported: Vec<Post>, chosen: Option<&str>) -> Self {
+    pub(super) fn new(exported: Vec<Post>, chosen: Option<&str>, is_for_a_check: bool) -> Self {
         let id = exported[0].pull.id.clone();
         let file = exported[0].file;
         let count = exported.len();
@@ -45,7 +45,10 @@ impl PullRequest {
         let mut posts = joining::merge_copies(exported);
         let copies = count - posts.len();
         joining::attach_replies(&mut posts);
-        own_posts::expand(&mut posts, chosen);
+        for post in posts.iter_mut().filter(|post| is_for_a_check && post.author.is_only_signed) {
+            post.author.is_bot = false;
+        }
+        own_posts::expand(&mut posts, chosen, is_for_a_check);
 
         let has_only_inline_comments =
             posts.iter().all(|post| matches!(post.kind, PostKind::Inline | PostKind::Reply));

@@ -9,7 +9,11 @@ use std::{fmt, io::Read};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use itertools::Itertools;
-use retrial_harness::finding::{Fingerprint, Severity};
+use retrial_harness::{
+    finding::{Fingerprint, Severity},
+    ledger::PublishedFinding,
+};
+use serde::{Serialize, de::DeserializeOwned};
 
 use super::{cases::v2, conversion::Stored};
 use crate::model::posted_history::PostedHistory;
@@ -25,7 +29,7 @@ pub enum Marker {
     /// A review that has inline comments for these.
     Review(Vec<Fingerprint>),
     /// A review that has this finding in its body, because GitHub refused its line.
-    Unplaced(Fingerprint),
+    Unplaced(PublishedFinding),
     /// The summary. `None` if its history is damaged, or of a later version.
     Summary(Option<PostedHistory>),
 }
@@ -43,8 +47,8 @@ impl Marker {
                 Some(Self::Finding(fingerprint, severity.map(v2::Severity::restore)?))
             }
             "review:v1" => Some(Self::Review(words.filter_map(fingerprint).collect())),
-            "unplaced:v1" => fingerprint(words.next()?).map(Self::Unplaced),
-            "summary:v1" => Some(Self::Summary(words.next().and_then(decoded))),
+            "unplaced:v1" => decoded::<v1::Finding>(words.next()?).map(Self::Unplaced),
+            "summary:v1" => Some(Self::Summary(words.next().and_then(decoded::<v1::History>))),
             other => other.starts_with("summary:").then_some(Self::Summary(None)),
         }
     }
@@ -55,7 +59,9 @@ impl fmt::Display for Marker {
         let inside = match self {
             Self::Finding(fingerprint, severity) => format!("finding:v1 {fingerprint} {severity}"),
             Self::Review(fingerprints) => format!("review:v1 {}", fingerprints.iter().format(" ")),
-            Self::Unplaced(fingerprint) => format!("unplaced:v1 {fingerprint}"),
+            Self::Unplaced(finding) => {
+                format!("unplaced:v1 {}", encoded::<v1::Finding>(finding.clone()))
+            }
             Self::Summary(history) => {
                 format!("summary:v1 {}", history.clone().map(fitted).unwrap_or_default())
             }
@@ -68,9 +74,7 @@ impl fmt::Display for Marker {
 /// up its last entries, which are the resolved and the least severe. Their threads still hold them.
 fn fitted(mut history: PostedHistory) -> String {
     loop {
-        let json =
-            serde_json::to_vec(&v1::History::store(history.clone())).expect("it is plain data");
-        let text = BASE64_STANDARD.encode(zstd::bulk::compress(&json, 0).expect("it is in memory"));
+        let text = encoded::<v1::History>(history.clone());
         if text.len() <= LONGEST_HISTORY {
             return text;
         }
@@ -82,17 +86,21 @@ fn fitted(mut history: PostedHistory) -> String {
     }
 }
 
-fn decoded(text: &str) -> Option<PostedHistory> {
+fn encoded<S: Stored + Serialize>(model: S::Model) -> String {
+    let json = serde_json::to_vec(&S::store(model)).expect("it is plain data");
+    BASE64_STANDARD.encode(zstd::bulk::compress(&json, 0).expect("it is in memory"))
+}
+
+fn decoded<S: Stored + DeserializeOwned>(text: &str) -> Option<S::Model> {
     let compressed = BASE64_STANDARD.decode(text).ok()?;
     let json = zstd::Decoder::new(&compressed[..]).ok()?.take(LARGEST_EXPANDED_HISTORY);
-    serde_json::from_reader(json).ok().map(v1::History::restore)
+    serde_json::from_reader(json).ok().map(S::restore)
 }
 
 #[cfg(test)]
 mod tests {
     use retrial_harness::{
         finding::{Confidence, Side},
-        ledger::PublishedFinding,
         sha256_hex,
     };
 
@@ -105,7 +113,13 @@ mod tests {
         for marker in [
             Marker::Finding(fingerprint, Severity::High),
             Marker::Review(vec![fingerprint; 2]),
-            Marker::Unplaced(fingerprint),
+            Marker::Unplaced(PublishedFinding {
+                path: "a --> b".into(),
+                line: 1,
+                side: Side::Left,
+                severity: Severity::Low,
+                title: "A bug".into(),
+            }),
             Marker::Summary(Some(PostedHistory::default())),
             Marker::Summary(None),
         ] {

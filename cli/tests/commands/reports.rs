@@ -121,3 +121,12 @@ fn a_report_replaces_an_earlier_report_and_no_other_file() {
         folder.ok(&format!("{command} reviews.csv --out out"));
     }
 }
+
+#[test]
+fn a_report_replaces_one_of_0_1_0_whose_table_had_fewer_columns() {
+    let folder = Folder::new();
+    let header = "stall_window,max_rounds,rounds_saved,converged,escalated,open,undetermined,rounds,\
+                  serious_missed,cut_short,maybe_cut,closed_early,falsely_converged\n";
+    folder.write("out/windows_and_bounds.csv", header).ok("calibrate --demo --out out");
+    assert!(folder.read("out/windows_and_bounds.csv").contains("cost_saved"));
+}

@@ -22,6 +22,9 @@ pub(crate) use self::{
     sweep::{sweep, sweep_column_groups},
 };
 
+/// A table may gain columns at its end, and must still know the file of an earlier version.
+const SIGNATURE_COLUMNS: usize = 8;
+
 pub(crate) struct CsvTable {
     /// The file's name, without `.csv`.
     pub(crate) name: &'static str,
@@ -44,6 +47,7 @@ impl CsvTable {
             row.append_cells(&mut cells);
             cells
         });
-        Self { name, signature: columns.join(","), rows: rows.collect(), columns }
+        let signature = columns[..columns.len().min(SIGNATURE_COLUMNS)].join(",");
+        Self { name, signature, rows: rows.collect(), columns }
     }
 }

@@ -3,13 +3,19 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from fake_github import TOKEN, FakeGitHub
 from loopback import RETRIAL, commit, git
+from playwright.sync_api import sync_playwright
+from service import Service
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
 
 class Model:
@@ -20,19 +26,26 @@ class Model:
         self.verdict = "confirmed"
         self.status = 200
         self.prompts = []
+        self.usage = {"prompt_tokens": 5000, "completion_tokens": 100, "cost": 0.01}
+        self.connections = []
         self.before_reply = lambda: None
         model = self
 
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
                 request = json.loads(self.rfile.read(int(self.headers["content-length"])))
-                model.prompts.append(request["messages"][1]["content"])
+                prompt = request["messages"][1]["content"]
+                model.prompts.append(prompt)
+                model.connections.append(self.connection)
                 model.before_reply()
-                message = {"content": json.dumps(model.answer(model.prompts[-1]))}
-                usage = {"prompt_tokens": 5000, "completion_tokens": 100, "cost": 0.01}
-                self.send_response(model.status)
-                self.end_headers()
-                self.wfile.write(json.dumps({"choices": [{"message": message}], "usage": usage}).encode())
+                message = {"content": json.dumps(model.answer(prompt))}
+                # The client may have hung up.
+                with suppress(ConnectionError):
+                    self.send_response(model.status)
+                    self.end_headers()
+                    self.wfile.write(
+                        json.dumps({"choices": [{"message": message}], "usage": model.usage}).encode()
+                    )
 
             def log_message(self, *_):
                 pass
@@ -128,3 +141,19 @@ def shop(tmp_path):
     own = Shop(tmp_path)
     yield own
     own.close()
+
+
+@pytest.fixture
+def service(shop, tmp_path):
+    """`retrial serve` for the shop, which a test starts."""
+    own = Service(shop, tmp_path / "data")
+    yield own
+    own.kill()
+    assert not shop.github.violations, shop.github.violations[0]
+
+
+@pytest.fixture(scope="session")
+def browser():
+    chromium = os.environ.get("CHROMIUM") or shutil.which("chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)

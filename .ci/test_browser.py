@@ -2,16 +2,14 @@
 
 import json
 import os
-import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 ROOT = Path(__file__).resolve().parent.parent
 RETRIAL = os.environ.get("RETRIAL", str(ROOT / "target/release/retrial"))
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
 
 @pytest.fixture(scope="module")
@@ -19,13 +17,6 @@ def report(tmp_path_factory):
     folder = tmp_path_factory.mktemp("report")
     subprocess.run([RETRIAL, "calibrate", "--demo", "--out", "."], cwd=folder, check=True)
     return folder
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = os.environ.get("CHROMIUM") or shutil.which("chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
 
 
 @pytest.fixture

@@ -53,6 +53,10 @@ def filled(value, schema):
     schema = resolved(schema)
     if options := schema.get("anyOf") or schema.get("oneOf"):
         return filled(value, options[0] if value is None else options[-1])
+    if parts := [resolved(part) for part in schema.get("allOf", [])]:
+        members = {name: it for part in parts for name, it in part.get("properties", {}).items()}
+        required = [name for part in parts for name in part.get("required", [])]
+        return filled(value, {"properties": members, "required": required})
     kind = schema.get("type", "object")
     if value is None and "null" in kind:
         return None
@@ -63,6 +67,8 @@ def filled(value, schema):
     members = schema.get("properties", {})
     given = value or {}
     unknown = [name for name in given if name not in members]
+    if schema.get("additionalProperties"):
+        return given
     assert not unknown, f"GitHub sends no {unknown}"
     return {name: filled(given.get(name), members[name]) for name in [*schema.get("required", []), *given]}
 
@@ -75,7 +81,7 @@ class Operation:
         self.pattern = re.compile(re.sub(r"\{\w+\}", "([^/]+)", template))
 
     def check_request(self, query, body):
-        parameters = [resolved(it) for it in self.described["parameters"]]
+        parameters = [resolved(it) for it in self.described.get("parameters", [])]
         assert set(query) <= {it["name"] for it in parameters if it["in"] == "query"}, query
         if body is not None:
             schema = self.described["requestBody"]["content"]["application/json"]["schema"]

@@ -65,14 +65,14 @@ def get_pull(state, number, query):
     pull = pull_of(state, number)
     return {
         "number": pull.number,
-        "title": "Add discounts",
+        "title": pull.title,
         "body": None,
         "state": "open" if pull.state == "OPEN" else "closed",
         "draft": pull.draft,
         "html_url": f"https://github.invalid/acme/shop/pull/{number}",
         "user": user(pull.author),
-        "base": {"sha": pull.base, "ref": "main"},
-        "head": {"sha": pull.commits[-1]},
+        "base": {"sha": pull.base, "ref": "main", "repo": {"id": 1, "clone_url": state.clone_url}},
+        "head": {"sha": pull.commits[-1], "repo": {"id": 2 if pull.is_from_fork else 1}},
     }
 
 

@@ -45,6 +45,8 @@ class PullRequest:
     base: str
     commits: list
     author: str = "author"
+    title: str = "Add discounts"
+    is_from_fork: bool = False
     state: str = "OPEN"
     draft: bool = False
     reviews: list = field(default_factory=list)
@@ -71,6 +73,7 @@ class PullRequest:
 @dataclass
 class State:
     repository: object
+    clone_url: str = ""
     viewer: str = BOT
     writers: tuple = ("author", "maintainer")
     # The permissions that the token lacks.

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod commands;
+mod delivery_arguments;
 mod exit;
 mod model_arguments;
 mod output;

@@ -73,7 +73,7 @@ impl Watcher {
             ReviewEvent::Phase(Event::Adapting(fault)) => {
                 note_once(format!("{fault}; sending the request as it asks"));
             }
-            ReviewEvent::Phase(_) => {}
+            ReviewEvent::Phase(_) | ReviewEvent::Billed(_) => {}
             ReviewEvent::Redacted(redaction) => note_once(redaction.to_string()),
             ReviewEvent::UnknownCost(cause) => {
                 let remedy = cause.remedy();

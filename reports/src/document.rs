@@ -52,6 +52,52 @@ pub enum Block {
     Slider(Slider),
     /// Cases that open to their explanations. Only a page shows them.
     Cases(Vec<CaseEntry>),
+    /// Other pages. Only a page shows them.
+    Links(Vec<Link>),
+    /// A finding in its author's own words. Only a page shows it.
+    Finding(FindingInFull),
+    /// Only a page of the dashboard shows it.
+    Choice(Choice),
+    /// The patch of each file of a change. Only a page shows them.
+    Patches(Vec<Patch>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Link {
+    /// A path on the same site.
+    pub path: String,
+    pub name: String,
+    pub description: String,
+    pub status: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct FindingInFull {
+    pub heading: String,
+    /// Each fact's name and text.
+    pub facts: Vec<(&'static str, String)>,
+    /// The end of its hunk.
+    pub code: Option<String>,
+}
+
+/// Buttons that post a form.
+#[derive(Clone, Debug)]
+pub struct Choice {
+    /// A path on the same site.
+    pub action: &'static str,
+    /// What is posted beside the button's value, by name.
+    pub fields: Vec<(&'static str, String)>,
+    pub question: String,
+    /// The value and the words of each.
+    pub buttons: Vec<(&'static str, &'static str)>,
+    /// The value that is in force.
+    pub chosen: Option<&'static str>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Patch {
+    pub heading: String,
+    pub hunks: String,
 }
 
 #[derive(Clone, Debug)]
@@ -107,7 +153,17 @@ pub struct CaseEntry {
 impl Block {
     /// Whether only an HTML page can show it.
     pub fn needs_page(&self) -> bool {
-        matches!(self, Self::Charts(_) | Self::Omission(_) | Self::Slider(_) | Self::Cases(_))
+        matches!(
+            self,
+            Self::Charts(_)
+                | Self::Omission(_)
+                | Self::Slider(_)
+                | Self::Cases(_)
+                | Self::Links(_)
+                | Self::Finding(_)
+                | Self::Choice(_)
+                | Self::Patches(_)
+        )
     }
 }
 

@@ -15,6 +15,7 @@ mod record;
 mod replay;
 mod review;
 mod review_loop;
+mod serve;
 mod sweep;
 mod synth;
 
@@ -66,6 +67,8 @@ enum Command {
     Rerun(Box<record::RerunArgs>),
     /// Pull review history from GitHub, or review and check a pull request there
     Github(Box<github::Args>),
+    /// Review every pull request as a GitHub App, with a dashboard
+    Serve(Box<serve::Args>),
     /// Run a review loop until it converges or escalates
     Loop(review_loop::Args),
     /// Check, pack, unpack or simulate a corpus
@@ -98,9 +101,11 @@ enum SchemaOf {
 
 impl Cli {
     pub fn run(self) -> Result {
-        // This thread works too, which saves a handover for every batch.
         let threads = self.jobs.map_or(0, |jobs| jobs.get().min(256));
-        rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global()?;
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads);
+        // This thread works too, which saves a handover for every batch. A service's only waits.
+        let is_service = matches!(self.command, Command::Serve(_));
+        if is_service { pool } else { pool.use_current_thread() }.build_global()?;
         let printed = match self.command {
             Command::Replay(args) => return replay::run(args),
             Command::Findings(args) => return findings::run(args),
@@ -114,6 +119,7 @@ impl Cli {
             Command::Record(args) => return record::record(&args, self.jobs.map(Into::into)),
             Command::Rerun(args) => return record::rerun(&args),
             Command::Github(args) => return github::run(*args),
+            Command::Serve(args) => return serve::run(*args),
             Command::Loop(args) => return review_loop::run(args),
             Command::Corpus(args) => return corpus::run(args),
             Command::Privacy(args) => return privacy::run(args),

@@ -159,7 +159,7 @@ impl ChangedFile {
     }
 
     /// How many lines are added, and how many removed.
-    pub(super) fn counts(&self) -> (usize, usize) {
+    pub fn counts(&self) -> (usize, usize) {
         self.lines().fold((0, 0), |(added, removed), (kind, _)| match kind {
             PatchLine::Added(_) => (added + 1, removed),
             PatchLine::Removed(_) => (added, removed + 1),

@@ -1,8 +1,9 @@
 //! Runs git so that the user's settings and environment cannot change the answer.
 //!
-//! Nothing here runs a hook, a diff driver or a file system monitor, and only
-//! [`Git::fetch_missing`] reaches a network.
+//! Nothing here runs a hook, a diff driver or a file system monitor, and only a fetch reaches a
+//! network.
 
+pub mod cache;
 mod objects;
 mod worktree;
 
@@ -16,6 +17,9 @@ use std::{
 
 pub use objects::{EntryKind, GitTreeEntry, Object, ObjectId, Objects, Tree};
 pub use worktree::{DirtyFile, IndexEntry, WorktreeStatus};
+
+const FETCH: [&str; 5] =
+    ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
 
 #[derive(Debug, thiserror::Error)]
 pub enum GitError {
@@ -98,22 +102,8 @@ impl Git {
             return Ok(());
         }
         let mut git = command(&self.root);
-        let of_transport = |name: &OsStr| {
-            name.to_str().is_some_and(|it| {
-                ["GIT_SS", "GIT_ASKPASS"].iter().any(|start| it.starts_with(start))
-            })
-        };
-        git.envs(env::vars_os().filter(|(name, _)| of_transport(name)))
-            .env("GIT_TERMINAL_PROMPT", "0");
-        git.args([
-            "fetch",
-            "--quiet",
-            "--no-tags",
-            "--no-write-fetch-head",
-            "--no-recurse-submodules",
-            "origin",
-        ]);
-        checked("fetch", git.args(missing).output()?).map(drop)
+        pass_transport_settings(&mut git);
+        checked("fetch", git.args(FETCH).arg("origin").args(missing).output()?).map(drop)
     }
 
     /// The best common ancestor of two commits.
@@ -193,6 +183,15 @@ fn command(folder: &Path) -> Command {
     git.args(["-c", "core.fsmonitor=", "-c", "core.hooksPath=/dev/null"]);
     git.stdin(Stdio::null());
     git
+}
+
+/// Gives a fetch the user's settings for SSH and TLS, and keeps it from asking at the terminal.
+fn pass_transport_settings(git: &mut Command) {
+    let is_of_transport = |name: &OsStr| {
+        name.to_str().is_some_and(|it| it.starts_with("GIT_SS") || it == "GIT_ASKPASS")
+    };
+    git.envs(env::vars_os().filter(|(name, _)| is_of_transport(name)));
+    git.env("GIT_TERMINAL_PROMPT", "0");
 }
 
 /// Whether a variable could point git at other data or change what it prints.

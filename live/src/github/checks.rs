@@ -9,7 +9,7 @@ use ureq::http::Method;
 use super::{
     GitHub, GitHubError, PullRequestName,
     identity::Account,
-    pull_request::{Commit, PullRequest},
+    pull_request::{Commit, Comparison},
 };
 
 /// How many commits before the head are searched for a run that never ended.
@@ -51,10 +51,13 @@ pub(super) struct CheckRun {
 }
 
 /// The checks of one pull request's base and head.
+#[derive(Clone, Copy)]
 pub(super) struct Checks<'a> {
     pub(super) github: &'a GitHub,
     pub(super) name: &'a PullRequestName,
-    pub(super) pull: &'a PullRequest,
+    pub(super) comparison: &'a Comparison,
+    /// The page that a check links to.
+    pub(super) details_url: Option<&'a str>,
     pub(super) own: &'a Account,
 }
 
@@ -87,19 +90,34 @@ impl CheckRun {
 impl Checks<'_> {
     /// Starts the run check, or takes over one that a killed run left. Returns its id.
     pub(super) fn start(&self) -> Result<u64, GitHubError> {
-        let unfinished =
-            self.own_on_head(CheckKind::Review)?.into_iter().find(|check| !check.is_finished());
         let body = json!({"status": "in_progress", "started_at": now()});
-        self.write(CheckKind::Review, unfinished.map(|check| check.id), body)
+        self.write(CheckKind::Review, self.unfinished_run()?, body)
     }
 
+    pub(super) fn unfinished_run(&self) -> Result<Option<u64>, GitHubError> {
+        let all = self.own_on_head(CheckKind::Review)?;
+        Ok(all.into_iter().find(|check| !check.is_finished()).map(|check| check.id))
+    }
+
+    pub(super) fn has_verdict(&self) -> Result<bool, GitHubError> {
+        Ok(!self.own_on_head(CheckKind::Verdict)?.is_empty())
+    }
+
+    /// Finishes the run check with this id, or else creates one that is finished from the start.
     pub(super) fn finish(
         &self,
-        id: u64,
+        id: Option<u64>,
         conclusion: CheckConclusion,
         text: CheckText,
     ) -> Result<(), GitHubError> {
-        self.write(CheckKind::Review, Some(id), concluded(conclusion, text)).map(drop)
+        self.write(CheckKind::Review, id, concluded(conclusion, text)).map(drop)
+    }
+
+    pub(super) fn cancel(&self, id: u64) -> Result<(), GitHubError> {
+        let summary =
+            "The pull request changed or closed during the review, so nothing was posted.";
+        let text = CheckText { title: "Superseded".into(), summary: summary.into() };
+        self.finish(Some(id), CheckConclusion::Cancelled, text)
     }
 
     /// Creates or replaces a check that is finished from the start.
@@ -114,10 +132,10 @@ impl Checks<'_> {
     }
 
     /// Leaves no check running, and no earlier pass standing, as far as GitHub still answers.
-    pub(super) fn give_up(&self, id: u64, reason: &str) {
+    pub(super) fn give_up(&self, id: Option<u64>, reason: &str) -> Result<(), GitHubError> {
         let text = || CheckText { title: "Not delivered".into(), summary: reason.into() };
-        _ = self.finish(id, CheckConclusion::Failure, text());
-        _ = self.conclude(CheckKind::Verdict, CheckConclusion::ActionRequired, text());
+        let finished = self.finish(id, CheckConclusion::Failure, text());
+        finished.and(self.conclude(CheckKind::Verdict, CheckConclusion::ActionRequired, text()))
     }
 
     /// Cancels the run checks of earlier comparisons that never ended, and no others.
@@ -128,11 +146,7 @@ impl Checks<'_> {
         for commit in commits.iter().rev().take(EARLIER_COMMITS + 1) {
             for check in self.own_on(&commit.sha, CheckKind::Review)? {
                 if !check.is_finished() && check.external_id.as_ref() != Some(&current) {
-                    let text = CheckText {
-                        title: "Superseded".into(),
-                        summary: "A later commit is reviewed in its place.".into(),
-                    };
-                    self.finish(check.id, CheckConclusion::Cancelled, text)?;
+                    self.cancel(check.id)?;
                 }
             }
         }
@@ -140,7 +154,10 @@ impl Checks<'_> {
     }
 
     fn external_id(&self, kind: CheckKind) -> String {
-        format!("retrial-{kind}:{}:{}:{}", self.name.number, self.pull.base.sha, self.pull.head.sha)
+        format!(
+            "retrial-{kind}:{}:{}:{}",
+            self.name.number, self.comparison.base, self.comparison.head
+        )
     }
 
     fn own_on(&self, commit: &str, kind: CheckKind) -> Result<Vec<CheckRun>, GitHubError> {
@@ -156,7 +173,7 @@ impl Checks<'_> {
     }
 
     fn own_on_head(&self, kind: CheckKind) -> Result<Vec<CheckRun>, GitHubError> {
-        let mut all = self.own_on(&self.pull.head.sha, kind)?;
+        let mut all = self.own_on(&self.comparison.head, kind)?;
         all.retain(|check| check.external_id == Some(self.external_id(kind)));
         Ok(all)
     }
@@ -171,13 +188,18 @@ impl Checks<'_> {
             );
         }
         body["name"] = kind.name().into();
-        body["head_sha"] = self.pull.head.sha.as_str().into();
+        body["head_sha"] = self.comparison.head.as_str().into();
         body["external_id"] = self.external_id(kind).into();
-        if let Some(url) = &self.pull.html_url {
-            body["details_url"] = url.as_str().into();
+        if let Some(url) = self.details_url {
+            body["details_url"] = url.into();
         }
         self.github.write(Method::POST, &repository.path("check-runs"), body)
     }
+}
+
+/// The number of the pull request that a check of ours is for.
+pub fn pull_request_of_check(external_id: &str) -> Option<u64> {
+    external_id.strip_prefix("retrial-")?.split(':').nth(1)?.parse().ok()
 }
 
 fn concluded(conclusion: CheckConclusion, CheckText { title, summary }: CheckText) -> Value {

@@ -11,8 +11,11 @@ use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 use ureq::http::{Method, Request, Response};
 
-use super::GitHubError;
-use crate::http::{self, BaseUrl};
+use super::{GitHubError, identity::Account};
+use crate::{
+    git::cache::Remote,
+    http::{self, BaseUrl},
+};
 
 const PAGE: usize = 100;
 const LARGEST_REPLY: u64 = 64 << 20;
@@ -20,6 +23,7 @@ const TIMEOUT: Duration = Duration::from_secs(60);
 const MOST_WAITS: u32 = 5;
 /// The primary limit is renewed every hour.
 const LONGEST_WAIT: Duration = Duration::from_secs(3660);
+const SHORT_WAIT: Duration = Duration::from_secs(5);
 /// The pauses before a read is tried again. A write is not, since it may have been carried out.
 const PAUSES: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(2)];
 
@@ -29,6 +33,10 @@ pub struct GitHub {
     token: String,
     client: ureq::Agent,
     on_wait: fn(Duration),
+    /// A rate limit that holds for longer is an error.
+    longest_wait: Duration,
+    /// Who the token acts as, if that is known without asking.
+    pub(super) account: Option<Account>,
     /// `Some` in a dry run.
     held_back: Option<Mutex<Vec<HeldBackWrite>>>,
 }
@@ -49,7 +57,37 @@ struct Call<'a> {
 
 impl GitHub {
     pub(super) fn new(url: BaseUrl, token: String, on_wait: fn(Duration)) -> Self {
-        Self { client: http::client(&url), url, token, on_wait, held_back: None }
+        let client = http::client(&url);
+        Self {
+            client,
+            url,
+            token,
+            on_wait,
+            longest_wait: LONGEST_WAIT,
+            account: None,
+            held_back: None,
+        }
+    }
+
+    /// A client with another token, for a caller that comes back later rather than wait for long.
+    pub(super) fn with_token(&self, token: String, account: Option<Account>) -> Self {
+        Self {
+            url: self.url.clone(),
+            client: self.client.clone(),
+            longest_wait: SHORT_WAIT,
+            held_back: None,
+            token,
+            account,
+            ..*self
+        }
+    }
+
+    /// What git needs to fetch from `clone_url`, if the token may go there.
+    pub(super) fn remote<'a>(&'a self, clone_url: &'a str) -> Option<Remote<'a>> {
+        let url = BaseUrl::parse(clone_url).ok()?;
+        let is_same_site = url.is_encrypted() && url.host() == site_of(&self.url);
+        let is_local = url.is_loopback() && self.url.is_loopback();
+        (is_same_site || is_local).then_some(Remote { url: clone_url, token: &self.token })
     }
 
     /// The same client, which only notes its writes.
@@ -96,6 +134,16 @@ impl GitHub {
         Ok(all)
     }
 
+    /// A call that gives out credentials.
+    pub(super) fn post<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        body: Option<&Value>,
+    ) -> Result<T, GitHubError> {
+        let call = Call { method: Method::POST, body, is_write: true, ..Call::read(path) };
+        call.parsed(&self.make(&call)?)
+    }
+
     /// Returns the id of what was written, which is 0 in a dry run.
     pub(super) fn write(
         &self,
@@ -138,8 +186,8 @@ impl GitHub {
             let cause = match self.send(call) {
                 Ok(reply) if let Some(wait) = rate_limit(&reply, waits) => {
                     waits += 1;
-                    if waits > MOST_WAITS || wait > LONGEST_WAIT {
-                        return Err(GitHubError::RateLimited);
+                    if waits > MOST_WAITS || wait > self.longest_wait {
+                        return Err(GitHubError::RateLimited(wait));
                     }
                     (self.on_wait)(wait);
                     thread::sleep(wait);
@@ -165,12 +213,14 @@ impl GitHub {
             .map_or((call.path, None), |(path, query)| (path, Some(query)));
         // GitHub Enterprise Server has REST under /api/v3, and GraphQL beside that.
         let url = self.url.join(path, query).replace("/api/v3/graphql", "/api/graphql");
-        let request = Request::builder()
+        let mut request = Request::builder()
             .method(&call.method)
             .uri(url)
-            .header("authorization", format!("Bearer {}", self.token))
             .header("accept", call.accept)
             .header("x-github-api-version", "2026-03-10");
+        if !self.token.is_empty() {
+            request = request.header("authorization", format!("Bearer {}", self.token));
+        }
         let reply = match call.body {
             Some(body) => {
                 self.run(request.header("content-type", "application/json").body(body.to_string())?)
@@ -210,7 +260,8 @@ impl GitHub {
             .into_iter()
             .chain(errors)
             .filter_map(|it| it["message"].as_str().or(it.as_str()));
-        messages.take(3).join("; ").replace(&self.token, "<redacted>")
+        let message = messages.take(3).join("; ");
+        if self.token.is_empty() { message } else { message.replace(&self.token, "<redacted>") }
     }
 }
 
@@ -256,6 +307,17 @@ impl<'a> Call<'a> {
         };
         GitHubError::Forbidden { call: self.name(), permission, remedy }
     }
+}
+
+/// The API's address, if a token may be sent to it.
+pub(super) fn api_address(text: &str) -> Result<BaseUrl, GitHubError> {
+    let url = BaseUrl::parse(text).ok().filter(|url| url.is_encrypted() || url.is_loopback());
+    url.ok_or(GitHubError::BadUrl)
+}
+
+/// The host of the pages and repositories that go with an API.
+pub(super) fn site_of(api: &BaseUrl) -> &str {
+    api.host().strip_prefix("api.").unwrap_or(api.host())
 }
 
 /// How long to wait, if `reply` says that a rate limit turned the call away.

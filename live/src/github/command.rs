@@ -6,8 +6,16 @@ use ureq::http::Method;
 
 use super::{GitHub, GitHubError, PullRequestName, comment::Post, identity::Account};
 
-pub(super) fn is_command(author: &Account, body: &str) -> bool {
-    !author.is_bot() && asks_for_review(body, &["@retrial".into()])
+/// The names that a command may use: ours, and that of the App that runs us.
+pub fn mentions(app_slug: Option<&str>) -> Vec<String> {
+    let of_app =
+        app_slug.into_iter().flat_map(|slug| [format!("@{slug}"), format!("@{slug}[bot]")]);
+    of_app.chain(["@retrial".into()]).collect()
+}
+
+pub(super) fn is_command(github: &GitHub, author: &Account, body: &str) -> bool {
+    let app_slug = github.account.as_ref().map(Account::slug);
+    !author.is_bot() && asks_for_review(body, &mentions(app_slug))
 }
 
 /// An association would let in members who can only read, and miss those whose membership is private.
@@ -28,7 +36,7 @@ pub(super) fn can_write(
 }
 
 /// Whether the comment with this id asks for a review and may. If so it gets a reaction.
-pub(super) fn accept(
+pub fn accept_command(
     github: &GitHub,
     name: &PullRequestName,
     id: u64,
@@ -37,8 +45,10 @@ pub(super) fn accept(
     let comment: Post = github.get(&path)?;
     let is_here =
         comment.issue_url.as_ref().is_some_and(|url| url.ends_with(&format!("/{}", name.number)));
-    let author =
-        comment.user.as_ref().filter(|author| is_here && is_command(author, comment.body()));
+    let author = comment
+        .user
+        .as_ref()
+        .filter(|author| is_here && is_command(github, author, comment.body()));
     if !author.map_or(Ok(false), |author| can_write(github, name, author))? {
         return Ok(false);
     }

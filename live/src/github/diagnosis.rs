@@ -33,7 +33,7 @@ pub(super) fn diagnose(
     let mut newest_first = history["comments"]["nodes"].as_array().into_iter().flatten().rev();
     let latest_command = newest_first.find_map(|comment| {
         let author = Account::deserialize(&comment["author"]).ok()?;
-        command::is_command(&author, comment["body"].as_str()?).then_some((author, comment))
+        command::is_command(github, &author, comment["body"].as_str()?).then_some((author, comment))
     });
     if let Some((author, _)) = latest_command.filter(|(_, comment)| !is_answered(comment, &runs)) {
         return Ok(match command::can_write(github, name, &author)? {

@@ -18,6 +18,9 @@ pub(super) struct Account {
 impl Account {
     /// The account of the token.
     pub(super) fn own(github: &GitHub) -> Result<Self, GitHubError> {
+        if let Some(account) = &github.account {
+            return Ok(account.clone());
+        }
         let login = match github.query("query { viewer { login } }", json!({})) {
             Ok(data) => data["viewer"]["login"].as_str().map(str::to_owned),
             Err(GitHubError::Forbidden { .. }) => Some(WORKFLOW.to_owned()),
@@ -26,6 +29,10 @@ impl Account {
         let login = login
             .ok_or_else(|| GitHubError::Unexpected("the query for the token's login".into()))?;
         Ok(Self { login, kind: String::new() })
+    }
+
+    pub(super) fn of_app(slug: &str) -> Self {
+        Self { login: format!("{slug}[bot]"), kind: String::new() }
     }
 
     pub(super) fn is_bot(&self) -> bool {

@@ -21,8 +21,18 @@ fn parts(text: &str) -> Vec<&str> {
     path.unwrap_or_default().trim_end_matches('/').split(['/', '#', '?']).collect()
 }
 
+impl PullRequestName {
+    pub fn new(repository: Repository, number: u32) -> Self {
+        Self { repository, number }
+    }
+
+    pub fn repository(&self) -> &Repository {
+        &self.repository
+    }
+}
+
 impl Repository {
-    fn new(owner: &str, name: &str) -> Option<Self> {
+    pub fn new(owner: &str, name: &str) -> Option<Self> {
         let name = name.strip_suffix(".git").unwrap_or(name);
         let is_name = |part: &str| {
             part.chars().all(|c| c.is_ascii_alphanumeric() || "_.-".contains(c))

@@ -57,7 +57,9 @@ impl LoadedPosts {
             Ok(all) => all.as_array().map(|all| {
                 all.iter().filter_map(|it| own_thread(it, own, author, wording)).collect()
             }),
-            Err(error @ GitHubError::Forbidden { .. }) => return Err(error),
+            Err(error @ (GitHubError::Forbidden { .. } | GitHubError::RateLimited(_))) => {
+                return Err(error);
+            }
             // Without them the review is still delivered, and its verdict cannot be a pass.
             Err(_) => None,
         };

@@ -104,9 +104,12 @@ pub fn publish_status(
         LoopStatus::Continue => CheckConclusion::Failure,
         LoopStatus::Escalate | LoopStatus::NotReviewed => CheckConclusion::ActionRequired,
     };
-    Checks { github, name, pull: &pull, own: &Account::own(github)? }.conclude(
-        CheckKind::Status,
-        conclusion,
-        text,
-    )
+    let checks = Checks {
+        github,
+        name,
+        comparison: &pull.comparison(),
+        details_url: pull.html_url.as_deref(),
+        own: &Account::own(github)?,
+    };
+    checks.conclude(CheckKind::Status, conclusion, text)
 }

@@ -2,13 +2,15 @@
 
 use std::{env, process::Command, time::Duration};
 
-use super::{GitHub, GitHubError};
+use super::{
+    GitHub, GitHubError,
+    client::{api_address, site_of},
+};
 use crate::http::BaseUrl;
 
 /// A client for the API at `api_url`. It calls `on_wait` before it waits for a rate limit.
 pub fn connect(api_url: &str, on_wait: fn(Duration)) -> Result<GitHub, GitHubError> {
-    let url = BaseUrl::parse(api_url).ok().filter(|url| url.is_encrypted() || url.is_loopback());
-    let url = url.ok_or(GitHubError::BadUrl)?;
+    let url = api_address(api_url)?;
     let is_token =
         |token: &String| !token.is_empty() && token.chars().all(|c| c.is_ascii_graphic());
     let trimmed = |text: String| Some(text.trim().to_owned()).filter(is_token);
@@ -20,7 +22,7 @@ pub fn connect(api_url: &str, on_wait: fn(Duration)) -> Result<GitHub, GitHubErr
 
 /// `gh` keeps a token for each host, and gives only the one that is asked for.
 fn token_of_gh(url: &BaseUrl) -> Option<String> {
-    let host = url.host().strip_prefix("api.").unwrap_or(url.host());
+    let host = site_of(url);
     let output = Command::new("gh").args(["auth", "token", "--hostname", host]).output().ok()?;
     String::from_utf8(output.stdout).ok().filter(|_| output.status.success())
 }

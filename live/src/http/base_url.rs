@@ -57,11 +57,11 @@ impl BaseUrl {
         self.0.host().unwrap_or_default()
     }
 
-    pub(crate) fn is_encrypted(&self) -> bool {
+    pub fn is_encrypted(&self) -> bool {
         self.0.scheme_str() == Some("https")
     }
 
-    pub(crate) fn is_loopback(&self) -> bool {
+    pub fn is_loopback(&self) -> bool {
         let ip_address = self.host().trim_matches(['[', ']']).parse::<IpAddr>();
         self.host() == "localhost" || ip_address.is_ok_and(|address| address.is_loopback())
     }

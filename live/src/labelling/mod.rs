@@ -1,11 +1,12 @@
 //! Labelling findings one at a time: the use case behind `retrial label --interactive`.
 
 mod code;
+mod recorded;
 
 use retrial_corpus::{InputError, stored::sheet::LabelSheet};
 use retrial_replay::label::FindingCard;
 
-pub use self::code::Checkout;
+pub use self::{code::Checkout, recorded::RecordedReview};
 
 /// One sitting. Every answer is on disk before the next finding is shown.
 pub struct Sitting<'a> {

@@ -1,9 +1,6 @@
 //! One provider attempt, sent from a thread of its own.
 
-use std::{
-    thread,
-    time::{Duration, Instant},
-};
+use std::time::{Duration, Instant};
 
 use retrial_corpus::recording::Attempt;
 use retrial_harness::agent::{ParsedResponse, Request, Response};
@@ -58,7 +55,7 @@ impl OutgoingAttempt {
 
     pub(super) fn send(self, endpoint: &Endpoint) -> EndedAttempt {
         let Self { dialect, body, timed_out } = self;
-        thread::sleep(Duration::from_millis(timed_out.waited_ms));
+        endpoint.stop_switch.pause(Duration::from_millis(timed_out.waited_ms));
         let started = Instant::now();
         let allowed_ms = timed_out.elapsed_ms;
         let mut redactions = Vec::new();

@@ -12,7 +12,7 @@ use retrial_corpus::recording::{Recording, RecordingHeader};
 use retrial_harness::{review::submission, review_loop::SubmittedReview};
 use retrial_replay::recording::{Conclusion, NoReview, RecordingResult, replay};
 
-use super::{Halt, Job, PlannedJob, ReviewError, ReviewEvent, Reviewer};
+use super::{Halt, Job, PlannedJob, ReviewError, ReviewEvent, Reviewer, retry::Retry};
 
 /// A job that has a recording, and what that gives.
 pub struct FinishedReview<'a> {
@@ -62,9 +62,10 @@ impl Reviewer {
     pub(crate) fn review_one<'a>(
         &self,
         planned: &'a PlannedJob,
+        retry: Retry,
         on_event: &dyn Fn(ReviewEvent),
     ) -> Result<FinishedReview<'a>, ReviewError> {
-        Ok(FinishedReview::new(&planned.job, self.record_or_resume(planned, on_event)?))
+        Ok(FinishedReview::new(&planned.job, self.record_or_resume(planned, retry, on_event)?))
     }
 
     fn run_jobs<E: From<ReviewError>>(
@@ -125,7 +126,7 @@ impl Reviewer {
     ) {
         let tell = |news| sender.send(news).expect("the batch outlives its jobs");
         let review = || {
-            self.review_one(planned, &|event| {
+            self.review_one(planned, Retry::WhatFailed, &|event| {
                 on_event(planned, event);
                 tell(JobNews::Progress);
             })
@@ -149,13 +150,14 @@ impl Reviewer {
     fn record_or_resume(
         &self,
         planned: &PlannedJob,
+        retry: Retry,
         on_event: &dyn Fn(ReviewEvent),
     ) -> Result<Recording, ReviewError> {
         let PlannedJob { job, recording_path, resumes } = planned;
         let reopened = resumes.then(|| self.reopen(job, recording_path)).transpose()?;
         on_event(ReviewEvent::JobStarted);
         let recording = match reopened {
-            Some((writer, recording)) => self.resume(job, writer, recording, on_event),
+            Some((writer, recording)) => self.resume(job, writer, recording, retry, on_event),
             None => self.record(job, recording_path, on_event),
         };
         on_event(ReviewEvent::JobEnded);

@@ -39,7 +39,10 @@ pub struct CommitRange {
 impl CommitRange {
     /// Resolves two revisions in the repository that holds `folder`.
     pub fn new(folder: &Path, base: &str, head: &str) -> Result<Self, ReviewError> {
-        let git = Git::open(folder)?;
+        Self::within(Git::open(folder)?, base, head)
+    }
+
+    pub(crate) fn within(git: Git, base: &str, head: &str) -> Result<Self, ReviewError> {
         let mut objects = git.objects()?;
         let target = objects.commit(base)?;
         let tip = objects.commit(head)?;

@@ -18,7 +18,10 @@ use retrial_corpus::{
     stored::recording::RecordingWriter,
 };
 use retrial_harness::{
-    agent::{Event, MachineStep, Need, ParsedResponse, PendingCall, PhaseName, Request, Spent},
+    agent::{
+        Billing, Event, Fault, MachineStep, Need, ParsedResponse, PendingCall, PhaseName, Request,
+        Spent,
+    },
     evidence::Tool,
     review::{self, ChangeUnderReview, tools},
     sha256_hex,
@@ -213,6 +216,7 @@ impl<'a> Driver<'a> {
         let EndedAttempt { attempt, parsed, retry_after, redactions } =
             ended.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
         self.reviewer.count(&parsed);
+        self.tell_cost(&parsed);
         redactions.iter().for_each(|redaction| (self.on_event)(ReviewEvent::Redacted(redaction)));
         if let Some(cause) = UnknownCost::of(&parsed, &self.reviewer.policy) {
             (self.on_event)(ReviewEvent::UnknownCost(cause));
@@ -221,6 +225,17 @@ impl<'a> Driver<'a> {
         progress.retry_after = retry_after;
         progress.request = RequestState::Answered { response: parsed, took_ms: attempt.took_ms() };
         self.keep(RecordingLine::Attempt(attempt))
+    }
+
+    fn tell_cost(&self, response: &ParsedResponse) {
+        let billed = Billing::new(&self.reviewer.policy).bill_parsed(response);
+        let was_turned_away = match response.fault() {
+            Some(Fault::Broken(_)) => !self.reviewer.is_stopped(),
+            _ => response.status().is_some_and(|status| status >= 300),
+        };
+        if !was_turned_away || billed.cost_usd.is_some() {
+            (self.on_event)(ReviewEvent::Billed(billed));
+        }
     }
 
     fn run_tool(

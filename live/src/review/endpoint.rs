@@ -8,7 +8,7 @@ use retrial_harness::agent::ParsedResponse;
 use retrial_wire::{Dialect, Response};
 use strum::VariantArray;
 
-use super::Redaction;
+use super::{Redaction, StopSwitch};
 use crate::http::{self, BadUrl, BaseUrl};
 
 const LARGEST_BODY: u64 = 32 << 20;
@@ -18,7 +18,7 @@ pub struct Endpoint {
     address: BaseUrl,
     key: Option<String>,
     secret: Option<KnownSecret>,
-    agent: ureq::Agent,
+    pub(super) stop_switch: StopSwitch,
 }
 
 /// What came back from one request.
@@ -109,9 +109,21 @@ impl Endpoint {
         }
 
         let agent = http::client(&address);
+        Ok(Self::with_agent(address, key, agent))
+    }
+
+    fn with_agent(address: BaseUrl, key: Option<String>, agent: ureq::Agent) -> Self {
         let secret =
             key.as_deref().filter(|key| !secrets::is_placeholder(key)).map(KnownSecret::new);
-        Ok(Self { address, key, secret, agent })
+        Self { address, key, secret, stop_switch: StopSwitch::new(agent) }
+    }
+
+    /// The same endpoint with connections of its own, and what stops the review that uses it.
+    pub fn stoppable(&self) -> (Self, StopSwitch) {
+        let agent = self.stop_switch.agent.config().clone().into();
+        let endpoint = Self::with_agent(self.address.clone(), self.key.clone(), agent);
+        let stop_switch = endpoint.stop_switch.clone();
+        (endpoint, stop_switch)
     }
 
     pub(super) fn gateway(&self) -> Option<Gateway> {
@@ -197,7 +209,8 @@ impl Endpoint {
         timeout: Duration,
         redactions: &mut Vec<Redaction>,
     ) -> Result<Received, ureq::Error> {
-        let request = self.agent.post(self.url(dialect)).config().timeout_global(Some(timeout));
+        let request = self.stop_switch.agent.post(self.url(dialect));
+        let request = request.config().timeout_global(Some(timeout));
         let mut request = request.build().content_type("application/json");
         for (name, value) in dialect.headers(self.key.as_deref()) {
             request = request.header(name, value);

@@ -1,6 +1,6 @@
 //! What a person watching would like to know.
 
-use retrial_harness::agent::{Event, Request, Spent};
+use retrial_harness::agent::{Billed, Event, Request, Spent};
 
 use super::{Redaction, UnknownCost};
 
@@ -10,6 +10,8 @@ pub enum ReviewEvent<'a> {
     JobStarted,
     /// A request is going out, after this much was spent.
     Asking(&'a Request, &'a Spent),
+    /// An attempt has ended that a model may have worked on, with as much as is known of its cost.
+    Billed(Billed),
     Phase(&'a Event),
     /// Credentials were taken out of what the model and the recording get.
     Redacted(&'a Redaction),

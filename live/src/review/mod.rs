@@ -19,8 +19,9 @@ mod provider;
 pub(crate) mod recording_path;
 mod redaction;
 mod repository;
-mod retry;
+pub(crate) mod retry;
 mod reviewer;
+mod stop;
 
 use std::num::NonZeroUsize;
 
@@ -39,6 +40,7 @@ pub use self::{
     provider::ModelOptions,
     redaction::Redaction,
     reviewer::Reviewer,
+    stop::StopSwitch,
 };
 
 /// Reviews and records each change. All options are checked before anything is paid for.

@@ -21,7 +21,7 @@ use retrial_harness::{
 };
 use retrial_wire::{Effort, Provider};
 
-use super::{BatchBudget, Endpoint, Halt, Job, ReviewError, ReviewEvent, retry};
+use super::{BatchBudget, Endpoint, Halt, Job, ReviewError, ReviewEvent, retry::Retry};
 
 /// A model and a policy, which review changes.
 pub struct Reviewer {
@@ -89,16 +89,17 @@ impl Reviewer {
         self.run(job, Recording { header, ..Recording::default() }, writer, on_event)
     }
 
-    /// Goes on with a recording that was reopened. What failed is tried again, and nothing else
-    /// that it holds is asked for twice.
+    /// Goes on with a recording that was reopened. Nothing that it holds is asked for twice, except
+    /// what `retry` takes back.
     pub(super) fn resume(
         &self,
         job: &Job,
         mut writer: RecordingWriter,
         mut recording: Recording,
+        retry: Retry,
         on_event: &dyn Fn(ReviewEvent),
     ) -> Result<Recording, ReviewError> {
-        let mut lines = if self.halt().is_none() { retry::retries(&recording) } else { Vec::new() };
+        let mut lines = if self.halt().is_none() { retry.lines(&recording) } else { Vec::new() };
         let goes_on = recording.end.is_none() || !lines.is_empty();
         // Only prices can differ.
         let new_prices = Settings::between(&recording.header.policy, &self.policy);
@@ -124,7 +125,12 @@ impl Reviewer {
     /// Whether even a review that is under way must make no further request.
     pub(super) fn must_send_nothing(&self) -> bool {
         self.is_given_up.load(Ordering::Relaxed)
+            || self.is_stopped()
             || self.batch().is_some_and(|batch| batch.is_at_limit())
+    }
+
+    pub(crate) fn is_stopped(&self) -> bool {
+        self.endpoint.stop_switch.is_stopped()
     }
 
     pub(super) fn give_up(&self) {

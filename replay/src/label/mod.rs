@@ -1,6 +1,7 @@
 //! Which findings to label next: the choice behind `retrial label`.
 
 mod card;
+mod review;
 
 use itertools::Itertools;
 use retrial_corpus::{
@@ -9,7 +10,10 @@ use retrial_corpus::{
 };
 use retrial_harness::finding::CandidateId;
 
-pub use self::card::{CONTEXT, Code, FindingCard};
+pub use self::{
+    card::{CONTEXT, Code, FindingCard},
+    review::LabelledReview,
+};
 use crate::{
     cases::{Evaluation, PullRequests, RatedCase},
     precision::WeightedOrder,

@@ -70,7 +70,14 @@ fn block(block: &Block) -> String {
                 .to_owned()
             })
         }
-        Block::Charts(_) | Block::Omission(_) | Block::Slider(_) | Block::Cases(_) => String::new(),
+        Block::Charts(_)
+        | Block::Omission(_)
+        | Block::Slider(_)
+        | Block::Cases(_)
+        | Block::Links(_)
+        | Block::Finding(_)
+        | Block::Choice(_)
+        | Block::Patches(_) => String::new(),
     }
 }
 

@@ -3,7 +3,7 @@
 pub mod comments;
 pub mod csv;
 pub mod gaston;
-pub(crate) mod html;
+pub mod html;
 pub mod json;
 pub(crate) mod junit;
 pub(crate) mod markdown;

@@ -62,7 +62,14 @@ fn write_block(out: &mut dyn Write, block: &Block) -> io::Result<()> {
         Block::Diff(lines) => {
             lines.iter().try_for_each(|line| write_line(out, &format!("  {}", inert(line))))
         }
-        Block::Charts(_) | Block::Omission(_) | Block::Slider(_) | Block::Cases(_) => Ok(()),
+        Block::Charts(_)
+        | Block::Omission(_)
+        | Block::Slider(_)
+        | Block::Cases(_)
+        | Block::Links(_)
+        | Block::Finding(_)
+        | Block::Choice(_)
+        | Block::Patches(_) => Ok(()),
         Block::Code(text) => {
             text.lines().try_for_each(|line| write_line(out, &format!("    {}", inert(line))))
         }

@@ -72,7 +72,7 @@ fn adaptations(adapted: Adapted) -> impl Iterator<Item = String> {
     adapted.renames_output_limit.then(|| renamed.to_owned()).into_iter().chain(lowered)
 }
 
-fn summaries(result: &RecordingResult) -> impl Iterator<Item = String> {
+pub(super) fn summaries(result: &RecordingResult) -> impl Iterator<Item = String> {
     result.summaries().iter().map(|summary| {
         let text = summary.text.split_whitespace().join(" ");
         format!("Summary from {}: {text}", summary.phase)

@@ -4,6 +4,7 @@ pub(crate) mod calibrate;
 mod cases;
 mod context;
 pub mod corpus_check;
+pub mod dashboard;
 pub mod delivery;
 pub(crate) mod diff;
 pub mod explain;

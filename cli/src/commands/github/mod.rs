@@ -11,6 +11,7 @@ use retrial_live::github::{self, GitHub, PullRequestName};
 use retrial_reports::{MARKDOWN_SIGNATURE, words::count};
 
 use crate::{
+    delivery_arguments::ApiArgs,
     exit::{Exit, Result},
     output,
 };
@@ -20,9 +21,8 @@ use crate::{
 pub struct Args {
     #[command(subcommand)]
     command: Command,
-    /// GitHub's API [default: GITHUB_API_URL, or https://api.github.com]
-    #[arg(long, global = true, value_name = "URL", help_heading = "Global")]
-    api_url: Option<String>,
+    #[command(flatten)]
+    api: ApiArgs,
 }
 
 #[derive(clap::Subcommand)]
@@ -44,8 +44,7 @@ enum Command {
 }
 
 pub fn run(args: Args) -> Result {
-    let named = args.api_url.or(std::env::var("GITHUB_API_URL").ok()).filter(|url| !url.is_empty());
-    let github = github::connect(named.as_deref().unwrap_or("https://api.github.com"), note_wait)?;
+    let github = github::connect(&args.api.url(), note_wait)?;
     match args.command {
         Command::Pull(args) => pull::run(&github, args),
         Command::Status(args) => status::run(&github, args),

@@ -1,16 +1,16 @@
 //! `retrial github review`.
 
-use std::{num::NonZeroUsize, path::PathBuf};
+use std::path::PathBuf;
 
 use retrial_live::{
-    github::{DeliveryOptions, GitHub, PullRequestName, PullRequestReview, ReviewOutcome},
+    github::{GitHub, PullRequestName, PullRequestReview, ReviewOutcome, SingleRunOptions},
     review::ReviewEvent,
 };
 use retrial_replay::delivery::DeliveredVerdict;
 use retrial_reports::{render::comments::CommentWording, views::delivery};
 
 use crate::{
-    arguments::parse_amount,
+    delivery_arguments::DeliveryArgs,
     exit::{Exit, Result},
     model_arguments::{BasePolicyArgs, ModelArgs},
     output,
@@ -36,18 +36,8 @@ pub struct Args {
     /// Publish no checks, as a person's token cannot
     #[arg(long)]
     no_checks: bool,
-    /// Conclude a review that is in doubt as neutral, on which a required check passes
-    #[arg(long)]
-    doubt_passes: bool,
-    /// Let the pull request's author resolve a finding that blocks
-    #[arg(long)]
-    author_may_resolve: bool,
-    /// Start no review once this pull request's reviews have cost this much
-    #[arg(long, value_name = "USD", default_value = "5", value_parser = parse_amount)]
-    max_total_cost_usd: f64,
-    /// With 1, only one request is sent to the model at a time
-    #[arg(long, value_name = "N", default_value = "8")]
-    parallel: NonZeroUsize,
+    #[command(flatten)]
+    delivery: DeliveryArgs,
     #[command(flatten)]
     model: ModelArgs,
     #[command(flatten)]
@@ -57,17 +47,12 @@ pub struct Args {
 pub fn run(github: GitHub, args: Args) -> Result {
     let (endpoint, provider) = args.model.endpoint_and_provider()?;
     let github = if args.dry_run { github.dry_run() } else { github };
-    let options = DeliveryOptions {
+    let options = args.delivery.options(&args.policy);
+    let single = SingleRunOptions {
         clone: args.repo,
         record_to: args.record,
-        overrides: args.policy.overrides(),
-        policy_file: args.policy.policy,
-        parallel: args.parallel,
         command_comment: args.comment,
         publishes_checks: !args.no_checks,
-        doubt_passes: args.doubt_passes,
-        author_may_resolve: args.author_may_resolve,
-        max_total_cost_usd: args.max_total_cost_usd,
     };
     let name = &args.pull_request;
     let watcher = Watcher::new(false);
@@ -79,7 +64,7 @@ pub fn run(github: GitHub, args: Args) -> Result {
         wording: &CommentWording,
         on_event,
     };
-    match review.run(endpoint, provider)? {
+    match review.run(endpoint, provider, single)? {
         ReviewOutcome::NotAsked => {
             output::note(
                 "that comment is not `@retrial review` by someone who can write, so nothing was reviewed",

@@ -1,5 +1,6 @@
 //! One self-contained HTML page. It loads nothing, and reads without its script.
 
+pub mod dashboard;
 mod svg;
 
 use std::io::{self, Write};
@@ -24,44 +25,53 @@ const CASE_BYTES: usize = 20_000;
 const MOST_CHARACTERS: usize = 600;
 
 pub(crate) fn write(out: &mut dyn Write, document: &Document) -> io::Result<()> {
+    let body = html! { (content(document, "")) script { (PreEscaped(include_str!("page.js"))) } };
     let synthetic = if document.synthetic { " (synthetic data)" } else { "" };
-    let named =
-        || document.sections.iter().enumerate().filter(|(_, section)| !section.heading.is_empty());
+    out.write_all(page(&format!("{}{synthetic}", text(&document.title)), POLICY, body).as_bytes())
+}
+
+fn page(title: &str, policy: &str, body: Markup) -> String {
     let page = html! {
         (DOCTYPE)
         html lang="en" {
             head {
                 meta charset="utf-8";
                 (PreEscaped(SIGNATURE))
-                meta http-equiv="Content-Security-Policy" content=(POLICY);
+                meta http-equiv="Content-Security-Policy" content=(policy);
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 link rel="icon" href="data:,";
-                title { (text(&document.title)) (synthetic) " · retrial" }
+                title { (title) " · retrial" }
                 style { (PreEscaped(include_str!("page.css"))) }
             }
-            body {
-                header {
-                    p.brand { "retrial" }
-                    h1 { (text(&document.title)) }
-                    @if document.synthetic {
-                        p.synthetic { "Synthetic data. A simulator made some or all of these cases." }
-                    }
-                }
-                main {
-                    @for (index, own) in document.sections.iter().enumerate() {
-                        (section(index, own))
-                        @if index == 0 {
-                            nav aria-label="Sections" {
-                                @for (index, own) in named() { a href={ "#part-" (index) } { (text(&own.heading)) } }
-                            }
-                        }
-                    }
-                }
-                script { (PreEscaped(include_str!("page.js"))) }
-            }
+            body { (body) }
         }
     };
-    out.write_all(page.into_string().as_bytes())
+    page.into_string()
+}
+
+/// `proof` is what a form must carry to be accepted.
+fn content(document: &Document, proof: &str) -> Markup {
+    let sections = || document.sections.iter().enumerate();
+    let named = sections().filter(|(_, section)| !section.heading.is_empty()).collect_vec();
+    html! {
+        header {
+            p.brand { "retrial" }
+            h1 { (text(&document.title)) }
+            @if document.synthetic {
+                p.synthetic { "Synthetic data. A simulator made some or all of these cases." }
+            }
+        }
+        main {
+            @for (index, own) in sections() {
+                (section(index, own, proof))
+                @if index == 0 && named.len() > 2 {
+                    nav aria-label="Sections" {
+                        @for (index, own) in &named { a href={ "#part-" (index) } { (text(&own.heading)) } }
+                    }
+                }
+            }
+        }
+    }
 }
 
 fn text(text: &str) -> String {
@@ -92,9 +102,11 @@ fn within<T>(
     (PreEscaped(markup), remark)
 }
 
-fn section(index: usize, section: &Section) -> Markup {
-    let (blocks, rest) =
-        within(2 * LIST_BYTES, &section.blocks, "more item", |own| block(own, LIST_BYTES));
+fn section(index: usize, section: &Section, proof: &str) -> Markup {
+    let (blocks, rest) = within(2 * LIST_BYTES, &section.blocks, "more item", |own| match own {
+        Block::Choice(choice) => dashboard::choice(choice, proof),
+        _ => block(own, LIST_BYTES),
+    });
     html! { section id={ "part-" (index) } { @if !section.heading.is_empty() { h2 { (text(&section.heading)) } } (blocks) (rest) } }
 }
 
@@ -121,6 +133,10 @@ fn block(block: &Block, bytes: usize) -> Markup {
         }
         Block::Slider(own) => slider(own),
         Block::Cases(entries) => cases(entries),
+        Block::Links(links) => dashboard::links(links),
+        Block::Patches(patches) => dashboard::patches(patches),
+        Block::Finding(finding) => dashboard::finding(finding),
+        Block::Choice(choice) => dashboard::choice(choice, ""),
     }
 }
 

@@ -1,0 +1,161 @@
+//! Does what triage has found for a job.
+
+use retrial_live::{
+    github::{GitHubError, PullRequestReview, ReviewOutcome, SupervisedReview},
+    review::{ReviewError, ReviewEvent},
+};
+use retrial_replay::delivery::DeliveredVerdict;
+use retrial_reports::render::comments::CommentWording;
+
+use super::{connect, failure};
+use crate::{
+    ServerError,
+    job::{Job, Outcome, State, Target, Task},
+    service::{Service, page_of},
+    webhook::{Request, Trigger},
+};
+
+/// A job that kills the service each time must not keep it down.
+const MOST_STARTS: u32 = 30;
+
+struct Work<'a> {
+    service: &'a Service,
+    job: &'a Job,
+    target: &'a Target,
+    review: SupervisedReview<'a>,
+}
+
+pub(super) fn run(service: &Service, job: &Job) -> Result<(), ServerError> {
+    let Some(target) = &job.target else { return service.advance(job.id, |job| job.requeue(0)) };
+    if job.starts >= MOST_STARTS && job.state != State::Failing {
+        return failure::give_up(service, job, "it was begun too often without an end");
+    }
+    let options = &service.options;
+    let (github, name) = connect(service, job)?;
+    let public_url = options.public_url.as_ref();
+    let public_url = public_url.filter(|_| options.secrets.dashboard_token.is_some());
+    let details_url = public_url.map(|url| format!("{url}{}", page_of(job)));
+    let review = SupervisedReview {
+        review: PullRequestReview {
+            github: &github,
+            name: &name,
+            options: &options.delivery,
+            wording: &CommentWording,
+            on_event: &|_, event| note_progress(service, job, event),
+        },
+        comparison: &target.comparison,
+        details_url: details_url.as_deref(),
+    };
+    let work = Work { service, job, target, review };
+    match target.task {
+        _ if job.state == State::Failing => work.end_checks(),
+        Task::Review => work.review(),
+        Task::AwaitCommand => work.await_command(),
+        Task::UpdateVerdict => work.update_verdict(),
+    }
+}
+
+impl Work<'_> {
+    fn review(&self) -> Result<(), ServerError> {
+        let Self { service, job, target, .. } = *self;
+        let options = &service.options;
+        let recording = service.folder.recording_of(job, target);
+        if !recording.exists() && service.store.spent_today()?.usd >= options.max_daily_cost_usd {
+            let reason = "The service has spent what it may today. After midnight UTC, comment \
+                          `@retrial review`.";
+            self.review.withhold("Not reviewed: the day's spending limit is reached", reason)?;
+            return self.finish(Outcome::OverDailyLimit);
+        }
+
+        let (endpoint, stop_switch) = options.endpoint.stoppable();
+        service.running().insert(job.id, stop_switch);
+        service.log_job(job, format_args!("Reviewing {}", &target.comparison.head[..12]));
+        let clone = service.folder.clone_for(target);
+        let attempted = self.review.attempt(endpoint, options.provider.clone(), &clone, &recording);
+        service.running().remove(&job.id);
+        match attempted {
+            Ok(ReviewOutcome::Delivered { verdict, open, .. }) => {
+                service.folder.file_as_delivered(job, target)?;
+                service.advance(job.id, |job| set_verdict(job, &verdict, open))
+            }
+            // The delivery for what has taken its place may have been lost, or never sent.
+            Ok(_) => self.hand_over(Trigger::Changed),
+            // The service was started again with another model, policy or version.
+            Err(GitHubError::Review(error))
+                if matches!(*error, ReviewError::RecordingTaken(_) | ReviewError::Stale) =>
+            {
+                self.hand_over(job.request.trigger.clone())
+            }
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    /// Ends the job, and has triage look at its pull request again.
+    fn hand_over(&self, trigger: Trigger) -> Result<(), ServerError> {
+        let delivery_id = format!("after job {}", self.job.id);
+        let successor = Request { delivery_id, trigger, ..self.job.request.clone() };
+        self.service.store.supersede(self.job.id, &successor)?;
+        self.service.log_job(self.job, "Superseded");
+        self.service.wake();
+        Ok(())
+    }
+
+    fn await_command(&self) -> Result<(), ServerError> {
+        let reason = "Its author cannot write to this repository. Someone who can may comment \
+                      `@retrial review` to have this commit reviewed.";
+        self.review.withhold("Not reviewed: waiting for a command", reason)?;
+        self.finish(Outcome::AwaitsCommand)
+    }
+
+    fn update_verdict(&self) -> Result<(), ServerError> {
+        let Self { service, job, target, .. } = *self;
+        let jobs = service.store.of_pull_request(target.repository_id, job.request.pull_number)?;
+        let latest = jobs.iter().rfind(|other| {
+            other.is_for(Task::Review, &target.comparison)
+                && other.outcome.is_some_and(Outcome::is_delivered)
+                && service.folder.recording_of(other, target).exists()
+        });
+        if let Some(latest) = latest
+            && let ReviewOutcome::Delivered { verdict, open, .. } =
+                self.review.deliver_again(&service.folder.recording_of(latest, target))?
+        {
+            service.advance(latest.id, |latest| set_verdict(latest, &verdict, open))?;
+        }
+        self.finish(Outcome::UpToDate)
+    }
+
+    fn end_checks(&self) -> Result<(), ServerError> {
+        self.review.give_up(self.job.error.as_deref().unwrap_or_default())?;
+        self.service.advance(self.job.id, |job| job.state = State::Dead)
+    }
+
+    fn finish(&self, outcome: Outcome) -> Result<(), ServerError> {
+        self.service.advance(self.job.id, |job| job.finish(outcome))
+    }
+}
+
+fn set_verdict(job: &mut Job, verdict: &DeliveredVerdict, open: usize) {
+    job.finish(match verdict {
+        DeliveredVerdict::Pass => Outcome::Passed,
+        DeliveredVerdict::Fail => Outcome::FindingsOpen,
+        DeliveredVerdict::Doubt(_) => Outcome::InDoubt,
+        DeliveredVerdict::NoReview(_) => Outcome::NoReview,
+    });
+    job.open_findings = open as u32;
+    if let DeliveredVerdict::NoReview(reason) = verdict {
+        job.error = Some(reason.clone());
+    }
+}
+
+fn note_progress(service: &Service, job: &Job, event: ReviewEvent) {
+    let enter = |phase: String| service.store.update(job.id, |job| job.phase = Some(phase));
+    let noted = match event {
+        ReviewEvent::Billed(billed) => service.store.add_spending(billed),
+        ReviewEvent::Asking(request, _) => enter(request.phase.to_string()),
+        ReviewEvent::JobEnded => enter("publishing".into()),
+        _ => Ok(()),
+    };
+    if let Err(error) = noted {
+        service.log_job(job, error);
+    }
+}

@@ -1,5 +1,6 @@
 //! Git and HTTP, to run the rules in `retrial-harness` for real.
 
+pub mod dependencies;
 pub mod git;
 pub mod github;
 pub mod http;

@@ -1,4 +1,4 @@
-//! Reaching a provider, for a review and for the proxy alike.
+//! Reaching a provider, GitHub or a package registry.
 
 mod base_url;
 mod client;

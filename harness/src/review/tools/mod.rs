@@ -2,6 +2,7 @@
 
 mod files;
 mod patches;
+pub mod terminal;
 
 use std::ops::Range;
 
@@ -69,7 +70,8 @@ pub fn run<R: Repository>(
         Err(_) => &Value::Null,
     };
     if let Err(fault) = tool.check(arguments) {
-        return Ok(invalid(fault));
+        let is_terminal = tool == Tool::RepositoryTerminal;
+        return Ok(if is_terminal { terminal::refuse(arguments, fault) } else { invalid(fault) });
     }
     let arguments = Arguments(arguments);
     let Some(path) = arguments.path() else {
@@ -82,9 +84,8 @@ pub fn run<R: Repository>(
         Tool::ReadFile => files::read(repository, path, arguments)?,
         Tool::RepositoryTree => files::tree(repository, path, arguments)?,
         Tool::SearchCode => files::search(repository, path, arguments)?,
-        Tool::DependencySource | Tool::RepositoryTerminal => {
-            unavailable("This tool is not set up.")
-        }
+        Tool::RepositoryTerminal => terminal::run(repository, arguments)?,
+        Tool::DependencySource => unavailable("This tool is not set up."),
     })
 }
 

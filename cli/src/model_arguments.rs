@@ -1,13 +1,16 @@
 //! The flags of the commands that review a change: its model, and its base's policy.
 
-use std::{env, path::PathBuf};
+use std::{env, path::PathBuf, sync::Arc};
 
 use retrial_corpus::stored::policy_file;
 use retrial_harness::{
-    agent::{Dialect, Effort, Provider, Routing},
+    agent::{Dialect, Effort, Routing},
     policy::Settings,
 };
-use retrial_live::review::{Endpoint, ModelOptions};
+use retrial_live::{
+    dependencies::{Dependencies, Registry},
+    review::{Endpoint, ModelOptions, ReviewerSetup},
+};
 
 use crate::exit::Result;
 
@@ -38,6 +41,9 @@ pub struct ModelArgs {
     /// OpenRouter: use only providers that retain nothing
     #[arg(long, conflicts_with = "allow_data_collection")]
     zdr: bool,
+    /// Let the model read locked dependencies from this registry, as pypi=URL, npm=URL or cargo=URL; may be repeated
+    #[arg(long, value_name = "KIND=URL")]
+    registry: Vec<Registry>,
 }
 
 #[derive(clap::Args)]
@@ -52,7 +58,12 @@ pub struct BasePolicyArgs {
 }
 
 impl ModelArgs {
-    pub fn endpoint_and_provider(&self) -> Result<(Endpoint, Provider)> {
+    pub fn setup(&self) -> Result<ReviewerSetup> {
+        self.setup_with_cache(".private/packages".into())
+    }
+
+    /// Downloaded dependencies are kept in `packages`.
+    pub fn setup_with_cache(&self, packages: PathBuf) -> Result<ReviewerSetup> {
         let endpoint = Endpoint::new(&self.base_url, |name| env::var(name).ok())?;
         let options = ModelOptions {
             model: self.model.clone(),
@@ -66,7 +77,9 @@ impl ModelArgs {
             },
         };
         let provider = options.at(&endpoint)?;
-        Ok((endpoint, provider))
+        let dependencies = (!self.registry.is_empty())
+            .then(|| Arc::new(Dependencies::new(self.registry.clone(), packages)));
+        Ok(ReviewerSetup { endpoint, provider, dependencies })
     }
 }
 

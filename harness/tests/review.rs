@@ -58,8 +58,12 @@ fn verify(input: &Value, rescue: bool) -> ReviewEnding {
     policy.review.rescue = rescue;
     policy.review.cluster_size = read(&input["cluster_size"]);
     let discovery = Discovery { candidates: read(&input["candidates"]), ..Discovery::default() };
-    let assignment = Assignment { discovery: Some(discovery), ..Assignment::default() };
-    let mut machine = review::start(&assignment, &policy, Tool::ALL);
+    let assignment = Assignment {
+        discovery: Some(discovery),
+        reads_dependencies: true,
+        ..Assignment::default()
+    };
+    let mut machine = review::start(&assignment, &policy);
     let mut is_first = true;
     let mut unsaid: Vec<Value> = read(&input["first_pass"]);
     loop {

@@ -17,7 +17,7 @@ pub mod webhook;
 
 use std::{
     net::{SocketAddr, TcpListener},
-    path::Path,
+    path::{Path, PathBuf},
     sync::{Arc, mpsc},
 };
 
@@ -41,6 +41,11 @@ pub fn serve(address: SocketAddr, options: ServiceOptions) -> Result<(), ServerE
     queue::start(&service, &ending);
     std::thread::spawn(move || ending.send(http::serve(listener, service)));
     ended.recv().unwrap_or(Ok(()))
+}
+
+/// The folder for downloaded dependencies, which the service prunes.
+pub fn package_cache(data: &Path) -> PathBuf {
+    DataFolder::at(data).packages()
 }
 
 /// The jobs that were given up on, the oldest first. The service may be running.

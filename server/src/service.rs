@@ -10,11 +10,10 @@ use std::{
     time::Duration,
 };
 
-use retrial_harness::agent::Provider;
 use retrial_live::{
     github::DeliveryOptions,
     http::BaseUrl,
-    review::{Endpoint, StopSwitch},
+    review::{ReviewerSetup, StopSwitch},
 };
 
 use crate::{
@@ -33,8 +32,7 @@ const PAUSE_AFTER_A_KILL_MS: i64 = 1000;
 pub struct ServiceOptions {
     pub data: PathBuf,
     pub secrets: Secrets,
-    pub endpoint: Endpoint,
-    pub provider: Provider,
+    pub reviewer: ReviewerSetup,
     pub delivery: DeliveryOptions,
     pub reviews_at_once: usize,
     /// No review starts once a day in UTC has cost this much.

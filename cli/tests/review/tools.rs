@@ -1,10 +1,17 @@
 //! What the model is shown of a repository.
 
-use std::fs;
+use std::{
+    fs,
+    io::{BufRead, BufReader, Write},
+    net::TcpListener,
+};
 
+use flate2::write::GzEncoder;
 use serde_json::{Value, json};
 
-use crate::support::{Repo, Server, call, nothing_found};
+use crate::support::{
+    ReceivedRequest, Repo, Server, call, found, judged, nothing_found, say, verdict,
+};
 
 /// The results of `calls`, each with its content parsed, as the model gets them.
 fn results(repo: &Repo, calls: &[(&str, Value)]) -> Vec<Value> {
@@ -116,4 +123,66 @@ fn every_kind_of_change_gets_its_own_patch_and_guidance_comes_from_the_base() {
         (&*odd.path, odd.patch.as_deref()),
         ("ü \"x\".txt", Some("@@ -0,0 +1 @@\n+diff --git a b"))
     );
+}
+
+fn tools_offered(request: &ReceivedRequest) -> Vec<&str> {
+    let tools = request.body["tools"].as_array().into_iter().flatten();
+    tools.map(|tool| tool["function"]["name"].as_str().unwrap()).skip(6).collect()
+}
+
+#[test]
+fn only_discovery_has_the_terminal_and_a_refused_command_leaves_no_gap() {
+    let repo = Repo::new();
+    repo.write("src/cart.py", "uncommitted discount\n");
+    let run = |command| ("repository_terminal", json!({"command": command}));
+    let commands = call(&[run("rg -n 'price . discount' src | cut -d: -f1,2"), run("rm -r src")]);
+    let server = Server::start([commands, found(), judged("confirmed")]);
+    assert_eq!(repo.review(&server, "--set review.risk_lanes=0 --record run.jsonl").code, 0);
+    let seen = server.seen();
+    let offered: Vec<_> = [&seen[0], &seen[2]].map(tools_offered).into();
+    assert_eq!(offered, [vec!["repository_terminal"], vec![]]);
+    assert!(seen[1].body["messages"].to_string().contains("src/cart.py:2"));
+    assert_eq!(repo.json("replay run.jsonl")["reviews"][0]["complete"], true);
+}
+
+#[test]
+fn rescue_reads_a_locked_dependency_only_from_an_allowed_registry_and_that_replays() {
+    let source = b"pub fn net_price() {}\n";
+    let mut header = tar::Header::new_gnu();
+    header.set_size(source.len() as u64);
+    let mut archive = tar::Builder::new(GzEncoder::new(Vec::new(), Default::default()));
+    archive.append_data(&mut header, "prices-1.2.0/src/lib.rs", &source[..]).unwrap();
+    let archive = archive.into_inner().unwrap().finish().unwrap();
+
+    let repo = Repo::new();
+    let lock = format!(
+        "[[package]]\nname = \"prices\"\nversion = \"1.2.0\"\n\
+         source = \"registry+https://index.invalid\"\nchecksum = \"{}\"\n",
+        retrial_harness::sha256_hex(&archive)
+    );
+    repo.write("Cargo.lock", &lock);
+    repo.commit("Lock");
+    let registry = TcpListener::bind("127.0.0.1:0").unwrap();
+    let allowed = format!("--registry cargo=http://{}", registry.local_addr().unwrap());
+    std::thread::spawn(move || {
+        let (mut stream, _) = registry.accept().unwrap();
+        BufReader::new(&stream).lines().find(|line| line.as_ref().unwrap().is_empty());
+        write!(stream, "HTTP/1.1 200 OK\r\ncontent-length: {}\r\n\r\n", archive.len()).unwrap();
+        stream.write_all(&archive).unwrap();
+    });
+
+    for (flag, file, requests) in [("", "without.jsonl", 2), (&allowed, "with.jsonl", 3)] {
+        let mut undecided = verdict("insufficient");
+        undecided["verdicts"][0]["missingEvidenceKind"] = "dependency_contract".into();
+        undecided["verdicts"][0]["missingEvidence"] = "what `net_price` does in prices 1.2".into();
+        let server = Server::start([found(), say(undecided), judged("confirmed")]);
+        repo.review(&server, &format!("--set review.risk_lanes=0 --record {file} {flag}"));
+        let seen = server.seen();
+        let is_allowed = !flag.is_empty();
+        assert_eq!(seen.len(), requests);
+        assert_eq!(tools_offered(&seen[1]) == ["dependency_source"], is_allowed);
+        assert_eq!(seen[requests - 1].prompt().contains("pub fn net_price"), is_allowed);
+        let replayed = repo.json(&format!("replay {file}"));
+        assert_eq!(replayed["reviews"][0]["published"] != json!([]), is_allowed);
+    }
 }

@@ -40,8 +40,17 @@ enum Takes {
 impl Tool {
     /// Every tool that a transcript may use.
     pub const ALL: &[Self] = Self::VARIANTS;
-    /// Those that need nothing but git objects.
+    /// Those that every review has.
     pub const GIT: &[Self] = Self::ALL.split_at(6).0;
+    pub(crate) const GIT_AND_TERMINAL: &[Self] = &[
+        Self::ChangedFiles,
+        Self::DiffForFile,
+        Self::DiffForSourceLine,
+        Self::ReadFile,
+        Self::RepositoryTree,
+        Self::SearchCode,
+        Self::RepositoryTerminal,
+    ];
 
     /// The name that a model calls it by.
     pub fn name(self) -> &'static str {
@@ -64,8 +73,15 @@ impl Tool {
             }
             Self::RepositoryTree => "List the paths under a prefix at the head commit.",
             Self::SearchCode => "Find literal text at the head commit, ignoring case.",
-            Self::DependencySource => "Find literal text in the locked version of a package.",
-            Self::RepositoryTerminal => "Run one read-only shell pipeline in the repository.",
+            Self::DependencySource => {
+                "Find literal text, ignoring case, in the source of a dependency as the lockfile pins it. Give the \
+                 package as name or name@version."
+            }
+            Self::RepositoryTerminal => {
+                "Explore the head commit with one pipeline of rg, grep, find, ls, cat, head, tail, wc, \
+                 sort, uniq, cut and sed -n, without redirections, `;` or `&&`. Its output cannot be \
+                 cited, so confirm what matters with read_file or a patch."
+            }
         }
     }
 

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use super::{ChangeUnderReview, ChangedFile, Discovery};
 use crate::{
-    agent::{ParsedResponse, Response},
+    agent::{AnswerFormat, ParsedResponse, Response},
+    evidence::Tool,
     policy::{IgnoredPaths, Policy},
 };
 
@@ -24,6 +25,10 @@ pub struct Assignment {
     pub protocol: Protocol,
     /// Whether each phase waits for the one before, as a server with room for one request needs.
     pub one_at_a_time: bool,
+    /// Whether every phase with tools has `dependency_source`.
+    pub reads_dependencies: bool,
+    /// Whether discovery has `repository_terminal`. Its output is no proof, so no verifier has it.
+    pub has_terminal: bool,
 }
 
 /// How a review asks its models. A recording replays only under the protocol that made it.
@@ -59,6 +64,17 @@ impl Protocol {
 impl Assignment {
     pub(super) fn most_phases_at_once(&self) -> usize {
         if self.protocol == Protocol::V3 && !self.one_at_a_time { MOST_PHASES_AT_ONCE } else { 1 }
+    }
+
+    /// The tools of a phase that answers in `format`.
+    pub(super) fn tools(&self, format: AnswerFormat) -> &'static [Tool] {
+        let has_terminal = self.has_terminal && format != AnswerFormat::Verdicts;
+        match (self.reads_dependencies, has_terminal) {
+            (false, false) => Tool::GIT,
+            (true, false) => Tool::ALL.split_at(Tool::GIT.len() + 1).0,
+            (false, true) => Tool::GIT_AND_TERMINAL,
+            (true, true) => Tool::ALL,
+        }
     }
 
     /// What `policy` leaves to review.

@@ -34,7 +34,7 @@ pub use self::{
 };
 use crate::{
     agent::{Adapted, AnswerFormat, Machine, Phase, PhaseName, Port, Scrutiny, Stop},
-    evidence::{Tool, TrackerOptions},
+    evidence::TrackerOptions,
     finding::CandidateId,
     policy::Policy,
     verification::{Publication, ReviewRecord, VerifiedReview},
@@ -74,12 +74,7 @@ pub struct Reviewed {
     pub rescue: Rescue,
 }
 
-/// Begins a review that offers these tools.
-pub fn start<'a>(
-    assignment: &'a Assignment,
-    policy: &'a Policy,
-    tools: &'static [Tool],
-) -> Machine<'a, ReviewEnding> {
+pub fn start<'a>(assignment: &'a Assignment, policy: &'a Policy) -> Machine<'a, ReviewEnding> {
     Machine::new(policy, async move |port| {
         let Selection { change, ignored } = assignment.select(policy);
         let mut review = RunningReview {
@@ -88,7 +83,6 @@ pub fn start<'a>(
             change: &change,
             ignored: &ignored,
             policy,
-            tools,
             shortfalls: Vec::new(),
         };
         let discovery = match &assignment.discovery {
@@ -117,7 +111,6 @@ struct RunningReview<'a> {
     change: &'a ChangeUnderReview,
     ignored: &'a [String],
     policy: &'a Policy,
-    tools: &'static [Tool],
     shortfalls: Vec<Shortfall>,
 }
 
@@ -132,7 +125,7 @@ impl RunningReview<'_> {
             system: prompts::system(format),
             prompt,
             policy,
-            tools: self.tools,
+            tools: self.assignment.tools(format),
             starts_at_ceiling,
             format,
             scrutiny: Scrutiny::of(self.policy, Scrutiny::WholeAnswers),

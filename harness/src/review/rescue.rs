@@ -74,7 +74,7 @@ impl RunningReview<'_> {
             gapless.map(|(id, c)| Shortfall::NotRescued { candidate: *id, reason: c.reason }),
         );
 
-        let reads_dependencies = self.tools.contains(&Tool::DependencySource)
+        let reads_dependencies = self.assignment.reads_dependencies
             && state.toolbox.has_worked(Tool::DependencySource) != Some(false);
         let is_routeable = |gap: &GapKind| match gap {
             GapKind::DependencyContract => reads_dependencies,

@@ -4,7 +4,6 @@ use std::{num::NonZeroUsize, path::PathBuf};
 
 use retrial_harness::policy::{Policy, Settings};
 use retrial_replay::delivery::{DeliveredVerdict, Wording};
-use retrial_wire::Provider;
 
 use super::{
     GitHub, GitHubError, PullRequestName, accept_command,
@@ -16,7 +15,7 @@ use super::{
 use crate::{
     git::Git,
     review::{
-        CommitRange, Endpoint, PlannedJob, PolicyOptions, PolicySource, ReviewEvent, Reviewer,
+        CommitRange, PlannedJob, PolicyOptions, PolicySource, ReviewEvent, Reviewer, ReviewerSetup,
         load_policy,
     },
 };
@@ -68,8 +67,7 @@ impl PullRequestReview<'_> {
     /// After a failure, the same call goes on from the recording and posts only what is missing.
     pub fn run(
         &self,
-        endpoint: Endpoint,
-        provider: Provider,
+        setup: ReviewerSetup,
         single: SingleRunOptions,
     ) -> Result<ReviewOutcome, GitHubError> {
         let &Self { github, name, .. } = self;
@@ -98,7 +96,7 @@ impl PullRequestReview<'_> {
         let review = || {
             git.fetch_missing(&[&pull.base.sha, &pull.head.sha]).map_err(GitHubError::Fetch)?;
             let (commits, policy) = self.change(git, &pull)?;
-            let reviewer = self.reviewer(endpoint, provider, &policy);
+            let reviewer = self.reviewer(setup, &policy);
             let run = Run { of: self, pull: &pull, own, policy, checks, run_check };
             run.review(commits, reviewer, single.record_to, OnProviderFault::Deliver)
         };
@@ -127,12 +125,7 @@ impl PullRequestReview<'_> {
         Ok((commits, policy))
     }
 
-    pub(super) fn reviewer(
-        &self,
-        endpoint: Endpoint,
-        provider: Provider,
-        policy: &Policy,
-    ) -> Reviewer {
-        Reviewer::new(endpoint, provider, policy.clone(), self.options.parallel, None)
+    pub(super) fn reviewer(&self, setup: ReviewerSetup, policy: &Policy) -> Reviewer {
+        Reviewer::new(setup, policy.clone(), self.options.parallel, None)
     }
 }

@@ -4,7 +4,6 @@ use std::path::Path;
 
 use retrial_corpus::stored::recording::RecordingWriter;
 use retrial_replay::{delivery::CheckText, recording::replay};
-use retrial_wire::Provider;
 
 use super::{
     Comparison, GitHubError, PullRequest, PullRequestReview, ReviewOutcome,
@@ -12,7 +11,7 @@ use super::{
     identity::Account,
     run::{OnProviderFault, Run},
 };
-use crate::{git::Git, review::Endpoint};
+use crate::{git::Git, review::ReviewerSetup};
 
 /// Each method can be repeated after a failure or a kill, and posts nothing twice.
 pub struct SupervisedReview<'a> {
@@ -29,8 +28,7 @@ impl SupervisedReview<'_> {
     /// An error leaves the run check in progress, for another attempt or for [`Self::give_up`].
     pub fn attempt(
         &self,
-        endpoint: Endpoint,
-        provider: Provider,
+        setup: ReviewerSetup,
         cache: &Path,
         recording: &Path,
     ) -> Result<ReviewOutcome, GitHubError> {
@@ -44,7 +42,7 @@ impl SupervisedReview<'_> {
         };
         let run_check = Some(checks.start()?);
         let (commits, policy) = self.review.change(self.fetch(&pull, cache)?, &pull)?;
-        let reviewer = self.review.reviewer(endpoint, provider, &policy);
+        let reviewer = self.review.reviewer(setup, &policy);
         let run =
             Run { of: &self.review, pull: &pull, own, policy, checks: Some(checks), run_check };
         run.review(commits, reviewer, Some(recording.into()), OnProviderFault::Fail)

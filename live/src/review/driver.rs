@@ -22,7 +22,6 @@ use retrial_harness::{
         Billing, Event, Fault, MachineStep, Need, ParsedResponse, PendingCall, PhaseName, Request,
         Spent,
     },
-    evidence::Tool,
     review::{self, ChangeUnderReview, tools},
     sha256_hex,
 };
@@ -46,7 +45,11 @@ impl Reviewer {
             reviewer: self,
             recorded: &recording,
             tape: Tape::new(&recording),
-            repository: GitRepository::new(&job.commits, &self.endpoint)?,
+            repository: GitRepository::new(
+                &job.commits,
+                &self.endpoint,
+                self.dependencies.as_deref(),
+            )?,
             writer,
             new_lines: Vec::new(),
             phases: HashMap::new(),
@@ -106,7 +109,7 @@ enum RequestState {
 impl<'a> Driver<'a> {
     fn drive<'scope>(&mut self, scope: &'scope Scope<'scope, 'a>) -> Result<(), ReviewError> {
         let header = &self.recorded.header;
-        let mut machine = review::start(&header.assignment, &header.policy, Tool::GIT);
+        let mut machine = review::start(&header.assignment, &header.policy);
         let change = header.assignment.select(&header.policy).change;
         loop {
             let step = machine.step();

@@ -118,12 +118,9 @@ impl Endpoint {
         Self { address, key, secret, stop_switch: StopSwitch::new(agent) }
     }
 
-    /// The same endpoint with connections of its own, and what stops the review that uses it.
-    pub fn stoppable(&self) -> (Self, StopSwitch) {
+    pub(super) fn with_own_connections(&self) -> Self {
         let agent = self.stop_switch.agent.config().clone().into();
-        let endpoint = Self::with_agent(self.address.clone(), self.key.clone(), agent);
-        let stop_switch = endpoint.stop_switch.clone();
-        (endpoint, stop_switch)
+        Self::with_agent(self.address.clone(), self.key.clone(), agent)
     }
 
     pub(super) fn gateway(&self) -> Option<Gateway> {

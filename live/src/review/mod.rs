@@ -21,11 +21,10 @@ mod redaction;
 mod repository;
 pub(crate) mod retry;
 mod reviewer;
+mod setup;
 mod stop;
 
 use std::num::NonZeroUsize;
-
-use retrial_wire::Provider;
 
 pub use self::{
     batch::{BatchResult, FinishedReview},
@@ -40,6 +39,7 @@ pub use self::{
     provider::ModelOptions,
     redaction::Redaction,
     reviewer::Reviewer,
+    setup::ReviewerSetup,
     stop::StopSwitch,
 };
 
@@ -48,8 +48,7 @@ pub use self::{
 /// Up to `parallel` reviews run at once, and `on_event` is told which job an event is from, if any.
 /// `on_finished` gets the reviews in the order of the plan. An error from it stops the batch.
 pub fn review<E: From<ReviewError>>(
-    endpoint: Endpoint,
-    provider: Provider,
+    setup: ReviewerSetup,
     plan_options: &PlanOptions,
     policy_options: &PolicyOptions,
     parallel: NonZeroUsize,
@@ -64,6 +63,6 @@ pub fn review<E: From<ReviewError>>(
         }
     };
     let policy = load_policy(policy_options, sole_change, &|event| on_event(None, event))?;
-    let reviewer = Reviewer::new(endpoint, provider, policy, parallel, batch);
+    let reviewer = Reviewer::new(setup, policy, parallel, batch);
     reviewer.review_all(&jobs, &|job, event| on_event(Some(job), event), on_finished)
 }

@@ -4,11 +4,17 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 use retrial_corpus::secrets::REDACTED;
-use retrial_harness::review::tools::{Commit, LARGEST_FILE, Repository, TreeEntry};
+use retrial_harness::{
+    evidence::ToolResult,
+    review::tools::{Commit, LARGEST_FILE, Repository, TreeEntry},
+};
 use serde_json::json;
 
 use super::{CommitRange, Endpoint, Redaction};
-use crate::git::{GitError, ObjectId, Objects};
+use crate::{
+    dependencies::Dependencies,
+    git::{GitError, ObjectId, Objects},
+};
 
 /// A review searches a dozen times or more, so this much text is kept between searches.
 const CACHE_BYTES: usize = 256 << 20;
@@ -18,6 +24,7 @@ const UNEXPECTED: GitError = GitError::Unexpected("ls-tree");
 pub(super) struct GitRepository<'a> {
     commits: &'a CommitRange,
     endpoint: &'a Endpoint,
+    dependencies: Option<&'a Dependencies>,
     objects: Objects,
     /// The head's paths, once a tool has needed them.
     entries: Vec<TreeEntry>,
@@ -30,10 +37,15 @@ pub(super) struct GitRepository<'a> {
 }
 
 impl<'a> GitRepository<'a> {
-    pub(super) fn new(commits: &'a CommitRange, endpoint: &'a Endpoint) -> Result<Self, GitError> {
+    pub(super) fn new(
+        commits: &'a CommitRange,
+        endpoint: &'a Endpoint,
+        dependencies: Option<&'a Dependencies>,
+    ) -> Result<Self, GitError> {
         Ok(Self {
             commits,
             endpoint,
+            dependencies,
             objects: commits.git.objects()?,
             entries: Vec::new(),
             searchable: Vec::new(),
@@ -67,7 +79,9 @@ impl<'a> GitRepository<'a> {
     /// Takes the redactions in the files that a tool's result names, if the result shows any.
     pub(super) fn take_redactions_shown_in(&mut self, result: &str) -> Vec<Redaction> {
         let is_shown = |redaction: &mut Redaction| {
-            result.contains(REDACTED) && result.contains(&json!(redaction.place).to_string())
+            let is_named = result.contains(&redaction.place)
+                || result.contains(&json!(redaction.place).to_string());
+            result.contains(REDACTED) && is_named
         };
         self.redactions.extract_if(.., is_shown).collect()
     }
@@ -124,6 +138,21 @@ impl Repository for GitRepository<'_> {
             self.list()?;
         }
         Ok(&self.entries)
+    }
+
+    fn dependency_source(
+        &mut self,
+        package: &str,
+        query: &str,
+        limit: usize,
+    ) -> Result<Option<ToolResult>, GitError> {
+        let Some(dependencies) = self.dependencies else { return Ok(None) };
+        let read_file = &mut |path: &str| self.objects.file(self.commits.head(), path);
+        let mut result = dependencies.search(read_file, package, query, limit)?;
+        for text in result.suggested_action.iter_mut().chain([&mut result.content]) {
+            *text = self.endpoint.scrub(text).text.into_owned();
+        }
+        Ok(Some(result))
     }
 
     fn scan(

@@ -4,7 +4,7 @@ use std::{
     num::NonZeroUsize,
     path::Path,
     sync::{
-        Mutex, MutexGuard, PoisonError,
+        Arc, Mutex, MutexGuard, PoisonError,
         atomic::{AtomicBool, Ordering},
     },
 };
@@ -21,12 +21,16 @@ use retrial_harness::{
 };
 use retrial_wire::{Effort, Provider};
 
-use super::{BatchBudget, Endpoint, Halt, Job, ReviewError, ReviewEvent, retry::Retry};
+use super::{
+    BatchBudget, Endpoint, Halt, Job, ReviewError, ReviewEvent, ReviewerSetup, retry::Retry,
+};
+use crate::dependencies::Dependencies;
 
 /// A model and a policy, which review changes.
 pub struct Reviewer {
     pub(super) endpoint: Endpoint,
     pub(super) provider: Provider,
+    pub(super) dependencies: Option<Arc<Dependencies>>,
     pub(super) policy: Policy,
     /// How many reviews may run at once. With 1, their phases do not overlap either.
     pub(super) parallel: NonZeroUsize,
@@ -38,14 +42,22 @@ pub struct Reviewer {
 
 impl Reviewer {
     pub fn new(
-        endpoint: Endpoint,
-        provider: Provider,
+        setup: ReviewerSetup,
         policy: Policy,
         parallel: NonZeroUsize,
         batch: Option<BatchBudget>,
     ) -> Self {
+        let ReviewerSetup { endpoint, provider, dependencies } = setup;
         let batch = batch.map(Mutex::new);
-        Self { endpoint, provider, policy, parallel, batch, is_given_up: AtomicBool::new(false) }
+        Self {
+            endpoint,
+            provider,
+            dependencies,
+            policy,
+            parallel,
+            batch,
+            is_given_up: AtomicBool::new(false),
+        }
     }
 
     /// Reviews `job` into a new recording at `path`.
@@ -83,6 +95,8 @@ impl Reviewer {
                 starts_at_ceiling,
                 protocol: Protocol::CURRENT,
                 one_at_a_time: self.parallel.get() == 1,
+                reads_dependencies: self.dependencies.is_some(),
+                has_terminal: true,
             },
         };
         let writer = RecordingWriter::create(path, &header)?;
@@ -168,6 +182,8 @@ impl Reviewer {
             Some(format!("--dialect {}", provider.dialect))
         } else if *provider != self.provider {
             Some("other provider options".into())
+        } else if recorded.assignment.reads_dependencies && self.dependencies.is_none() {
+            Some("--registry".into())
         } else if recorded.assignment.discovery != job.discovery {
             Some("another --discovery-from".into())
         } else {

@@ -12,7 +12,6 @@ use retrial_corpus::{
 };
 use retrial_harness::{
     agent::{Event, MachineStep, Need, ParsedResponse, PendingRequest, PhaseName, Response, Spent},
-    evidence::Tool,
     policy::Policy,
     review::{self, Protocol, ReviewEnding, Shortfall, Stopped},
 };
@@ -84,7 +83,7 @@ fn run(
     mut narrators: Option<&mut Narrators>,
 ) -> RecordingResult {
     let assignment = &recording.header.assignment;
-    let mut machine = review::start(assignment, policy, Tool::GIT);
+    let mut machine = review::start(assignment, policy);
     let tape = Tape::new(recording);
     let mut player = Player { policy, protocol: assignment.protocol, tape, phases: Vec::new() };
     let ending = loop {

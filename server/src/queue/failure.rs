@@ -41,6 +41,7 @@ pub(super) fn count(service: &Service, job: &Job, error: &GitHubError) -> Result
 
 /// Makes it a dead letter, once its checks say so.
 pub(super) fn give_up(service: &Service, job: &Job, reason: &str) -> Result<(), ServerError> {
+    service.running().remove(&job.id);
     let is_review = job.target.as_ref().is_some_and(|target| target.task == Task::Review);
     let has_open_checks = is_review && job.state != State::Failing;
     service.advance(job.id, |job| {

@@ -56,8 +56,8 @@ fn take_up(
     job: Job,
     work: fn(&Service, &Job) -> Result<(), ServerError>,
 ) -> Result<(), ServerError> {
-    let worked = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| work(service, &job)));
-    match worked {
+    // The memory that a thread has used is given back when it ends.
+    match thread::scope(|scope| scope.spawn(|| work(service, &job)).join()) {
         Ok(Err(ServerError::GitHub(error))) => failure::count(service, &job, &error),
         Ok(result) => result,
         Err(_) => {

@@ -67,11 +67,11 @@ impl Work<'_> {
             return self.finish(Outcome::OverDailyLimit);
         }
 
-        let (endpoint, stop_switch) = options.endpoint.stoppable();
+        let (setup, stop_switch) = options.reviewer.stoppable();
         service.running().insert(job.id, stop_switch);
         service.log_job(job, format_args!("Reviewing {}", &target.comparison.head[..12]));
         let clone = service.folder.clone_for(target);
-        let attempted = self.review.attempt(endpoint, options.provider.clone(), &clone, &recording);
+        let attempted = self.review.attempt(setup, &clone, &recording);
         service.running().remove(&job.id);
         match attempted {
             Ok(ReviewOutcome::Delivered { verdict, open, .. }) => {

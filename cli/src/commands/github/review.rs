@@ -45,7 +45,7 @@ pub struct Args {
 }
 
 pub fn run(github: GitHub, args: Args) -> Result {
-    let (endpoint, provider) = args.model.endpoint_and_provider()?;
+    let setup = args.model.setup()?;
     let github = if args.dry_run { github.dry_run() } else { github };
     let options = args.delivery.options(&args.policy);
     let single = SingleRunOptions {
@@ -64,7 +64,7 @@ pub fn run(github: GitHub, args: Args) -> Result {
         wording: &CommentWording,
         on_event,
     };
-    match review.run(endpoint, provider, single)? {
+    match review.run(setup, single)? {
         ReviewOutcome::NotAsked => {
             output::note(
                 "that comment is not `@retrial review` by someone who can write, so nothing was reviewed",

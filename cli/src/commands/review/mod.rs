@@ -28,12 +28,11 @@ pub fn run(args: Args) -> Result {
     if args.format == OutputFormat::Codex && args.cases.is_some() {
         return Err("--format codex describes one review, so it cannot go with --cases".into());
     }
-    let (endpoint, provider) = args.model.endpoint_and_provider()?;
+    let setup = args.model.setup()?;
     let mut sarif = Vec::new();
     let watcher = Watcher::new(args.cases.is_some());
     let BatchResult { recordings, unreviewed, halt } = review(
-        endpoint,
-        provider,
+        setup,
         &args.plan_options(),
         &args.policy_options(),
         args.parallel,

@@ -81,22 +81,29 @@ pub fn run(args: Args) -> Result {
 fn serve(args: Args, api_url: &str) -> Result {
     let secrets = Secrets::from_environment(api_url)?;
     let model = args.model.ok_or("name the model with --model and --base-url")?;
-    let (endpoint, provider) = model.endpoint_and_provider()?;
+    let reviewer = model.setup_with_cache(retrial_server::package_cache(&args.data))?;
     // A mistake in it would otherwise show only in the first review.
     args.policy.policy.as_deref().map(PolicyFile::read).transpose()?;
     let options = ServiceOptions {
         data: args.data,
         secrets,
-        endpoint,
-        provider,
+        reviewer,
         delivery: args.delivery.options(&args.policy),
         reviews_at_once: args.reviews_at_once.get(),
         max_daily_cost_usd: args.max_daily_cost_usd,
         public_url: args.public_url,
         log: |line| drop(writeln!(io::stderr(), "{}", inert(line))),
     };
+    keep_no_freed_memory();
     retrial_server::serve(args.listen, options)?;
     Ok(Exit::Success)
+}
+
+/// The allocator's defaults suit a command that ends soon. They triple what an idle service holds.
+fn keep_no_freed_memory() {
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
+    #[cfg(target_os = "linux")]
+    let _ = rustix::thread::disable_transparent_huge_pages(true);
 }
 
 fn parse_address(text: &str) -> std::result::Result<SocketAddr, &'static str> {

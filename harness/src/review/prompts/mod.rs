@@ -53,7 +53,7 @@ fn instructions(paragraphs: &[&str], format: AnswerFormat) -> String {
 
 /// A short hash of the standing instructions and tool definitions of a new review.
 pub fn fingerprint() -> String {
-    let tools = Tool::GIT.iter().map(|tool| canonical::tool_text(tool.definition())).join("");
+    let tools = Tool::ALL.iter().map(|tool| canonical::tool_text(tool.definition())).join("");
     let texts = [system(AnswerFormat::Findings), system(AnswerFormat::Verdicts), &tools];
     sha256_hex(texts.concat())[..16].to_owned()
 }

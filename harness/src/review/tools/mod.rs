@@ -55,6 +55,16 @@ pub trait Repository {
         is_wanted: &dyn Fn(&str) -> bool,
         visit: &mut dyn FnMut(&str, &str) -> bool,
     ) -> Result<(), Self::Error>;
+
+    /// Searches a package that the head locks. `None` if no registry is allowed.
+    fn dependency_source(
+        &mut self,
+        _package: &str,
+        _query: &str,
+        _limit: usize,
+    ) -> Result<Option<ToolResult>, Self::Error> {
+        Ok(None)
+    }
 }
 
 pub fn run<R: Repository>(
@@ -85,7 +95,12 @@ pub fn run<R: Repository>(
         Tool::RepositoryTree => files::tree(repository, path, arguments)?,
         Tool::SearchCode => files::search(repository, path, arguments)?,
         Tool::RepositoryTerminal => terminal::run(repository, arguments)?,
-        Tool::DependencySource => unavailable("This tool is not set up."),
+        Tool::DependencySource => {
+            let limit = arguments.number("limit").unwrap_or(10);
+            repository
+                .dependency_source(arguments.text("package"), arguments.text("query"), limit)?
+                .unwrap_or_else(|| unavailable("This tool is not set up."))
+        }
     })
 }
 

@@ -25,6 +25,12 @@ stored! {
         /// Whether each phase waited for the one before, although the protocol lets them overlap.
         #[serde(skip_serializing_if = "std::ops::Not::not")]
         "one_at_a_time" => one_at_a_time: bool,
+        /// Whether the phases were offered `dependency_source`.
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        "reads_dependencies" => reads_dependencies: bool,
+        /// Whether discovery was offered `repository_terminal`.
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        "has_terminal" => has_terminal: bool,
     }
 
     /// How a review asks its models. A recording replays only under the protocol that made it.

@@ -246,6 +246,102 @@ def test_the_daily_limit_holds_across_a_restart_whatever_is_known_of_the_cost(sh
     assert shop.checks("verdict") == ["success", "success"]
 
 
+def resolve(shop, service, by):
+    shop.pull.threads[0].resolved_by = by
+    service.deliver(("pull_request_review_thread", pull_event(shop.pull, "resolved")[1]))
+    service.hurry()
+
+
+def verdict_in_force(shop):
+    on_head = [it for it in shop.github.checks if it["head_sha"] == shop.pull.commits[-1]]
+    return [it["conclusion"] for it in on_head if it["name"] == "retrial verdict"][-1]
+
+
+@pytest.fixture
+def passed_by_resolving(shop, service):
+    shop.model.findings = [BUG]
+    service.start()
+    service.handle(pull_event(shop.pull, "opened"))
+    resolve(shop, service, "maintainer")
+    assert verdict_in_force(shop) == "success"
+
+
+@pytest.mark.usefixtures("passed_by_resolving")
+@pytest.mark.parametrize("meanwhile", ["closed", "on another head"])
+def test_a_thread_that_was_reopened_meanwhile_ends_an_earlier_pass(shop, service, meanwhile):
+    if meanwhile == "closed":
+        shop.pull.state = "CLOSED"
+    else:
+        shop.push("total = price + discount\n")
+    service.handle(pull_event(shop.pull))
+    resolve(shop, service, "")
+    shop.pull.state = "OPEN"
+    del shop.pull.commits[1:]
+    service.handle(pull_event(shop.pull, "reopened"))
+    assert verdict_in_force(shop) == "failure"
+
+
+@pytest.mark.usefixtures("passed_by_resolving")
+def test_a_pass_that_cannot_be_brought_up_to_date_does_not_stand(shop, service):
+    shop.github.intercept = lambda name, carry_out: (400, {}) if name.endswith("/reviews") else carry_out()
+    resolve(shop, service, "")
+    assert verdict_in_force(shop) == "action_required"
+
+
+def test_the_pass_against_another_base_does_not_outlast_that_base(shop, service):
+    bases = [shop.pull.base, shop.head()]
+    shop.push("total = 0\n")
+    service.start()
+    for base, status, verdict in [
+        (0, "insufficient", "action_required"),
+        (1, "refuted", "success"),
+        (0, "", "action_required"),
+    ]:
+        shop.model.findings, shop.model.verdict, shop.pull.base = [BUG], status, bases[base]
+        service.handle(pull_event(shop.pull, "edited", changes={"base": {}}))
+        assert verdict_in_force(shop) == verdict
+
+
+def test_a_delivery_outlasts_an_outage_that_makes_it_a_dead_letter(shop, service):
+    working = shop.github.intercept
+    shop.github.intercept = lambda name, carry_out: (502, {}) if "access_tokens" in name else carry_out()
+    service.start()
+    service.deliver(pull_event(shop.pull, "opened"))
+    until(lambda: service.sql("UPDATE jobs SET due_at = 0") or "Job 1" in service.command("dead-letters"))
+    shop.github.intercept = working
+    service.hurry()
+    assert shop.checks("verdict") == ["success"]
+
+
+def test_superseded_reviews_count_against_their_pull_requests_limit(shop, service):
+    shop.model.before_reply = lambda: shop.push(f"total = {len(shop.model.prompts)}\n")
+    service.start("--max-total-cost-usd", "0.025")
+    service.handle(pull_event(shop.pull, "opened"))
+    assert (len(shop.model.prompts), shop.checks("verdict")) == (3, ["action_required"])
+
+
+def test_a_revived_job_gets_past_damaged_files_but_not_past_the_daily_limit(shop, service):
+    shop.model.status = 401
+    service.start()
+    service.handle(pull_event(shop.pull, "opened"))
+    assert "provider answered 401" in service.log.read_text()
+    next((service.data / "unfinished").iterdir()).write_text("damaged")
+    ref = service.data / "cache/git/1/refs/commits" / shop.pull.base
+    ref.rename(ref.with_suffix(".lock"))
+    service.handle(comment_event(shop.pull, "maintainer"))
+    assert len(shop.model.prompts) == 2
+    service.sql("REPLACE INTO spending VALUES (date('now'), 1, 0, 99)")
+    service.handle(comment_event(shop.pull, "maintainer"))
+    assert len(shop.model.prompts) == 2
+
+
+def test_a_pull_request_that_changes_nothing_is_no_dead_letter(shop, service):
+    shop.push("total = price\n")
+    service.start()
+    service.handle(pull_event(shop.pull))
+    assert shop.checks("review") == ["action_required"] and "There is none" in service.command("dead-letters")
+
+
 def test_the_token_is_not_sent_to_a_clone_url_on_another_site(shop, service):
     shop.github.clone_url = "https://elsewhere.invalid/acme/shop.git"
     service.start()

@@ -12,7 +12,7 @@ use retrial_live::git::cache::LAST_USE;
 
 use crate::{
     ServerError,
-    job::{Job, Target},
+    job::{Job, Target, now},
 };
 
 pub(crate) struct DataFolder(PathBuf);
@@ -85,6 +85,12 @@ impl DataFolder {
             Err(error) if error.kind() != io::ErrorKind::NotFound => Err(self.cannot_use(&error)),
             _ => Ok(()),
         }
+    }
+
+    /// Keeps a recording that cannot be gone on with, and makes way for a new one.
+    pub(crate) fn set_aside(&self, job: &Job, target: &Target) -> Result<(), InputError> {
+        let aside = self.unfinished().join(format!("{}-{}", now(), file_name(job, target)));
+        fs::rename(self.recording_of(job, target), aside).map_err(|error| self.cannot_use(&error))
     }
 
     /// Removes the clones and packages that have not been used for `age`.

@@ -28,6 +28,8 @@ pub(crate) struct Job {
     pub(crate) phase: Option<String>,
     pub(crate) outcome: Option<Outcome>,
     pub(crate) open_findings: u32,
+    /// As it counts against the limits, so with estimates.
+    pub(crate) spent_usd: f64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr)]
@@ -37,7 +39,7 @@ pub(crate) enum State {
     Received,
     Queued,
     Running,
-    /// It has been given up on, and its checks do not say so yet.
+    /// It is a dead letter, but its pull request has not been told, so that is still tried.
     Failing,
     Dead,
     Done,
@@ -60,6 +62,8 @@ pub(crate) enum Task {
     AwaitCommand,
     /// Bring the verdict up to date with the threads.
     UpdateVerdict,
+    /// It only marks that the pull request was closed or a draft, when events go unheeded.
+    Nothing,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr)]
@@ -72,6 +76,8 @@ pub(crate) enum Outcome {
     Superseded,
     AwaitsCommand,
     OverDailyLimit,
+    OverPullRequestLimit,
+    NoChange,
     Duplicate,
     NotACommand,
     NotOpen,
@@ -91,7 +97,7 @@ impl Outcome {
         matches!(self, Self::Passed | Self::FindingsOpen | Self::InDoubt | Self::NoReview)
     }
 
-    fn in_words(self) -> &'static str {
+    pub(crate) fn in_words(self) -> &'static str {
         match self {
             Self::Passed => "Passed",
             Self::FindingsOpen => "Findings are open",
@@ -100,6 +106,8 @@ impl Outcome {
             Self::Superseded => "Superseded or closed before it was posted",
             Self::AwaitsCommand => "Waits for a command from someone who can write",
             Self::OverDailyLimit => "Not reviewed, because the day's spending limit was reached",
+            Self::OverPullRequestLimit => "Not reviewed, because it has reached its spending limit",
+            Self::NoChange => "Not reviewed, because it changes nothing",
             Self::Duplicate => "Skipped, because another job has these commits",
             Self::NotACommand => "Skipped, because it is no command by someone who can write",
             Self::NotOpen => "Skipped, because the pull request is closed or a draft",
@@ -148,7 +156,8 @@ impl Job {
             (State::Running, _) => {
                 format!("Running: {}", self.phase.as_deref().unwrap_or("starting"))
             }
-            (State::Failing | State::Dead, _) => "Failed, and given up on".into(),
+            (State::Failing, _) => "Failed, which its pull request is yet to be told".into(),
+            (State::Dead, _) => "Failed, and given up on".into(),
             _ if self.failures > 0 => "Failed, and will be tried again".into(),
             _ => "Queued".into(),
         }

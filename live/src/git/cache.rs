@@ -41,9 +41,13 @@ impl Git {
         let ref_of = |commit: &str| format!("refs/commits/{commit}");
         let is_missing =
             |commit: &&&str| git.run(&["show-ref", "--verify", &ref_of(commit)]).is_err();
-        let missing = commits.iter().filter(is_missing);
+        let missing: Vec<_> = commits.iter().filter(is_missing).collect();
+        for commit in &missing {
+            // It is our turn, so a lock can only be left over from a git that was killed.
+            _ = fs::remove_file(git.root.join(ref_of(commit) + ".lock"));
+        }
         let refspecs: Vec<_> =
-            missing.map(|commit| format!("{commit}:{}", ref_of(commit))).collect();
+            missing.iter().map(|commit| format!("{commit}:{}", ref_of(commit))).collect();
         if !refspecs.is_empty() {
             git.fetch_from(&remote, &refspecs)?;
         }

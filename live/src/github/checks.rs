@@ -100,7 +100,13 @@ impl Checks<'_> {
     }
 
     pub(super) fn has_verdict(&self) -> Result<bool, GitHubError> {
-        Ok(!self.own_on_head(CheckKind::Verdict)?.is_empty())
+        Ok(self.in_force(CheckKind::Verdict)?.is_some())
+    }
+
+    /// Of a commit's checks with one name GitHub goes by the newest, which may be for another base.
+    fn in_force(&self, kind: CheckKind) -> Result<Option<u64>, GitHubError> {
+        let newest = self.own_on(&self.comparison.head, kind)?.pop();
+        Ok(newest.filter(|check| check.external_id == Some(self.external_id(kind))).map(|it| it.id))
     }
 
     /// Finishes the run check with this id, or else creates one that is finished from the start.
@@ -127,8 +133,7 @@ impl Checks<'_> {
         conclusion: CheckConclusion,
         text: CheckText,
     ) -> Result<(), GitHubError> {
-        let earlier = self.own_on_head(kind)?.pop();
-        self.write(kind, earlier.map(|check| check.id), concluded(conclusion, text)).map(drop)
+        self.write(kind, self.in_force(kind)?, concluded(conclusion, text)).map(drop)
     }
 
     /// Leaves no check running, and no earlier pass standing, as far as GitHub still answers.

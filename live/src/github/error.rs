@@ -22,11 +22,11 @@ pub enum GitHubError {
     NotFound(String),
     #[error("GitHub refused {call}: {message}")]
     Refused { call: String, status: u16, message: String },
-    #[error("GitHub's rate limit still holds; run the command again later")]
+    #[error("GitHub's rate limit still holds; try again later")]
     RateLimited(Duration),
-    #[error("GitHub did not answer {call} ({cause}); run the command again")]
+    #[error("GitHub did not answer {call} ({cause}); try again")]
     Unavailable { call: String, cause: String },
-    #[error("GitHub's answer to {0} is not as documented; run the command again")]
+    #[error("GitHub's answer to {0} is not as documented; try again")]
     Unexpected(String),
     #[error("{0} is closed, so it was not reviewed")]
     Closed(String),
@@ -47,7 +47,7 @@ pub enum GitHubError {
     #[error("the App is not installed on {0}, or its installation is suspended")]
     NotInstalled(String),
     #[error("{reason}")]
-    Provider { reason: String, is_transient: bool },
+    Provider { reason: String, status: Option<u16>, is_transient: bool },
     #[error("the review was stopped")]
     Stopped,
     #[error(transparent)]
@@ -91,6 +91,9 @@ impl GitHubError {
                 format!("GitHub gave no usable answer to {call}")
             }
             Self::Fetch(_) | Self::FetchIntoCache(_) => "git could not fetch the commits".into(),
+            Self::Provider { status: Some(status), .. } => {
+                format!("the model's provider answered {status}")
+            }
             Self::Provider { .. } => "the model's provider gave no reply".into(),
             Self::File(_) => "a file could not be read or written".into(),
             Self::Review(_) => "the review could not be run".into(),

@@ -7,7 +7,10 @@ use retrial_corpus::{
     recording::{RecordingHeader, RecordingLine},
     stored::recording::RecordingWriter,
 };
-use retrial_harness::{agent::Failure, policy::Policy};
+use retrial_harness::{
+    agent::{Failure, Fault},
+    policy::Policy,
+};
 use retrial_replay::{
     delivery::{DeliveredVerdict, Delivery, OwnPosts, ReviewToDeliver},
     recording::{NoReview, RecordingResult},
@@ -197,10 +200,14 @@ impl Run<'_> {
 }
 
 fn provider_error(reason: &NoReview) -> Option<GitHubError> {
-    let is_transient = match reason {
-        NoReview::Failed { failure: Failure::OutOfAttempts(_), .. } => true,
-        NoReview::Failed { failure: Failure::Refused(_), .. } => false,
+    let (fault, is_transient) = match reason {
+        NoReview::Failed { failure: Failure::OutOfAttempts(fault), .. } => (fault, true),
+        NoReview::Failed { failure: Failure::Refused(fault), .. } => (fault, false),
         _ => return None,
     };
-    Some(GitHubError::Provider { reason: reason.to_string(), is_transient })
+    let status = match *fault {
+        Fault::Provider { status, .. } | Fault::NotJson { status } => Some(status),
+        _ => None,
+    };
+    Some(GitHubError::Provider { reason: reason.to_string(), status, is_transient })
 }

@@ -32,7 +32,7 @@ impl SupervisedReview<'_> {
         cache: &Path,
         recording: &Path,
     ) -> Result<ReviewOutcome, GitHubError> {
-        if recording.exists() && RecordingWriter::resume(recording)?.1.delivery.is_some() {
+        if RecordingWriter::resume(recording).is_ok_and(|(_, it)| it.delivery.is_some()) {
             return self.deliver_again(recording);
         }
         let own = &Account::own(self.review.github)?;
@@ -77,7 +77,10 @@ impl SupervisedReview<'_> {
         if !checks.has_verdict()? {
             checks.conclude(CheckKind::Verdict, CheckConclusion::ActionRequired, text())?;
         }
-        checks.conclude(CheckKind::Review, CheckConclusion::ActionRequired, text())
+        match checks.unfinished_run()? {
+            Some(id) => checks.finish(Some(id), CheckConclusion::ActionRequired, text()),
+            None => checks.conclude(CheckKind::Review, CheckConclusion::ActionRequired, text()),
+        }
     }
 
     /// Ends the checks after the last attempt has failed.

@@ -23,7 +23,7 @@ pub(super) fn run(service: &Service, job: &Job) -> Result<(), ServerError> {
     let repository_id = pull.repository_id().and_then(|id| id.try_into().ok());
     let repository_id = repository_id.ok_or_else(|| GitHubError::Unexpected(name.to_string()))?;
     let others = service.store.of_pull_request(repository_id, job.request.pull_number)?;
-    stop_superseded(service, &pull, &others);
+    end_superseded(service, &pull, &others)?;
 
     let is_trusted = match job.request.trigger {
         Trigger::Manual { comment_id, .. } if pull.is_open() => {
@@ -35,15 +35,20 @@ pub(super) fn run(service: &Service, job: &Job) -> Result<(), ServerError> {
         true => decide(job, &pull, &others, || pull.is_by_writer(&github, &name))?,
         false => Decision::Skip(Outcome::NotACommand),
     };
+    let comparison = pull.comparison();
+    let target = |task| Some(Target { task, repository_id, title: pull.title, comparison });
     match decision {
+        Decision::Skip(Outcome::NotOpen) => service.advance(job.id, |job| {
+            job.target = target(Task::Nothing);
+            job.finish(Outcome::NotOpen);
+        }),
         Decision::Skip(outcome) => service.advance(job.id, |job| job.finish(outcome)),
         Decision::Revive(id) => {
             service.advance(id, Job::revive)?;
             service.advance(job.id, |job| job.finish(Outcome::Duplicate))
         }
         Decision::Do(task) => service.advance(job.id, |job| {
-            let comparison = pull.comparison();
-            job.target = Some(Target { task, repository_id, title: pull.title, comparison });
+            job.target = target(task);
             job.failures = 0;
             job.error = None;
             job.requeue(0);
@@ -51,13 +56,19 @@ pub(super) fn run(service: &Service, job: &Job) -> Result<(), ServerError> {
     }
 }
 
-fn stop_superseded(service: &Service, pull: &PullRequest, jobs: &[Job]) {
-    let running = service.running();
+/// Stops the review of commits that have been replaced, and dismisses their dead letters.
+fn end_superseded(service: &Service, pull: &PullRequest, jobs: &[Job]) -> Result<(), ServerError> {
     let is_superseded =
         |job: &&Job| job.target.as_ref().is_some_and(|target| !pull.is_still(&target.comparison));
-    for stop_switch in jobs.iter().filter(is_superseded).filter_map(|job| running.get(&job.id)) {
-        stop_switch.stop();
+    for job in jobs.iter().filter(is_superseded) {
+        if let Some(stop_switch) = service.running().get(&job.id) {
+            stop_switch.stop();
+        }
+        if job.state == State::Dead {
+            service.advance(job.id, |job| job.finish(Outcome::Superseded))?;
+        }
     }
+    Ok(())
 }
 
 fn decide(
@@ -67,33 +78,35 @@ fn decide(
     is_by_writer: impl Fn() -> Result<bool, GitHubError>,
 ) -> Result<Decision, GitHubError> {
     let comparison = pull.comparison();
-    let jobs_for = |task| {
-        let comparison = &comparison;
-        others.iter().filter(move |other| other.is_for(task, comparison))
-    };
-    let reviews = || jobs_for(Task::Review);
+    let reviews = || others.iter().filter(|other| other.is_for(Task::Review, &comparison));
     let is_under_way = reviews().any(|it| matches!(it.state, State::Queued | State::Running));
     let is_reviewed = reviews().any(|it| it.outcome.is_some_and(Outcome::is_delivered));
     let is_asked_for = job.request.requested_by().is_some();
-
-    Ok(match job.request.trigger {
-        _ if !pull.is_open() => Decision::Skip(Outcome::NotOpen),
+    // After a time closed, or on other commits, the checks of these may be out of date.
+    let latest = others.iter().max_by_key(|other| other.updated_at);
+    let latest_for = |task| latest.filter(|it| it.is_for(task, &comparison) && !it.is_given_up());
+    let is_up_to_date = match job.request.trigger {
         Trigger::Thread => {
-            let is_queued = jobs_for(Task::UpdateVerdict).any(|it| it.state == State::Queued);
-            match (is_reviewed || is_under_way) && !is_queued {
-                true => Decision::Do(Task::UpdateVerdict),
-                false => Decision::Skip(Outcome::UpToDate),
-            }
+            latest_for(Task::UpdateVerdict).is_some_and(|it| it.state == State::Queued)
         }
-        _ if pull.draft && !is_asked_for => Decision::Skip(Outcome::NotOpen),
-        _ if is_under_way || is_reviewed && !is_asked_for => Decision::Skip(Outcome::Duplicate),
-        _ if let Some(dead) = reviews().next_back().filter(|it| it.is_given_up()) => {
-            Decision::Revive(dead.id)
-        }
-        _ if is_asked_for || is_by_writer()? => Decision::Do(Task::Review),
-        _ if jobs_for(Task::AwaitCommand).any(|it| !it.is_given_up()) => {
-            Decision::Skip(Outcome::Duplicate)
-        }
-        _ => Decision::Do(Task::AwaitCommand),
+        _ => latest_for(Task::Review).or(latest_for(Task::UpdateVerdict)).is_some(),
+    };
+
+    Ok(if !pull.is_open() {
+        Decision::Skip(Outcome::NotOpen)
+    } else if (is_reviewed || is_under_way) && !is_asked_for && !is_up_to_date {
+        Decision::Do(Task::UpdateVerdict)
+    } else if is_under_way || is_reviewed && !is_asked_for {
+        Decision::Skip(Outcome::Duplicate)
+    } else if pull.draft && !is_asked_for {
+        Decision::Skip(Outcome::NotOpen)
+    } else if let Some(dead) = reviews().next_back().filter(|it| it.is_given_up()) {
+        Decision::Revive(dead.id)
+    } else if is_asked_for || is_by_writer()? {
+        Decision::Do(Task::Review)
+    } else if latest_for(Task::AwaitCommand).is_some() {
+        Decision::Skip(Outcome::Duplicate)
+    } else {
+        Decision::Do(Task::AwaitCommand)
     })
 }

@@ -50,7 +50,12 @@ pub(super) fn run(service: &Service, job: &Job) -> Result<(), ServerError> {
     match target.task {
         _ if job.state == State::Failing => work.end_checks(),
         Task::Review => work.review(),
-        Task::AwaitCommand => work.await_command(),
+        Task::AwaitCommand => work.withhold(
+            Outcome::AwaitsCommand,
+            "Its author cannot write to this repository. Someone who can may comment \
+             `@retrial review` to have this commit reviewed.",
+        ),
+        Task::Nothing => work.finish(Outcome::NotOpen),
         Task::UpdateVerdict => work.update_verdict(),
     }
 }
@@ -60,11 +65,10 @@ impl Work<'_> {
         let Self { service, job, target, .. } = *self;
         let options = &service.options;
         let recording = service.folder.recording_of(job, target);
-        if !recording.exists() && service.store.spent_today()?.usd >= options.max_daily_cost_usd {
-            let reason = "The service has spent what it may today. After midnight UTC, comment \
-                          `@retrial review`.";
-            self.review.withhold("Not reviewed: the day's spending limit is reached", reason)?;
-            return self.finish(Outcome::OverDailyLimit);
+        // What an attempt has begun to pay for is finished.
+        let is_going_on = job.starts > 0 && recording.exists();
+        if let Some((outcome, remedy)) = self.limit_reached()?.filter(|_| !is_going_on) {
+            return self.withhold(outcome, remedy);
         }
 
         let (setup, stop_switch) = options.reviewer.stoppable();
@@ -78,20 +82,44 @@ impl Work<'_> {
                 service.folder.file_as_delivered(job, target)?;
                 service.advance(job.id, |job| set_verdict(job, &verdict, open))
             }
-            // The delivery for what has taken its place may have been lost, or never sent.
-            Ok(_) => self.hand_over(Trigger::Changed),
-            // The service was started again with another model, policy or version.
-            Err(GitHubError::Review(error))
-                if matches!(*error, ReviewError::RecordingTaken(_) | ReviewError::Stale) =>
-            {
-                self.hand_over(job.request.trigger.clone())
-            }
+            Ok(_) => self.hand_over(),
+            Err(GitHubError::Review(error)) => match *error {
+                // It is damaged, or the service now has another model, policy or version.
+                ReviewError::RecordingTaken(_) | ReviewError::Stale => {
+                    service.folder.set_aside(job, target)?;
+                    service.advance(job.id, |job| job.requeue(0))
+                }
+                ReviewError::NoChange { .. } => {
+                    self.withhold(Outcome::NoChange, "Its head has the same files as its base.")
+                }
+                error => Err(GitHubError::from(error).into()),
+            },
             Err(error) => Err(error.into()),
         }
     }
 
-    /// Ends the job, and has triage look at its pull request again.
-    fn hand_over(&self, trigger: Trigger) -> Result<(), ServerError> {
+    /// With its remedy.
+    fn limit_reached(&self) -> Result<Option<(Outcome, &'static str)>, ServerError> {
+        let Service { store, options, .. } = self.service;
+        let jobs =
+            store.of_pull_request(self.target.repository_id, self.job.request.pull_number)?;
+        let spent_usd: f64 = jobs.iter().map(|job| job.spent_usd).sum();
+        Ok(if spent_usd >= options.delivery.max_total_cost_usd {
+            Some((
+                Outcome::OverPullRequestLimit,
+                "Whoever runs the service can raise `--max-total-cost-usd`.",
+            ))
+        } else if store.spent_today()?.usd >= options.max_daily_cost_usd {
+            Some((Outcome::OverDailyLimit, "After midnight UTC, comment `@retrial review`."))
+        } else {
+            None
+        })
+    }
+
+    /// Ends the job, and has triage look at its pull request again. The delivery for what has
+    /// taken its place may have been lost, or never sent.
+    fn hand_over(&self) -> Result<(), ServerError> {
+        let trigger = Trigger::Changed;
         let delivery_id = format!("after job {}", self.job.id);
         let successor = Request { delivery_id, trigger, ..self.job.request.clone() };
         self.service.store.supersede(self.job.id, &successor)?;
@@ -100,11 +128,9 @@ impl Work<'_> {
         Ok(())
     }
 
-    fn await_command(&self) -> Result<(), ServerError> {
-        let reason = "Its author cannot write to this repository. Someone who can may comment \
-                      `@retrial review` to have this commit reviewed.";
-        self.review.withhold("Not reviewed: waiting for a command", reason)?;
-        self.finish(Outcome::AwaitsCommand)
+    fn withhold(&self, outcome: Outcome, explanation: &str) -> Result<(), ServerError> {
+        self.review.withhold(outcome.in_words(), explanation)?;
+        self.finish(outcome)
     }
 
     fn update_verdict(&self) -> Result<(), ServerError> {
@@ -150,7 +176,7 @@ fn set_verdict(job: &mut Job, verdict: &DeliveredVerdict, open: usize) {
 fn note_progress(service: &Service, job: &Job, event: ReviewEvent) {
     let enter = |phase: String| service.store.update(job.id, |job| job.phase = Some(phase));
     let noted = match event {
-        ReviewEvent::Billed(billed) => service.store.add_spending(billed),
+        ReviewEvent::Billed(billed) => service.store.add_spending(job.id, billed),
         ReviewEvent::Asking(request, _) => enter(request.phase.to_string()),
         ReviewEvent::JobEnded => enter("publishing".into()),
         _ => Ok(()),

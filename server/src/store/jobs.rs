@@ -59,14 +59,16 @@ impl Store {
     }
 
     pub(crate) fn next_for_triage(&self) -> Result<Option<Job>> {
-        let oldest = "state = 'received' AND due_at <= ? ORDER BY id LIMIT 1";
+        let oldest =
+            "state IN ('received', 'failing') AND task IS NULL AND due_at <= ? ORDER BY id LIMIT 1";
         Ok(select(&self.connection(), oldest, [now()])?.pop())
     }
 
     /// Marks as running the oldest job that is due and whose pull request has no other running.
     /// Returns it as it was.
     pub(crate) fn claim(&self) -> Result<Option<Job>> {
-        let oldest = "state IN ('queued', 'failing') AND due_at <= ? AND NOT EXISTS (
+        let oldest =
+            "state IN ('queued', 'failing') AND task IS NOT NULL AND due_at <= ? AND NOT EXISTS (
                         SELECT 1 FROM jobs AS other WHERE other.state = 'running'
                         AND other.repository_id = jobs.repository_id AND other.number = jobs.number
                       ) ORDER BY id LIMIT 1";

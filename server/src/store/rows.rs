@@ -45,7 +45,7 @@ pub(super) fn save(connection: &Connection, job: &Job) -> Result<()> {
         "UPDATE jobs SET updated_at = :updated_at, due_at = :due_at, state = :state, task = :task,
            repository_id = :repository_id, title = :title, base = :base, head = :head,
            starts = :starts, failures = :failures, error = :error, phase = :phase,
-           outcome = :outcome, open_findings = :open_findings
+           outcome = :outcome, open_findings = :open_findings, spent_usd = :spent_usd
          WHERE id = :id",
         named_params! {
             ":id": job.id,
@@ -63,6 +63,7 @@ pub(super) fn save(connection: &Connection, job: &Job) -> Result<()> {
             ":phase": job.phase,
             ":outcome": job.outcome.map(<&str>::from),
             ":open_findings": job.open_findings,
+            ":spent_usd": job.spent_usd,
         },
     )?;
     Ok(())
@@ -91,6 +92,7 @@ fn job_in(row: &Row) -> Result<Job> {
         phase: row.get("phase")?,
         outcome: row.get::<_, Option<String>>("outcome")?.map(word).transpose()?,
         open_findings: row.get("open_findings")?,
+        spent_usd: row.get("spent_usd")?,
     })
 }
 

@@ -21,7 +21,8 @@ CREATE TABLE jobs (
   error TEXT,
   phase TEXT,
   outcome TEXT,
-  open_findings INTEGER NOT NULL DEFAULT 0
+  open_findings INTEGER NOT NULL DEFAULT 0,
+  spent_usd REAL NOT NULL DEFAULT 0
 );
 CREATE INDEX jobs_by_state ON jobs (state);
 CREATE INDEX jobs_by_name ON jobs (repository, number);

@@ -28,7 +28,7 @@ impl Store {
         Ok(spending.optional()?.unwrap_or_default())
     }
 
-    pub(crate) fn add_spending(&self, billed: Billed) -> Result<(), ServerError> {
+    pub(crate) fn add_spending(&self, job: i64, billed: Billed) -> Result<(), ServerError> {
         let usd = match billed.cost_usd {
             Some(usd) => usd,
             None => estimate(billed, self.spent_today()?),
@@ -38,7 +38,7 @@ impl Store {
              SET requests = requests + 1, estimated = estimated + ?1, usd = usd + ?2",
             params![billed.cost_usd.is_none(), usd],
         )?;
-        Ok(())
+        self.update(job, |job| job.spent_usd += usd)
     }
 }
 

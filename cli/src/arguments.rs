@@ -44,10 +44,10 @@ impl PolicyArgs {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Input")]
 pub struct InputArgs {
-    /// Read labels from a Gaston label corpus, a CSV file or a folder of them
+    /// Read which findings are real from a CSV sheet, a JSON list of known bugs, or a folder of them
     #[arg(long, value_name = "PATH")]
     pub labels: Vec<PathBuf>,
-    /// The top of the confidence scale in CSV files
+    /// The highest confidence that a CSV file could hold
     #[arg(long, value_name = "TOP", default_value = "1", value_parser = ["1", "100"])]
     confidence_scale: String,
     /// Count only this bot's comments in a GitHub export

@@ -5,7 +5,10 @@ use std::{
     io::{self, BufWriter, Write},
 };
 
-use retrial_reports::{Document, render};
+use retrial_reports::{
+    Document,
+    render::{self, text::Colour},
+};
 
 use crate::exit::Result;
 
@@ -31,7 +34,22 @@ pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()>
 }
 
 pub fn print_text(document: &Document) -> Result<()> {
-    print(|out| render::text::write(out, document))
+    // That is on a terminal, unless NO_COLOR is set.
+    let colour = if console::colors_enabled() { Colour::On } else { Colour::Off };
+    print(|out| render::text::write(out, document, colour))
+}
+
+#[derive(clap::Args, Clone, Copy, Default)]
+pub struct DetailsArgs {
+    /// Print every table and note, not only what fits one screen
+    #[arg(long)]
+    details: bool,
+}
+
+impl DetailsArgs {
+    pub fn print(self, document: &Document) -> Result<()> {
+        if self.details { print_text(document) } else { print_text(&document.brief()) }
+    }
 }
 
 pub fn print_json(result: &impl serde::Serialize) -> Result<()> {

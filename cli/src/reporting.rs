@@ -18,9 +18,11 @@ use retrial_reports::{CommandResult, Report, words};
 use crate::{
     arguments::{InputArgs, PolicyArgs},
     exit::{Exit, Result},
-    output::{self, TextOrJson},
+    output::{self, DetailsArgs, TextOrJson},
     progress,
 };
+
+const MOST_NOTES: usize = 5;
 
 /// How to turn paths into cases under a policy.
 #[derive(clap::Args)]
@@ -29,10 +31,10 @@ pub struct CorpusArgs {
     pub policy: PolicyArgs,
     #[command(flatten)]
     pub input: InputArgs,
-    /// Take a finding that no label covers as false: in a table, and in a review that has labels. Not for a sample
+    /// Count every unlabelled finding as false. Use it only if all real ones are labelled, and never with a sample
     #[arg(long, help_heading = "Input")]
     labels_complete: bool,
-    /// Check a review's candidates against the changed lines of this unified diff
+    /// Drop the findings of this case that are not on a line that this diff changes
     #[arg(long, value_name = "CASE=FILE", help_heading = "Input", value_parser = parse_diff)]
     diff: Vec<(String, ChangedLines)>,
     /// Set by the commands that average runs, for which an equal one is evidence.
@@ -43,6 +45,8 @@ pub struct CorpusArgs {
 /// Where reports go.
 #[derive(clap::Args)]
 pub struct OutArgs {
+    #[command(flatten)]
+    details: DetailsArgs,
     /// Also write report.html, report.md, report.json and CSV tables into this folder
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -81,6 +85,14 @@ impl OutArgs {
         self.out.is_some()
     }
 
+    pub fn print(&self, subject: CommandResult, format: TextOrJson) -> Result<()> {
+        let report = Report { subject, details: None };
+        match format {
+            TextOrJson::Text => self.details.print(&report.document()),
+            TextOrJson::Json => output::print_json(&report),
+        }
+    }
+
     /// Writes the report's files, if they were asked for.
     pub fn write(&self, subject: CommandResult, details: impl FnOnce() -> Details) -> Result<()> {
         let Some(folder) = &self.out else { return Ok(()) };
@@ -108,14 +120,6 @@ fn is_foreign(path: &Path, signature: &str) -> bool {
     read.is_ok_and(|length| length > 0) && !String::from_utf8_lossy(&start).contains(signature)
 }
 
-pub fn print(subject: CommandResult, format: TextOrJson) -> Result<()> {
-    let report = Report { subject, details: None };
-    match format {
-        TextOrJson::Text => output::print_text(&report.document()),
-        TextOrJson::Json => output::print_json(&report),
-    }
-}
-
 /// Inputs without a case are bad input, however well-formed.
 pub fn require_cases(inventory: &Inventory) -> Result<()> {
     if inventory.has_cases() {
@@ -131,10 +135,8 @@ pub fn require_cases(inventory: &Inventory) -> Result<()> {
     let ignored = inventory.ignored.iter().map(|path| format!("{path} (of no known kind)"));
     let seen: Vec<_> = read.chain(ignored).collect();
     let place = if seen.is_empty() { "these paths".into() } else { words::some_of(&seen) };
-    Err(format!(
-        "found no case in {place}; name reviews, transcripts, loops or a table of findings"
-    )
-    .into())
+    Err(format!("found no case in {place}; name files that hold reviews or a table of findings")
+        .into())
 }
 
 /// Prints what a result on standard output leaves unsaid about its input.
@@ -148,8 +150,12 @@ pub fn remark(inventory: &Inventory) {
     if !inventory.ignored.is_empty() {
         output::note(format!("ignored {}", words::some_of(&inventory.ignored)));
     }
-    for note in &inventory.notes {
+    for note in inventory.notes.iter().take(MOST_NOTES) {
         output::note(format!("{}: {}", note.file, note.message));
+    }
+    if let more @ 1.. = inventory.notes.len().saturating_sub(MOST_NOTES) {
+        let more = words::count(more, "more note");
+        output::note(format!("`retrial corpus check PATH --details` has {more}"));
     }
 }
 

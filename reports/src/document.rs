@@ -19,7 +19,20 @@ pub struct Section {
     /// The heading. It may be empty for the opening part.
     pub heading: String,
     pub role: SectionRole,
+    pub in_brief: InBrief,
     pub blocks: Vec<Block>,
+}
+
+/// What becomes of a section in the text that is printed by default.
+#[derive(Clone, Debug, Default)]
+pub enum InBrief {
+    #[default]
+    LeftOut,
+    Whole,
+    /// Its lists are cut as far as one screen needs.
+    Shortened,
+    /// These stand for it, without its heading. Their lists are cut likewise.
+    Instead(Vec<Block>),
 }
 
 /// What a section is to its reader, so that a format that folds sections knows which to leave open.
@@ -201,11 +214,17 @@ impl Section {
     }
 
     pub fn new(heading: impl Into<String>) -> Self {
-        Self { heading: heading.into(), ..Self::default() }
+        let heading = heading.into();
+        let in_brief = if heading.is_empty() { InBrief::Whole } else { InBrief::LeftOut };
+        Self { heading, in_brief, ..Self::default() }
     }
 
     pub fn with_role(self, role: SectionRole) -> Self {
-        Self { role, ..self }
+        Self { role, ..self.in_brief(InBrief::Shortened) }
+    }
+
+    pub fn in_brief(self, in_brief: InBrief) -> Self {
+        Self { in_brief, ..self }
     }
 
     pub fn say(&mut self, text: impl Into<String>) {

@@ -3,6 +3,7 @@
 //! A module in [`views`] words one result as a [`Document`], and a module in [`render`] lays any
 //! document out in one format. Nothing here computes a statistic.
 
+mod brief;
 pub mod chart;
 pub mod document;
 pub mod render;

@@ -23,7 +23,7 @@ pub struct Args {
     /// Files, folders, or - for standard input
     #[arg(required_unless_present = "demo", value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// Calibrate a built-in synthetic corpus
+    /// Use built-in synthetic reviews
     #[arg(long, conflicts_with_all = ["paths", "labels", "write_policy"])]
     demo: bool,
     /// What to print
@@ -44,16 +44,16 @@ pub struct Args {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Targets (choose them before you look at results)")]
 pub struct TargetArgs {
-    /// The least acceptable precision
+    /// The share of posted findings that must be real
     #[arg(long, value_name = "SHARE", default_value = "0.8", value_parser = parse_share)]
     target_precision: f64,
-    /// What a false finding costs, in true findings
+    /// What one false comment costs you, in missed bugs
     #[arg(long, value_name = "COST", default_value = "1", value_parser = parse_cost)]
     false_cost: f64,
-    /// What a loop costs that does not converge, in rounds, whether it goes to a person or is merged
+    /// What it costs you, in rounds of review, when a loop never gets a clean round
     #[arg(long, value_name = "ROUNDS", default_value = "10", value_parser = parse_cost)]
     escalation_cost: f64,
-    /// The largest share of the loops that advice may surely cut short
+    /// The largest share of loops that advice may give up on while they are still improving
     #[arg(long, value_name = "SHARE", default_value = "0.1", value_parser = parse_share)]
     tolerance: f64,
     /// The confidence level of tests and intervals
@@ -89,7 +89,7 @@ pub fn run(mut args: Args) -> Result {
     let corpus = args.corpus.load_from(&inputs?, Some(&args.out))?;
     let evaluation = Evaluation::new(&corpus, &overrides);
     let calibration = Calibration::new(&evaluation, args.targets.options());
-    reporting::print(CommandResult::Calibrate(&calibration), args.format)?;
+    args.out.print(CommandResult::Calibrate(&calibration), args.format)?;
     args.out.write(CommandResult::Calibrate(&calibration), || {
         Details::of_calibration(&evaluation, &calibration)
     })?;

@@ -129,7 +129,7 @@ fn compare_runs(args: &Args, overrides: &Settings, [first, second]: [&[PathBuf];
 /// `later` is what the report page explains the changed cases by.
 fn report(args: &Args, before: ComparedRun, after: ComparedRun, later: &Evaluation) -> Result {
     let diff = Diff::new(before, after, args.level, args.margin)?;
-    reporting::print(CommandResult::Diff(&diff), args.format)?;
+    args.out.print(CommandResult::Diff(&diff), args.format)?;
     let changed = diff.changed.iter().map(|change| change.after.entry.id.as_str());
     args.out.write(CommandResult::Diff(&diff), || Details::new(later, changed))?;
     Ok(reporting::finish(&later.corpus.inventory, Exit::Success))

@@ -27,16 +27,16 @@ pub struct Args {
     /// Files, folders, or - for standard input
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// The accepted outcomes
+    /// The file of accepted outcomes to compare with, which --update writes
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
     /// Accept the cases as they are, by writing the baseline. Names every case that it drops
     #[arg(long, requires = "baseline")]
     update: bool,
-    /// Also enforce a Gaston calibration seed
+    /// Also require the findings that this calibration seed of Gaston's expects
     #[arg(long, value_name = "SEED")]
     expect: Option<PathBuf>,
-    /// The confidence level of the non-inferiority test, and of the interval of precision
+    /// The confidence level of the test that a run is no worse, and of the interval of precision
     #[arg(long, default_value = "0.95", value_parser = parse_level)]
     level: Level,
     /// What to print
@@ -102,7 +102,7 @@ pub fn run(mut args: Args) -> Result {
     };
     let gate = Gate::new(&evaluation, requirements);
     let subject = CommandResult::Gate { gate: &gate, accept: accept.as_deref() };
-    reporting::print(subject, args.format)?;
+    args.out.print(subject, args.format)?;
     let failed =
         gate.cases.iter().filter(|check| check.verdict.blocks()).map(|check| check.name.as_str());
     args.out.write(subject, || Details::new(&evaluation, failed))?;

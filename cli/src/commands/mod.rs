@@ -29,10 +29,16 @@ use crate::{
     output,
 };
 
-/// Replay recorded AI code reviews under another policy, and find the policy that the evidence
-/// supports. Only a review, or a recorded reviewer, calls a model.
+const AFTER_HELP: &str = "\
+Start with `retrial calibrate --demo`. Only review, record, github review and serve call a model.
+
+A case is one review, or one loop: the rounds of review that a pull request goes through. A policy
+is the settings in retrial.toml, which say what is posted and when a loop stops.";
+
+/// Learn which of your AI code reviewer's comments to trust, when to stop reviewing again, and
+/// whether a new prompt or model is safe to ship
 #[derive(clap::Parser)]
-#[command(name = "retrial", version, max_term_width = 100)]
+#[command(name = "retrial", version, max_term_width = 100, after_help = AFTER_HELP)]
 pub struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -43,35 +49,35 @@ pub struct Cli {
 
 #[derive(clap::Subcommand)]
 enum Command {
-    /// Show what happens to each case under a policy
+    /// Show what a policy would have done with each recorded review and loop
     Replay(replay::Args),
     /// List what the reviewers said
     Findings(findings::Args),
-    /// Show the steps of one case, and the smallest change that would flip it
+    /// Show why one case ends as it does, and the smallest change that would alter that
     Explain(explain::Args),
-    /// Find the policy that the evidence supports
+    /// Score each reviewer, and advise on its confidence threshold and on when loops should stop
     Calibrate(calibrate::Args),
-    /// Total every policy in a grid
+    /// Try many values of some settings, and compare the totals
     Sweep(sweep::Args),
-    /// Compare two policies, two runs or two tools
+    /// Compare two runs, reviewers or policies, and say whether the second is safe to ship
     Diff(diff::Args),
-    /// Fail if a change regressed anything
+    /// Fail in CI if the reviews have got worse since a baseline
     Gate(gate::Args),
-    /// Label a random sample of the findings, by key or in a sheet
+    /// Mark a random sample of the findings as real or false
     Label(label::Args),
     /// Review a change with a model, and record it
     Review(Box<review::Args>),
-    /// Run any reviewer behind a proxy, and record it
+    /// Run any reviewer, and record what it and its model say to each other
     Record(Box<record::RecordArgs>),
-    /// Run a reviewer again on its recorded replies
+    /// Run a reviewer again on its recorded replies, at no cost
     Rerun(Box<record::RerunArgs>),
     /// Pull review history from GitHub, or review and check a pull request there
     Github(Box<github::Args>),
     /// Review every pull request as a GitHub App, with a dashboard
     Serve(Box<serve::Args>),
-    /// Run a review loop until it converges or escalates
+    /// Keep count of the rounds of review on a branch, and say when to stop
     Loop(review_loop::Args),
-    /// Check, pack, unpack or simulate a corpus
+    /// Check, pack or unpack your review files, or make synthetic ones
     Corpus(corpus::Args),
     /// Fail if git holds a private path or a credential
     Privacy(privacy::Args),

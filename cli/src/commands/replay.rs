@@ -70,10 +70,12 @@ pub fn run(args: Args) -> Result {
         }
     };
     let exit = match args.format {
-        OutputFormat::Text => reporting::print(CommandResult::Replay(&replay), TextOrJson::Text)
-            .map(|()| Exit::Success),
-        OutputFormat::Json => reporting::print(CommandResult::Replay(&replay), TextOrJson::Json)
-            .map(|()| Exit::Success),
+        OutputFormat::Text => {
+            args.out.print(CommandResult::Replay(&replay), TextOrJson::Text).map(|()| Exit::Success)
+        }
+        OutputFormat::Json => {
+            args.out.print(CommandResult::Replay(&replay), TextOrJson::Json).map(|()| Exit::Success)
+        }
         OutputFormat::Gaston => print_as_gaston(&replay),
     }?;
     Ok(reporting::finish(&replay.context.inputs, exit))

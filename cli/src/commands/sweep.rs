@@ -52,8 +52,8 @@ pub fn run(args: Args) -> Result {
     let sweep =
         Sweep::new(&evaluation, &grid, &progress::bar("sweeping", Sweep::work(&evaluation)));
     match args.format {
-        OutputFormat::Text => reporting::print(CommandResult::Sweep(&sweep), TextOrJson::Text),
-        OutputFormat::Json => reporting::print(CommandResult::Sweep(&sweep), TextOrJson::Json),
+        OutputFormat::Text => args.out.print(CommandResult::Sweep(&sweep), TextOrJson::Text),
+        OutputFormat::Json => args.out.print(CommandResult::Sweep(&sweep), TextOrJson::Json),
         OutputFormat::Csv => {
             sweep
                 .idle_keys

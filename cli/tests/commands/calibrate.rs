@@ -170,7 +170,7 @@ fn nothing_is_claimed_under_the_least_recorded_confidence() {
         json!([report["curve"][0]["threshold"], report["recommended"], report["current_standing"]]),
         json!([0.8, null, "unknown"])
     );
-    assert!(folder.ok(lower).contains("Nothing is recorded under 0.80"));
+    assert!(folder.ok(&format!("{lower} --details")).contains("Nothing is recorded under 0.80"));
 }
 
 #[test]

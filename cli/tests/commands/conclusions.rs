@@ -8,7 +8,8 @@ use crate::support::{Folder, loops, review};
 #[track_caller]
 fn assert_both_say(folder: &Folder, command: &str, pointer: &str, value: Value, words: &str) {
     assert_eq!(folder.json(command).pointer(pointer), Some(&value), "{command}");
-    let text = folder.ok(command).split_whitespace().collect::<Vec<_>>().join(" ");
+    let text =
+        folder.ok(&format!("{command} --details")).split_whitespace().collect::<Vec<_>>().join(" ");
     assert!(text.contains(words), "{text}");
 }
 
@@ -18,7 +19,7 @@ fn what_loops_lack_to_settle_a_window() {
     let rejected = json!({"verdict": "patch is incorrect"});
     for (input, cause, words) in [
         (one_loop(json!([rejected, rejected])), "verdict_only_rounds", "have only a verdict"),
-        (one_loop(json!([{}])), "undetermined_loops", "1 of 1 loops are undetermined"),
+        (one_loop(json!([{}])), "undetermined_loops", "How 1 of 1 loops end is not known"),
         (loops(&[&[0]]), "no_loop_at_risk", "No loop began with a blocking finding"),
         (loops(&[&[2, 1][..]; 10]), "stopped_recordings", "may have gone on past their recordings"),
         (loops(&[&[1, 0]]), "too_few_loops", "Advice takes at least"),
@@ -43,22 +44,6 @@ fn whether_to_label_before_raising_the_threshold() {
         let pointer = "/confidence/advice/label_more_first";
         assert_both_say(&folder, "calibrate in.csv", pointer, json!(label_more_first), words);
     }
-}
-
-#[test]
-fn whether_a_budget_could_be_lower() {
-    let folder = Folder::with_corpus(3);
-    let calibrate = "calibrate corpus/transcripts.json";
-    let status = "/budgets/tightest/status";
-    assert_both_say(&folder, calibrate, status, json!("lower"), "lower than the one in force");
-    let bound = "/budgets/tightest/stop_rate_bound";
-    assert_both_say(&folder, calibrate, bound, json!(0.25), "up to 25.0% of the time");
-
-    let limits = folder.json(calibrate)["budgets"]["tightest"]["settings"].take();
-    let limits = limits.as_object().unwrap().iter();
-    let flags: String = limits.map(|(key, value)| format!(" --set {key}={value}")).collect();
-    let tightened = format!("{calibrate}{flags}");
-    assert_both_say(&folder, &tightened, status, json!("in_force"), "budget the one in force");
 }
 
 #[test]

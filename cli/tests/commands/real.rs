@@ -50,7 +50,8 @@ fn loops_with_priorities_give_no_advice_but_name_a_window_of_4() {
 fn verdicts_alone_settle_nothing() {
     let command = format!("calibrate {}", real("boatstack/review_rounds.json"));
     assert_eq!(Folder::new().json(&command)["convergence"]["recommended"], Value::Null);
-    let text = Folder::new().ok(&command);
+    let text = Folder::new().ok(&format!("{command} --details"));
+    let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
     assert!(
         [
             "cannot settle a stall window",

@@ -130,3 +130,20 @@ fn a_report_replaces_one_of_0_1_0_whose_table_had_fewer_columns() {
     folder.write("out/windows_and_bounds.csv", header).ok("calibrate --demo --out out");
     assert!(folder.read("out/windows_and_bounds.csv").contains("cost_saved"));
 }
+
+#[test]
+fn the_default_output_fits_one_screen_and_details_has_the_rest() {
+    let folder = Folder::with_corpus(300);
+    for command in [
+        "calibrate --demo",
+        "replay corpus",
+        "diff corpus --to verification.min_confidence=0.88",
+        "sweep corpus --grid verification.min_confidence=0.7..0.95:0.05",
+        "corpus check corpus",
+    ] {
+        let brief = folder.ok(command);
+        assert!(brief.lines().count() <= 40 && !brief.contains('\x1b'), "{brief}");
+        assert!(!folder.ok(&format!("{command} --details")).contains("prints the rest"));
+    }
+    assert!(folder.ok("calibrate --demo --details").lines().count() > 100);
+}

@@ -1,4 +1,4 @@
-//! Plain text, for a terminal or a log. The layout never depends on the terminal.
+//! Text for a terminal or a log. The layout never depends on the terminal.
 
 use std::{
     borrow::Cow,
@@ -7,23 +7,49 @@ use std::{
 
 use textwrap::{Options, WordSplitter, core::display_width};
 
-use crate::document::{Answer, Block, Document, Table};
+use crate::document::{Answer, Block, Document, Table, Tone};
 
 const WIDTH: usize = 100;
 
-pub fn write(out: &mut dyn Write, document: &Document) -> io::Result<()> {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Colour {
+    On,
+    Off,
+}
+
+/// A terminal's codes for how text looks. The words never rely on them.
+#[derive(Clone, Copy)]
+enum Look {
+    Bold = 1,
+    Red = 31,
+    Green = 32,
+    Yellow = 33,
+    Cyan = 36,
+}
+
+impl Colour {
+    fn apply(self, look: Option<Look>, text: &str) -> String {
+        match look.filter(|_| self == Self::On) {
+            Some(look) => format!("\x1b[{}m{text}\x1b[0m", look as u8),
+            None => text.into(),
+        }
+    }
+}
+
+pub fn write(out: &mut dyn Write, document: &Document, colour: Colour) -> io::Result<()> {
     let synthetic = if document.synthetic { " (synthetic data)" } else { "" };
-    writeln!(out, "{}{synthetic}", inert(&document.title))?;
+    let bold = |text: &str| colour.apply(Some(Look::Bold), text);
+    writeln!(out, "{}{synthetic}", bold(&inert(&document.title)))?;
     for section in document.sections.iter().filter(|section| section.printable().next().is_some()) {
         if !section.heading.is_empty() {
             let heading = inert(&section.heading);
-            writeln!(out, "\n{heading}\n{}", "-".repeat(display_width(&heading)))?;
+            writeln!(out, "\n{}\n{}", bold(&heading), "-".repeat(display_width(&heading)))?;
         }
         for (index, block) in section.printable().enumerate() {
             if index > 0 || section.heading.is_empty() {
                 writeln!(out)?;
             }
-            write_block(out, block)?;
+            write_block(out, block, colour)?;
         }
     }
     Ok(())
@@ -53,15 +79,20 @@ fn write_line(out: &mut dyn Write, line: &str) -> io::Result<()> {
     }
 }
 
-fn write_block(out: &mut dyn Write, block: &Block) -> io::Result<()> {
+fn write_block(out: &mut dyn Write, block: &Block, colour: Colour) -> io::Result<()> {
     match block {
         Block::Paragraph(text) => write_wrapped(out, text, "", ""),
         Block::Bullets(items) => items.iter().try_for_each(|i| write_wrapped(out, i, "- ", "  ")),
         Block::Table(table) => write_table(out, table),
-        Block::Answers(answers) => write_answers(out, answers),
-        Block::Diff(lines) => {
-            lines.iter().try_for_each(|line| write_line(out, &format!("  {}", inert(line))))
-        }
+        Block::Answers(answers) => write_answers(out, answers, colour),
+        Block::Diff(lines) => lines.iter().try_for_each(|line| {
+            let look = match line.chars().next() {
+                Some('+') => Some(Look::Green),
+                Some('-') => Some(Look::Red),
+                _ => None,
+            };
+            write_line(out, &format!("  {}", colour.apply(look, &inert(line))))
+        }),
         Block::Charts(_)
         | Block::Omission(_)
         | Block::Slider(_)
@@ -76,10 +107,17 @@ fn write_block(out: &mut dyn Write, block: &Block) -> io::Result<()> {
     }
 }
 
-fn write_answers(out: &mut dyn Write, answers: &[Answer]) -> io::Result<()> {
+fn write_answers(out: &mut dyn Write, answers: &[Answer], colour: Colour) -> io::Result<()> {
     let width = answers.iter().map(|answer| answer.subject.len()).max().unwrap_or(0);
-    for Answer { subject, verdict, because, .. } in answers {
-        write_line(out, &format!("{:width$}  {}", inert(subject), inert(verdict)))?;
+    for Answer { subject, verdict, tone, because } in answers {
+        let look = match tone {
+            Tone::Act => Some(Look::Cyan),
+            Tone::Keep => Some(Look::Green),
+            Tone::Caution => Some(Look::Yellow),
+            Tone::Unknown => None,
+        };
+        let subject = colour.apply(Some(Look::Bold), &format!("{:width$}", inert(subject)));
+        write_line(out, &format!("{subject}  {}", colour.apply(look, &inert(verdict))))?;
         if !because.is_empty() {
             write_wrapped(out, because, "    ", "    ")?;
         }

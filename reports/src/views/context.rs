@@ -5,7 +5,7 @@ use retrial_replay::{context::Context, run::SkippedRow};
 
 use crate::{
     Document,
-    document::Section,
+    document::{Block, InBrief, Section},
     words::{count, some_of},
 };
 
@@ -49,25 +49,29 @@ pub(super) fn provenance(heading: &str, context: &Context, more: &[String]) -> S
 
     let settings = match context.settings.0.as_slice() {
         [] => "the defaults".to_owned(),
-        settings => settings.iter().join(" "),
+        settings => format!("the defaults and {}", settings.iter().join(" ")),
     };
     let facts = [format!(
-        "Policy {}: {settings}. retrial {}.",
+        "The policy is {settings}, with the fingerprint {}. This is retrial {}.",
         context.policy_fingerprint, context.version
     )];
     let ignored = (!inputs.ignored.is_empty()).then(|| {
         format!(
-            "Ignored {} of no known kind: {}.",
+            "Ignored {} in no format that retrial reads: {}.",
             count(inputs.ignored.len(), "file"),
             some_of(&inputs.ignored)
         )
     });
-    section.list(
-        (facts.into_iter().chain(more.iter().cloned()).chain(ignored))
-            .chain(inputs.notes.iter().map(|note| format!("{}: {}", note.file, note.message)))
-            .chain(inputs.errors.iter().map(|error| format!("Not read: {error}"))),
-    );
-    section
+    let of_files = inputs.notes.iter().map(|note| format!("{}: {}", note.file, note.message));
+    let notes = ignored.into_iter().chain(of_files).collect_vec();
+    let errors = inputs.errors.iter().map(|error| format!("Not read: {error}"));
+    section.list(facts.into_iter().chain(more.iter().cloned()).chain(notes.clone()).chain(errors));
+    if notes.is_empty() {
+        return section;
+    }
+    let opening =
+        Block::Paragraph(format!("{} on reading the inputs:", count(notes.len(), "note")));
+    section.in_brief(InBrief::Instead(vec![opening, Block::Bullets(notes)]))
 }
 
 /// A warning for the top of a report whose inputs were not all read.
@@ -84,5 +88,10 @@ pub(super) fn incomplete(context: &Context, section: &mut Section) {
 pub(super) fn skipped(rows: &[SkippedRow]) -> Section {
     let mut section = Section::new("Skipped");
     section.list(rows.iter().map(|row| format!("{}: {}", row.id, row.reason)));
-    section
+    let Some(SkippedRow { id, reason, .. }) = rows.first() else { return section };
+    let summary = match rows.len() {
+        1 => format!("Skipped {id}: {reason}."),
+        all => format!("Skipped {all} cases, such as {id}: {reason}."),
+    };
+    section.in_brief(InBrief::Instead(vec![Block::Paragraph(summary)]))
 }

@@ -8,7 +8,7 @@ use retrial_replay::check::{
 
 use crate::{
     Document,
-    document::Section,
+    document::{InBrief, Section},
     words::{and, count, some_of},
 };
 
@@ -56,7 +56,7 @@ fn verdict(check: &CorpusCheck) -> Section {
 }
 
 fn sources(inputs: &Inventory) -> Section {
-    let mut section = Section::new("Files");
+    let mut section = Section::new("Files").in_brief(InBrief::Shortened);
     let rows = inputs.sources.iter().take(SHOWN).map(|source| {
         let files = Some(source.files.len()).filter(|&files| files > 1);
         let files = files.map(|files| format!(" ({files} files)")).unwrap_or_default();
@@ -73,7 +73,7 @@ fn sources(inputs: &Inventory) -> Section {
 }
 
 fn grouping(grouping: &Grouping) -> Section {
-    let mut section = Section::new("Grouping");
+    let mut section = Section::new("Grouping").in_brief(InBrief::Whole);
     let is_ambiguous = |found: &&GroupedLoop| found.grouped_by == GroupedBy::AmbiguousNames;
     // The list may be cut short, so the loops that need a look come first.
     let (ambiguous, others): (Vec<_>, Vec<_>) = grouping.loops.iter().partition(is_ambiguous);
@@ -120,11 +120,11 @@ fn rounds(found: &GroupedLoop) -> impl Iterator<Item = [String; 4]> {
 
 fn contents(check: &CorpusCheck) -> Section {
     let counts = &check.counts;
-    let mut section = Section::new("Contents");
+    let mut section = Section::new("Contents").in_brief(InBrief::Whole);
     let cases = [
         (counts.reviews, "review"),
         (counts.recordings, "recording"),
-        (counts.table_cases, "table case"),
+        (counts.table_cases, "posted review"),
     ];
     let reviewed = Some(and(counted(cases))).filter(|cases| !cases.is_empty()).map(|cases| {
         format!(
@@ -158,7 +158,7 @@ fn loops(counts: &CorpusCounts) -> Option<String> {
 }
 
 fn subjects(check: &CorpusCheck) -> Section {
-    let mut section = Section::new("What it can calibrate");
+    let mut section = Section::new("What it can calibrate").in_brief(InBrief::Whole);
     if check.inputs.sources.iter().all(|source| source.cases == 0) {
         section.say("Nothing: these files hold no cases.");
         return section;
@@ -188,8 +188,8 @@ fn needed(need: NeededData) -> &'static str {
     match need {
         NeededData::Confidences => "findings with the reviewer's confidence",
         NeededData::Labels => "labels, from `retrial label` or --labels",
-        NeededData::Reviews => "run artifacts or recordings",
-        NeededData::KnownBugs => "a label corpus of known bugs, from --labels",
+        NeededData::Reviews => "recordings of `retrial review`, or Gaston's runs",
+        NeededData::KnownBugs => "a list of each pull request's known bugs, from --labels",
         NeededData::CountedRounds => "a loop with two rounds of counted findings",
         NeededData::SeveralPriorities => "findings of two priorities",
         NeededData::Usage => "transcripts, or reviews with what they spent",
@@ -198,22 +198,22 @@ fn needed(need: NeededData) -> &'static str {
 }
 
 fn manifest(ManifestCheck { path, result }: &ManifestCheck) -> Section {
-    let mut section = Section::new(format!("Manifest {path}"));
+    let mut section = Section::new(format!("Manifest {path}")).in_brief(InBrief::Shortened);
     let pulls = count(result.pull_requests, "pull request");
-    let pushes = count(result.head_transitions, "head transition");
+    let pushes = format!("{} later commits", result.head_transitions);
     section.say(format!("{pulls}, {} with labels; {pushes}.", result.labeled_pull_requests));
     section.list(capped(result.failures.iter().cloned()));
     section
 }
 
 fn notes(check: &CorpusCheck) -> Section {
-    let mut section = Section::new("Notes");
+    let mut section = Section::new("Notes").in_brief(InBrief::Shortened);
     let of_files = check.inputs.notes.iter().map(|note| format!("{}: {}", note.file, note.message));
     let of_cases = check.remarks.iter().map(|remark| format!("{}: {}", remark.id, remark.message));
     let unmatched = Some(&check.labels_without_case).filter(|cases| !cases.is_empty());
     let unmatched =
         unmatched.map(|cases| format!("labels name cases that are not here: {}", cases.join(", ")));
-    section.list(capped(of_files).chain(unmatched).chain(capped(of_cases)));
+    section.list(of_files.chain(unmatched).chain(of_cases));
     section
 }
 

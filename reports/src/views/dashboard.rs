@@ -4,14 +4,14 @@ use itertools::Itertools;
 use retrial_corpus::InputError;
 use retrial_harness::{
     review::ChangedFile,
-    verification::{Candidate, PublicationReason, VerificationReason},
+    verification::{Candidate, PublicationReason},
 };
 use retrial_replay::{
     label::{FindingCard, LabelledReview},
     recording::{Conclusion, NoReview},
 };
 
-use super::live_review;
+use super::{live_review, verifier};
 use crate::{
     Document,
     document::{Block, Choice, FindingInFull, Link, Patch, Section},
@@ -210,11 +210,8 @@ fn fate(candidate: &Candidate, reason: PublicationReason) -> String {
     let withheld = match reason {
         PublicationReason::Published => return format!("{confirmed}."),
         PublicationReason::NotConfirmed => {
-            return match candidate.reason {
-                VerificationReason::Refuted => "The verifier disproved it.".into(),
-                VerificationReason::ModelInsufficient => "The verifier could not decide.".into(),
-                flaw => format!("The verifier's answer is no proof either way ({flaw})."),
-            };
+            let fate = verifier::fate(candidate.reason, reason);
+            return format!("It is {fate}: {}.", verifier::reason(candidate.reason));
         }
         PublicationReason::BelowConfidence => "that is under verification.min_confidence",
         PublicationReason::InvalidChangedLine => "the pull request does not change its line",

@@ -6,7 +6,7 @@ use retrial_harness::{
     finding::GradeCounts,
     finding::{Confidence, Priority},
     policy::{ConvergencePolicy, StallRule},
-    verification::{PublicationReason, VerificationReason},
+    verification::PublicationReason,
 };
 use retrial_replay::{
     across_rounds::RoundFindings,
@@ -15,7 +15,7 @@ use retrial_replay::{
     run::{CandidateOutcome, LoopRow, ReviewRow, TranscriptRow},
 };
 
-use super::{cases, context, remarks, traces};
+use super::{cases, context, remarks, traces, verifier};
 use crate::{
     Document,
     document::{Answer, Block, Section, Tone},
@@ -56,9 +56,10 @@ pub(super) fn section(Explanation { outcome, steps, flips }: &Explanation) -> Se
         }
         CaseSteps::Loop { row, policy, rounds } => {
             section.table(
-                ["round", "findings", "measure", "rule"],
+                ["round", "findings", "score", "what the policy does"],
                 (1..).zip(rounds).map(|(number, step)| round(number, step, policy)),
             );
+            section.say("A round's score adds up its blocking findings by convergence.weights.");
             if let Some(findings) = &row.findings {
                 section.list(findings.rounds.iter().flat_map(findings_of_round));
             }
@@ -67,7 +68,7 @@ pub(super) fn section(Explanation { outcome, steps, flips }: &Explanation) -> Se
         CaseSteps::Table { findings } => section.table(
             ["finding", "confidence", "threshold", "label", "result"],
             findings.iter().map(|row| {
-                let result = if row.published { "published" } else { "below_confidence" };
+                let result = if row.published { "published" } else { "under the threshold" };
                 [
                     row.reviewer.iter().chain([&row.text]).join(": "),
                     words::or_undefined(row.confidence, |it| it.to_string()),
@@ -88,9 +89,9 @@ pub(super) fn section(Explanation { outcome, steps, flips }: &Explanation) -> Se
     }
 
     section.say(if flips.is_empty() {
-        "No change to one setting ends it otherwise."
+        "No change to one setting gives another outcome."
     } else {
-        "The smallest changes that end it otherwise:"
+        "The smallest changes that give another outcome:"
     });
     section.list(flips.iter().map(|Flip { setting, outcome, gained, lost }| {
         let changes =
@@ -111,51 +112,42 @@ fn candidate(
     real: Option<bool>,
     cap: u32,
 ) -> Answer {
-    use VerificationReason::*;
-    let verification = match fate.verification {
-        MissingVerdict => "the verifier gave no verdict",
-        DuplicateVerdict => "the verifier gave several verdicts",
-        MalformedVerdict => "the verdict has the wrong shape",
-        AnchorMismatch => "the verdict names another path, line or side",
-        ModelInsufficient => "the verifier could not decide",
-        EvidenceIncomplete => "the verifier says its evidence is incomplete",
-        MissingEvidenceStatement => "the verdict states no evidence",
-        MissingEvidenceScopes => "the verdict cites no tool result",
-        UnknownEvidenceScope => {
-            "the verdict cites a result that the verifier did not receive in full"
-        }
-        MissingChangedAnchorEvidence => "nothing the verdict cites shows the changed line",
-        Refuted => "the verifier disproved it",
-        Confirmed => "the verifier proved it",
-    };
+    let verification = verifier::reason(fate.verification);
     let confidence = fate.confidence;
     let publication = match fate.publication {
         PublicationReason::NotConfirmed => {
-            fate.gap.map(|gap| format!(" for want of {gap}")).unwrap_or_default()
+            fate.gap.map(|gap| format!(" without {}", verifier::gap(gap))).unwrap_or_default()
         }
-        PublicationReason::BelowConfidence => format!(", but {confidence} is under {threshold}"),
+        PublicationReason::BelowConfidence => {
+            format!(", but its confidence of {confidence} is under {threshold}")
+        }
         PublicationReason::InvalidChangedLine => ", but the diff does not change this line".into(),
         PublicationReason::Duplicate => format!(
-            ", but {} has the same anchor and title, and was kept in its place",
-            fate.duplicate_of.iter().format("")
+            ", but {} has the same line and title, and was kept in its place",
+            fate.duplicate_of.iter().map(|id| format!("candidate {}", id.index() + 1)).format("")
         ),
-        PublicationReason::FindingCap => format!(", but the cap is {cap} and others rank above it"),
-        PublicationReason::Published => format!(", and {confidence} is at least {threshold}"),
+        PublicationReason::FindingCap => {
+            format!(", but max_findings is {cap} and others rank above it")
+        }
+        PublicationReason::Published => {
+            format!(", with confidence {confidence} where {threshold} is needed")
+        }
     };
-    let (verdict, tone) = match fate.publication {
-        PublicationReason::NotConfirmed => (fate.verification.to_string(), Tone::Unknown),
-        PublicationReason::Published => ("confirmed, published".into(), Tone::Act),
-        withheld => (format!("confirmed, {withheld}"), Tone::Caution),
+    let verdict = verifier::fate(fate.verification, fate.publication).into();
+    let tone = match fate.publication {
+        PublicationReason::NotConfirmed => Tone::Unknown,
+        PublicationReason::Published => Tone::Act,
+        _ => Tone::Caution,
     };
     let label = real.map(|real| format!(", labelled {real}")).unwrap_or_default();
     let because =
         format!("{} ({}{label}): {verification}{publication}.", fate.key(), fate.severity);
-    Answer { subject: fate.candidate.to_string(), verdict, tone, because }
+    Answer { subject: format!("Candidate {}", fate.candidate.index() + 1), verdict, tone, because }
 }
 
 fn review_end(row: &ReviewRow, stray_verdicts: usize, section: &mut Section) {
     let facts = [
-        (row.fates.is_empty(), "Discovery found no candidate.".to_owned()),
+        (row.fates.is_empty(), "The reviewer found nothing.".to_owned()),
         (true, format!("The merge verdict is {}.", cases::merge_verdict(row.merge_verdict))),
         (
             stray_verdicts > 0,
@@ -163,7 +155,7 @@ fn review_end(row: &ReviewRow, stray_verdicts: usize, section: &mut Section) {
         ),
         (
             row.anchors_assumed,
-            "Candidates are taken to be on changed lines, since the recording has no diff.".into(),
+            "The recording has no diff, so every finding is taken to be on a changed line.".into(),
         ),
         (
             true,
@@ -230,7 +222,7 @@ fn round(number: u32, step: &RoundStep, policy: &ConvergencePolicy) -> [String; 
     };
     let rule = match step.decided {
         Some(decided) => decision(decided, policy),
-        None if step.may_be_reached => "depends on a measure that was not recorded".into(),
+        None if step.may_be_reached => "depends on a score that was not recorded".into(),
         None => "not reached".into(),
     };
     [
@@ -245,23 +237,23 @@ fn decision(
     RoundDecision { to_beat, run, window, clean_streak, ending }: RoundDecision,
     policy: &ConvergencePolicy,
 ) -> String {
-    let to_beat = to_beat.unwrap_or(0);
     let reference = if policy.stall_rule == StallRule::Best { "the best" } else { "the last" };
+    let stalled = format!(
+        "no better than {reference} score, {}; round {run} of a stall window of {window}",
+        to_beat.unwrap_or(0)
+    );
     match ending.map(|ending| (ending.outcome, ending.reason)) {
-        Some((LoopOutcome::Converged, _)) => "converge: nothing blocks".into(),
+        Some((LoopOutcome::Converged, _)) => "converged: nothing blocks".into(),
         Some((_, Some(EscalationReason::RoundBound))) => {
-            format!("escalate: past the bound of {}", policy.max_rounds)
+            format!("escalated: max_rounds allows {}", policy.max_rounds)
         }
-        Some(_) => format!(
-            "escalate: not under {reference} measure, {to_beat}, and the run is {run} of {window}"
-        ),
+        Some(_) => format!("escalated: {stalled}"),
         None if clean_streak > 0 => {
-            format!("record: clean round {clean_streak} of {}", policy.clean_rounds)
+            format!("goes on: clean round {clean_streak} of the {} needed", policy.clean_rounds)
         }
-        None if run > 1 => format!(
-            "record: not under {reference} measure, {to_beat}, and the run is {run} of {window}"
-        ),
-        None => format!("record: a new run starts, 1 of {window}"),
+        None if run > 1 => format!("goes on: {stalled}"),
+        None if to_beat.is_some() => "goes on: it is improving".into(),
+        None => "goes on: a finding blocks".into(),
     }
 }
 

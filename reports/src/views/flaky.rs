@@ -3,13 +3,13 @@
 use retrial_replay::diff::FlakyBug;
 
 use crate::{
-    document::Section,
+    document::{InBrief, Section},
     words::{self, count},
 };
 
 /// `sides` name the runs, such as `before` and `after`.
 pub(super) fn section(bugs: &[FlakyBug], sides: [&str; 2]) -> Section {
-    let mut section = Section::new("Flaky bugs");
+    let mut section = Section::new("Flaky bugs").in_brief(InBrief::Shortened);
     if bugs.is_empty() {
         return section;
     }

@@ -11,6 +11,7 @@ use retrial_harness::{
 };
 use retrial_replay::recording::{Conclusion, NoReview, RecordingResult};
 
+use super::verifier;
 use crate::{
     Document,
     document::Section,
@@ -127,9 +128,11 @@ fn unpublished(verified: &VerifiedReview, publication: &Publication) -> Section 
     let rows = verified.candidates.iter().zip(&publication.reasons).filter_map(|(c, reason)| {
         let rule = match reason {
             PublicationReason::Published => return None,
-            PublicationReason::NotConfirmed => c.reason.to_string(),
-            PublicationReason::BelowConfidence => format!("{reason} ({})", c.confidence),
-            _ => reason.to_string(),
+            PublicationReason::NotConfirmed => verifier::reason(c.reason).into(),
+            PublicationReason::BelowConfidence => {
+                format!("its confidence of {} is under the threshold", c.confidence)
+            }
+            _ => verifier::fate(c.reason, *reason).into(),
         };
         Some([format!("{}:{}", c.path, c.line), c.severity.to_string(), rule, c.title.clone()])
     });
@@ -143,7 +146,7 @@ fn unpublished(verified: &VerifiedReview, publication: &Publication) -> Section 
         ]
     });
     let mut section = Section::new("Not published");
-    section.table(["Where", "Severity", "Rule", "Title"], rows.chain(unverified));
+    section.table(["Where", "Severity", "Why not", "Title"], rows.chain(unverified));
     section
 }
 

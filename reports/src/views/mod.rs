@@ -21,3 +21,4 @@ pub(crate) mod replay;
 pub mod status;
 pub mod sweep;
 mod traces;
+mod verifier;

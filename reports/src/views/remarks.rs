@@ -88,7 +88,7 @@ pub(super) fn of_loop(row: &LoopRow) -> Vec<String> {
             )
         }),
         (!row.possible.is_empty()).then(|| format!("may be {}", cases::possible(&row.possible))),
-        row.false_convergence.then(|| "a later round has a P0 or P1 finding".to_owned()),
+        row.false_convergence.then(|| "closed too soon: a later round has a P0 or P1".to_owned()),
         row.findings.as_ref().and_then(|findings| findings.trend).map(|it| trend(it).to_owned()),
         (unrated > 0).then(|| count(unrated, "unrated finding")),
     ];

@@ -11,7 +11,7 @@ use retrial_replay::{
 use super::{cases, context, remarks};
 use crate::{
     Document,
-    document::Section,
+    document::{InBrief, Section},
     words::{self, count, dollars, some_of},
 };
 
@@ -26,8 +26,8 @@ pub(crate) fn document(replay: &Replay, details: Option<&Details>) -> Document {
         reviews(&rows.reviews, overview),
         transcripts(&rows.transcripts, overview),
         loops(&rows.loops),
-        super::traces::section(&rows.traces),
-        cases::tools(&replay.tools),
+        super::traces::section(&rows.traces).in_brief(InBrief::Shortened),
+        cases::tools(&replay.tools).in_brief(InBrief::Whole),
         context::skipped(&rows.skipped),
         divergences(&rows.transcripts),
         cases::table(details),
@@ -37,7 +37,7 @@ pub(crate) fn document(replay: &Replay, details: Option<&Details>) -> Document {
 }
 
 fn summary(replay: &Replay, overview: Overview) -> Section {
-    let Rows { reviews, transcripts, loops, skipped, tables, .. } = &replay.rows;
+    let Rows { reviews, transcripts, loops, tables, .. } = &replay.rows;
     let totals = replay.totals;
     let mut lines = Vec::new();
     let published = totals.reviews.findings;
@@ -45,12 +45,12 @@ fn summary(replay: &Replay, overview: Overview) -> Section {
         let changed = overview.changed_reviews;
         let compared = overview.compared_reviews;
         let change = if compared > 0 {
-            format!(" {changed} of {compared} differ from their recorded outcome.")
+            format!(" {changed} of {compared} end otherwise than when they were recorded.")
         } else {
             String::new()
         };
         lines.push(format!(
-            "{}: {}.{change}",
+            "{}. Their merge verdicts: {}.{change}",
             count(reviews.len(), "review"),
             cases::verdicts(totals.reviews.verdicts)
         ));
@@ -58,7 +58,7 @@ fn summary(replay: &Replay, overview: Overview) -> Section {
     if !tables.is_empty() {
         let findings = count(overview.table_findings, "finding");
         lines.push(format!(
-            "{} with {findings} from tables, to which only thresholds apply.",
+            "{} with {findings} that were posted already, so only a threshold can be tried on them.",
             count(tables.len(), "case")
         ));
     }
@@ -102,18 +102,38 @@ fn summary(replay: &Replay, overview: Overview) -> Section {
             changes(overview.changed_loops)
         ));
     }
-    lines.extend(
-        (!skipped.is_empty()).then(|| format!("{} skipped.", count(skipped.len(), "case"))),
-    );
+    lines.extend(meanings(replay));
     let mut section = Section::new("");
     context::incomplete(&replay.context, &mut section);
     section.list(lines);
     section
 }
 
+/// The words for outcomes that a newcomer could not guess, as far as they occur.
+fn meanings(replay: &Replay) -> Option<String> {
+    let totals = replay.totals;
+    let meanings = [
+        (totals.reviews.verdicts.failure, "Failure means that a finding blocks the merge."),
+        (totals.reviews.verdicts.neutral, "Neutral means that the review is in doubt."),
+        (
+            totals.transcripts.diverged,
+            "Diverged means that the recording cannot answer this policy.",
+        ),
+        (totals.loops.converged, "A loop converges when a round has nothing that blocks."),
+        (totals.loops.escalated, "An escalated loop is handed to a person."),
+        (totals.loops.open, "An open loop would go on past its last recorded round."),
+        (
+            totals.loops.undetermined,
+            "An undetermined loop has a round whose findings are not known.",
+        ),
+    ];
+    let mut occurring = meanings.into_iter().filter(|(cases, _)| *cases > 0).map(|(_, text)| text);
+    Some(occurring.join(" ")).filter(|text| !text.is_empty())
+}
+
 fn changes(changed: usize) -> String {
     if changed > 0 {
-        format!(" Changed from the recording's own policy: {changed}.")
+        format!(" {changed} of them end otherwise than when they were recorded.")
     } else {
         String::new()
     }
@@ -134,16 +154,16 @@ fn list<R, const N: usize>(
     let shown = remarked.map(|(row, remark)| [cells(row), vec![remark]].concat()).collect_vec();
     let hidden = rows.len() - shown.len();
     section.table(columns, shown);
-    if hidden > 0 {
+    if hidden > 0 && hidden < rows.len() {
         section.say(format!(
-            "Not listed: {} with nothing to remark. `--format json` has them all.",
+            "Nothing stands out in the other {}. `--format json` has them all.",
             count(hidden, "case")
         ));
     }
 }
 
 fn reviews(rows: &[ReviewRow], overview: Overview) -> Section {
-    let mut section = Section::new("Reviews");
+    let mut section = Section::new("Reviews").in_brief(InBrief::Shortened);
     let withheld = |row: &ReviewRow| {
         row.fates.iter().filter(|f| f.publication.state() == PublicationState::Withheld).count()
     };
@@ -166,15 +186,15 @@ fn reviews(rows: &[ReviewRow], overview: Overview) -> Section {
         .collect_vec();
     let remarks = [
         (hiding > 0, format!("In {}, the verdict is neutral although findings are published. With `--set verification.strict=true` it is failure.", count(hiding, "review"))),
-        (!colliding.is_empty(), format!("Published findings with one file and title share a ledger entry in {}.", some_of(&colliding))),
-        (rows.iter().any(|row| row.anchors_assumed), "Artifacts hold no diff, so candidates are taken to be on changed lines. `--diff CASE=FILE` checks them.".into()),
+        (!colliding.is_empty(), format!("Several findings have the same file and title, and so would share one thread, in {}.", some_of(&colliding))),
+        (rows.iter().any(|row| row.anchors_assumed), "These files hold no diff, so every finding is taken to be on a changed line. `--diff CASE=FILE` checks that.".into()),
     ];
     section.list(remarks.into_iter().filter(|(holds, _)| *holds).map(|(_, remark)| remark));
     section
 }
 
 fn transcripts(rows: &[TranscriptRow], overview: Overview) -> Section {
-    let mut section = Section::new("Transcripts");
+    let mut section = Section::new("Transcripts").in_brief(InBrief::Shortened);
     let columns = ["case", "outcome", "findings", "requests", "tool calls", "cost", "remark"];
     list(
         &mut section,
@@ -206,7 +226,7 @@ fn transcripts(rows: &[TranscriptRow], overview: Overview) -> Section {
 
 /// The requests that a recording cannot answer, against those it holds.
 fn divergences(rows: &[TranscriptRow]) -> Section {
-    let mut section = Section::new("Diverged requests");
+    let mut section = Section::new("Diverged requests").in_brief(InBrief::Shortened);
     for row in rows {
         if let Some(StopCause::Diverged(Divergence::OtherRequest { recorded, replayed, .. })) =
             &row.result.cause
@@ -219,8 +239,8 @@ fn divergences(rows: &[TranscriptRow]) -> Section {
 }
 
 fn loops(rows: &[LoopRow]) -> Section {
-    let mut section = Section::new("Loops");
-    let columns = ["loop", "recorded", "outcome", "round", "remark"];
+    let mut section = Section::new("Loops").in_brief(InBrief::Shortened);
+    let columns = ["loop", "rounds recorded", "outcome", "in round", "remark"];
     list(
         &mut section,
         columns,

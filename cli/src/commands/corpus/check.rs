@@ -18,6 +18,8 @@ pub struct Args {
     /// How to print the result
     #[arg(long, value_enum, default_value_t)]
     format: OutputFormat,
+    #[command(flatten)]
+    details: output::DetailsArgs,
     /// Write which review file is which round of which loop, as a CSV table to correct
     #[arg(long, value_name = "FILE")]
     write_grouping: Option<PathBuf>,
@@ -55,7 +57,7 @@ pub fn run(args: Args) -> Result {
         ));
     }
     match (args.format, check.manifests.as_slice()) {
-        (OutputFormat::Text, _) => output::print_text(&views::corpus_check::document(&check))?,
+        (OutputFormat::Text, _) => args.details.print(&views::corpus_check::document(&check))?,
         (OutputFormat::Json, _) => output::print_json(&check)?,
         (OutputFormat::Gaston, [manifest]) => {
             crate::reporting::tell(&check.inputs);

@@ -39,7 +39,7 @@ pub struct RecordArgs {
 #[derive(clap::Args)]
 #[command(next_help_heading = "A corpus")]
 struct BatchArgs {
-    /// Run the reviewer on every case of this label corpus, each in a worktree, --jobs at a time (4)
+    /// Run the reviewer on every pull request in this JSON list, each in a worktree, --jobs at a time (4)
     #[arg(long, value_name = "FILE", conflicts_with_all = ["case", "base"])]
     cases: Option<PathBuf>,
     /// The cases' repository, or the folder that holds their clones

@@ -79,7 +79,7 @@ pub fn rerun(args: &RerunArgs) -> Result {
     if let Some(miss) = &traffic.first_miss {
         let document = views::record::miss(traffic.misses, &miss.request, miss.nearest.as_deref());
         // Standard output is the reviewer's.
-        _ = render::text::write(&mut io::stderr(), &document);
+        _ = render::text::write(&mut io::stderr(), &document, render::text::Colour::Off);
     }
     Ok(if traffic.has_refusal() { Exit::CheckFailed } else { exit_as(result.status) })
 }

@@ -28,7 +28,7 @@ pub struct Args {
     /// The pull request, whose successive heads form a loop [default: the head's branch]
     #[arg(long, value_name = "ID")]
     pr: Option<String>,
-    /// Review every case of this label corpus
+    /// Review every pull request in this JSON list, such as `github pull --corpus` writes
     #[arg(long, value_name = "FILE", conflicts_with_all = ["base", "head", "pr"])]
     pub(super) cases: Option<PathBuf>,
     /// Review only this part of --cases, such as 2/8

@@ -9,7 +9,7 @@ use retrial_harness::policy::Settings;
 use retrial_live::review::{BatchResult, FinishedReview, review};
 use retrial_replay::run::{Replay, ReplayOptions};
 use retrial_reports::{
-    CommandResult,
+    CommandResult, Report,
     render::{comments, sarif},
     views::live_review,
     words,
@@ -19,8 +19,7 @@ pub use self::arguments::Args;
 use self::arguments::OutputFormat;
 use crate::{
     exit::{Exit, Result},
-    output::{self, TextOrJson},
-    reporting,
+    output,
     watch::Watcher,
 };
 
@@ -86,5 +85,5 @@ fn print_replay(recordings: &[PathBuf]) -> Result<()> {
     // Each recording carries the settings that it ran under.
     let overrides = Settings::default();
     let replay = Replay::new(&inputs, &ReplayOptions::default(), &overrides, &|_| {});
-    reporting::print(CommandResult::Replay(&replay), TextOrJson::Json)
+    output::print_json(&Report { subject: CommandResult::Replay(&replay), details: None })
 }

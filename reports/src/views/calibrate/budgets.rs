@@ -1,36 +1,19 @@
 //! What is spent.
 
-use itertools::Itertools;
-use retrial_replay::calibrate::{
-    BudgetReport, BudgetStatus, Distribution, Spending, TightestBudget,
-};
+use retrial_replay::calibrate::{BudgetReport, Distribution, Spending};
 
 use crate::{
-    document::{Answer, Section, Tone},
-    words::{count, dollars, number, or, percent},
+    document::Section,
+    words::{dollars, number},
 };
 
-const HEADING: &str = "Budgets";
-
-pub(super) fn answer(report: &BudgetReport) -> Option<Answer> {
-    let tightest = report.tightest.as_ref()?;
-    let (verdict, because) = match tightest.status {
-        BudgetStatus::Lower => {
-            let limits = tightest.settings.0.iter().join(", ").replace("budget.", "");
-            let runs = count(tightest.cases, "recorded run");
-            ("lower than the one in force", format!("No outcome of {runs} changes at {limits}."))
-        }
-        BudgetStatus::InForce => ("the one in force", String::new()),
-        BudgetStatus::Unknown => ("unknown", String::new()),
-    };
-    Some(super::answer("Tightest budget", verdict, Tone::Unknown, because))
-}
+const HEADING: &str = "What reviews spend";
 
 pub(super) fn section(report: Option<&BudgetReport>) -> Section {
     let Some(report) = report else {
         return Section::without_data(
             HEADING,
-            "This needs transcripts, recordings, or a run artifact with its recorded usage.",
+            "This needs transcripts, recordings, or reviews that say what they spent.",
         );
     };
     let mut section = Section::new(HEADING);
@@ -39,7 +22,8 @@ pub(super) fn section(report: Option<&BudgetReport>) -> Section {
         .into_iter()
         .filter_map(|(kind, spending)| Some(rows(kind, spending.as_ref()?)))
         .flatten();
-    section.table(["per", "amount", "known for", "median", "p95", "largest", "total"], rows);
+    section
+        .table(["per", "amount", "known for", "median", "95% are under", "largest", "total"], rows);
 
     let cost = report.cost_per_true_finding.map(|cost| {
         let interval = cost
@@ -47,36 +31,13 @@ pub(super) fn section(report: Option<&BudgetReport>) -> Section {
             .map(|i| format!(" ({} to {})", dollars(i.low), dollars(i.high)))
             .unwrap_or_default();
         format!(
-            "A published true finding costs {}{interval}, over {}.",
+            "Each of the {1} real findings that were published cost {0}{interval}.",
             dollars(cost.usd),
             cost.findings
         )
     });
-    section.list(cost.into_iter().chain(report.tightest.iter().flat_map(caveats)));
+    section.list(cost);
     section
-}
-
-fn caveats(tightest: &TightestBudget) -> Vec<String> {
-    let mut caveats = Vec::new();
-    if tightest.status == BudgetStatus::Lower {
-        caveats.push(format!(
-            "The tightest budget is fitted to these cases, so it is not recommended as it stands: \
-             each limit would stop a new case up to {} of the time. A transcript file holds single \
-             phases, and a live budget must cover a whole review.",
-            percent(tightest.stop_rate_bound)
-        ));
-    }
-    if !tightest.unknown.is_empty() {
-        caveats.push(format!(
-            "Some runs did not report all that they used, so nothing was fitted for {}.",
-            or(&tightest.unknown)
-        ));
-    }
-    if tightest.diverged > 0 {
-        let diverged = count(tightest.diverged, "diverged case");
-        caveats.push(format!("What {diverged} would spend is unknown."));
-    }
-    caveats
 }
 
 fn rows(kind: &str, spending: &Spending) -> Vec<Vec<String>> {

@@ -6,6 +6,7 @@ use retrial_replay::calibrate::{Funnel, Stage};
 use crate::{
     chart::{Bar, Chart, ChartData},
     document::{Answer, Section, Tone},
+    views::verifier,
     words::{count, or_undefined, percent, range, share},
 };
 
@@ -14,15 +15,15 @@ const HEADING: &str = "Where real bugs are lost";
 fn name(stage: Stage) -> &'static str {
     match stage {
         Stage::NotReplayed => "case skipped or absent",
-        Stage::Unmatched => "perhaps unlabelled",
+        Stage::Unmatched => "perhaps found in other words",
         Stage::ReviewFailed => "review failed",
-        Stage::NotDiscovered => "not discovered",
-        Stage::Refuted => "refuted",
-        Stage::Insufficient => "left insufficient",
-        Stage::BelowThreshold => "below threshold",
+        Stage::NotDiscovered => "never found",
+        Stage::Refuted => "wrongly disproved by the verifier",
+        Stage::Insufficient => "left undecided by the verifier",
+        Stage::BelowThreshold => "under the confidence threshold",
         Stage::OffTheDiff => "not on a changed line",
-        Stage::Duplicate => "duplicate",
-        Stage::Capped => "capped",
+        Stage::Duplicate => "taken for a duplicate",
+        Stage::Capped => "over max_findings",
         Stage::Published => "published",
     }
 }
@@ -30,7 +31,7 @@ fn name(stage: Stage) -> &'static str {
 pub(super) fn answer(funnel: &Funnel) -> Option<Answer> {
     let worst = funnel.worst?;
     let because = format!(
-        "{} labelled bugs end there. Fixing it could raise recall from {} to at most {}.",
+        "That is {} known bugs. Without this loss, recall (the share that is published) could rise from {} to at most {}.",
         share(funnel.at(worst)),
         percent(funnel.at(Stage::Published).rate?),
         percent(funnel.recall_if_fixed?)
@@ -42,7 +43,7 @@ pub(super) fn section(funnel: Option<&Funnel>) -> Section {
     let Some(funnel) = funnel else {
         return Section::without_data(
             HEADING,
-            "This needs reviews and their known bugs: a run artifact or recordings, with a label corpus.",
+            "This needs recorded reviews, and a list of each pull request's known bugs.",
         );
     };
     let mut section = Section::new(HEADING);
@@ -78,16 +79,20 @@ pub(super) fn section(funnel: Option<&Funnel>) -> Section {
         }),
     );
     section.table(
-        ["left insufficient by", "gap", "bugs"],
+        ["left undecided because", "it lacked", "bugs"],
         funnel.insufficient.iter().map(|cause| {
-            [cause.reason.to_string(), cause.gap.iter().join(""), cause.bugs.to_string()]
+            [
+                verifier::reason(cause.reason).into(),
+                cause.gap.map(verifier::gap).unwrap_or_default().into(),
+                cause.bugs.to_string(),
+            ]
         }),
     );
     if funnel.at(Stage::Unmatched).count > 0 {
         section.say("Some bugs were labelled in another run, and may be this run's unlabelled findings in other words. `retrial label` lists those.");
     }
     if !funnel.has_known_bugs {
-        section.say("Only findings are labelled, so bugs that no run discovered cannot show. A label corpus lists those too.");
+        section.say("Only findings are labelled, so bugs that no run discovered cannot show. A list of known bugs has those too.");
     }
     section
 }

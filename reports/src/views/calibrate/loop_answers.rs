@@ -11,12 +11,15 @@ use retrial_replay::{
 
 use super::{NOT_ENOUGH, answer, weights};
 use crate::{
-    document::{Answer, Tone},
+    document::{Answer, Section, Tone},
     words::{and, count, number, or_undefined, percent, range, some_of},
 };
 
 pub(super) const RECORD_PRIORITIES: &str =
     "Record each round's findings as \"priorities\": [p0, p1, p2, p3].";
+
+const WINDOW: &str =
+    "A loop of reviews is escalated to a person once this many rounds in a row show no progress.";
 
 pub(super) fn answers(calibration: &Calibration) -> Vec<Answer> {
     let report = &calibration.convergence;
@@ -38,19 +41,25 @@ pub(super) fn answers(calibration: &Calibration) -> Vec<Answer> {
         setting(Key::StallWindow, policy.stall_window, advised.map(|it| it.stall_window));
     let mut bound = setting(Key::MaxRounds, policy.max_rounds, advised.map(|it| it.max_rounds));
     let reason = match (advised, report.advice) {
-        (Some(bounds), _) => change(report, bounds, &calibration.options),
+        (Some(bounds), _) => change(report, bounds),
         (None, BoundsAdvice::NotEnoughEvidence { cause }) => not_enough(report, cause),
         (None, _) => format!(
-            "{} No other window and bound that cuts at most {}% of them short would have cost less, {}.",
+            "{} No other setting that gives up too soon on at most {}% of them would have cost less, {}.",
             at_risk(report),
             number(calibration.options.tolerance * 100.0, 2),
             price(&calibration.options)
         ),
     };
     (window.because, bound.because) = match (window.tone, bound.tone) {
-        (Tone::Keep, Tone::Act) => ("No other window would have cost less.".into(), reason),
-        (_, Tone::Act) => (reason, "Change both settings together.".into()),
-        _ => (reason, about_the_bound(report)),
+        (Tone::Keep, Tone::Act) => (
+            "No other window would have cost less.".into(),
+            format!("A loop is escalated to a person after this many rounds. {reason}"),
+        ),
+        (_, Tone::Act) => (
+            format!("{WINDOW} {reason}"),
+            "A loop is also escalated after this many rounds in all. Change both settings together.".into(),
+        ),
+        _ => (format!("{WINDOW} {reason}"), about_the_bound(report)),
     };
     let answers = [
         left_out(report),
@@ -88,62 +97,66 @@ fn price(options: &CalibrationOptions) -> String {
     format!("if a loop that does not converge costs {rounds} rounds (--escalation-cost)")
 }
 
-fn change(
-    report: &ConvergenceReport,
-    bounds: RecommendedBounds,
-    options: &CalibrationOptions,
-) -> String {
+fn change(report: &ConvergenceReport, bounds: RecommendedBounds) -> String {
     let before = report.current.totals;
     let after = bounds.effect.totals;
-    let undecided = |totals: LoopTotals| totals.open + totals.undetermined;
-    let undecided = match [before, after].map(undecided) {
-        [0, 0] => String::new(),
-        [before, after] => {
-            format!(" Loops whose recordings end undecided go from {before} to {after}.")
-        }
-    };
-    let merged = match report.endings.merged {
-        0 => String::new(),
-        loops => format!(
-            " The {loops} that were merged unconverged pay that price too, escalated or not."
-        ),
-    };
     format!(
-        "Rounds go from {} to {}, escalations from {} to {}, and converged loops from {} to {}.{undecided} That \
-         saves the cost of {} rounds, {}, and it also holds on loops that it was not chosen on.{merged} {} \
-         It gives up on {} that were still improving, and the current policy on {}.",
+        "Rounds go from {} to {}, escalations from {} to {}, and converged loops from {} to {}. {} \
+         This gives up on {} that were still improving, and the current policy on {}.",
         before.rounds,
         after.rounds,
         before.escalated,
         after.escalated,
         before.converged,
         after.converged,
-        number(bounds.cost_saved, 0),
-        price(options),
         at_risk(report),
         bounds.effect.cut_short,
         report.current.cut_short,
     )
 }
 
+/// The sums behind a change to the stall window or the most rounds.
+pub(super) fn grounds(calibration: &Calibration) -> Section {
+    let report = &calibration.convergence;
+    let mut section = Section::new("What the advice on loops rests on");
+    let Some(bounds) = report.recommended else { return section };
+    let saving = format!(
+        "It saves the cost of {} rounds, {}. It also holds on loops that it was not chosen on.",
+        number(bounds.cost_saved, 0),
+        price(&calibration.options)
+    );
+    let merged = (report.endings.merged > 0).then(|| {
+        format!(
+            "The {} that were merged before they converged pay that price too, escalated or not.",
+            report.endings.merged
+        )
+    });
+    let undecided = |totals: LoopTotals| totals.open + totals.undetermined;
+    let [before, after] = [report.current.totals, bounds.effect.totals].map(undecided);
+    let undecided = (before + after > 0).then(|| {
+        format!("Loops whose recordings end before the policy decides go from {before} to {after}.")
+    });
+    section.list([saving].into_iter().chain(merged).chain(undecided));
+    section
+}
+
 fn not_enough(report: &ConvergenceReport, cause: MissingEvidence) -> String {
     let recorded = report.recorded;
     let undetermined = report.current.totals.undetermined;
-    let no_saving = format!("{} No other window and bound is shown to cost less.", at_risk(report));
+    let no_saving = format!("{} No other setting clearly costs less.", at_risk(report));
     match cause {
         MissingEvidence::VerdictOnlyRounds => format!(
             "These inputs cannot settle a stall window: {} of {} rounds have only a verdict, which does not say whether the loop improved, \
-             so {undetermined} of {} loops are undetermined. {RECORD_PRIORITIES}",
+             so how {undetermined} of {} loops end is not known. {RECORD_PRIORITIES}",
             recorded.verdict_only_rounds, recorded.rounds, report.loops
         ),
         MissingEvidence::UndeterminedLoops => format!(
-            "{no_saving} {undetermined} of {} loops are undetermined, by {} and {}. Set severity.unrated, or repair those rounds.",
+            "{no_saving} How {undetermined} of {} loops end is not known. {}",
             report.loops,
-            count(recorded.unrated_findings, "unrated finding"),
-            count(recorded.uncounted_rounds, "uncounted round")
+            what_to_mend(recorded.unrated_findings, recorded.uncounted_rounds)
         ),
         MissingEvidence::NoLoopAtRisk => {
-            "No loop began with a blocking finding, so no window or bound would change one.".into()
+            "No loop began with a blocking finding, so no setting would change one.".into()
         }
         MissingEvidence::StoppedRecordings => format!(
             "{no_saving} Of those loops, {} may have gone on past their recordings, so the worst is \
@@ -156,6 +169,18 @@ fn not_enough(report: &ConvergenceReport, cause: MissingEvidence) -> String {
         ),
         MissingEvidence::TooFewLoops => format!("{no_saving} More loops would tell."),
     }
+}
+
+fn what_to_mend(unrated_findings: u64, uncounted_rounds: u64) -> String {
+    let unrated = (unrated_findings > 0).then(|| {
+        let findings = count(unrated_findings, "finding");
+        format!("Give the {findings} without a severity one, as with `--set severity.unrated=P2`.")
+    });
+    let uncounted = (uncounted_rounds > 0).then(|| {
+        let rounds = count(uncounted_rounds, "round");
+        format!("`retrial corpus check` names the {rounds} whose findings could not be counted.")
+    });
+    unrated.into_iter().chain(uncounted).collect::<Vec<_>>().join(" ")
 }
 
 /// Advice deals with these loops by its cost, so they are named only where there is none.
@@ -172,7 +197,7 @@ fn gave_up_too_soon(report: &ConvergenceReport, policy: &ConvergencePolicy) -> O
     let changed = settings.into_iter().filter(|(_, now, then)| now != then);
     let because = format!(
         "The current policy escalates these while they were still improving: {}. Setting {} would \
-         have kept them, for {} over all loops. That is fitted to these loops, and is no advice.",
+         have kept them, for {} over all loops. That fits these loops, and may not hold for others.",
         some_of(&cut.loops.iter().map(named).collect::<Vec<_>>()),
         and(changed.map(|(key, _, value)| format!("{key}={value}"))),
         count(cut.effect.totals.rounds.saturating_sub(report.current.totals.rounds), "more round")
@@ -192,14 +217,11 @@ fn confirming_round(report: &ConvergenceReport) -> Option<Answer> {
         loops => format!(" For {loops} more, the next round does not say."),
     };
     let because = format!(
-        "The round after the first clean one had a P0 or P1 finding in {} of {} ({}; {}), with {} in all. \
-         That is a floor on what a clean round leaves. {} had no next round.{unknown}",
+        "One more review after the first clean one had a P0 or P1 finding in {} of {} ({}; {}).{unknown}",
         found.count,
         count(found.of, "loop"),
         or_undefined(found.rate, percent),
-        range(found.interval),
-        count(next.serious_findings, "such finding"),
-        count(next.without_next_round, "loop")
+        range(found.interval)
     );
     let tone = if found.count > 0 { Tone::Caution } else { Tone::Unknown };
     Some(answer("A confirming round", verdict, tone, because))
@@ -207,20 +229,20 @@ fn confirming_round(report: &ConvergenceReport) -> Option<Answer> {
 
 fn about_the_bound(report: &ConvergenceReport) -> String {
     let endings = &report.endings;
-    let slowest = endings.slowest_convergence.map_or("None converges".to_owned(), |round| {
+    let slowest = endings.slowest_convergence.map_or("No loop converged".to_owned(), |round| {
         format!(
-            "The {} that get as far as converging take at most {}",
-            endings.converged,
+            "Of the {} that converged, the slowest took {}",
+            count(endings.converged, "loop"),
             count(round, "round")
         )
     });
     let open = endings.unconverged;
     if endings.longest_exceeds_bound {
-        format!("{slowest}, and {open} end unconverged.")
+        format!("{slowest}, and {open} never did.")
     } else if open > 0 {
         format!(
-            "No loop reaches it: the longest has {}. {slowest}, and the other {open} end \
-             unconverged, so how many rounds they needed is unknown.",
+            "No loop reaches it: the longest has {}. {slowest}, and {open} never \
+             did, so how many rounds they needed is unknown.",
             count(endings.longest, "round")
         )
     } else {
@@ -229,26 +251,26 @@ fn about_the_bound(report: &ConvergenceReport) -> String {
 }
 
 fn false_convergence(report: &ConvergenceReport) -> Answer {
-    const SUBJECT: &str = "False convergence";
+    const SUBJECT: &str = "Closed too soon";
     let rate = report.false_convergence;
     let unknown = report.current.maybe_falsely_converged;
     if rate.of == 0 {
-        let because = "No loop is known both to be closed by the policy and to go on afterwards. Run with clean_rounds = 2 for a while to measure it.";
+        let because = "No loop was reviewed again after a clean round, so what such a round misses is not known. Run with convergence.clean_rounds = 2 for a while to measure it.";
         return answer(SUBJECT, "unknown", Tone::Unknown, because);
     }
     let unknown = if unknown > 0 {
-        format!(" For {unknown} more, an unknown measure leaves it possible.")
+        format!(" For {unknown} more, a round with unknown findings leaves it possible.")
     } else {
         String::new()
     };
     let because = format!(
-        "Of the loops that go on after the policy closes them, {} ({}) have a P0 or P1 finding in a later round.{unknown}",
+        "Of the loops that were reviewed again after a clean round, {} ({}) then had a serious finding (P0 or P1).{unknown}",
         or_undefined(rate.rate, percent),
         range(rate.interval)
     );
     answer(
         SUBJECT,
-        format!("{} of {}", rate.count, rate.of),
+        format!("{} of {}", rate.count, count(rate.of, "loop")),
         if rate.count > 0 { Tone::Caution } else { Tone::Unknown },
         because,
     )

@@ -13,12 +13,13 @@ mod weights;
 
 use itertools::Itertools;
 use retrial_corpus::stored::policy_file;
+use retrial_harness::policy::Key;
 use retrial_replay::{calibrate::Calibration, details::Details};
 
 use super::{cases, context};
 use crate::{
     Document,
-    document::{Answer, Block, Section, Tone},
+    document::{Answer, Block, InBrief, Section, Tone},
     words::{self, number},
 };
 
@@ -41,18 +42,23 @@ pub(crate) fn document(calibration: &Calibration, details: Option<&Details>) -> 
             calibration.options.seed
         )),
     ];
+    let advice = answers(calibration);
+    let has_advice = matches!(advice.in_brief, InBrief::Instead(_));
+    let spending = budgets::section(calibration.budgets.as_ref());
+    let spending = if has_advice { spending } else { spending.in_brief(InBrief::Whole) };
     let grounds = [
         confidence::thresholds(calibration, details),
         confidence::reliability(&calibration.confidence),
         publication::section(calibration),
         funnel::section(calibration.funnel.as_ref()),
         loops::bounds(calibration, details),
+        loop_answers::grounds(calibration),
         weights::section(&calibration.convergence),
         loops::min_confidence(calibration),
         loops::other_settings(&calibration.convergence),
         loops::endings(&calibration.convergence),
-        budgets::section(calibration.budgets.as_ref()),
-        cases::tools(&calibration.tools),
+        spending,
+        cases::tools(&calibration.tools).in_brief(InBrief::Whole),
     ];
     // Sections that only say what would fill them go after those that have data.
     let grounds = grounds.into_iter().sorted_by_key(|section| section.printable().next().is_none());
@@ -60,7 +66,7 @@ pub(crate) fn document(calibration: &Calibration, details: Option<&Details>) -> 
         context::skipped(&calibration.skipped),
         cases::table(details),
         context::provenance(
-            "Provenance",
+            "Inputs",
             &calibration.context,
             &facts.into_iter().flatten().collect_vec(),
         ),
@@ -70,7 +76,7 @@ pub(crate) fn document(calibration: &Calibration, details: Option<&Details>) -> 
         &calibration.context,
         reviewers::scorecard(&calibration.reviewers)
             .into_iter()
-            .chain([answers(calibration)])
+            .chain([advice])
             .chain(grounds)
             .chain(rest),
     )
@@ -101,33 +107,54 @@ pub(super) fn after_labelling(calibration: &Calibration) -> impl Iterator<Item =
     reviewers::scorecard(&calibration.reviewers).into_iter().chain([advice])
 }
 
+/// Changes come first, and then what needs attention.
 fn answers(calibration: &Calibration) -> Section {
     let heading = if calibration.reviewers.is_empty() { "" } else { "Advice" };
-    let mut section = Section::new(heading);
+    let mut section = Section::new(heading).in_brief(InBrief::Whole);
     context::incomplete(&calibration.context, &mut section);
     let answers = precision_answers(calibration)
         .chain(publication::answers(calibration))
         .chain(loop_answers::answers(calibration))
         .chain(calibration.funnel.as_ref().and_then(funnel::answer))
-        .chain(calibration.budgets.as_ref().and_then(budgets::answer))
+        .sorted_by_key(|answer| (answer.tone != Tone::Act, answer.tone != Tone::Caution))
         .collect_vec();
     if answers.is_empty() {
-        section.say("These inputs cannot calibrate a setting. That takes findings with confidences and labels, or review loops.");
+        section.say(
+            "These inputs cannot calibrate a setting. That takes findings with confidences and \
+             labels, or pull requests that were reviewed several times.",
+        );
         return section;
     }
-    section.blocks.push(Block::Answers(answers));
 
-    let snippet = policy_file::updated("", "", &calibration.recommended).unwrap_or_default();
-    if snippet.is_empty() {
-        section.say("Nothing to change in retrial.toml.");
-    } else {
-        let lines = snippet.lines().filter(|line| !line.is_empty());
-        let source = if calibration.context.synthetic {
-            "# retrial.toml, from synthetic data"
-        } else {
-            "# retrial.toml"
-        };
-        section.code([source].into_iter().chain(lines).join("\n"));
+    let (quiet, others): (Vec<_>, Vec<_>) = answers.iter().cloned().partition(has_nothing_to_say);
+    let mut brief = section.clone();
+    brief.blocks.extend((!others.is_empty()).then_some(Block::Answers(others)));
+    section.blocks.push(Block::Answers(answers));
+    match policy_lines(calibration) {
+        Some(lines) => [&mut section, &mut brief].into_iter().for_each(|it| it.code(&lines)),
+        None => section.say("Nothing to change in retrial.toml."),
     }
-    section
+    if !quiet.is_empty() {
+        let settings = words::or(quiet.iter().map(|answer| &answer.subject));
+        brief.say(format!("Nothing here speaks for a change to {settings}."));
+    }
+    section.in_brief(InBrief::Instead(brief.blocks))
+}
+
+/// The threshold and the stall window always say how they stand, or what to collect.
+fn has_nothing_to_say(answer: &Answer) -> bool {
+    let lesser = [Key::MaxFindings, Key::MaxRounds, Key::Weights].map(|key| key.to_string());
+    let is_lesser = lesser.contains(&answer.subject) || answer.subject == publication::BY_SEVERITY;
+    is_lesser && matches!(answer.tone, Tone::Keep | Tone::Unknown)
+}
+
+/// The advised changes, as they go into retrial.toml.
+fn policy_lines(calibration: &Calibration) -> Option<String> {
+    let snippet = policy_file::updated("", "", &calibration.recommended).unwrap_or_default();
+    let source = match calibration.context.synthetic {
+        true => "# retrial.toml, from synthetic data",
+        false => "# retrial.toml",
+    };
+    let lines = snippet.lines().filter(|line| !line.is_empty());
+    (!snippet.is_empty()).then(|| [source].into_iter().chain(lines).join("\n"))
 }

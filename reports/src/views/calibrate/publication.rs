@@ -11,7 +11,7 @@ use crate::{
     words::{p_value, share},
 };
 
-const BY_SEVERITY: &str = "verification.min_confidence_by_severity";
+pub(super) const BY_SEVERITY: &str = "verification.min_confidence_by_severity";
 
 fn choice(fit: &HeldOut) -> String {
     let short = |setting: &retrial_harness::policy::Setting| match setting.key() {
@@ -48,13 +48,13 @@ pub(super) fn answers(calibration: &Calibration) -> Vec<Answer> {
                 key,
                 format!("{current} -> {}", choice(fit)),
                 Tone::Act,
-                format!("On held-out pull requests it also {}.", effect(fit)),
+                format!("On pull requests that it was not chosen on, it also {}.", effect(fit)),
             ),
             false => answer(
                 key,
                 format!("{current}, {NOT_ENOUGH}"),
                 Tone::Unknown,
-                "No other value is shown to do better on held-out pull requests.",
+                "No other value clearly does better on pull requests that it was not chosen on.",
             ),
         })
     });
@@ -63,14 +63,14 @@ pub(super) fn answers(calibration: &Calibration) -> Vec<Answer> {
 
 pub(super) fn section(calibration: &Calibration) -> Section {
     let report = &calibration.publication;
-    let mut section = Section::new("The rest of publication");
+    let mut section = Section::new("Thresholds by severity, and the most findings a review posts");
     let fits =
         [("thresholds by severity", &report.by_severity), ("max_findings", &report.max_findings)];
     let fits = fits.into_iter().filter_map(|(name, fit)| Some((name, fit.as_ref()?))).collect_vec();
     section.list(fits.iter().map(|(name, fit)| match fit.choice.0.is_empty() {
         true => format!("No other {name} would do better on this data."),
         false => format!(
-            "The best {name} on this data: {}. Held out, such a choice {} (p {}), with precision {}. {}",
+            "The best {name} on this data: {}. On other pull requests, such a choice {} (p-value {}), with precision {}. {}",
             choice(fit), effect(fit), p_value(fit.p_value), share(fit.precision),
             if fit.recommended { "Recommended." } else { "Not recommended." }
         ),
@@ -86,7 +86,7 @@ pub(super) fn section(calibration: &Calibration) -> Section {
             .unwrap_or_default();
 
         section.say(format!(
-            "Clean controls are reviews labelled as having no bug. {} get a comment{advised}.",
+            "Of the pull requests that are labelled as having no bug, {} get a comment{advised}.",
             share(report.clean_controls)
         ));
     }

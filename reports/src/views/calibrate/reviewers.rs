@@ -9,7 +9,7 @@ use retrial_replay::{
 
 use super::{NOT_ENOUGH, answer, labels, threshold_answer};
 use crate::{
-    document::{Answer, Section, Tone},
+    document::{Answer, InBrief, Section, Tone},
     words::{count, number, or_undefined, percent, range, share},
 };
 
@@ -19,7 +19,7 @@ pub(super) fn scorecard(reviewers: &[ReviewerReport]) -> Option<Section> {
         return None;
     }
     let scores = || reviewers.iter().map(|reviewer| &reviewer.score);
-    let mut section = Section::new("Reviewers");
+    let mut section = Section::new("Reviewers").in_brief(InBrief::Whole);
     let columns = [
         "reviewer",
         "priority",
@@ -30,19 +30,27 @@ pub(super) fn scorecard(reviewers: &[ReviewerReport]) -> Option<Section> {
         "overlap",
     ];
     section.table(columns, scores().flat_map(rows));
-    if scores().all(|score| score.all.precision.of == 0) {
-        section.say(format!(
-            "No finding has a label, so precision is unknown. {}",
+    let meanings = [
+        (
+            scores().any(|score| score.all.acted_on.of > 0),
+            "Acted on means resolved, outdated, answered as fixed or given a thumbs up. It does not \
+             show that a comment was right.",
+        ),
+        (
+            scores().any(|score| score.overlap.is_some()),
+            "Overlap counts the comments whose lines another reviewer also points at.",
+        ),
+    ];
+    let meanings =
+        meanings.into_iter().filter(|(is_used, _)| *is_used).map(|(_, text)| text.into());
+    let no_labels = scores().all(|score| score.all.precision.of == 0).then(|| {
+        format!(
+            "Precision, the share of comments that are real, takes labels. {}",
             labels::how_to_begin()
-        ));
-    }
-    if scores().any(|score| score.all.acted_on.of > 0) {
-        section.say("Acted on means resolved, outdated, answered as fixed or given a thumbs up, as far as the export records those. It does not show that a comment was right.");
-    }
-    if scores().any(|score| score.overlap.is_some()) {
-        section.say("Overlap counts the comments whose lines another reviewer also points at, on pull requests that they share.");
-    }
-    section.list(scores().filter_map(with_unlabelled).chain(scores().filter_map(partly_rated)));
+        )
+    });
+    let caveats = scores().filter_map(with_unlabelled).chain(scores().filter_map(partly_rated));
+    section.list(no_labels.into_iter().chain(meanings).chain(caveats));
     Some(section)
 }
 
@@ -163,7 +171,7 @@ fn priority_answer(score: &ReviewerScore, options: &CalibrationOptions) -> Optio
         }
         SeverityAdvice::NotEnoughEvidence(needed) => {
             let next = labels::what_to_collect(needed, &score.labels, "");
-            let because = format!("Its comments are not shown to meet or miss {target}. {next}");
+            let because = format!("Its comments may or may not meet {target}. {next}");
             (NOT_ENOUGH.into(), Tone::Unknown, because)
         }
     };

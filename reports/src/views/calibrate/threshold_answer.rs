@@ -22,12 +22,12 @@ pub(super) fn answer(report: &ConfidenceReport, options: &CalibrationOptions) ->
     let current = if has_no_threshold { "none".into() } else { report.current.to_string() };
     let in_force = if has_no_threshold { "Posting everything" } else { &current };
     let now = report.at(report.current)?;
-    let target = format!("the {}% target", number(options.target_precision * 100.0, 2));
+    let target = format!("the {}% precision target", number(options.target_precision * 100.0, 2));
     let precision = |point| precision(point, report.labels.basis);
     let standing = match report.current_standing {
         TargetStanding::Meets => "meets",
-        TargetStanding::Fails => "fails",
-        TargetStanding::Unknown => "is not shown to meet or fail",
+        TargetStanding::Fails => "misses",
+        TargetStanding::Unknown => "may or may not meet",
     };
     let as_it_is =
         format!("{in_force} {standing} {target}: {}.{}", precision(now), unrecorded(report));
@@ -83,7 +83,7 @@ pub(super) fn answer(report: &ConfidenceReport, options: &CalibrationOptions) ->
         ThresholdAdvice::OutOfReach { at, exploratory_target } => {
             let because = format!(
                 "Every threshold that keeps a fifth of the findings misses {target}. At {at}, {}. \
-                 The highest target that it could certify is {}%, which was chosen after seeing \
+                 The highest target that it is sure to meet is {}%, which was chosen after seeing \
                  the data: confirm it on new data. {as_it_is}",
                 precision(report.at(at)?),
                 number(exploratory_target * 100.0, 0)
@@ -94,7 +94,7 @@ pub(super) fn answer(report: &ConfidenceReport, options: &CalibrationOptions) ->
             let labelled = count(report.quality.cases, "labelled pull request");
             let collect = labels::what_to_collect(needed, &report.labels, &at_or_above(at));
             let because = format!(
-                "No threshold is shown to meet the target on {labelled}. {collect} {as_it_is}"
+                "On {labelled}, no threshold is sure to meet the target. {collect} {as_it_is}"
             );
             unknown(NOT_ENOUGH, because)
         }
@@ -103,7 +103,7 @@ pub(super) fn answer(report: &ConfidenceReport, options: &CalibrationOptions) ->
     if let Some(cap) = report.offered_cap {
         because += &format!(
             " One rare pull request with dozens of false comments could still break the target. \
-             A cap bounds that harm: try `--set {}={cap}`.",
+             A cap on findings limits that harm: try `--set {}={cap}`.",
             Key::MaxFindings
         );
     }
@@ -134,28 +134,30 @@ fn precision(point: &CurvePoint, basis: LabelBasis) -> String {
     let found = point.totals.findings;
     let interval = range(point.precision_interval);
     let rate = or_undefined(point.precision, percent);
-    let counts = format!("{} of {} findings are true", found.tp, point.published);
+    let counts = format!("{} of {} findings are real", found.tp, point.published);
     match basis {
         _ if point.published == 0 => "it publishes nothing".into(),
         LabelBasis::Judge => format!(
-            "the judge calls {} of the {} that it labelled true",
+            "the judge calls {} of the {} that it labelled real",
             found.tp,
             count(found.tp + found.fp, "finding")
         ),
         LabelBasis::Sample if point.precision != point.precision_upper => {
-            format!("{interval} of its {} are true", count(point.published, "finding"))
+            format!("{interval} of its {} are real", count(point.published, "finding"))
         }
         LabelBasis::Sample if point.precision.is_none() => {
             format!("the sample has none of its {}", count(point.published, "finding"))
         }
         LabelBasis::Sample => {
             format!(
-                "about {rate} of its {} are true ({interval})",
+                "about {rate} of its {} are real ({interval})",
                 count(point.published, "finding")
             )
         }
         LabelBasis::All if found.unlabelled == 0 => format!("{counts} ({rate}; {interval})"),
-        LabelBasis::All => format!("{counts} and {} unlabelled ({interval})", found.unlabelled),
+        LabelBasis::All => {
+            format!("{counts} and {} unlabelled (precision {interval})", found.unlabelled)
+        }
     }
 }
 
@@ -217,8 +219,8 @@ fn trade(change: FindingsChange, break_even: Option<f64>, about: &str) -> String
 fn neutral_verdicts(more: i64) -> String {
     match more {
         0 => String::new(),
-        1.. => format!(" It turns {} neutral.", count(more, "more merge verdict")),
-        _ => format!(" It leaves {} neutral.", count(-more, "fewer merge verdict")),
+        1.. => format!(" It leaves {} without a merge verdict.", count(more, "more review")),
+        _ => format!(" It gives {} a merge verdict.", count(-more, "more review")),
     }
 }
 
@@ -228,9 +230,9 @@ fn no_signal(cause: NoSignalCause, report: &ConfidenceReport) -> String {
             let auc = report.quality.roc_auc.zip(report.quality.roc_auc_interval);
             let auc = auc.filter(|_| report.labels.basis == LabelBasis::All);
             let auc =
-                auc.map(|(auc, it)| format!(" (AUROC {auc:.2}; {:.2} to {:.2})", it.low, it.high));
+                auc.map(|(auc, it)| format!(" (AUROC {auc:.2}, where 0.5 is chance; {:.2} to {:.2})", it.low, it.high));
             format!(
-                "Confidence is not shown to rank true findings above false ones{}, so no stricter \
+                "Real findings do not clearly get a higher confidence than false ones{}, so no stricter \
                  threshold is advised.",
                 auc.unwrap_or_default()
             )
@@ -239,7 +241,7 @@ fn no_signal(cause: NoSignalCause, report: &ConfidenceReport) -> String {
             "No finding is labelled false, so there is nothing for a threshold to remove.".into()
         }
         NoSignalCause::UnlabelledFindings => {
-            "Confidence is not shown to rank true findings above false and unlabelled ones, so no \
+            "Real findings do not clearly get a higher confidence than false and unlabelled ones, so no \
              stricter threshold is advised. `retrial label` lists the unlabelled."
                 .into()
         }

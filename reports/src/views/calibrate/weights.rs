@@ -58,7 +58,7 @@ pub(super) fn answer(report: &ConvergenceReport, policy: &ConvergencePolicy) -> 
             let remedy = if report.recorded.verdict_only_rounds > 0 {
                 RECORD_PRIORITIES
             } else {
-                "Set severity.unrated, or repair unreadable rounds."
+                "Give findings without a severity one, as with `--set severity.unrated=P2`, or mend the rounds that `retrial corpus check` cannot read."
             };
             not_enough(format!(
                 "These inputs cannot settle weights: {uncounted_loops} of {} loops lack finding \
@@ -70,11 +70,11 @@ pub(super) fn answer(report: &ConvergenceReport, policy: &ConvergencePolicy) -> 
             Key::Weights,
             format!("{now} -> {}", weights.iter().join(",")),
             Tone::Act,
-            "Chosen on half the loops, these also lose fewer convergences, or else spend fewer \
-             rounds, on the other half.",
+            "Chosen on half the loops, these also give up on fewer of the other half, or \
+             else spend fewer rounds on it.",
         ),
         WeightsAdvice::Keep => {
-            keep(format!("{} No other class is shown to do better.", alike(&report.weights)))
+            keep(format!("{} No other weights clearly do better.", alike(&report.weights)))
         }
         WeightsAdvice::NotEnoughEvidence => {
             not_enough(format!("{} {}", alike(&report.weights), too_rare(&report.weights)))
@@ -87,7 +87,7 @@ fn alike(weights: &WeightsReport) -> String {
         format!("{} {}", subject(axis), extent(axis, current(axis))).trim_end().to_owned()
     });
     let others_fixed = if weights.axes.len() > 1 { ", with the other weights fixed" } else { "" };
-    format!("Any {} decides every loop alike{others_fixed}.", words::or(classes))
+    format!("Every loop ends the same way with any {}{others_fixed}.", words::or(classes))
 }
 
 fn too_rare(weights: &WeightsReport) -> String {
@@ -117,15 +117,20 @@ pub(super) fn section(report: &ConvergenceReport) -> Section {
             [range, class.lost.to_string(), class.rounds.to_string(), some_of(&class.flips)]
         });
         section.table(
-            [subject(axis).as_str(), "lost", "rounds", "loops that flip from the row above"],
+            [
+                subject(axis).as_str(),
+                "given up too soon",
+                "rounds",
+                "loops that end otherwise than in the row above",
+            ],
             rows,
         );
         if near.len() < axis.classes.len() {
-            section.say(format!("`--format json` has all {} classes.", axis.classes.len()));
+            section.say(format!("`--format json` has all {} rows.", axis.classes.len()));
         }
     }
     if !section.blocks.is_empty() {
-        section.say("Within a row every loop ends the same way. Lost counts loops escalated before a recorded convergence.");
+        section.say("The weights add up a round's findings, to tell whether a loop is improving. Within a row every loop ends the same way. Given up too soon counts the loops that are escalated although they went on to converge.");
     }
     section
 }

@@ -11,7 +11,7 @@ use retrial_replay::{
 use super::{cases, context, flaky};
 use crate::{
     Document,
-    document::{Answer, Block, Section, SectionRole, Tone},
+    document::{Answer, Block, InBrief, Section, SectionRole, Tone},
     words,
 };
 
@@ -23,7 +23,7 @@ pub(crate) fn verdict(verdict: CheckResult) -> &'static str {
         CheckResult::NotEvaluated => "not evaluated",
         CheckResult::Missing => "missing",
         CheckResult::New => "new",
-        CheckResult::Unjudged => "not judged",
+        CheckResult::Unjudged => "without a result",
     }
 }
 
@@ -121,7 +121,7 @@ pub(crate) fn document(gate: &Gate, accept: Option<&str>, details: Option<&Detai
         failed.blocks.extend(check.change.is_some().then(|| Block::Diff(change(check))));
     }
     let listing = |heading, of| {
-        let mut section = Section::new(heading);
+        let mut section = Section::new(heading).in_brief(InBrief::Shortened);
         section.list(
             gate.cases
                 .iter()
@@ -130,7 +130,7 @@ pub(crate) fn document(gate: &Gate, accept: Option<&str>, details: Option<&Detai
         );
         section
     };
-    let mut unknown_rounds = Section::new("Rounds of unknown result");
+    let mut unknown_rounds = Section::new("Rounds of unknown result").in_brief(InBrief::Shortened);
     unknown_rounds.list(gate.unknown_rounds.iter().map(name_unknown_rounds));
     let [real_bugs_lost, known_bugs_missed, unlabelled_lost] = losses::sections(gate);
     let sections = [
@@ -142,7 +142,7 @@ pub(crate) fn document(gate: &Gate, accept: Option<&str>, details: Option<&Detai
         failed,
         listing("Missing cases", CheckResult::Missing).with_role(SectionRole::Checks),
         listing("New cases", CheckResult::New),
-        listing("Cases with no result, which count as no pass", CheckResult::Unjudged),
+        listing("Cases that gave no result, and so neither pass nor fail", CheckResult::Unjudged),
         unknown_rounds,
         flaky::section(&gate.flaky, ["of the baseline", "now"]),
         cases::table(details),

@@ -17,7 +17,7 @@ pub enum Shortfall {
     SkippedLane { phase: PhaseName },
     #[error("verification stopped in {phase}, so the remaining candidates are undecided: {stop}")]
     VerificationStopped { phase: PhaseName, stop: Stop },
-    #[error("discovery saw a diff with cuts, and read {read} of its {files} patches in full")]
+    #[error("discovery was shown only part of the diff, and read {read} of its {files} patches in full")]
     DiffCut { read: u64, files: u64 },
     #[error("{phase} wrote findings that could not be read: {count}")]
     UnreadableFindings { phase: PhaseName, count: usize },
@@ -25,11 +25,11 @@ pub enum Shortfall {
     FindingsOffTheDiff { phase: PhaseName, count: usize },
     #[error("{phase} put a serious finding on a line that the change does not touch: {finding}")]
     SeriousFindingOffTheDiff { phase: PhaseName, finding: String },
-    #[error("{candidate} was left undecided by the rule {reason}, which names no gap to rescue")]
+    #[error("{candidate} was left undecided ({reason}), and was not verified again since no evidence was asked for")]
     NotRescued { candidate: CandidateId, reason: VerificationReason },
-    #[error("rescue gave no verdict for {candidate}, which erased its first one")]
+    #[error("the second verification gave no verdict for {candidate}, so it has none")]
     VerdictErased { candidate: CandidateId },
-    #[error("rescue did not finish, so the first verdicts stand: {stop}")]
+    #[error("the second verification did not finish, so the first verdicts stand: {stop}")]
     RescueStopped { stop: Stop },
     #[error("the verdict for {candidate} cites {handle}, which came with no tool result")]
     UnseenCitation { candidate: CandidateId, handle: String },

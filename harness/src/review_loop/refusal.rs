@@ -39,7 +39,7 @@ pub enum Refusal {
          change; review again, or give the commit that it was compared with as --merge-base"
     )]
     UnknownBase,
-    #[error("the review is not admissible: {}", .0.iter().join("; "))]
+    #[error("the review cannot count as a round: {}", .0.iter().join("; "))]
     InvalidCandidate(Vec<Flaw>),
     #[error("the loop is {0}; only one that has converged or escalated can be reopened")]
     StillOpen(Mode),

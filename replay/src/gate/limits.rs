@@ -123,7 +123,7 @@ fn share_of_means(known: f64, unknown: f64, of: f64, basis: String) -> Option<Fi
 fn precision(run: &GatedRun, level: Level) -> FigureOrReason {
     let mut reviews = run.reviews().flat_map(|case| &case.sides[1].outcomes);
     if reviews.any(|review| review.entry.status.is_unknown()) {
-        return Err("what a skipped or diverged review would publish is unknown");
+        return Err("some reviews cannot be replayed, so what they would publish is unknown");
     }
     let (counts, interval) = PrecisionCounts::count(run, level);
     let PrecisionCounts { real, unlabelled, published } = counts;

@@ -27,7 +27,7 @@ pub(super) fn check(
     let accepted = run.counted().filter(|(_, counts)| counts.sides[0].answered > 0).collect_vec();
     let mut now = accepted.iter().flat_map(|(case, _)| &case.sides[1].outcomes);
     if figure == GuardedMetric::Precision && now.any(|run| run.entry.status.is_unknown()) {
-        let why = "what a skipped or diverged review would publish is unknown";
+        let why = "some reviews cannot be replayed, so what they would publish is unknown";
         return GateCheck::rule(name, CheckResult::NotEvaluated, why);
     }
     let cases = accepted.iter().map(|(_, counts)| at_worst(counts)).collect_vec();

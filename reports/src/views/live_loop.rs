@@ -46,7 +46,7 @@ pub fn status(answer: &LoopStatus) -> Document {
     let blocking = crate::words::and(policy.blocking_priorities());
     let mut opening = Section::new("");
     opening.say(format!(
-        "Head {} is compared with {}, whose policy blocks on {blocking}, with a bound of {} and a \
+        "Head {} is compared with {}, whose policy blocks on {blocking}, with at most {} rounds and a \
          stall window of {}.",
         short(&seen.head_commit),
         seen.base_ref,
@@ -93,7 +93,7 @@ pub fn sealed(answer: &Sealed) -> Document {
     ));
     let tree = short(&answer.reviewed_tree);
     let program = short(&answer.fingerprint);
-    let title = format!("Sealed tree {tree} under program {program}");
+    let title = format!("Sealed tree {tree} under the policy {program}");
     Document::new(title, [files, warnings(&answer.warnings), next(&answer.guidance)])
 }
 

@@ -161,7 +161,7 @@ impl fmt::Display for LoopNote {
             }
             Self::LaterHeadsAsRecorded => write!(
                 f,
-                "later heads stay as recorded, although other findings would have led to other fixes"
+                "later commits stay as they were recorded, although other findings would have led to other fixes"
             ),
             Self::Stored { text, .. } => write!(f, "{text}"),
         }
@@ -198,7 +198,7 @@ impl fmt::Display for RoundNote {
                  the grouping table's verdict `{verdict}` does not replace them"
             ),
             Self::FirstOfReruns { reviews } => {
-                write!(f, "is the first to finish of {reviews} reviews of one head")
+                write!(f, "is the first to finish of {reviews} reviews of one commit")
             }
             Self::RecordingGaveNoReview { recording } => {
                 write!(f, "is unreadable: {recording} gave no review")

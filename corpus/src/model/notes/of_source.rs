@@ -141,7 +141,7 @@ impl fmt::Display for SourceNote {
             }
             Self::LabelledByModel { count } => write!(
                 f,
-                "labels that only a model gave ({count}) count as true or false in totals, by the judge, unchecked"
+                "labels that only a model gave ({count}) are counted in totals, though no person has checked them"
             ),
             Self::NoLabelColumn => {
                 write!(f, "there is no `label` column, so its findings are unlabelled")

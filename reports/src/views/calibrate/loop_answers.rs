@@ -19,7 +19,7 @@ pub(super) const RECORD_PRIORITIES: &str =
     "Record each round's findings as \"priorities\": [p0, p1, p2, p3].";
 
 const WINDOW: &str =
-    "A loop of reviews is escalated to a person once this many rounds in a row show no progress.";
+    "A loop is escalated to a person after this many rounds with no gain from one to the next.";
 
 pub(super) fn answers(calibration: &Calibration) -> Vec<Answer> {
     let report = &calibration.convergence;

@@ -4,11 +4,11 @@
 
 mod reading;
 
-use std::{fs, path::Path};
+use std::fs;
 
 use proptest::prelude::*;
 use reading::*;
-use retrial_corpus::{Body, Case, Detail, Inputs, LoopNote, ReadOptions, Review, stored};
+use retrial_corpus::{Body, Case, Detail, Inputs, LoopNote, ReadOptions, Review};
 use serde_json::json;
 
 fn open(name: &str) -> Inputs {
@@ -133,16 +133,6 @@ fn a_bad_line_is_named_and_hides_no_other() {
     let (cases, inventory) = read(lines);
     assert!(matches!(&cases[..], [Case { body: Body::Review(_), .. }]));
     assert_eq!(inventory.errors[0].place.as_deref(), Some("line 3, case.body.loop.nots"));
-}
-
-#[test]
-fn the_published_schema_is_current() {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs/schemas/case.schema.json");
-    let current = format!("{:#}\n", stored::lines::schema().as_value());
-    if std::env::var_os("UPDATE_SCHEMAS").is_some() {
-        fs::write(&path, &current).unwrap();
-    }
-    assert!(fs::read_to_string(path).unwrap() == current, "run this test with UPDATE_SCHEMAS=1");
 }
 
 proptest! {

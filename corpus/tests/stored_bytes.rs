@@ -17,7 +17,6 @@ use retrial_corpus::{
     recording::{Recording, RecordingHeader, RecordingLine},
     stored::{
         baseline::{BugOrder, labels_fingerprint, policy_fingerprint},
-        lines,
         recording::RecordingWriter,
         sheet::{FilledBy, LabelSheet, SheetRow},
     },
@@ -67,7 +66,8 @@ fn the_fixtures_use_every_name_of_the_format() {
     let plain = [POSTED, DIALECTS, TRACE].map(|name| fs::read(fixture(name)).unwrap()).concat();
     let text = String::from_utf8([decompressed(LINES), plain].concat()).unwrap();
     let mut names = BTreeSet::new();
-    names_in(lines::schema().as_value(), &mut names);
+    let schema = include_str!("../../docs/schemas/case.schema.json");
+    names_in(&serde_json::from_str(schema).unwrap(), &mut names);
     assert!(names.len() > 300, "{names:?}");
     names.retain(|name| !text.contains(&format!("{name:?}")));
     // No key is later than this version yet, and a note gains its file's name when it is copied.

@@ -49,7 +49,8 @@ macro_rules! stored {
         }
         $($further:tt)*
     ) => {
-        #[derive(Clone, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+        #[derive(Clone, serde::Serialize, serde::Deserialize)]
+        #[cfg_attr(test, derive(schemars::JsonSchema))]
         $(#[$attribute])*
         pub(crate) struct $name {
             $($(#[$field_attribute])* #[serde(rename = $key)] pub(crate) $field: $stored,)*
@@ -80,7 +81,8 @@ macro_rules! stored {
         )*}
         $($further:tt)*
     ) => {
-        #[derive(Clone, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+        #[derive(Clone, serde::Serialize, serde::Deserialize)]
+        #[cfg_attr(test, derive(schemars::JsonSchema))]
         $(#[$attribute])*
         pub(crate) enum $name {$(
             $(#[$variant_attribute])*

@@ -6,7 +6,6 @@ use std::{
 };
 
 use rayon::prelude::*;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -31,7 +30,8 @@ pub(crate) const READER: Reader = Reader {
 const BATCH_BYTES: usize = 4 << 20;
 
 /// One line of a file of cases.
-#[derive(Serialize, Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 enum CaseLine {
     /// The version of the format, which is 2, or 1 for a file from retrial 0.1.0. This line comes first.
@@ -49,11 +49,6 @@ enum CaseLine {
     Labels(v2::Labels),
     /// A remark to show with the results.
     Note(v2::Note),
-}
-
-/// The JSON Schema of one line.
-pub fn schema() -> schemars::Schema {
-    schemars::schema_for!(CaseLine)
 }
 
 fn detect(outline: &Outline) -> bool {
@@ -213,4 +208,21 @@ fn read(file: &Blocks, options: &ReadOptions, emit: Emit) -> Result<(), InputErr
         emit(batch);
         Ok(())
     })
+}
+
+/// Only this test derives the schema of the stored types, as its code is slow to compile.
+#[cfg(test)]
+mod tests {
+    use std::{env, fs, path::Path};
+
+    #[test]
+    fn the_published_schema_is_current() {
+        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs/schemas/case.schema.json");
+        let current = format!("{:#}\n", schemars::schema_for!(super::CaseLine).as_value());
+        if env::var_os("UPDATE_SCHEMAS").is_some() {
+            fs::write(&path, &current).unwrap();
+        }
+        let published = fs::read_to_string(path).unwrap();
+        assert!(published == current, "run this test with UPDATE_SCHEMAS=1");
+    }
 }

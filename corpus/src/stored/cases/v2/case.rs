@@ -1,7 +1,6 @@
 //! What is stored of a case.
 
 use retrial_harness::finding::{Confidence, Grade};
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -22,7 +21,8 @@ use crate::{
 };
 
 /// What was recorded of a case.
-#[derive(Serialize, Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Body {
     /// Candidates, verdicts and evidence.
@@ -46,7 +46,8 @@ pub(crate) enum Body {
 }
 
 /// A recorded review.
-#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Review {
     /// The pull request, as `repository#number`. Reviews of the same one are not independent.
@@ -59,7 +60,8 @@ pub(crate) struct Review {
 }
 
 /// One row of a findings table.
-#[derive(Serialize, Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct RatedFinding {
     /// Its name within its case.
@@ -80,7 +82,8 @@ pub(crate) struct RatedFinding {
 }
 
 /// Why a case cannot be replayed.
-#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub(crate) struct Skipped {
     /// The reason, for a person.

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use retrial_harness::{convergence, finding::GradeCounts};
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{grade::SeverityWord, posted::PostedReview};
@@ -13,7 +12,8 @@ use crate::{
 };
 
 /// The reviews of one change, in order.
-#[derive(Serialize, Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Loop {
     /// The counts or the verdict of each round.

@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 
 use retrial_harness::policy::Settings;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::transcript::TranscriptGates;
@@ -53,7 +52,8 @@ fn case_lines() -> Cow<'static, str> {
 }
 
 /// A remark about one source.
-#[derive(Serialize, Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Note {
     file: String,
     message: String,

@@ -6,14 +6,14 @@ use retrial_harness::{
     finding::{self, Confidence},
     policy::{self, IgnoredPaths, Setting, Settings},
 };
-use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
 
 use super::grade::{Priority, Severity, SeverityWord};
 use crate::stored::conversion::{Stored, stored};
 
 /// A complete policy.
-#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Policy {
     verification: VerificationPolicy,
@@ -35,7 +35,7 @@ stored! {
         /// The least verifier confidence that is published.
         "min_confidence" => min_confidence: Confidence,
         /// The most findings published for one review.
-        #[schemars(range(min = 1))]
+        #[cfg_attr(test, schemars(range(min = 1)))]
         "max_findings" => max_findings: u32,
         /// The severity at which a review requests changes.
         "request_changes_on" => request_changes_on: RequestChangesOn,
@@ -53,10 +53,10 @@ stored! {
     #[serde(default, deny_unknown_fields)]
     struct ConvergencePolicy for policy::ConvergencePolicy {
         /// The submission after this one escalates unless it is clean.
-        #[schemars(range(min = 1))]
+        #[cfg_attr(test, schemars(range(min = 1)))]
         "max_rounds" => max_rounds: u32,
         /// A run of this many submissions without progress escalates. The run includes its first.
-        #[schemars(range(min = 1))]
+        #[cfg_attr(test, schemars(range(min = 1)))]
         "stall_window" => stall_window: u32,
         /// The weight of one finding of each priority, P0 first.
         "weights" => weights: [u32; 4],
@@ -65,7 +65,7 @@ stored! {
         /// What a submission must beat to count as progress.
         "stall_rule" => stall_rule: StallRule,
         /// Clean submissions in a row needed to converge.
-        #[schemars(range(min = 1))]
+        #[cfg_attr(test, schemars(range(min = 1)))]
         "clean_rounds" => clean_rounds: u32,
         ..Default::default()
     }
@@ -94,7 +94,7 @@ stored! {
     #[serde(default, deny_unknown_fields)]
     struct AgentPolicy for policy::AgentPolicy {
         /// Turns of tool calls before the answer, recovery aside.
-        #[schemars(range(min = 1, max = 2))]
+        #[cfg_attr(test, schemars(range(min = 1, max = 2)))]
         "max_exploration_turns" => max_exploration_turns: u32,
         /// Whether an answer needs at least one successful tool call.
         "require_initial_tool_call" => require_initial_tool_call: bool,
@@ -109,14 +109,14 @@ stored! {
     #[serde(default, deny_unknown_fields)]
     struct ReviewPolicy for policy::ReviewPolicy {
         /// Extra discovery phases, each focused on one kind of risk.
-        #[schemars(range(max = 2))]
+        #[cfg_attr(test, schemars(range(max = 2)))]
         "risk_lanes" => risk_lanes: u32,
         /// Whether undecided candidates get a second verification.
         "rescue" => rescue: bool,
         /// Whether discovery answers without tools when the prompt holds the whole diff.
         "direct_discovery" => direct_discovery: bool,
         /// Candidates per verification phase. A phase takes up to 12 when unset.
-        #[schemars(range(min = 1, max = 12))]
+        #[cfg_attr(test, schemars(range(min = 1, max = 12)))]
         "cluster_size" => cluster_size: Option<u32>,
         /// Changed files that need no review, as gitignore patterns in any letter case.
         "ignore" => ignore: IgnoredPaths,
@@ -141,7 +141,8 @@ stored! {
 }
 
 /// A set of priorities.
-#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(transparent)]
 pub(crate) struct PrioritySet(Vec<Priority>);
 

@@ -1,7 +1,6 @@
 //! What a reviewer posted, as far as its source had it.
 
 use retrial_harness::finding::{self, Confidence};
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -112,7 +111,8 @@ fn is_unknown(usage: &Usage) -> bool {
 }
 
 /// As much of a review's findings as its source held.
-#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum PostedFindings {
     /// Each finding. A complete review with none is clean.

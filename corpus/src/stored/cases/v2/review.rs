@@ -8,7 +8,6 @@ use retrial_harness::{
     text::Prose,
     verification,
 };
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -130,7 +129,8 @@ stored! {
 }
 
 /// Changed lines by path. Both sides are filed under the new path, or the old if there is none.
-#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(transparent)]
 pub(crate) struct ChangedLines(BTreeMap<String, FileLines>);
 

@@ -42,7 +42,13 @@ inputs:
     description: The token that posts comments and checks.
     default: ${{ github.token }}
   binary:
-    description: A retrial binary to use. Without one, the action builds its own revision.
+    description: A retrial binary to use. Without this or `archive-url`, the action builds its own revision.
+    default: ""
+  archive-url:
+    description: The address of a release archive for the runner's platform. Its binary is used instead of a build.
+    default: ""
+  archive-sha256:
+    description: The SHA-256 of that archive. If it differs, the action fails and runs nothing.
     default: ""
 
 outputs:
@@ -63,8 +69,33 @@ runs:
         echo "::error::mode must be gate, review or status"
         exit 2
 
+    - name: Download retrial
+      if: inputs.binary == '' && inputs.archive-url != ''
+      shell: bash
+      env:
+        URL: ${{ inputs.archive-url }}
+        SHA256: ${{ inputs.archive-sha256 }}
+      # The hash comes from the workflow: whoever could replace the archive could replace a hash beside it.
+      run: |
+        expected=$(tr A-F a-f <<<"$SHA256")
+        if [[ ! $expected =~ ^[0-9a-f]{64}$ ]]; then
+          echo "::error::archive-url needs archive-sha256. Copy the 64 characters from the archive's .sha256 file."
+          exit 2
+        fi
+        cd "$RUNNER_TEMP"
+        rm -rf retrial
+        curl --fail --silent --show-error --location --retry 3 --output retrial.tar.gz --url "$URL"
+        if type sha256sum >/dev/null 2>&1; then sha256=(sha256sum); else sha256=(shasum -a 256); fi
+        found=$("${sha256[@]}" retrial.tar.gz | cut -c 1-64)
+        if [ "$found" != "$expected" ]; then
+          echo "::error::The archive's SHA-256 is $found, not $expected, so it was not used. Check that archive-url and archive-sha256 name the same release and platform."
+          exit 2
+        fi
+        mkdir -p retrial/bin
+        tar -xzf retrial.tar.gz -C retrial/bin --strip-components=1
+
     - name: Build retrial
-      if: inputs.binary == ''
+      if: inputs.binary == '' && inputs.archive-url == ''
       shell: bash
       # rustup and Cargo read the files of every folder above, and the action may be a submodule of the
       # caller's branch. So it builds a copy elsewhere, without the caller's variables.

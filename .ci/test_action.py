@@ -1,5 +1,6 @@
-"""Lints the GitHub Action and the example workflows, and runs the action's shell steps."""
+"""Lints the GitHub Action and the workflows, and runs the action's shell steps."""
 
+import hashlib
 import os
 import re
 import shutil
@@ -9,10 +10,11 @@ from pathlib import Path
 import pytest
 import yaml
 from fake_github import TOKEN
+from packages import package, serving
 
 ROOT = Path(__file__).resolve().parent.parent
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
-_, BUILD, GATE, COMMENT, REVIEW, STATUS = ACTION["runs"]["steps"]
+_, DOWNLOAD, BUILD, GATE, COMMENT, REVIEW, STATUS = ACTION["runs"]["steps"]
 RETRIAL = os.environ.get("RETRIAL", str(ROOT / "target/release/retrial"))
 
 
@@ -89,6 +91,36 @@ def test_the_gate_step_finds_what_the_build_step_installs(gate, tmp_path):
     assert gate(binary="")[0] == 0
 
 
+@pytest.fixture
+def release():
+    """The inputs that name the archive of `.ci/package`, on a local server."""
+    archive = package("*.tar.gz")
+    published_hash = package("*.sha256").read_text().split()[0]
+    with serving(archive.parent) as url:
+        yield {"archive-url": f"{url}/{archive.name}", "archive-sha256": published_hash}
+
+
+def test_the_gate_step_finds_what_the_download_step_installs(gate, release, tmp_path):
+    assert run_step(DOWNLOAD, tmp_path, **release)[0] == 0
+    assert gate(binary="")[::2] == (0, "passed=true\n")
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [(hashlib.sha256(b"another").hexdigest(), "so it was not used"), ("", "needs archive-sha256")],
+)
+def test_an_archive_is_not_unpacked_without_its_hash(release, tmp_path, capfd, given, message):
+    assert run_step(DOWNLOAD, tmp_path, **release | {"archive-sha256": given})[0] == 2
+    assert message in capfd.readouterr().out
+    assert not (tmp_path / "temp/retrial").exists()
+
+
+def test_a_missing_archive_fails_the_step(release, tmp_path, capfd):
+    release["archive-url"] += ".missing"
+    assert run_step(DOWNLOAD, tmp_path, **release)[0] != 0
+    assert "404" in capfd.readouterr().err
+
+
 def on_github(step, shop, **given):
     runner = {
         "GITHUB_API_URL": shop.github.url,
@@ -124,6 +156,7 @@ def test_a_workflow_with_a_token_for_forks_checks_out_only_the_default_branch():
 
 def test_actionlint_accepts_the_workflows_and_the_steps(tmp_path):
     workflows = shutil.copytree(ROOT / "examples/workflows", tmp_path / ".github/workflows")
+    shutil.copytree(ROOT / ".github/workflows", workflows, dirs_exist_ok=True)
     (tmp_path / "tools/retrial").mkdir(parents=True)
     shutil.copy(ROOT / "action.yml", tmp_path / "tools/retrial")
     # actionlint reads only an action's inputs, so its steps are also linted as a workflow.

@@ -89,7 +89,7 @@ pub fn replay(
 
     // From the first unknown measure on, the loop may be in any of several states.
     let mut going = vec![state];
-    let mut next = Vec::new();
+    let mut next = ExtremeStates::default();
     let mut endings = Vec::new();
     let mut round = state.submissions();
     for measure in measures {
@@ -99,11 +99,11 @@ pub fn replay(
                 let mut state = state;
                 match PossibleEnding::of(state.submit(value, policy), round) {
                     Some(ending) => endings.push(ending),
-                    None => next.push(state),
+                    None => next.add(state),
                 }
             }
         }
-        keep_extremes(&mut next, &mut going);
+        next.move_to(&mut going);
         if going.is_empty() {
             break;
         }
@@ -138,23 +138,41 @@ fn values_to_try(measure: &Measure, state: &LoopState) -> impl Iterator<Item = u
 /// A shorter run and a higher measure to beat can only make a loop last longer, and the reverse
 /// can only make it stall sooner. Keeping just the states that no other outdoes in one of those
 /// directions bounds the work and loses no outcome.
-fn keep_extremes(states: &mut Vec<LoopState>, kept: &mut Vec<LoopState>) {
-    let to_beat = |state: &LoopState| state.to_beat().map_or(i128::MAX, i128::from);
-    for direction in [1, -1] {
-        states.sort_unstable_by_key(|s| {
-            (s.clean_streak(), direction * i128::from(s.run()), -direction * to_beat(s))
-        });
-        for group in states.chunk_by(|a, b| a.clean_streak() == b.clean_streak()) {
-            let mut best = None;
-            for state in group {
-                if Some(direction * to_beat(state)) > best {
-                    best = Some(direction * to_beat(state));
-                    kept.push(*state);
-                }
-            }
-        }
+#[derive(Default)]
+struct ExtremeStates {
+    longest_lasting: Vec<LoopState>,
+    soonest_stalling: Vec<LoopState>,
+}
+
+impl ExtremeStates {
+    fn add(&mut self, state: LoopState) {
+        keep_unless_outdone(&mut self.longest_lasting, state, lasts_as_long);
+        keep_unless_outdone(&mut self.soonest_stalling, state, |a, b| lasts_as_long(b, a));
     }
-    states.clear();
+
+    fn move_to(&mut self, states: &mut Vec<LoopState>) {
+        self.soonest_stalling.retain(|state| !self.longest_lasting.contains(state));
+        states.append(&mut self.longest_lasting);
+        states.append(&mut self.soonest_stalling);
+    }
+}
+
+fn keep_unless_outdone(
+    kept: &mut Vec<LoopState>,
+    state: LoopState,
+    outdoes: impl Fn(&LoopState, &LoopState) -> bool,
+) {
+    if !kept.iter().any(|other| outdoes(other, &state)) {
+        kept.retain(|other| !outdoes(&state, other));
+        kept.push(state);
+    }
+}
+
+fn lasts_as_long(state: &LoopState, other: &LoopState) -> bool {
+    let to_beat = |state: &LoopState| state.to_beat().map_or(u128::MAX, u128::from);
+    state.clean_streak() == other.clean_streak()
+        && state.run() <= other.run()
+        && to_beat(state) >= to_beat(other)
 }
 
 #[cfg(test)]

@@ -36,7 +36,7 @@ fn a_large_findings_table() {
     );
 }
 
-/// A convergence policy is scored on at least 512 loops at a time.
+/// A convergence policy is scored on at least 512 different loops at a time.
 #[test]
 fn many_loops() {
     let folder = Folder::new();

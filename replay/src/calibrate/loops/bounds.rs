@@ -146,7 +146,9 @@ impl<'a> CostSearch<'a> {
         });
         let with_gains = |policy: ConvergencePolicy| {
             let mut by_fold = [Gain::default(); FOLDS];
-            loops.iter().for_each(|&(marked, fold)| by_fold[fold] += pricing.gain(marked, &policy));
+            for (gain, &(_, fold)) in pricing.gains(&policy).zip(&loops) {
+                by_fold[fold] += gain;
+            }
             (policy, by_fold)
         };
         let candidates = policies.collect_vec().into_par_iter().map(with_gains).collect();
@@ -180,10 +182,8 @@ impl<'a> CostSearch<'a> {
     /// `best`, with a setting as it is now if its change makes no difference to any loop.
     fn without_idle_changes(&self, best: ConvergencePolicy) -> ConvergencePolicy {
         let now = self.pricing.scorer.policy;
-        let does_the_same = |other: &ConvergencePolicy| {
-            let gain = |marked, policy| self.pricing.gain(marked, policy);
-            self.loops.iter().all(|&(marked, _)| gain(marked, other) == gain(marked, &best))
-        };
+        let does_the_same =
+            |other: &ConvergencePolicy| self.pricing.gains(other).eq(self.pricing.gains(&best));
         let simpler = [
             ConvergencePolicy { stall_window: now.stall_window, ..best },
             ConvergencePolicy { max_rounds: now.max_rounds, ..best },

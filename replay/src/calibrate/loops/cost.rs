@@ -28,6 +28,11 @@ pub(super) struct Gain {
 }
 
 impl LoopPricing<'_> {
+    /// What `candidate` does to each loop that blocks at first, in order.
+    pub(super) fn gains(&self, candidate: &ConvergencePolicy) -> impl Iterator<Item = Gain> {
+        self.scorer.scores(|marked| marked.at_risk.then(|| self.gain(marked, candidate))).flatten()
+    }
+
     pub(super) fn gain(&self, marked: &MarkedLoop, candidate: &ConvergencePolicy) -> Gain {
         let result = marked.recorded.case.replay(candidate, self.scorer.severity);
         let cost_saved = self.cost_saved(marked, candidate, &result);
@@ -41,8 +46,7 @@ impl LoopPricing<'_> {
 
     /// The cost that `candidate` is sure to save on all loops that block at first.
     pub(super) fn total_saved(&self, candidate: &ConvergencePolicy) -> f64 {
-        let at_risk = self.scorer.loops.iter().filter(|marked| marked.at_risk);
-        at_risk.map(|marked| self.gain(marked, candidate).cost_saved).sum()
+        self.gains(candidate).map(|gain| gain.cost_saved).sum()
     }
 
     fn cost_saved(

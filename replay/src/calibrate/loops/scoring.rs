@@ -1,6 +1,7 @@
 //! Loops, marked with where they made progress, so that any policy can be scored on them.
 
 use derive_more::{Add, Sum};
+use indexmap::IndexMap;
 use rayon::prelude::*;
 use retrial_corpus::LoopEnd;
 use retrial_harness::{
@@ -50,18 +51,45 @@ pub(super) struct LoopScorer<'a> {
     pub(super) loops: Vec<MarkedLoop<'a>>,
     pub(super) policy: ConvergencePolicy,
     pub(super) severity: &'a SeverityMap,
+    /// The position of the first loop of each course. Loops with one course fare alike under any
+    /// policy, and those that have only verdicts share a few.
+    first_of_each_course: Vec<usize>,
+    course_of_each_loop: Vec<usize>,
 }
 
 impl<'a> LoopScorer<'a> {
     pub(super) fn new(loops: &[&'a Named<LoopCase>], policy: &'a Policy) -> Self {
-        let loops = loops.par_iter().map(|recorded| MarkedLoop::new(recorded, policy)).collect();
-        Self { loops, policy: policy.convergence, severity: &policy.severity }
+        let loops: Vec<_> = loops.par_iter().map(|it| MarkedLoop::new(it, policy)).collect();
+        let mut courses = IndexMap::new();
+        let mut course_of_each_loop = Vec::new();
+        for (position, marked) in loops.iter().enumerate() {
+            let case = &marked.recorded.case;
+            let course = courses.entry((&case.rounds, &case.rated, marked.could_go_on));
+            course_of_each_loop.push(course.index());
+            course.or_insert(position);
+        }
+        Self {
+            first_of_each_course: courses.into_values().collect(),
+            course_of_each_loop,
+            loops,
+            policy: policy.convergence,
+            severity: &policy.severity,
+        }
+    }
+
+    /// The `score` of each loop, in order. It is worked out once for each course.
+    pub(super) fn scores<T: Copy + Send>(
+        &self,
+        score: impl Fn(&MarkedLoop) -> T + Sync,
+    ) -> impl Iterator<Item = T> {
+        let firsts = self.first_of_each_course.par_iter().with_min_len(512);
+        let by_course: Vec<_> = firsts.map(|&first| score(&self.loops[first])).collect();
+        self.course_of_each_loop.iter().map(move |&course| by_course[course])
     }
 
     /// The effect of `policy` on every loop.
     pub(super) fn effect(&self, policy: &ConvergencePolicy) -> LoopEffect {
-        let loops = self.loops.par_iter().with_min_len(512);
-        loops.map(|marked| marked.effect(policy, self.severity)).sum()
+        self.scores(|marked| marked.effect(policy, self.severity)).sum()
     }
 
     /// The rounds that `policy` is sure to save against the one in force. Negative if it may spend more.
@@ -72,7 +100,7 @@ impl<'a> LoopScorer<'a> {
             let at_worst = i64::from(before[0]) - i64::from(after[1]);
             if after[0] <= before[0] && after[1] <= before[1] { at_worst.max(0) } else { at_worst }
         };
-        self.loops.par_iter().with_min_len(512).map(saved).sum()
+        self.scores(saved).sum()
     }
 
     pub(super) fn at_risk(&self) -> u64 {

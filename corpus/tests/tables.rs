@@ -184,11 +184,24 @@ fn a_persons_row_and_a_models_row_are_one_finding() {
     assert!(error(&tables[0].replace("model", "person")).contains("two rows that differ"));
 }
 
+/// A table is cut only at line feeds.
+fn bodies_in_one_part(table: &str) -> Vec<(String, Body)> {
+    bodies(table.replace("\r\n", "\r"))
+}
+
+#[test]
+fn a_table_of_posted_findings_is_read_in_parts_too() {
+    let rows = (0..10_000).map(|row| format!("c{},bot,\"Wrong, {row}\",\r\n", row / 7));
+    let table =
+        format!("case,reviewer,title,status\r\n{}last,bot,,failed", rows.collect::<String>());
+    assert!(bodies(&*table) == bodies_in_one_part(&table));
+}
+
 #[test]
 fn a_table_that_is_read_in_parts_equals_one_that_is_not() {
     let rows = (0..30_000).map(|row| format!("c{},f{row},0.{row},{}\r\n", row / 7 % 1000, row % 2));
     let table = format!("case,finding,confidence,label\r\n{}", rows.collect::<String>());
-    assert!(bodies(&*table) == bodies(table.replacen("c0", "\"c0\"", 1)));
+    assert!(bodies(&*table) == bodies_in_one_part(&table));
     assert!(error(&format!("{table}c,f,2,1")).starts_with("file: line 30002: "));
 }
 

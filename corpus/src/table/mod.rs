@@ -3,6 +3,7 @@
 pub(crate) mod cell;
 mod formula;
 mod header;
+mod parts;
 pub(crate) mod rows;
 
 pub use self::formula::{defuse, restore};

@@ -4,14 +4,17 @@ use std::{borrow::Cow, io::Read, ops::Range};
 
 use csv::ByteRecord;
 use itertools::Itertools;
+use rayon::prelude::*;
 
 use super::{
     formula,
     header::{Column, HeaderRow},
+    parts,
 };
 use crate::{InputError, files::limits};
 
 const PART_BYTES: usize = 128 << 10;
+const PARTS_AT_ONCE: usize = 16;
 
 pub(crate) struct InputTable<'a> {
     file: &'a str,
@@ -72,21 +75,20 @@ impl<'a> InputTable<'a> {
         title.to_lowercase().contains("synthetic")
     }
 
-    /// Runs of rows that can be read side by side. A quotation may hold a line end, so a table
-    /// that has one is a single run.
-    pub(crate) fn parts(&self) -> Vec<Range<usize>> {
-        let mut start = self.header.span.end;
-        let end = self.bytes.len();
-        let size =
-            if memchr::memchr(b'"', &self.bytes[start..]).is_some() { end } else { PART_BYTES };
-        let parts = std::iter::from_fn(|| {
-            let least = end.min(start + size);
-            let part =
-                start..memchr::memchr(b'\n', &self.bytes[least..]).map_or(end, |more| least + more);
-            start = part.end;
-            Some(part).filter(|part| !part.is_empty())
-        });
-        parts.collect()
+    /// Has `read` take runs of rows side by side, and gives `keep` the results in order.
+    pub(crate) fn read_in_parts<T: Send>(
+        &self,
+        read: impl Fn(Range<usize>) -> Result<T, InputError> + Sync,
+        mut keep: impl FnMut(T),
+    ) -> Result<(), InputError> {
+        let all = parts::split(self.bytes, self.header.span.end, self.header.separator, PART_BYTES);
+        for some in all.chunks(PARTS_AT_ONCE) {
+            let results: Vec<_> = some.par_iter().map(|rows| read(rows.clone())).collect();
+            for result in results {
+                keep(result?);
+            }
+        }
+        Ok(())
     }
 
     /// Visits every row that is neither blank nor the header again, up to the first bad one.

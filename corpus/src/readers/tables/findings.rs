@@ -28,8 +28,6 @@ const COLUMNS: [Column; 6] = [
     Column::LabelledBy,
 ];
 
-const PARTS_AT_ONCE: usize = 16;
-
 /// The rows of one part of the table.
 #[derive(Default)]
 struct TablePart {
@@ -98,20 +96,15 @@ fn read(blocks: &Blocks, options: &ReadOptions, emit: Emit) -> Result<(), InputE
     let mut synthetic = table.is_titled_synthetic();
     let mut cases = Groups::default();
     let mut unknown_severities = BTreeSet::new();
-    for parts in table.parts().chunks(PARTS_AT_ONCE) {
-        let parts = parts
-            .par_iter()
-            .map(|rows| TablePart::read(&table, rows.clone(), options.percent_confidence));
-        for part in parts.collect::<Vec<_>>() {
-            let part = part?;
-            synthetic |= part.findings.iter().any(|rated| rated.labelled_by == Labeller::Simulator);
-            unknown_severities.extend(part.unknown_severities);
-            let mut findings = part.findings.into_iter();
-            for (case, length) in part.runs {
-                cases.of(case).extend(findings.by_ref().take(length));
-            }
+    let read_part = |rows| TablePart::read(&table, rows, options.percent_confidence);
+    table.read_in_parts(read_part, |part| {
+        synthetic |= part.findings.iter().any(|rated| rated.labelled_by == Labeller::Simulator);
+        unknown_severities.extend(part.unknown_severities);
+        let mut findings = part.findings.into_iter();
+        for (case, length) in part.runs {
+            cases.of(case).extend(findings.by_ref().take(length));
         }
-    }
+    })?;
 
     let first_spellings = cases.first_spellings();
     let mut cases = cases.in_order;

@@ -29,6 +29,14 @@ impl IgnoredCells {
         }
     }
 
+    /// Adds the cells of further rows, the first of which is at `start`.
+    pub(super) fn append(&mut self, further: Self, start: usize) {
+        self.beside_findings.extend(further.beside_findings);
+        for (position, column, is_bad) in further.in_empty_rows {
+            self.in_empty_rows.push((start + position, column, is_bad));
+        }
+    }
+
     /// Marks each row that is not known to be clean.
     pub(super) fn mark(self, rows: &mut [PostedRow]) {
         for (position, column, is_bad) in self.in_empty_rows {

@@ -39,19 +39,28 @@ pub(super) fn read_table(
 ) -> Result<Batch, InputError> {
     let places = table.places(row::COLUMNS)?;
     let others = table.columns_apart_from(&row::COLUMNS);
+    let read_part = |part| {
+        let mut ignored_cells = IgnoredCells::default();
+        let mut rows = Vec::new();
+        table.each_in(part, |row| {
+            let text = |column| {
+                let position = row::COLUMNS.iter().position(|&listed| listed == column);
+                position.map_or(Cow::Borrowed(""), |position| row.text(places[position]))
+            };
+            let parsed = PostedRow::parse(text, options)?;
+            for (column, index) in &others {
+                ignored_cells.add(rows.len(), &parsed, column, &row.text_at(*index));
+            }
+            rows.push(parsed);
+            Ok(())
+        })?;
+        Ok((rows, ignored_cells))
+    };
     let mut ignored_cells = IgnoredCells::default();
     let mut rows = Vec::new();
-    table.each(|row| {
-        let text = |column| {
-            let position = row::COLUMNS.iter().position(|&listed| listed == column);
-            position.map_or(Cow::Borrowed(""), |position| row.text(places[position]))
-        };
-        let parsed = PostedRow::parse(text, options)?;
-        for (column, index) in &others {
-            ignored_cells.add(rows.len(), &parsed, column, &row.text_at(*index));
-        }
-        rows.push(parsed);
-        Ok(())
+    table.read_in_parts(read_part, |(more_rows, more_cells)| {
+        ignored_cells.append(more_cells, rows.len());
+        rows.extend(more_rows);
     })?;
     ignored_cells.mark(&mut rows);
     let synthetic = table.is_titled_synthetic();

@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::de::{DeserializeOwned, IgnoredAny};
 
+use super::quick;
 use crate::{InputError, files::Blocks};
 
 /// A place where a document stops being JSON.
@@ -108,6 +109,13 @@ impl<'a> Cursor<'a> {
         let value = values.next().unwrap_or_else(|| serde_json::from_slice(b""))?;
         self.at += values.byte_offset();
         Ok(value)
+    }
+
+    /// Like [`Self::value`], but quicker for an object that is well-formed.
+    pub(super) fn object<T: DeserializeOwned>(&mut self) -> serde_json::Result<T> {
+        let Some((object, length)) = quick::object(self.rest()) else { return self.value() };
+        self.at += length;
+        Ok(object)
     }
 
     /// Moves past a value and returns its text.

@@ -118,7 +118,7 @@ impl Array<'_> {
             }
             reader.at = place;
             reader.look_ahead(self.block / 2).ok()?;
-            let first = reader.step(|cursor| match cursor.value() {
+            let first = reader.step(|cursor| match cursor.object() {
                 Err(error) if error.is_eof() => Err(cursor.explain(&error)),
                 read => Ok(read.ok()),
             });
@@ -160,7 +160,7 @@ impl Array<'_> {
     }
 
     fn read_one<T: DeserializeOwned>(&self, cursor: &mut Cursor) -> Result<Parsed<T>, Syntax> {
-        match cursor.value() {
+        match cursor.object() {
             Ok(element) => Ok(Ok(element)),
             Err(error) if error.is_eof() => Err(cursor.explain(&error)),
             Err(_) => {

@@ -4,6 +4,7 @@ mod cursor;
 mod elements;
 mod list;
 mod outline;
+mod quick;
 mod reader;
 
 use std::collections::HashMap;

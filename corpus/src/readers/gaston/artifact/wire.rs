@@ -1,13 +1,17 @@
 //! The parts of an artifact that replay reads. serde skips the rest without decoding it.
 
+use std::fmt;
+
 use retrial_harness::{
     evidence::Coverage,
     finding::{CandidateId, Confidence, ProposedFinding, Severity, Side},
     text::Prose,
     verification::{GapKind, Judgement, PublicationReason, Verdict, VerificationReason},
 };
-use serde::{Deserialize, Deserializer, de::IgnoredAny};
-use serde_json::value::RawValue;
+use serde::{
+    Deserialize, Deserializer,
+    de::{Error, IgnoredAny, Visitor},
+};
 
 use crate::json::TextOrNumber;
 
@@ -166,10 +170,20 @@ pub(super) struct Unread {
 
 impl<'de> Deserialize<'de> for Unread {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match <&RawValue>::deserialize(deserializer)?.get() {
-            text if text.starts_with('"') => Ok(Self { has_text: text != r#""""# }),
-            _ => Err(serde::de::Error::custom("expected a string")),
-        }
+        let unread = deserializer.deserialize_str(Self::default());
+        unread.map_err(|_| D::Error::custom("expected a string"))
+    }
+}
+
+impl Visitor<'_> for Unread {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a string")
+    }
+
+    fn visit_str<E: Error>(self, text: &str) -> Result<Self, E> {
+        Ok(Self { has_text: !text.is_empty() })
     }
 }
 

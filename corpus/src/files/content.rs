@@ -2,13 +2,15 @@
 
 use std::{
     borrow::Cow,
+    cell::Cell,
     fs::File,
-    io::{self, BufReader, Read},
+    io::{self, BufRead, BufReader, Read},
     ops::Deref,
     path::Path,
 };
 
 use encoding_rs::Encoding;
+use zstd::zstd_safe::{DCtx, ResetDirective};
 
 use super::{
     disk::DiskFile,
@@ -118,7 +120,8 @@ impl Opened {
                 _ => bytes,
             },
             Self::Large(file, ByteEncoding::Compressed { declared_size }) => {
-                expand(file.stream(), file.len(), declared_size, extent, recognise)?
+                let compressed = BufReader::with_capacity(DCtx::in_size(), file.stream());
+                expand(compressed, file.len(), declared_size, extent, recognise)?
             }
             Self::Large(file, ByteEncoding::Utf16) => read_plain(&file, Extent::Whole)?,
             Self::Large(file, ByteEncoding::Plain { .. }) => read_plain(&file, extent)?,
@@ -145,21 +148,48 @@ fn read_plain(file: &DiskFile, extent: Extent) -> io::Result<Vec<u8>> {
 }
 
 fn expand(
-    compressed: impl Read,
+    compressed: impl BufRead,
     size: usize,
     declared_size: Option<u64>,
     extent: Extent,
     recognise: Recognise,
 ) -> io::Result<Vec<u8>> {
-    let decoder =
-        Expanding { decoder: zstd::Decoder::new(compressed)?, start: Vec::new(), recognise };
     let limit = limits::expanded(size);
-    let bytes = match extent {
-        _ if declared_size.is_some_and(|size| size > limit.0) => Err(limit.refusal()),
-        Extent::Start | Extent::Sample => read_within(decoder.take(START), limit, recognise),
-        Extent::Whole => read_within(decoder, limit, recognise),
-    };
+    let bytes = with_zstd_context(|context| {
+        let decoder = zstd::Decoder::with_context(compressed, context);
+        let stream = Expanding { decoder, start: Vec::new(), recognise };
+        match extent {
+            _ if declared_size.is_some_and(|size| size > limit.0) => Err(limit.refusal()),
+            Extent::Start => read_start(stream.take(START), limit, recognise),
+            Extent::Sample => read_within(stream.take(START), limit, recognise),
+            Extent::Whole => read_within(stream, limit, recognise),
+        }
+    });
     bytes.map_err(|error| io::Error::other(format!("zstd: {error}")))
+}
+
+/// Making a context takes longer than expanding a small file, so each thread keeps one.
+fn with_zstd_context<T>(work: impl FnOnce(&mut DCtx<'static>) -> T) -> T {
+    thread_local! {
+        static SPARE: Cell<Option<DCtx<'static>>> = const { Cell::new(None) };
+    }
+    let mut context = SPARE.take().unwrap_or_default();
+    let result = work(&mut context);
+    if context.reset(ResetDirective::SessionOnly).is_ok() {
+        SPARE.set(Some(context));
+    }
+    result
+}
+
+/// Enough of `stream` to recognise it. For what is [`Storage::Appended`], that is one line.
+fn read_start(stream: impl Read, limit: SizeLimit, recognise: Recognise) -> io::Result<Vec<u8>> {
+    let mut stream = BufReader::new(stream);
+    let mut first_line = Vec::new();
+    stream.read_until(b'\n', &mut first_line)?;
+    if recognise(&first_line) == Some(Storage::Appended) {
+        return Ok(first_line);
+    }
+    read_within(first_line.as_slice().chain(stream), limit, recognise)
 }
 
 impl Content {
@@ -189,14 +219,14 @@ impl Deref for Content {
 
 /// A zstd stream that must be whole, unless its content is [`Storage::Appended`]. The reader of
 /// that reports it as interrupted.
-struct Expanding<R> {
-    decoder: zstd::Decoder<'static, BufReader<R>>,
+struct Expanding<'a, R> {
+    decoder: zstd::Decoder<'a, R>,
     /// What the first read gave.
     start: Vec<u8>,
     recognise: Recognise,
 }
 
-impl<R: Read> Read for Expanding<R> {
+impl<R: BufRead> Read for Expanding<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         match self.decoder.read(buffer) {
             Ok(length) => {

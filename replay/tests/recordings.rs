@@ -120,3 +120,13 @@ fn a_cut_file_is_interrupted_and_a_damaged_one_is_named() {
     assert!(error(damaged).contains(", attempt.kind: unknown variant `other`"));
     assert!(error(VERSION_1.repeat(2)).ends_with("keep each recording in its own file"));
 }
+
+#[test]
+fn a_copy_counts_once_beside_a_recording_of_another_case() {
+    let other = VERSION_1.replacen("discount@", "refund@", 1);
+    let files = [("a.jsonl", VERSION_1), ("b.jsonl", &other), ("c.jsonl", VERSION_1)];
+    let inputs = Inputs::from_memory(files.map(|(name, text)| (name.into(), text.into()))).unwrap();
+    let (ids, inventory) = inputs.read(&ReadOptions::default(), &|_| (), |case| case.id);
+    assert_eq!(ids, ["discount@328cdd5df923", "refund@328cdd5df923"]);
+    assert_eq!(inventory.duplicates, 1);
+}

@@ -12,12 +12,17 @@ use crate::{
         github,
     },
     reading::Detector,
-    stored::{policy_file, sheet},
+    stored::{
+        policy_file,
+        recording::{self, RecordingName},
+        sheet,
+    },
     table,
 };
 
 pub(super) enum Detection {
-    Known(Format),
+    /// With what it is of, if it is a recording.
+    Known(Format, Option<RecordingName>),
     /// With what is wrong, if the file was probably meant to be read.
     Unknown(Likeness, Option<InputError>),
 }
@@ -48,7 +53,10 @@ pub(super) fn detect(file: &File) -> Result<Detection, InputError> {
     let is_ours = || is_result(&content) || is_part_of_report(&file.path);
     Ok(match format {
         _ if is_free_text && is_ours() => Detection::Unknown(Likeness::Result, None),
-        Some(format) => Detection::Known(format),
+        Some(format) if format.is(&recording::READER) => {
+            Detection::Known(format, RecordingName::in_start(&content))
+        }
+        Some(format) => Detection::Known(format, None),
         None => {
             // Only the start of a compressed file is at hand.
             let near_miss = if is_quick_to_check && file.size >= content.len() as u64 {

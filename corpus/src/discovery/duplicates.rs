@@ -3,7 +3,7 @@
 //! Cases are passed on as they are read, so the takes of a name are first numbered in that order.
 //! Once all are known they are numbered again by their content, which no order of files can change.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -11,14 +11,16 @@ use rayon::prelude::*;
 use super::Format;
 use crate::{
     ids,
-    model::{Case, baseline::CaseKind},
-    stored::cases::ContentHash,
+    model::{Body, Case, baseline::CaseKind},
+    stored::{cases::ContentHash, recording::RecordingName},
 };
 
 #[derive(Default)]
 pub(super) struct Duplicates {
     /// The formats whose cases are hashed.
     hashed: BTreeSet<Format>,
+    /// The names that only one recording has. It is a copy of no other, so it is not hashed.
+    lone_recordings: HashSet<String>,
     /// How many cases of each kind and name have been kept.
     takes: HashMap<(CaseKind, String), u32>,
     copies: HashMap<ContentHash, Copies>,
@@ -49,11 +51,16 @@ pub(super) struct Take {
 impl Duplicates {
     /// Hashes only the cases that another source could hold too. `formats` has an entry for each
     /// source that holds cases.
-    pub(super) fn among(formats: &[Format]) -> Self {
+    pub(super) fn among(formats: &[Format], recordings: &[&RecordingName]) -> Self {
         let rivals =
             |&format: &Format| formats.iter().filter(|&&other| format.may_overlap(other)).count();
         let distinct: BTreeSet<_> = formats.iter().copied().collect();
-        Self::hashing(distinct.into_iter().filter(|format| rivals(format) > 1))
+        let names = recordings.iter().map(|recording| Case::name_of(&recording.case)).counts();
+        let lone = names.into_iter().filter(|&(_, count)| count == 1);
+        Self {
+            lone_recordings: lone.map(|(name, _)| name.to_owned()).collect(),
+            ..Self::hashing(distinct.into_iter().filter(|format| rivals(format) > 1))
+        }
     }
 
     pub(super) fn hashing(formats: impl IntoIterator<Item = Format>) -> Self {
@@ -61,9 +68,14 @@ impl Duplicates {
     }
 
     /// The hashes that [`Self::sift`] needs for `cases`, which were read as `format`.
-    pub(super) fn hashes(&self, format: Format, cases: &[Case]) -> Vec<ContentHash> {
+    pub(super) fn hashes(&self, format: Format, cases: &[Case]) -> Vec<Option<ContentHash>> {
+        let hash = |case: &Case| {
+            let is_recording = matches!(case.body, Body::Recording(_));
+            let is_lone = is_recording && self.lone_recordings.contains(case.name());
+            (!is_lone).then(|| ContentHash::of(case))
+        };
         match self.hashed.contains(&format) {
-            true => cases.par_iter().map(ContentHash::of).collect(),
+            true => cases.par_iter().map(hash).collect(),
             false => Vec::new(),
         }
     }
@@ -75,13 +87,13 @@ impl Duplicates {
         source: usize,
         runs: Option<Format>,
         cases: &mut Vec<Case>,
-        hashes: Vec<ContentHash>,
+        hashes: Vec<Option<ContentHash>>,
     ) -> Vec<String> {
         let mut hashes = hashes.into_iter();
         let mut dropped = Vec::new();
         self.takes.reserve(cases.len());
         cases.retain_mut(|case| {
-            let hash = hashes.next();
+            let hash = hashes.next().flatten();
             if hash.is_some_and(|hash| !self.copies.entry(hash).or_default().add(source, runs)) {
                 dropped.push(case.name().to_owned());
                 return false;

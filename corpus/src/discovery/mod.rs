@@ -37,6 +37,7 @@ use crate::{
         gaston::{self, manifest::Manifest},
     },
     reading::ReadOptions,
+    stored::recording::RecordingName,
 };
 
 /// Recognised sources, with their labels read and their cases not yet.
@@ -114,6 +115,11 @@ impl Inputs {
     /// Which review file is which round of which loop.
     pub fn grouping(&self) -> &Grouping {
         &self.found.grouping
+    }
+
+    /// What each recording is of. `None` if that is known only once they are read, as in a pack.
+    pub fn recording_names(&self) -> Option<Vec<&RecordingName>> {
+        self.found.recording_names()
     }
 
     /// Gaston's manifests of historical pull requests, which hold no cases.

@@ -85,7 +85,7 @@ fn find_listed_files(
             continue;
         };
         let file = File::on_disk(row.path.clone(), metadata.len(), recognise);
-        if let Ok(Detection::Known(format)) = detect(&file)
+        if let Ok(Detection::Known(format, _)) = detect(&file)
             && !format.is(&codex::READER)
         {
             let fault = format!("is not a review file but is read as: {format}; remove the row");

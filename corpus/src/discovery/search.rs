@@ -1,7 +1,7 @@
 //! Finds and recognises the sources under the paths that a user names.
 
 use std::{
-    collections::{BTreeMap, HashSet},
+    collections::{BTreeMap, HashMap, HashSet},
     fs,
     path::{Path, PathBuf},
 };
@@ -25,6 +25,7 @@ use crate::{
         codex::{self, Likeness, LooseFile, grouping::Grouping},
     },
     reading::ReadCases,
+    stored::recording::{self, RecordingName},
 };
 
 /// The sources, and what is already known to be left out.
@@ -37,9 +38,21 @@ pub(super) struct FoundSources {
     pub(super) named: HashSet<PathBuf>,
     /// How many of the last entries were given as labels.
     label_files: usize,
+    recording_names: HashMap<PathBuf, RecordingName>,
 }
 
 impl FoundSources {
+    /// What each recording is of. `None` if some source could hold one that is not yet known.
+    pub(super) fn recording_names(&self) -> Option<Vec<&RecordingName>> {
+        let recordings = Format::of(&recording::READER);
+        let holders = self
+            .entries
+            .iter()
+            .filter(|entry| entry.format().holds_cases() && entry.format().may_overlap(recordings));
+        let files = holders.flat_map(SourceFiles::files);
+        files.map(|file| self.recording_names.get(&file.path)).collect()
+    }
+
     pub(super) fn sort_label_files(&mut self) {
         let first = self.entries.len() - self.label_files;
         self.entries[first..].sort_by(|a, b| natural_order(&a.files()[0].path, &b.files()[0].path));
@@ -79,7 +92,7 @@ fn is_folder(path: &Path) -> bool {
 /// Whether a file without labels is something else, and not a label file that went wrong.
 fn is_recognised(path: &Path) -> bool {
     let detection = named_file(path).and_then(|(file, _)| detect(&file));
-    detection.is_ok_and(|seen| matches!(seen, Detection::Known(_)) || seen.is_harmless(path))
+    detection.is_ok_and(|seen| matches!(seen, Detection::Known(..)) || seen.is_harmless(path))
 }
 
 impl Search {
@@ -182,7 +195,7 @@ impl Search {
                         let store = File::holding(path, Content::new(Vec::new()));
                         files.push((
                             store,
-                            Some(Ok(Detection::Known(Format::of(&boatstack::STORE)))),
+                            Some(Ok(Detection::Known(Format::of(&boatstack::STORE), None))),
                         ));
                     }
                 }
@@ -228,15 +241,18 @@ impl Search {
             was_named,
         };
         match detection {
-            Detection::Known(format)
+            Detection::Known(format, _)
                 if matches!(format.read_cases, ReadCases::AllFilesTogether(_)) =>
             {
                 self.together.entry(format).or_default().push(file);
             }
-            Detection::Known(format) if format.is(&codex::READER) => {
+            Detection::Known(format, _) if format.is(&codex::READER) => {
                 self.loose_files.push(loose(file, Likeness::Review));
             }
-            Detection::Known(format) => self.found.entries.push(SourceFiles::File(file, format)),
+            Detection::Known(format, name) => {
+                self.found.recording_names.extend(name.map(|name| (file.path.clone(), name)));
+                self.found.entries.push(SourceFiles::File(file, format));
+            }
             Detection::Unknown(likeness, near_miss) => {
                 self.found.inventory.notes.extend(near_miss.map(Note::from));
                 self.loose_files.push(loose(file, likeness));

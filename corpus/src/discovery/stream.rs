@@ -29,8 +29,9 @@ pub(super) fn stream(
 ) -> Inventory {
     let formats: Vec<_> =
         found.entries.iter().map(SourceFiles::format).filter(|f| f.holds_cases()).collect();
+    let duplicates = Duplicates::among(&formats, &found.recording_names().unwrap_or_default());
     let StreamState { mut inventory, duplicates, .. } =
-        read_all(found, options, Duplicates::among(&formats), progress, take);
+        read_all(found, options, duplicates, progress, take);
     // Hashing is slow, so a source that has no rival is hashed only once it proves to repeat a name.
     let takes = duplicates.numbered_by_content().or_else(|| {
         let again = read_all(found, options, Duplicates::hashing(formats), &|_| {}, &mut drop);
@@ -142,7 +143,7 @@ impl StreamState<'_> {
         &mut self,
         summary: &mut SourceSummary,
         batch: Batch,
-        hashes: Vec<ContentHash>,
+        hashes: Vec<Option<ContentHash>>,
     ) -> Vec<Case> {
         let Batch { mut cases, errors, notes, first_spellings, bytes } = batch;
         if let Some(first) = cases.first().filter(|_| summary.cases == 0) {

@@ -30,6 +30,20 @@ pub(crate) const READER: Reader = Reader {
     ..Reader::new("recording", "retrial recording", Detector::JsonKeys(detect))
 };
 
+/// What a recording is of, as its first line says.
+#[derive(Debug, Deserialize)]
+pub struct RecordingName {
+    pub case: String,
+    pub pull_request: Option<String>,
+}
+
+impl RecordingName {
+    /// `None` unless `start` holds the whole first line, undamaged.
+    pub(crate) fn in_start(start: &[u8]) -> Option<Self> {
+        serde_json::from_slice(&start[..memchr::memchr(b'\n', start)?]).ok()
+    }
+}
+
 impl Recording {
     /// Reads uncompressed lines. A last line that was cut off mid-write is left out.
     fn parse(file: &str, bytes: &[u8]) -> Result<Self, InputError> {

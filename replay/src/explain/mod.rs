@@ -2,6 +2,7 @@
 
 mod flips;
 mod kinds;
+mod scope;
 mod steps;
 
 use retrial_corpus::{Case, Origin};

@@ -1,4 +1,4 @@
-//! Sweeps and the threshold curve share work between policies, and must equal plain replay.
+//! Sweeps, calibrations and explanations share work or leave it out, and must equal plain replay.
 #![expect(clippy::unwrap_used, reason = "a failed unwrap is a failed test")]
 
 use proptest::prelude::*;
@@ -10,7 +10,9 @@ use retrial_harness::{
 };
 use retrial_replay::{
     calibrate::{Calibration, CalibrationOptions, Stage},
-    cases::{Corpus, Evaluation, LoadOptions},
+    cases::{Corpus, Evaluation, LoadOptions, ReplayedCorpus},
+    explain::Explanation,
+    label::{Amount, FindingsToLabel},
     run::{Replay, ReplayOptions},
     sweep::{Grid, Sweep, SweepRow},
     synth::{Simulator, SyntheticFile},
@@ -148,6 +150,21 @@ proptest! {
     }
 
     #[test]
+    fn calibrating_loops_that_repeat_equals_plain_replay(
+        courses in prop::collection::vec(prop::collection::vec(round(), 1..8), 1..6),
+        picks in prop::collection::vec(any::<prop::sample::Index>(), 1..30),
+    ) {
+        let loops: Vec<_> = picks.iter().map(|pick| pick.get(&courses).clone()).collect();
+        let inputs = case_lines(&loops);
+        for cell in calibration(&inputs, &Settings::default()).convergence.grid {
+            let window = Setting::new(Key::StallWindow, cell.stall_window).unwrap();
+            let bound = Setting::new(Key::MaxRounds, cell.max_rounds).unwrap();
+            let plain = plain_replay(&inputs, &Settings(vec![window, bound]));
+            prop_assert_eq!(cell.effect.totals, plain.totals.loops);
+        }
+    }
+
+    #[test]
     fn a_sweep_of_loops_with_confidences_equals_plain_replay(findings in prop::collection::vec((0..8u8, 1..5u8, 0..3u8, 1..10u8), 1..60)) {
         let mut table = "case,reviewer,round,severity,confidence\n".to_owned();
         for (case, round, priority, tenths) in findings {
@@ -185,6 +202,39 @@ proptest! {
             prop_assert_eq!(whole_reviews.completed, plain.rows.reviews.len() as u64);
             prop_assert_eq!(whole_reviews.model_requests, plain.totals.transcripts.model_requests);
         }
+    }
+
+    #[test]
+    fn an_explanation_needs_only_the_recordings_of_its_pull_request(runs in prop::collection::vec(run(), 1..5)) {
+        let inputs = recorded(&runs);
+        let settings = Settings::default();
+        for name in ["run-0".to_owned(), format!("pr-{}", runs[0].pull_request)] {
+            let explain = |corpus| json!(Explanation::of(&name, &Evaluation::new(corpus, &settings)).unwrap());
+            let whole = load(&inputs);
+            let part = Corpus::load_to_explain(&name, &inputs, &LoadOptions::default(), &|_| {});
+            let related = runs.iter().filter(|run| run.pull_request == runs[0].pull_request);
+            prop_assert_eq!(part.cases.recordings.len(), related.count());
+            prop_assert_eq!(explain(&part), explain(&whole));
+        }
+    }
+
+    #[test]
+    fn replaying_recordings_as_they_are_read_gives_the_same_cards(runs in prop::collection::vec(run(), 1..5)) {
+        // Runs of one head share a name, so their ids are settled only after they are read.
+        let files = runs.iter().enumerate().map(|(number, run)| {
+            (format!("{number}.jsonl"), run.recording(&format!("head-{}", run.head)).into())
+        });
+        let inputs = Inputs::from_memory(files).unwrap();
+        let settings = parse_setting("verification.min_confidence=0.65").unwrap();
+        let options = LoadOptions::default();
+        let all_of = |evaluation: Evaluation| {
+            let cards = FindingsToLabel::new(&evaluation, Amount::All, 1).cards(&inputs, &options.read);
+            let reviews = evaluation.reviews().of_recordings;
+            let skipped = evaluation.skipped().of_recordings;
+            format!("{:?}", (cards, reviews, skipped, evaluation.loops().of_recordings))
+        };
+        let replayed = ReplayedCorpus::load(&inputs, &options, &settings, &|_| {});
+        prop_assert_eq!(all_of(replayed.evaluation()), all_of(Evaluation::new(&load(&inputs), &settings)));
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! A corpus under some settings.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, sync::Arc};
 
 use rayon::prelude::*;
 use retrial_corpus::Usage;
@@ -15,7 +15,7 @@ pub struct Evaluation<'a> {
     pub corpus: &'a Corpus,
     /// What applies on top of each case's own settings.
     pub overrides: &'a Settings,
-    of_recordings: Cases,
+    pub(super) of_recordings: Arc<Cases>,
 }
 
 /// The cases of one kind: those that were read, and then those that recordings give.
@@ -28,7 +28,7 @@ impl<'a> Evaluation<'a> {
     /// Runs the recordings of `corpus` under `overrides`.
     pub fn new(corpus: &'a Corpus, overrides: &'a Settings) -> Self {
         let Cases { recordings, loops, .. } = &corpus.cases;
-        let of_recordings = Cases::of_recordings(recordings, overrides, loops);
+        let of_recordings = Arc::new(Cases::of_recordings(recordings, overrides, loops));
         Self { corpus, overrides, of_recordings }
     }
 

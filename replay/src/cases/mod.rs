@@ -18,6 +18,7 @@ mod posted;
 mod pull_requests;
 mod rated;
 mod recorded;
+mod replayed;
 mod review;
 mod settings;
 mod skipped;
@@ -39,6 +40,7 @@ pub use self::{
     pull_requests::PullRequests,
     rated::{RatedCase, RatedRow},
     recorded::RecordingCase,
+    replayed::ReplayedCorpus,
     review::{ReviewCase, ReviewNote, SelfReport},
     skipped::SkippedCase,
     table::TableCase,

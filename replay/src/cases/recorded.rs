@@ -55,8 +55,10 @@ impl Named<RecordingCase> {
         let summaries = result.summaries().to_vec();
         let candidates =
             result.review.map_err(|why| skip(CaseStatus::from(&why), why.to_string()))?;
+        let as_proposed = candidates.record.candidates.clone();
         let mut case = ReviewCase::new(name, candidates, labels, *labels_complete)
             .map_err(|clash| skip(CaseStatus::Skipped, clash))?;
+        case.as_proposed = as_proposed;
         case.pull_request = pull_request;
         case.usage = result.usage;
         let account = case.account.get_or_insert_default();
@@ -82,7 +84,17 @@ impl Cases {
         other_loops: &[impl HasId],
     ) -> Self {
         let run = |case: &Named<RecordingCase>| case.to_case(case.replay(overrides));
-        let mut results: Vec<_> = recordings.par_iter().map(run).collect();
+        let results = recordings.par_iter().map(run).collect();
+        Self::of_results(recordings, results, overrides, other_loops)
+    }
+
+    /// Likewise, from what each of `recordings` gave.
+    pub(super) fn of_results(
+        recordings: &[Named<RecordingCase>],
+        mut results: Vec<ReviewOrSkipped>,
+        overrides: &Settings,
+        other_loops: &[impl HasId],
+    ) -> Self {
         let mut loops = join_heads(recordings, &mut results, overrides);
         tell_apart(&mut loops, other_loops);
         let (reviews, skipped): (_, Vec<_>) = results.into_iter().partition_result();

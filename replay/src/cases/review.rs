@@ -8,7 +8,7 @@ use retrial_corpus::{
     labels::{FindingLabel, Labels},
 };
 use retrial_harness::{
-    finding::CandidateId,
+    finding::{CandidateId, ProposedFinding},
     review::{PhaseSummary, Shortfall},
     scoring::{matching_labels, maximum_matching},
     verification::{EarlierReviews, MergeVerdict, Publication, Unchecked, VerifiedReview},
@@ -30,6 +30,8 @@ pub struct ReviewCase {
     pub pull_request: Option<String>,
     /// The candidates and their states.
     pub verified: VerifiedReview,
+    /// The candidates with their prose, if a recording gave them. It would have to run again for that.
+    pub(crate) as_proposed: Vec<ProposedFinding>,
     /// Whether a verifier ran.
     pub has_verifier: bool,
     /// Whether candidates are taken to be on changed lines for want of a diff.
@@ -141,6 +143,7 @@ impl ReviewCase {
             name: name.to_owned(),
             pull_request: None,
             verified,
+            as_proposed: Vec::new(),
             has_verifier,
             anchors_assumed,
             recorded,

@@ -1,18 +1,14 @@
 //! All that helps to judge one finding.
 
-use std::collections::{HashMap, HashSet};
-
 use itertools::Itertools;
+use rayon::prelude::*;
 use retrial_corpus::{
-    Body, Case, Comment, Detail, Finding, Inputs, ReadOptions, labels::FindingLabel,
-    recording::Recording, stored::sheet::SheetRow,
+    Comment, Finding, Inputs, ReadOptions, labels::FindingLabel, stored::sheet::SheetRow,
 };
-use retrial_harness::{
-    diff,
-    finding::{CandidateId, finding_key},
-};
+use retrial_harness::finding::CandidateId;
 
-use crate::{cases::RatedCase, recording};
+use super::prose::{CandidateProse, ProseByFinding};
+use crate::cases::{Evaluation, RatedCase};
 
 /// The columns of a sheet that help to judge a row.
 pub const CONTEXT: [&str; 12] = [
@@ -71,28 +67,20 @@ impl Code {
     }
 }
 
-/// What a review's candidate says, which a corpus does not keep.
-#[derive(Clone, Default, PartialEq, PartialOrd)]
-struct CandidateProse {
-    why: String,
-    evidence: String,
-    suggested_fix: String,
-    hunk: Option<String>,
-    head: Option<String>,
-}
-
 impl FindingCard {
     /// The card of the finding at each position of a case.
     pub(super) fn all(
         findings: &[(RatedCase, usize)],
+        evaluation: &Evaluation,
         inputs: &Inputs,
         options: &ReadOptions,
     ) -> Vec<Self> {
         let reviews = findings.iter().filter(|(case, _)| matches!(case, RatedCase::Review(_)));
-        let prose = prose(inputs, options, &reviews.map(|(case, _)| case.name()).collect());
+        let wanted = reviews.map(|(case, _)| case.name()).collect();
+        let prose = ProseByFinding::of(&wanted, evaluation, inputs, options);
         let card = |&(case, index): &(RatedCase, usize)| {
             let mut finding = case.finding(index);
-            let prose = prose.get(&(case.name().to_owned(), finding.key()));
+            let prose = prose.get(case.name(), finding.key());
             let comment = finding.comment.take().map(|comment| *comment).unwrap_or_default();
             let own = Some(finding.labels()).filter(|label| label.checked().is_some());
             let label = FindingLabel { model_label: None, ..own.unwrap_or_default() };
@@ -100,7 +88,7 @@ impl FindingCard {
                 Self { case: case.name().to_owned(), finding, comment, label, ..Self::default() };
             card.with_source(case, index, prose.cloned().unwrap_or_default())
         };
-        findings.iter().map(card).collect()
+        findings.par_iter().map(card).collect()
     }
 
     fn with_source(self, case: RatedCase, index: usize, prose: CandidateProse) -> Self {
@@ -149,53 +137,4 @@ impl FindingCard {
         let finding = self.finding.id.clone();
         SheetRow { case: self.case.clone(), finding, label: self.label, context: context.into() }
     }
-}
-
-/// The prose of each candidate of the `wanted` cases, by case and `path:line:title`.
-fn prose(
-    inputs: &Inputs,
-    options: &ReadOptions,
-    wanted: &HashSet<&str>,
-) -> HashMap<(String, String), CandidateProse> {
-    let mut prose = HashMap::new();
-    let mut keep = |Case { id, body, .. }| {
-        let (record, recording) = match body {
-            Body::Review(mut review) => (review.record_mut().map(std::mem::take), None),
-            Body::Recording(recording) => {
-                let review = recording::replay(&recording, &recording.header.policy).review;
-                (review.ok().map(|candidates| candidates.record), Some(recording))
-            }
-            _ => (None, None),
-        };
-        for found in record.iter().flat_map(|record| &record.candidates) {
-            let patch = recording.as_deref().and_then(|it| patch_of(it, &found.path));
-            let texts = CandidateProse {
-                why: found.why.as_str().to_owned(),
-                evidence: found.evidence.as_str().to_owned(),
-                suggested_fix: found.suggested_fix.as_str().to_owned(),
-                hunk: patch.and_then(|patch| diff::lines_up_to(patch, found.side, found.line)),
-                head: recording.as_ref().map(|recording| recording.header.head.clone()),
-            };
-            let name = Case::name_of(&id).to_owned();
-            let key = (name, finding_key(&found.path, found.line, found.untagged_title()));
-            // Several runs may word one finding. Which is shown must not depend on their order.
-            let shown: &mut CandidateProse = prose.entry(key).or_default();
-            if texts > *shown {
-                *shown = texts;
-            }
-        }
-    };
-    if !wanted.is_empty() {
-        let options = ReadOptions { detail: Detail::Prose, ..options.clone() };
-        let is_wanted = |case: &Case| wanted.contains(case.name());
-        inputs.stream(&options, &|_| {}, &mut |cases| {
-            cases.into_iter().filter(is_wanted).for_each(&mut keep)
-        });
-    }
-    prose
-}
-
-fn patch_of<'a>(recording: &'a Recording, path: &str) -> Option<&'a str> {
-    let files = &recording.header.assignment.change.files;
-    files.iter().find(|file| file.path == path)?.patch.as_deref()
 }

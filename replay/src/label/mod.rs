@@ -1,6 +1,7 @@
 //! Which findings to label next: the choice behind `retrial label`.
 
 mod card;
+mod prose;
 mod review;
 
 use itertools::Itertools;
@@ -56,6 +57,7 @@ impl Listed<'_> {
 
 /// Findings to label, in the order to label them.
 pub struct FindingsToLabel<'a> {
+    evaluation: &'a Evaluation<'a>,
     findings: Vec<Listed<'a>>,
     pub draw: Draw,
     /// The findings that they were chosen from.
@@ -81,17 +83,17 @@ impl<'a> FindingsToLabel<'a> {
         };
         let is_sample = matches!(amount, Amount::Sample(_));
         let out_of = if is_sample { ordered().count() } else { unlabelled().count() };
-        Self { findings, draw, out_of }
+        Self { evaluation, findings, draw, out_of }
     }
 
     pub fn count(&self) -> usize {
         self.findings.len()
     }
 
-    /// What each finding says. The inputs are read once more for the prose of their cases alone.
+    /// What each finding says. The inputs are read once more if the corpus lacks its prose.
     pub fn cards(&self, inputs: &Inputs, options: &ReadOptions) -> Vec<FindingCard> {
         let places = self.findings.iter().map(|it| (it.case, it.index)).collect_vec();
-        let mut cards = FindingCard::all(&places, inputs, options);
+        let mut cards = FindingCard::all(&places, self.evaluation, inputs, options);
         for (card, listed) in cards.iter_mut().zip(&self.findings) {
             card.label.draw = listed.is_in_order.then_some(self.draw);
             card.needs_label = listed.is_unlabelled();

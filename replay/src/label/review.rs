@@ -32,7 +32,12 @@ impl LabelledReview {
             (0..review.case.verified.candidates.len())
                 .map(|index| (RatedCase::Review(review), index))
         });
-        let cards = FindingCard::all(&candidates.collect_vec(), inputs, &ReadOptions::default());
+        let cards = FindingCard::all(
+            &candidates.collect_vec(),
+            &evaluation,
+            inputs,
+            &ReadOptions::default(),
+        );
         Some(Self { header, result, conclusion, cards })
     }
 }

@@ -8,10 +8,11 @@ use retrial_corpus::{
     Inputs,
     stored::sheet::{FilledBy, LabelSheet},
 };
+use retrial_harness::policy::Settings;
 use retrial_live::labelling::{Checkout, Sitting};
 use retrial_replay::{
     calibrate::Calibration,
-    cases::{Corpus, Evaluation},
+    cases::{Evaluation, ReplayedCorpus},
     label::{Amount, CONTEXT, FindingCard, FindingsToLabel},
 };
 use retrial_reports::{Document, views::labelling};
@@ -19,7 +20,7 @@ use retrial_reports::{Document, views::labelling};
 use super::calibrate::TargetArgs;
 use crate::{
     exit::{Exit, Result},
-    output,
+    output, progress,
     reporting::{self, CorpusArgs},
 };
 
@@ -60,12 +61,15 @@ impl Args {
     }
 
     /// The inputs, with the labels that the sheet has so far.
-    fn load(&self) -> Result<(Inputs, Corpus)> {
+    fn inputs(&self) -> Result<Inputs> {
         let sheet = Some(self.output.clone()).filter(|sheet| sheet.exists());
         let labels: Vec<_> = self.corpus.input.labels.iter().cloned().chain(sheet).collect();
-        let inputs = Inputs::open(&self.paths, &labels)?;
-        let corpus = self.corpus.load_from(&inputs, None)?;
-        Ok((inputs, corpus))
+        Ok(Inputs::open(&self.paths, &labels)?)
+    }
+
+    fn load<'a>(&self, inputs: &Inputs, overrides: &'a Settings) -> ReplayedCorpus<'a> {
+        let progress = progress::bar("reading", inputs.size());
+        ReplayedCorpus::load(inputs, &self.corpus.options(None), overrides, &progress)
     }
 }
 
@@ -74,8 +78,11 @@ pub fn run(args: Args) -> Result {
     let checkout = args.repo.as_deref().map(Checkout::open).transpose()?;
     let overrides = args.corpus.overrides()?;
     let options = args.targets.options();
-    let (inputs, corpus) = args.load()?;
-    let evaluation = Evaluation::new(&corpus, &overrides);
+    let inputs = args.inputs()?;
+    let replayed = args.load(&inputs, &overrides);
+    let evaluation = replayed.evaluation();
+    let corpus = evaluation.corpus;
+    reporting::require_cases(&corpus.inventory)?;
     let chosen = FindingsToLabel::new(&evaluation, args.amount(), options.seed);
     let cards = chosen.cards(&inputs, &args.corpus.options(None).read);
 
@@ -91,7 +98,7 @@ pub fn run(args: Args) -> Result {
         Some(terminal) => {
             let mut sitting = Sitting::new(sheet, &cards);
             interactive::ask(&terminal, &mut sitting, checkout, synthetic)?;
-            let (_, labelled) = args.load()?;
+            let labelled = args.corpus.load_from(&args.inputs()?, None)?;
             let calibration = Calibration::new(&Evaluation::new(&labelled, &overrides), options);
             labelling::ending(&args.output, sitting.answers(), sitting.left(), &calibration)
         }

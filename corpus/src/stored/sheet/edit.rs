@@ -91,10 +91,11 @@ impl LabelSheet<'_> {
                 Ok(())
             })?;
 
+            let columns: Vec<_> = sheet.headings.iter().map(|it| self.column(it)).collect();
             let new = rows.iter().filter(|row| present.insert(key_of(row)));
             let new = new.map(|row| {
                 let case = spellings.get(&row.case).unwrap_or(&row.case);
-                sheet.headings.iter().map(|heading| self.cell(row, case, heading)).collect()
+                columns.iter().map(|column| column.cell(row, case)).collect()
             });
             sheet.added = new.collect();
             Ok(SheetChange { added: sheet.added.len(), kept })
@@ -128,18 +129,30 @@ impl LabelSheet<'_> {
         (case.trim().to_owned(), finding.trim().to_owned())
     }
 
-    fn cell(&self, row: &SheetRow, case: &str, heading: &[u8]) -> String {
+    fn column(&self, heading: &[u8]) -> SheetColumn {
+        let wanted = v2::context_column(heading);
+        let in_context = self.context.iter().position(|&column| column == wanted);
+        SheetColumn { known_as: Column::of(heading), in_context }
+    }
+}
+
+/// What the heading of a column asks for.
+struct SheetColumn {
+    known_as: Option<Column>,
+    in_context: Option<usize>,
+}
+
+impl SheetColumn {
+    fn cell(&self, row: &SheetRow, case: &str) -> String {
         let cells = LabelCells::from(row.label);
-        match Column::of(heading) {
+        match self.known_as {
             Some(Column::Case) => defuse(case).into(),
             Some(Column::Finding) => defuse(&row.finding).into(),
             Some(Column::Label) => cells.label.into(),
             Some(Column::LabelledBy) => cells.labelled_by.into(),
             Some(Column::Selection) => cells.selection.into(),
             _ => {
-                let wanted = v2::context_column(heading);
-                let index = self.context.iter().position(|&column| column == wanted);
-                let cell = index.and_then(|index| row.context.get(index));
+                let cell = self.in_context.and_then(|index| row.context.get(index));
                 cell.map(|cell| defuse(cell).into()).unwrap_or_default()
             }
         }

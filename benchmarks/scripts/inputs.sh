@@ -11,6 +11,24 @@ artifact() { python3 "$scripts/make_artifact.py" "$1" 1 "$draft/input" "${@:2}";
 synth() { "$retrial" corpus synth --formats "$1" --cases "$2" --output "$draft/synth"; }
 pack() { "$retrial" corpus pack "$1" --output "$draft/input" >/dev/null; }
 
+# The table of findings, with this cell as the title of each.
+with_title() { needs "findings-$count.csv" && sed "1s/$/,title/; 2,\$s/$/,$1/" "findings-$count.csv" >"$draft/input"; }
+
+# Copies of one recording of 0.1.0, each of its own pull request. As in the original, a line is a zstd frame.
+recordings() (
+  fixture=$scripts/../../cli/tests/fixtures/0.1.0/recordings/blocker-and-nit.jsonl.zst
+  zstd -dc "$fixture" >"$draft/lines"
+  tail -n +2 "$draft/lines" | while IFS= read -r line; do frame "$line"; done >"$draft/events"
+  header=$(head -n 1 "$draft/lines")
+  mkdir "$draft/input"
+  for number in $(seq "$count"); do
+    names="\"case\":\"pr-$number\",\"pull_request\":\"acme/shop#$number\""
+    frame "${header%%\"case\"*}$names,\"base\"${header#*,\"base\"}" |
+      cat - "$draft/events" >"$draft/input/pr-$number.jsonl.zst"
+  done
+)
+frame() { zstd --no-check --stream-size="$(wc -c <<<"$1" | tr -d ' ')" <<<"$1"; }
+
 # A repository whose branch has a loop with one blocking round, or with an attestation.
 repository() (
   git init -q -b main "$draft/input" && cd "$draft/input"
@@ -53,6 +71,14 @@ case $name in
     ;;
   transcripts-*.json) synth transcripts "$count" && mv "$draft"/synth/* "$draft/input" ;;
   loops-*.json) synth rounds "$count" && mv "$draft"/synth/* "$draft/input" ;;
+  verdicts-*.json)
+    needs "loops-$count.json"
+    sed -E 's/"priorities":\[0,0,[0-9,]*\]/"verdict":"patch is correct"/g
+      s/"priorities":\[[0-9,]*\]/"verdict":"patch is incorrect"/g' "loops-$count.json" >"$draft/input"
+    ;;
+  recordings-*) recordings ;;
+  titled-*.csv) with_title 'The total is wrong; so is the tax' ;;
+  quoted-*.csv) with_title '"The total is wrong, so is the tax"' ;;
   codex-*) synth codex "$count" && mv "$draft"/synth/* "$draft/input" ;;
   findings-*.csv) synth findings-csv $((count / 2)) && head -n $((count + 1)) "$draft"/synth/* >"$draft/input" ;;
   open-loop | sealed-loop) repository "${name%-loop}" >/dev/null ;;

@@ -10,12 +10,14 @@ use wait4::Wait4;
 
 use crate::{
     Result,
-    programs::{InputFolder, in_repository, kept, output},
+    programs::{FIRST_RELEASE, InputFolder, in_repository, kept, output},
+    revision,
     rows::{self, Benchmark, SpeedTarget},
 };
 
 /// A quick row is repeated for this long, however few runs were asked for.
 const LEAST_TIME: Duration = Duration::from_secs(2);
+const FIRST_RELEASE_COMMIT: &str = "fe140b015d4efd768e0a1b21577a82303a59f654";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -64,6 +66,10 @@ pub fn run(args: &Args) -> Result {
     });
     let input_folder =
         InputFolder::new(kept("inputs"), &args.binary.clone().map_or_else(build, Ok)?)?;
+    let needs_first_release = rows.iter().any(|row| row.baseline.starts_with(FIRST_RELEASE));
+    if needs_first_release && !kept(FIRST_RELEASE).exists() {
+        revision::build(FIRST_RELEASE_COMMIT, &kept(FIRST_RELEASE))?;
+    }
     // Everything is generated first, so that nothing interrupts the table.
     let commands = rows
         .iter()
@@ -157,7 +163,7 @@ fn print_row(row: &Benchmark, ours: &Samples, theirs: &Samples) {
 }
 
 fn print_line(cells: [&str; 8]) {
-    let padded = cells.iter().zip([16, 10, 8, 10, 8, 15, 12, 3]);
+    let padded = cells.iter().zip([18, 10, 8, 10, 8, 15, 12, 3]);
     println!("{}|", padded.map(|(cell, width)| format!("| {cell:width$} ")).collect::<String>());
 }
 

@@ -1,15 +1,11 @@
 //! Compares two revisions by instructions run, which a busy machine does not change.
 
-use std::{
-    fmt::Write,
-    fs,
-    path::{Path, PathBuf},
-    process::Command,
-};
+use std::{fmt::Write, fs, path::Path, process::Command};
 
 use crate::{
     Result,
-    programs::{InputFolder, in_repository, kept, output},
+    programs::{InputFolder, kept, output},
+    revision,
     rows::{LOOP_GRID, THRESHOLD_GRID},
 };
 
@@ -46,10 +42,12 @@ fn workloads() -> [(&'static str, String); 10] {
 
 /// Returns whether the head passed.
 pub fn run(args: &Args) -> Result<bool> {
-    let base = commit(&args.base)?;
-    let head = commit(&args.head)?;
-    let base = build(&base, "base")?;
-    let head = build(&head, "head")?;
+    let base_commit = revision::commit(&args.base)?;
+    let head_commit = revision::commit(&args.head)?;
+    let base = kept("gate/base");
+    let head = kept("gate/head");
+    revision::build(&base_commit, &base)?;
+    revision::build(&head_commit, &head)?;
     // The base writes the inputs, as a later revision must read what an earlier one stored.
     let folder = kept("gate/inputs");
     if folder.exists() {
@@ -73,39 +71,6 @@ pub fn run(args: &Args) -> Result<bool> {
     }
     print!("{table}");
     Ok(passed)
-}
-
-fn git(folder: &Path) -> Command {
-    let mut git = Command::new("git");
-    git.arg("-C").arg(folder);
-    git
-}
-
-fn commit(revision: &str) -> Result<String> {
-    output(git(&in_repository("")).args([
-        "rev-parse",
-        "--verify",
-        &format!("{revision}^{{commit}}"),
-    ]))
-}
-
-/// Both revisions take turns in one checkout, so cargo rebuilds only what differs between them.
-fn build(commit: &str, side: &str) -> Result<PathBuf> {
-    let checkout = kept("gate/checkout");
-    fs::create_dir_all(&checkout)?;
-    output(git(&checkout).args(["init", "--quiet"]))?;
-    output(
-        git(&checkout).args(["fetch", "--quiet", "--depth=1"]).arg(in_repository("")).arg(commit),
-    )?;
-    output(git(&checkout).args(["checkout", "--quiet", "--force", "--detach", commit]))?;
-    let mut cargo = Command::new("cargo");
-    cargo.args(["build", "--profile", "dist", "--locked", "--target-dir"]).arg(kept("gate/target"));
-    // A revision that has no `dist` profile shipped its release build.
-    cargo.args(["--config", r#"profile.dist.inherits="release""#]);
-    output(cargo.current_dir(checkout))?;
-    let binary = kept("gate").join(side);
-    fs::copy(kept("gate/target/dist/retrial"), &binary)?;
-    Ok(binary)
 }
 
 /// Runs `binary` with the arguments of `command`.

@@ -3,6 +3,7 @@
 mod compare;
 mod gate;
 mod programs;
+mod revision;
 mod rows;
 
 use std::process::ExitCode;

@@ -8,6 +8,10 @@ use std::{
 
 use crate::Result;
 
+/// What a command line calls the first release, and the name that its binary is kept under.
+pub const FIRST_RELEASE: &str = "retrial-0.1.0";
+const BUN_VERSION: &str = "1.3.14";
+
 /// A path from the top of the repository.
 pub fn in_repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(path)
@@ -48,6 +52,7 @@ impl InputFolder {
         let words = shlex::split(line).ok_or("a quote is not closed")?;
         let mut command = Command::new(match words[0].as_str() {
             "retrial" => self.retrial.clone(),
+            FIRST_RELEASE => kept(FIRST_RELEASE),
             "bun" => bun()?,
             "python" => python()?,
             program => program.into(),
@@ -70,8 +75,10 @@ impl InputFolder {
 
 fn bun() -> Result<PathBuf> {
     let installed = kept("bun/node_modules/.bin/bun");
-    find_or_install("bun", &["--version"], installed, || {
-        output(Command::new("npm").args(["install", "bun", "--prefix"]).arg(kept("bun")))
+    let check = format!("process.exit(Bun.version === '{BUN_VERSION}' ? 0 : 1)");
+    find_or_install("bun", &["-e", &check], installed, || {
+        let package = format!("bun@{BUN_VERSION}");
+        output(Command::new("npm").args(["install", &package, "--prefix"]).arg(kept("bun")))
     })
 }
 

@@ -1,5 +1,7 @@
 //! What `compare` measures, and the target of each row.
 
+use crate::programs::FIRST_RELEASE;
+
 /// How retrial's time must stand to the baseline's.
 #[derive(Clone, Copy)]
 pub enum SpeedTarget {
@@ -55,6 +57,12 @@ pub fn all() -> Vec<Benchmark> {
     let beside_git = |name, command, starts| {
         row(name, format!("retrial loop {command}"), format!("sh @git-{starts}.sh"), Faster(2.0))
     };
+    let beside_simpler = |name, input, simpler, times| {
+        let calibrate = |input| format!("retrial calibrate @{input}");
+        row(name, calibrate(input), calibrate(simpler), Within(times))
+    };
+    let label = |program| format!("{program} label @recordings-5000 --output sheets/{program}.csv");
+    let explain = |program| format!("{program} explain pr-2500 @recordings-5000");
     let large = "artifact-10000.json";
     let small = "artifact-25.json";
     let transcripts = "transcripts-5000.json";
@@ -63,7 +71,7 @@ pub fn all() -> Vec<Benchmark> {
     let restore =
         "sh -c 'cd open-loop/.git && rm -r boatstack-review && cp -R saved-store boatstack-review'";
     vec![
-        lean(600, row("replay-10k", replay(large), parse(large), Faster(10.0))),
+        lean(150, row("replay-10k", replay(large), parse(large), Faster(15.0))),
         row("replay-25", replay(small), parse(small), Faster(4.0)),
         row("replay-compact", replay("compact-10000.json"), replay(large), Within(1.25)),
         row("replay-out", replay(large) + " --out report", replay(large), Adds(1.0)),
@@ -80,6 +88,13 @@ pub fn all() -> Vec<Benchmark> {
         row("transcripts", replay(transcripts), parse(transcripts), Faster(2.0)),
         calibrate("calibrate-1k", "findings-1000.csv", 20.0),
         calibrate("calibrate-1m", "findings-1000000.csv", 5.0),
+        beside_simpler("calibrate-quoted", "quoted-1000000.csv", "titled-1000000.csv", 1.5),
+        beside_simpler("calibrate-verdicts", "verdicts-10000.json", "loops-10000.json", 5.0),
+        Benchmark {
+            reset: Some("rm -rf sheets"),
+            ..row("label-5k", label("retrial"), label(FIRST_RELEASE), Faster(4.0))
+        },
+        row("explain-5k", explain("retrial"), explain(FIRST_RELEASE), Faster(10.0)),
         Benchmark {
             same_csv: true,
             ..row(

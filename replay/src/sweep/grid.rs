@@ -5,7 +5,7 @@ use std::str::FromStr;
 use crate::cases::Evaluation;
 use itertools::Itertools;
 use retrial_corpus::stored::policy_file::parse_value;
-use retrial_harness::policy::{Key, Setting, SettingError};
+use retrial_harness::policy::{Key, Policy, Setting, SettingError};
 use serde_json::Value;
 
 pub const MAX_POLICIES: u64 = 250_000;
@@ -125,6 +125,14 @@ impl Grid {
     /// The keys that vary.
     pub fn keys(&self) -> Vec<Key> {
         self.0.iter().map(|axis| axis.0[0].key()).collect()
+    }
+
+    /// The index among the points of the one that has the values of `policy`.
+    pub(super) fn index_of(&self, policy: &Policy) -> Option<usize> {
+        let is_in_force = |setting: &Setting| *setting.value() == setting.key().value_in(policy);
+        self.0.iter().try_fold(0, |index, GridAxis(settings)| {
+            Some(index * settings.len() + settings.iter().position(is_in_force)?)
+        })
     }
 
     /// The settings of each policy.

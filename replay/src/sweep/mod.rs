@@ -1,5 +1,6 @@
 //! The totals for every policy in a grid: the result of `retrial sweep`.
 
+mod best;
 mod case_group;
 mod grid;
 mod loops;
@@ -9,13 +10,16 @@ mod recordings;
 use itertools::Itertools;
 use retrial_harness::{
     number::round,
-    policy::{Key, Policy, Settings},
+    policy::{Key, Policy, Setting, Settings},
 };
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use self::case_group::CaseGroup;
-pub use self::grid::{Grid, GridAxis, GridError, MAX_POLICIES};
+pub use self::{
+    best::{BestPolicy, Ranking},
+    grid::{Grid, GridAxis, GridError, MAX_POLICIES},
+};
 use crate::{
     cases::{Evaluation, LoopTotals, ReviewTotals, TranscriptTotals},
     context::Context,
@@ -42,6 +46,14 @@ pub struct Sweep {
     pub skipped: Vec<SkippedRow>,
     /// One row for each policy. The last key varies fastest.
     pub policies: Vec<SweepRow>,
+    /// The policy in force, whether or not the grid has it.
+    pub current: SweepRow,
+    /// Its index in `policies`, if the grid has it.
+    pub current_index: Option<usize>,
+    /// The policy that does best on this data.
+    pub best: BestPolicy,
+    /// What that is judged by.
+    pub ranking: Ranking,
 }
 
 /// The totals for one policy.
@@ -80,25 +92,10 @@ impl Sweep {
     /// `progress` is told of each share of the work that is done, out of [`Self::work`].
     pub fn new(evaluation: &Evaluation, grid: &Grid, progress: &(dyn Fn(u64) + Sync)) -> Self {
         let points = grid.points();
-        let mut totals = vec![Totals::default(); points.len()];
-        let mut settings = points.iter().flatten().copied().chain(evaluation.overrides);
-        let caps_tables = settings.any(|setting| setting.key() == Key::MaxFindings);
-        for (own, mut group) in CaseGroup::split(&evaluation.corpus.cases) {
-            group.caps_tables = caps_tables;
-            let base = Policy::default().with(own).with(evaluation.overrides);
-            let policies =
-                points.iter().map(|point| base.clone().with(point.iter().copied())).collect_vec();
-            group.add_totals(&Policy::default().with(own), &policies, &mut totals, progress);
-        }
-
-        if !evaluation.corpus.cases.recordings.is_empty() {
-            recordings::add_totals(
-                &evaluation.corpus.cases.recordings,
-                evaluation.overrides,
-                &points,
-                &mut totals,
-            );
-        }
+        let (totals, current) = totals_with_current(evaluation, grid, &points, progress);
+        let policy = evaluation.policy();
+        // Cases that were recorded under different settings have no one policy in force.
+        let current_index = grid.index_of(&policy).filter(|&index| totals[index] == current);
 
         let bugs = evaluation.bugs();
         let has_labels = totals.iter().any(|t| t.reviews.findings.tp + t.reviews.findings.fp > 0);
@@ -113,11 +110,13 @@ impl Sweep {
         };
         let front = pareto::front(&totals.iter().map(rank).collect_vec());
         let has = KindsPresent::of(evaluation);
-        let rows = itertools::izip!(points, totals, front).map(|(point, totals, pareto)| {
+        let ranking = Ranking::default();
+        let best = ranking.best(&totals, &front, &current);
+        let row = |settings: Vec<Setting>, totals: Totals, pareto: bool| {
             let found = totals.reviews.findings;
             let cost_usd = totals.transcripts.cost_usd;
             SweepRow {
-                settings: Settings(point.into_iter().cloned().collect()),
+                settings: Settings(settings),
                 reviews: has.reviews.then(|| ReviewSummary {
                     published: found.published(),
                     totals: totals.reviews,
@@ -131,6 +130,12 @@ impl Sweep {
                 loops: has.loops.then_some(totals.loops),
                 pareto,
             }
+        };
+        let in_force = |key: Key| Setting::new(key, key.value_in(&policy)).ok();
+        let in_force = grid.keys().into_iter().filter_map(in_force).collect();
+        let current = row(in_force, current, current_index.is_some_and(|index| front[index]));
+        let rows = itertools::izip!(points, totals, front).map(|(point, totals, pareto)| {
+            row(point.into_iter().cloned().collect(), totals, pareto)
         });
         Self {
             context: Context::of(evaluation),
@@ -140,6 +145,10 @@ impl Sweep {
             joins_heads: !evaluation.loops().of_recordings.is_empty(),
             skipped: evaluation.skipped().iter().map(SkippedRow::new).collect(),
             policies: rows.collect(),
+            current,
+            current_index,
+            best,
+            ranking,
         }
     }
 
@@ -149,6 +158,46 @@ impl Sweep {
             + evaluation.corpus.cases.transcripts.len()
             + evaluation.loops().len()) as u64
     }
+}
+
+/// The totals at each of `points`, and under the policy in force.
+fn totals_with_current(
+    evaluation: &Evaluation,
+    grid: &Grid,
+    points: &[Vec<&Setting>],
+    progress: &(dyn Fn(u64) + Sync),
+) -> (Vec<Totals>, Totals) {
+    let user_sets_cap = evaluation.overrides.sets(Key::MaxFindings);
+    let caps_tables = user_sets_cap || grid.keys().contains(&Key::MaxFindings);
+    let no_change: &[&Setting] = &[];
+    let with_current = points.iter().map(Vec::as_slice).chain([no_change]).collect_vec();
+    let mut all = totals(evaluation, &with_current, caps_tables, progress);
+    let mut current = all.remove(points.len());
+    if caps_tables != user_sets_cap && !evaluation.tables().is_empty() {
+        current = totals(evaluation, &[no_change], false, &|_| {})[0];
+    }
+    (all, current)
+}
+
+fn totals(
+    evaluation: &Evaluation,
+    points: &[&[&Setting]],
+    caps_tables: bool,
+    progress: &(dyn Fn(u64) + Sync),
+) -> Vec<Totals> {
+    let cases = &evaluation.corpus.cases;
+    let mut totals = vec![Totals::default(); points.len()];
+    for (own, mut group) in CaseGroup::split(cases) {
+        group.caps_tables = caps_tables;
+        let base = Policy::default().with(own).with(evaluation.overrides);
+        let policies =
+            points.iter().map(|point| base.clone().with(point.iter().copied())).collect_vec();
+        group.add_totals(&Policy::default().with(own), &policies, &mut totals, progress);
+    }
+    if !cases.recordings.is_empty() {
+        recordings::add_totals(&cases.recordings, evaluation.overrides, points, &mut totals);
+    }
+    totals
 }
 
 /// The kinds of totals that a corpus has.

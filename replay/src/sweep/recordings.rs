@@ -19,7 +19,7 @@ use crate::{
 pub(super) fn add_totals(
     recordings: &[Named<RecordingCase>],
     overrides: &Settings,
-    points: &[Vec<&Setting>],
+    points: &[&[&Setting]],
     totals: &mut [Totals],
 ) {
     let settings = |index: usize| {

@@ -52,6 +52,8 @@ pub enum SeriesStyle {
     Dots,
     /// A line through dots.
     Path,
+    /// Rings around points of other series.
+    Rings,
     /// A faint line to compare with.
     Reference,
 }
@@ -91,7 +93,7 @@ pub struct HeatMap {
 pub struct HeatMapCell {
     /// Its value, which is written in it and sets its shade.
     pub value: i64,
-    /// Which of the two marked cells it is: 0 for the policy in force, 1 for the recommended one.
+    /// Which of the two marked cells it is: 0 for the policy in force, 1 for the advised one.
     pub mark: Option<usize>,
 }
 

@@ -3,6 +3,8 @@
 //! Every string here is plain text. Each renderer escapes all of it, so a view can pass on a
 //! model's or a stranger's words as they are.
 
+use std::collections::BTreeMap;
+
 use crate::chart::Chart;
 
 #[derive(Clone, Debug, Default)]
@@ -52,6 +54,8 @@ pub enum Block {
     Slider(Slider),
     /// Cases that open to their explanations. Only a page shows them.
     Cases(Vec<CaseEntry>),
+    /// Counts that lead to their cases. Only a page shows them.
+    CaseLinks(Vec<CaseGroup>),
     /// Other pages. Only a page shows them.
     Links(Vec<Link>),
     /// A finding in its author's own words. Only a page shows it.
@@ -124,18 +128,47 @@ pub enum Tone {
     Unknown,
 }
 
-/// A table whose rows are on or off at each position of a slider.
+/// A chart and lists that follow the position of a slider.
 #[derive(Clone, Debug)]
 pub struct Slider {
-    /// What the slider sets.
-    pub label: String,
-    /// For each position, its value and what it does.
-    pub stops: Vec<(String, String)>,
+    /// What the slider sets, in one word. It is also its name in the page's address.
+    pub name: &'static str,
+    pub heading: String,
+    pub stops: Vec<SliderStop>,
     /// The position that a page opens at, and keeps without JavaScript.
     pub start: usize,
+    pub chart: Option<Chart>,
+    pub lists: Vec<SliderList>,
+}
+
+#[derive(Clone, Debug)]
+pub struct SliderStop {
+    pub value: String,
+    /// Where that is on the chart's horizontal axis.
+    pub x: f64,
+    /// What it does.
+    pub effect: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct SliderList {
+    pub name: &'static str,
+    /// For each position, what the rows are. It is empty where there is nothing to say.
+    pub captions: Vec<String>,
     pub table: Table,
-    /// For each row, a `1` or `0` for each position.
-    pub states: Vec<String>,
+    /// For each row, whether each position shows it.
+    pub shown_at: Vec<Vec<bool>>,
+}
+
+/// The cases behind a count. A page can filter its cases by any group that it links to.
+#[derive(Clone, Debug)]
+pub struct CaseGroup {
+    /// Its name in the page's address: letters, digits and hyphens.
+    pub key: String,
+    pub name: String,
+    pub count: u64,
+    /// The kind and id of each, or of the first of many.
+    pub cases: Vec<(String, String)>,
 }
 
 #[derive(Clone, Debug)]
@@ -159,6 +192,7 @@ impl Block {
                 | Self::Omission(_)
                 | Self::Slider(_)
                 | Self::Cases(_)
+                | Self::CaseLinks(_)
                 | Self::Links(_)
                 | Self::Finding(_)
                 | Self::Choice(_)
@@ -172,6 +206,23 @@ pub struct Table {
     pub columns: Vec<String>,
     /// The cells, by row.
     pub rows: Vec<Vec<String>>,
+    /// The rows to look at first. One of their cells says why.
+    pub marked: Vec<usize>,
+    /// The cases that a cell counts, by its row and column.
+    pub links: BTreeMap<(usize, usize), CaseGroup>,
+}
+
+/// A cell of a [`Table`], and the cases that it counts.
+#[derive(Clone, Debug)]
+pub struct Cell {
+    pub text: String,
+    pub cases: Option<CaseGroup>,
+}
+
+impl From<String> for Cell {
+    fn from(text: String) -> Self {
+        Self { text, cases: None }
+    }
 }
 
 impl Document {
@@ -229,7 +280,7 @@ impl Section {
         let columns = columns.into_iter().map(|column| column.to_string()).collect();
         let rows: Vec<_> = rows.into_iter().map(Into::into).collect();
         if !rows.is_empty() {
-            self.blocks.push(Block::Table(Table { columns, rows }));
+            self.blocks.push(Block::Table(Table { columns, rows, ..Table::default() }));
         }
     }
 
@@ -240,6 +291,22 @@ impl Section {
 }
 
 impl Table {
+    pub fn new<C: ToString>(columns: impl IntoIterator<Item = C>) -> Self {
+        let columns = columns.into_iter().map(|column| column.to_string()).collect();
+        Self { columns, ..Self::default() }
+    }
+
+    pub fn add_row<C: Into<Cell>>(&mut self, is_marked: bool, cells: impl IntoIterator<Item = C>) {
+        let row = self.rows.len();
+        let mut texts = Vec::new();
+        for (column, Cell { text, cases }) in cells.into_iter().map(Into::into).enumerate() {
+            texts.push(text);
+            self.links.extend(cases.map(|cases| ((row, column), cases)));
+        }
+        self.rows.push(texts);
+        self.marked.extend(is_marked.then_some(row));
+    }
+
     /// Whether a column holds numbers, which line up on the right.
     pub fn is_numeric(&self, column: usize) -> bool {
         let is_number = |cell: &String| {

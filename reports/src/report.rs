@@ -78,7 +78,7 @@ impl<'a> Report<'a> {
         let tables = match self.subject {
             CommandResult::Replay(replay) => tables::replay(replay),
             CommandResult::Calibrate(calibration) => tables::calibration(calibration),
-            CommandResult::Sweep(sweep) => vec![tables::sweep(sweep, sweep.policies.iter())],
+            CommandResult::Sweep(sweep) => vec![tables::sweep(sweep)],
             CommandResult::Diff(diff) => tables::diff(diff),
             CommandResult::Gate { gate, .. } => {
                 files.push(ReportFile::new("junit.xml", "name=\"retrial gate", |out| {

@@ -88,3 +88,19 @@ fn the_tightest_budget_changes_nothing_and_a_step_less_does() {
     let requests = limits["budget.max_model_requests"].as_u64().unwrap();
     assert!(changed(format!("--to budget.max_model_requests={}", requests - 1)) > 0);
 }
+
+#[test]
+fn a_sweep_has_the_policy_in_force_even_if_its_grid_does_not() {
+    let folder = Folder::new();
+    let rows: String = (0..10).map(|number| format!("pr-1,{number},0.9,true\n")).collect();
+    folder.write("in.csv", format!("case,finding,confidence,label\n{rows}"));
+    let sweep = |grid: &str| folder.json(&format!("sweep in.csv --grid verification.{grid}"));
+
+    assert_eq!(sweep("min_confidence=0.7,0.8")["current_index"], 1);
+    // A table has no cap unless one is set, so even the default of 8 is another policy.
+    for outside in [sweep("min_confidence=0.95"), sweep("max_findings=1,8")] {
+        assert!(outside["current_index"].is_null());
+        assert_eq!(outside["current"]["reviews"]["published"], 10);
+        assert_eq!(outside["best"]["is"], "current");
+    }
+}

@@ -70,7 +70,12 @@ fn whether_two_runs_differ() {
         (json!([kept]), json!([kept]), "same", "no outcome differs"),
         (json!([kept]), json!([review("a", &[])]), "could_be_chance", "could be chance"),
         (json!([kept]), json!([kept, review("b", &[])]), "same_where_shared", "on one side only"),
-        (json!([unverified]), json!([unverified]), "same_where_known", "but 1 are unknown"),
+        (
+            json!([unverified]),
+            json!([unverified]),
+            "same_where_known",
+            "the outcome of 1 case is unknown",
+        ),
     ] {
         let folder = Folder::new();
         folder.write("before.json", before).write("after.json", after);

@@ -169,7 +169,7 @@ fn a_judge_alone_decides_nothing_and_passes_a_gate_with_a_caveat() {
     folder.write("a.csv", table(&header, 60, |_| "a,0.9,true,model"));
     assert!(
         unwrapped(&folder.ok("diff a.csv a.csv"))
-            .contains("By the judge, unchecked, it is no worse")
+            .contains("which nobody has checked, it is no worse")
     );
     folder.write("retrial.toml", "[gate]\nmargin = 0.1").ok("gate a.csv --baseline base --update");
     assert!(

@@ -12,6 +12,7 @@ use retrial_harness::policy::{Policy, Settings};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+pub(crate) use self::confidence::turning_points;
 use self::publication::CrossValidation;
 pub use self::{
     budget::{BudgetReport, BudgetStatus, CostPerFinding, Distribution, Spending, TightestBudget},
@@ -22,15 +23,16 @@ pub use self::{
     funnel::{Funnel, Stage, StageCount, UndecidedBugs},
     loops::{
         Alternative, BoundsAdvice, ConfirmingRound, ConvergedBy, ConvergenceReport, CutLoop,
-        FEWEST_LOOPS, GaveUpTooSoon, GridCell, LoopEffect, MinConfidenceEffect, MissingEvidence,
-        PriorityFrequency, RecommendedBounds, RecordingEndings, RoundCap, RoundCounts,
-        SourceEffect, WeightAxis, WeightClass, WeightsAdvice, WeightsReport,
+        FEWEST_LOOPS, GaveUpTooSoon, GridCell, LoopCount, LoopEffect, LoopNames, LoopsByPolicy,
+        MinConfidenceEffect, MissingEvidence, PriorityFrequency, RecommendedBounds,
+        RecordingEndings, RoundCap, RoundCounts, SourceEffect, WeightAxis, WeightClass,
+        WeightsAdvice, WeightsReport,
     },
     publication::HeldOut,
     reviewers::ReviewerReport,
 };
 use crate::{
-    cases::{Evaluation, PullRequests},
+    cases::{Evaluation, LoopCase, Named, PullRequests},
     context::Context,
     precision::{LabelBasis, LabelledFindings, PrecisionOptions},
     run::{SkippedRow, ToolRow},
@@ -128,11 +130,7 @@ impl Calibration {
             (confidence, publication, advised)
         };
         let of_the_rest = || {
-            // A pull request that was reviewed once is no evidence about loops.
-            let loops = evaluation.loops();
-            let reviewed_again = loops.of_recordings.iter().filter(|it| it.case.rounds.len() > 1);
-            let loops: Vec<_> = loops.read.iter().chain(reviewed_again).collect();
-            let convergence = ConvergenceReport::new(&loops, &policy, &options);
+            let convergence = ConvergenceReport::new(&Self::loops(evaluation), &policy, &options);
             let budgets = BudgetReport::new(evaluation, &policy, options.level);
             (convergence, budgets, Funnel::new(evaluation, &policy.verification, options.level))
         };
@@ -159,6 +157,13 @@ impl Calibration {
             skipped: evaluation.skipped().iter().map(SkippedRow::new).collect(),
             policy,
         }
+    }
+
+    /// The loops to calibrate on. A pull request that was reviewed once is no evidence about loops.
+    pub(crate) fn loops<'a>(evaluation: &'a Evaluation) -> Vec<&'a Named<LoopCase>> {
+        let loops = evaluation.loops();
+        let reviewed_again = loops.of_recordings.iter().filter(|it| it.case.rounds.len() > 1);
+        loops.read.iter().chain(reviewed_again).collect()
     }
 }
 

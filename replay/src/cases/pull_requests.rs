@@ -27,6 +27,14 @@ impl<'a> PullRequests<'a> {
         Self::of(evaluation.posted().map(|table| evaluation.rated(table, reviewer)))
     }
 
+    /// Groups what `reviewer` posted, or else the cases that the policy's threshold applies to.
+    pub fn of_reviewer(evaluation: &'a Evaluation, reviewer: Option<&'a str>) -> Self {
+        match reviewer {
+            Some(_) => Self::posted(evaluation, reviewer),
+            None => Self::new(evaluation),
+        }
+    }
+
     fn of(cases: impl Iterator<Item = RatedCase<'a>>) -> Self {
         let mut numbers = HashMap::with_capacity(cases.size_hint().1.unwrap_or(0));
         let numbered = cases.map(|case| {

@@ -54,6 +54,12 @@ impl Metric {
         matches!(self, Recall | Precision | F1 | FailedReviews | CompletedPhases | ConvergedLoops)
     }
 
+    /// Whether a rise in it is a gain.
+    pub fn is_better_higher(self) -> bool {
+        use Metric::*;
+        matches!(self, Recall | Precision | F1 | CompletedPhases | ConvergedLoops)
+    }
+
     /// Whether it is an amount of money.
     pub fn is_cost(self) -> bool {
         matches!(self, Self::ReviewCost | Self::PhaseCost)

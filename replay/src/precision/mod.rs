@@ -60,10 +60,7 @@ impl<'a> LabelledFindings<'a> {
         reviewer: Option<&'a str>,
         options: PrecisionOptions,
     ) -> Self {
-        let pull_requests = match reviewer {
-            Some(_) => PullRequests::posted(evaluation, reviewer),
-            None => PullRequests::new(evaluation),
-        };
+        let pull_requests = PullRequests::of_reviewer(evaluation, reviewer);
         let census = LabelCensus::new(&pull_requests);
         let all = census.all;
         let even_sample_fits = || {
@@ -117,7 +114,7 @@ impl<'a> LabelledFindings<'a> {
 
     /// Whose labels the counts of findings go by.
     pub fn counted_labels(&self) -> Basis {
-        if self.summary.basis == LabelBasis::Judge { Basis::All } else { Basis::Checked }
+        self.summary.basis.counted()
     }
 
     /// How many findings this one stands for, if conclusions rest on it.

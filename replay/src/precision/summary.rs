@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Agreement;
-use crate::stats::Stopping;
+use crate::{cases::Basis, stats::Stopping};
 
 /// What figures about precision rest on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
@@ -50,4 +50,11 @@ pub struct SampleSummary {
     pub labels_outside: u64,
     /// Whether a model's labels are left out, since they cover the sample unlike the rest.
     pub ignores_judge: bool,
+}
+
+impl LabelBasis {
+    /// Whose labels the counts of findings go by.
+    pub fn counted(self) -> Basis {
+        if self == Self::Judge { Basis::All } else { Basis::Checked }
+    }
 }

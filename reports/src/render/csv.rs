@@ -11,7 +11,7 @@ use crate::tables::{self, CsvTable};
 
 /// Writes a row for each policy of a sweep.
 pub fn write_sweep(out: &mut dyn Write, sweep: &Sweep) -> io::Result<()> {
-    write(out, &tables::sweep(sweep, sweep.policies.iter()), sweep.context.synthetic)
+    write(out, &tables::sweep(sweep), sweep.context.synthetic)
 }
 
 /// Writes a row for each finding.

@@ -74,6 +74,7 @@ fn block(block: &Block) -> String {
         | Block::Omission(_)
         | Block::Slider(_)
         | Block::Cases(_)
+        | Block::CaseLinks(_)
         | Block::Links(_)
         | Block::Finding(_)
         | Block::Choice(_)

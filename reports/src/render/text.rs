@@ -66,6 +66,7 @@ fn write_block(out: &mut dyn Write, block: &Block) -> io::Result<()> {
         | Block::Omission(_)
         | Block::Slider(_)
         | Block::Cases(_)
+        | Block::CaseLinks(_)
         | Block::Links(_)
         | Block::Finding(_)
         | Block::Choice(_)

@@ -15,11 +15,7 @@ use serde_json::Value;
 
 use self::row::CsvRow;
 pub(crate) use self::{
-    calibration::calibration,
-    diff::diff,
-    gate::gate,
-    replay::replay,
-    sweep::{sweep, sweep_column_groups},
+    calibration::calibration, diff::diff, gate::gate, replay::replay, sweep::sweep,
 };
 
 /// A table may gain columns at its end, and must still know the file of an earlier version.

@@ -1,8 +1,6 @@
 //! The table of a sweep. Its columns are the keys of the grid, a group for each kind of case that
 //! the inputs have, and `pareto`.
 
-use std::ops::Range;
-
 use retrial_harness::policy::Setting;
 use retrial_replay::{
     cases::TranscriptTotals,
@@ -42,23 +40,12 @@ impl TranscriptColumns {
     }
 }
 
-pub(crate) fn sweep<'a>(sweep: &Sweep, rows: impl Iterator<Item = &'a SweepRow>) -> CsvTable {
+pub(crate) fn sweep(sweep: &Sweep) -> CsvTable {
     let mut columns: Vec<_> = sweep.keys.iter().map(ToString::to_string).collect();
     columns.extend(column_groups(sweep).flatten());
     columns.push(PARETO.to_owned());
-    let rows = rows.map(|row| cells(row, columns.len())).collect();
+    let rows = sweep.policies.iter().map(|row| cells(row, columns.len())).collect();
     CsvTable { name: "sweep", signature: format!(",{PARETO}"), columns, rows }
-}
-
-/// The positions in [`sweep`] of the columns for each kind of case.
-pub(crate) fn sweep_column_groups(sweep: &Sweep) -> Vec<Range<usize>> {
-    let mut ranges = Vec::new();
-    let mut start = sweep.keys.len();
-    for group in column_groups(sweep) {
-        ranges.push(start..start + group.len());
-        start += group.len();
-    }
-    ranges
 }
 
 fn column_groups(sweep: &Sweep) -> impl Iterator<Item = Vec<String>> {

@@ -24,6 +24,15 @@ use crate::{
     words::{self, count, or_undefined, percent, range},
 };
 
+/// What the names of the merge verdicts mean, to go under a table that has them.
+pub(super) const MERGE_VERDICTS: &str = "Success: the review found nothing to fix. Failure: it found a \
+    bug that blocks the merge. Neutral: it could not decide, as when a threshold holds a finding back.";
+/// The same for the ways in which a loop ends.
+pub(super) const LOOP_OUTCOMES: &str = "Converged: the loop ended clean. Escalated: the policy gave up \
+    and called a person. Open: the recording ends first. Undetermined: it does not say.";
+pub(super) const MISSED_FINDINGS: &str =
+    "Missed P0/P1: serious findings that go unfixed because the loop would have stopped.";
+
 pub(super) fn label(real: Option<bool>) -> &'static str {
     match real {
         Some(true) => "true",
@@ -60,19 +69,19 @@ pub(super) fn findings_change(change: FindingsChange) -> String {
 
 pub(super) fn verdicts(all: MergeVerdicts) -> String {
     words::tally([
-        (all.success, "success"),
-        (all.neutral, "neutral"),
-        (all.failure, "failure"),
-        (all.unknown, "unknown"),
+        (all.success, "found nothing to fix"),
+        (all.neutral, "could not decide"),
+        (all.failure, "found a bug that blocks the merge"),
+        (all.unknown, "recorded too little to tell"),
     ])
 }
 
 pub(super) fn loops(all: LoopTotals) -> String {
     words::tally([
-        (all.converged, "converged"),
-        (all.escalated, "escalated"),
-        (all.open, "open"),
-        (all.undetermined, "undetermined"),
+        (all.converged, "converged (ended clean)"),
+        (all.escalated, "escalated to a person"),
+        (all.open, "still open when the recording ends"),
+        (all.undetermined, "undetermined (too little was recorded)"),
     ])
 }
 
@@ -81,15 +90,15 @@ pub(super) fn transcripts(all: TranscriptTotals) -> String {
         (all.completed, "completed"),
         (all.failed, "failed"),
         (all.budget_exhausted, "out of budget"),
-        (all.diverged, "diverged"),
+        (all.diverged, "diverged (the recording cannot answer)"),
     ])
 }
 
 pub(super) fn merge_verdict(verdict: Option<MergeVerdict>) -> String {
     let cause = |cause| match cause {
-        NeutralCause::UndecidedCandidate => "a candidate is undecided",
-        NeutralCause::InsufficientCoverage => "coverage is insufficient",
-        NeutralCause::WithheldFinding => "a confirmed finding is withheld",
+        NeutralCause::UndecidedCandidate => "a possible bug is unsettled",
+        NeutralCause::InsufficientCoverage => "too little of the change was read",
+        NeutralCause::WithheldFinding => "a confirmed finding is held back",
         NeutralCause::UnverifiedFinding => "a finding was not verified",
         NeutralCause::ThreadsUnavailable => "earlier threads could not be loaded",
         NeutralCause::ContradictsEarlierReview => "an earlier review of these commits had findings",
@@ -100,14 +109,14 @@ pub(super) fn merge_verdict(verdict: Option<MergeVerdict>) -> String {
         Some(MergeVerdict::Failure { open_findings }) => {
             format!("failure: {}", count(open_findings, "open finding"))
         }
-        None => "unknown: discovery's coverage was not recorded".into(),
+        None => "unknown: how much of the change was read is not recorded".into(),
     }
 }
 
 pub(super) fn reason(reason: EscalationReason) -> &'static str {
     match reason {
-        EscalationReason::RoundBound => "round bound",
-        EscalationReason::Stall => "stall",
+        EscalationReason::RoundBound => "round limit",
+        EscalationReason::Stall => "no progress",
     }
 }
 
@@ -118,8 +127,8 @@ pub(super) fn possible(endings: &[PossibleEnding]) -> String {
         |((outcome, why), endings)| {
             let why = why.map(|why| format!(" ({})", reason(why))).unwrap_or_default();
             match (endings[0].round, endings[endings.len() - 1].round) {
-                (first, last) if first == last => format!("{outcome}{why} at {first}"),
-                (first, last) => format!("{outcome}{why} at {first} to {last}"),
+                (first, last) if first == last => format!("{outcome}{why} at round {first}"),
+                (first, last) => format!("{outcome}{why} at round {first} to {last}"),
             }
         },
     ))
@@ -136,10 +145,10 @@ fn qualifier(entry: &BaselineEntry) -> String {
         _ if entry.kind == CaseKind::Loop || !entry.status.can_pass() => String::new(),
         (_, Some(score)) if entry.findings.is_empty() && score.tp + score.fp > 0 => {
             format!(
-                "with {} of {} found and {} unmatched",
+                "with {} of {} found, and {} matching no known bug",
                 score.found,
                 count(score.bugs, "bug"),
-                score.fp
+                count(score.fp, "finding")
             )
         }
         _ => format!("with {}{requesting}", count(entry.findings.len(), "finding")),
@@ -215,10 +224,10 @@ pub(super) fn tools(rows: &[ToolRow]) -> Section {
     section.table(
         [
             "tool",
-            "prs",
-            "tp",
-            "fp",
-            "fn",
+            "pull requests",
+            "true",
+            "false",
+            "missed",
             "precision",
             "interval",
             "recall",
@@ -230,8 +239,9 @@ pub(super) fn tools(rows: &[ToolRow]) -> Section {
     );
     if !rows.is_empty() {
         section.say(
-            "Intervals are clustered by pull request. A false positive matched no known bug, which does not show that it is wrong. \
-             The file's confidences are its judge's, so no threshold is calibrated on them. `retrial diff --tools A,B` compares two tools.",
+            "False means that a finding matched no known bug, which does not show that it is wrong. Missed counts the known bugs \
+             that a tool did not find, and F1 combines precision and recall. The confidences in this file are those of the model \
+             that judged the tools, so no threshold is advised. `retrial diff --tools A,B` compares two tools.",
         );
     }
     section

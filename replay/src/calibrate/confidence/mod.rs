@@ -10,6 +10,7 @@ use retrial_harness::{finding::Confidence, policy::VerificationPolicy};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+pub(crate) use self::sums::turning_points;
 use self::{advice::ThresholdChoice, thresholds::Thresholds};
 pub use self::{
     advice::{FEWEST_TO_ESTIMATE, NoSignalCause, ThresholdAdvice},
@@ -67,14 +68,7 @@ impl ConfidenceReport {
         reviewer: Option<&str>,
         false_cost: f64,
     ) -> Self {
-        let mut policy = evaluation.policy().verification;
-        if reviewer.is_some() {
-            policy = VerificationPolicy {
-                min_confidence: Confidence::clamped(0.0),
-                max_findings: policy.max_findings,
-                ..VerificationPolicy::default()
-            };
-        }
+        let policy = Self::policy(evaluation, reviewer);
         let current = policy.min_confidence;
         let unreviewed: Vec<_> = evaluation.bugs_without_review().collect();
         let ((quality, ranking), curve) = rayon::join(
@@ -140,6 +134,19 @@ impl ConfidenceReport {
             sequence_starts_at: Some(thresholds.grid[*entry_window(&published).start()]),
             curve: tested.iter().rev().map(|step| step.point.clone()).collect(),
             ..report
+        }
+    }
+
+    /// The policy whose threshold is varied. What a reviewer posted has passed no threshold of ours.
+    pub(crate) fn policy(evaluation: &Evaluation, reviewer: Option<&str>) -> VerificationPolicy {
+        let policy = evaluation.policy().verification;
+        if reviewer.is_none() {
+            return policy;
+        }
+        VerificationPolicy {
+            min_confidence: Confidence::clamped(0.0),
+            max_findings: policy.max_findings,
+            ..VerificationPolicy::default()
         }
     }
 

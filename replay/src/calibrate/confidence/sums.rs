@@ -94,7 +94,7 @@ fn first_to_pass(thresholds: &[Confidence], confidence: Confidence) -> Option<us
 }
 
 /// The first of `thresholds`, and each at which one more finding of `case` passes.
-pub(super) fn turning_points(case: RatedCase, thresholds: &[Confidence]) -> Vec<usize> {
+pub(crate) fn turning_points(case: RatedCase, thresholds: &[Confidence]) -> Vec<usize> {
     let mut confidences = Vec::new();
     match case {
         RatedCase::Review(review) => {

@@ -5,6 +5,7 @@ mod confirming;
 mod cost;
 mod endings;
 mod min_confidence;
+mod names;
 mod rounds;
 mod scoring;
 mod too_soon;
@@ -27,6 +28,7 @@ pub use self::{
     confirming::ConfirmingRound,
     endings::{ConvergedBy, RecordingEndings},
     min_confidence::MinConfidenceEffect,
+    names::{LoopCount, LoopNames, LoopsByPolicy},
     rounds::RoundCounts,
     scoring::LoopEffect,
     too_soon::{CutLoop, GaveUpTooSoon},
@@ -62,6 +64,8 @@ pub struct ConvergenceReport {
     pub cut_rate: Share,
     /// Of the loops that it closes before their recording ends, those with a later P0 or P1.
     pub false_convergence: Share,
+    /// The ids of those loops.
+    pub closed_too_soon: Vec<String>,
     pub confirming_round: ConfirmingRound,
     /// The loops that it surely cuts short, if there are any.
     pub gave_up_too_soon: Option<GaveUpTooSoon>,
@@ -128,7 +132,7 @@ pub struct SourceEffect {
 impl ConvergenceReport {
     pub fn new(loops: &[&Named<LoopCase>], policy: &Policy, options: &CalibrationOptions) -> Self {
         let (ambiguous, loops): (Vec<&Named<LoopCase>>, Vec<_>) =
-            loops.iter().partition(|it| it.case.notes.iter().any(LoopNote::doubts_the_grouping));
+            loops.iter().partition(|it| is_ambiguous(it));
         let loops = loops.as_slice();
         let scorer = LoopScorer::new(loops, policy);
         let current = scorer.effect(&scorer.policy);
@@ -146,6 +150,7 @@ impl ConvergenceReport {
             mostly_undetermined: current.totals.undetermined * 2 > loops.len() as u64,
             cut_rate: Share::new(current.cuts(), scorer.at_risk(), options.level),
             false_convergence: Share::new(current.falsely_converged, judged, options.level),
+            closed_too_soon: closed_too_soon(&scorer),
             confirming_round: ConfirmingRound::new(&scorer, options.level),
             gave_up_too_soon: GaveUpTooSoon::new(&scorer),
             recommended,
@@ -165,6 +170,17 @@ impl ConvergenceReport {
         let weights = self.weights.recommended.unwrap_or(policy.weights);
         ConvergencePolicy { weights, ..with_bounds(policy, self.recommended) }
     }
+}
+
+fn is_ambiguous(recorded: &Named<LoopCase>) -> bool {
+    recorded.case.notes.iter().any(LoopNote::doubts_the_grouping)
+}
+
+fn closed_too_soon(scorer: &LoopScorer) -> Vec<String> {
+    let closed = scorer.loops.par_iter().filter(|marked| {
+        marked.recorded.case.closed_too_soon(&marked.in_force, scorer.severity) == Some(Some(true))
+    });
+    closed.map(|marked| marked.recorded.id.clone()).collect()
 }
 
 fn with_bounds(policy: ConvergencePolicy, bounds: Option<RecommendedBounds>) -> ConvergencePolicy {
@@ -232,10 +248,7 @@ fn round_caps(scorer: &LoopScorer) -> Vec<RoundCap> {
 fn sources(scorer: &LoopScorer) -> Vec<SourceEffect> {
     let mut sources = IndexMap::<&str, LoopEffect>::new();
     for marked in &scorer.loops {
-        // A source is often a project followed by a path or remark.
-        let project =
-            marked.recorded.case.source.as_deref().and_then(|s| s.split_whitespace().next());
-        let total = sources.entry(project.unwrap_or(&marked.recorded.origin.path)).or_default();
+        let total = sources.entry(marked.source()).or_default();
         *total = *total + marked.effect(&scorer.policy, scorer.severity);
     }
     // Where every loop has its own file or folder, there are no sources to compare.

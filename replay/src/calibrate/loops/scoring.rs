@@ -116,6 +116,13 @@ impl<'a> MarkedLoop<'a> {
         marked
     }
 
+    /// The project or file that it came from.
+    pub(super) fn source(&self) -> &'a str {
+        // A source is often a project followed by a path or remark.
+        let source = self.recorded.case.source.as_deref();
+        source.and_then(|it| it.split_whitespace().next()).unwrap_or(&self.recorded.origin.path)
+    }
+
     /// Whether `result` surely escalates it before a round that made progress.
     pub(super) fn is_cut_by(&self, result: &LoopResult) -> bool {
         result.endings().iter().all(|ending| escalates_before(ending, self.last_progress))

@@ -1,28 +1,46 @@
 //! One self-contained HTML page. It loads nothing, and reads without its script.
 
+mod cases;
 pub mod dashboard;
+mod prose;
+mod slider;
 mod svg;
+mod table;
 
 use std::io::{self, Write};
 
 use itertools::Itertools;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
+use self::prose::{prose, text};
 use super::text::inert;
 use crate::{
     chart::Chart,
-    document::{Answer, Block, CaseEntry, Document, Section, Slider, Table, Tone},
-    words::{clipped, count},
+    document::{Answer, Block, CaseGroup, Document, Section, Tone},
+    words::count,
 };
 
 pub(crate) const SIGNATURE: &str = r#"<meta name="generator" content="retrial">"#;
 const POLICY: &str =
     "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
-/// The markup for the list of cases, and for any one other list or section.
-const CASES_BYTES: usize = 2_000_000;
+/// The most markup for a list or table, and for one inside a case.
 const LIST_BYTES: usize = 300_000;
 const CASE_BYTES: usize = 20_000;
-const MOST_CHARACTERS: usize = 600;
+/// A section with more blocks than this has some for each case, and so is a list itself.
+const FEW_BLOCKS: usize = 12;
+
+/// What a block needs to know of the page around it.
+#[derive(Clone, Copy)]
+struct Surroundings<'a> {
+    /// The heading above it.
+    heading: &'a str,
+    /// The most markup that it may have.
+    bytes: usize,
+    /// Every group of cases that the page links to.
+    groups: &'a [&'a CaseGroup],
+    /// What a form must carry to be accepted.
+    proof: &'a str,
+}
 
 pub(crate) fn write(out: &mut dyn Write, document: &Document) -> io::Result<()> {
     let body = html! { (content(document, "")) script { (PreEscaped(include_str!("page.js"))) } };
@@ -53,6 +71,8 @@ fn page(title: &str, policy: &str, body: Markup) -> String {
 fn content(document: &Document, proof: &str) -> Markup {
     let sections = || document.sections.iter().enumerate();
     let named = sections().filter(|(_, section)| !section.heading.is_empty()).collect_vec();
+    let groups = cases::linked_groups(document);
+    let page = Surroundings { heading: &document.title, bytes: LIST_BYTES, groups: &groups, proof };
     html! {
         header {
             p.brand { "retrial" }
@@ -63,7 +83,7 @@ fn content(document: &Document, proof: &str) -> Markup {
         }
         main {
             @for (index, own) in sections() {
-                (section(index, own, proof))
+                (section(index, own, page))
                 @if index == 0 && named.len() > 2 {
                     nav aria-label="Sections" {
                         @for (index, own) in &named { a href={ "#part-" (index) } { (text(&own.heading)) } }
@@ -74,69 +94,71 @@ fn content(document: &Document, proof: &str) -> Markup {
     }
 }
 
-fn text(text: &str) -> String {
-    inert(&clipped(text, MOST_CHARACTERS)).into_owned()
-}
-
-/// Prose, in which backticks mark a command.
-fn prose(words: &str) -> Markup {
-    let words = text(words);
-    html! { @for (index, part) in words.split('`').enumerate() { @if index % 2 == 1 { code { (part) } } @else { (part) } } }
-}
-
-/// As many of `items` as fit in `bytes`, and a remark on the rest.
-fn within<T>(
+/// As many of `items` as fit in `bytes`.
+fn fitting<T>(
     bytes: usize,
-    items: &[T],
-    noun: &str,
-    render: impl Fn(&T) -> Markup,
-) -> (Markup, Markup) {
-    let mut markup = String::new();
-    let mut rest = items.iter();
-    while markup.len() < bytes
-        && let Some(item) = rest.next()
-    {
-        markup += &render(item).0;
+    items: impl IntoIterator<Item = T>,
+    render: impl Fn(T) -> Markup,
+) -> Vec<Markup> {
+    let mut used = 0;
+    let has_room = |markup: &Markup| {
+        let before = used;
+        used += markup.0.len();
+        before < bytes
+    };
+    items.into_iter().map(render).take_while(has_room).collect()
+}
+
+fn left_out(number: usize, noun: &str) -> Markup {
+    html! { @if number > 0 { p.wanting { "This page leaves out " (count(number, noun)) ". report.json has everything." } } }
+}
+
+fn section(index: usize, section: &Section, page: Surroundings) -> Markup {
+    let Section { heading, blocks, .. } = section;
+    let around = if heading.is_empty() { page } else { Surroundings { heading, ..page } };
+    let bytes = if blocks.len() > FEW_BLOCKS { 2 * LIST_BYTES } else { usize::MAX };
+    let shown = fitting(bytes, blocks, |own| block(own, around));
+    html! {
+        section id={ "part-" (index) } {
+            @if !heading.is_empty() { h2 { (text(heading)) } }
+            @for own in &shown { (own) }
+            (left_out(blocks.len() - shown.len(), "more item"))
+        }
     }
-    let remark = html! { @if rest.len() > 0 { p.wanting { "This page leaves out " (count(rest.len(), noun)) ". report.json has everything." } } };
-    (PreEscaped(markup), remark)
 }
 
-fn section(index: usize, section: &Section, proof: &str) -> Markup {
-    let (blocks, rest) = within(2 * LIST_BYTES, &section.blocks, "more item", |own| match own {
-        Block::Choice(choice) => dashboard::choice(choice, proof),
-        _ => block(own, LIST_BYTES),
-    });
-    html! { section id={ "part-" (index) } { @if !section.heading.is_empty() { h2 { (text(&section.heading)) } } (blocks) (rest) } }
-}
-
-fn block(block: &Block, bytes: usize) -> Markup {
+fn block(block: &Block, around: Surroundings) -> Markup {
     match block {
         Block::Paragraph(words) => html! { p { (prose(words)) } },
         Block::Omission(words) => html! { p.wanting { (prose(words)) } },
-        Block::Code(code) => html! { pre { (code.lines().map(inert).join("\n")) } },
+        Block::Code(code) => html! {
+            div.code {
+                pre { (code.lines().map(inert).join("\n")) }
+                button.scripted type="button" aria-live="polite" hidden { "Copy" }
+            }
+        },
         Block::Bullets(items) => {
-            let (items, rest) =
-                within(bytes, items, "more item", |item| html! { li { (prose(item)) } });
-            html! { ul { (items) } (rest) }
+            let shown = fitting(around.bytes, items, |item| html! { li { (prose(item)) } });
+            html! { ul { @for item in &shown { (item) } } (left_out(items.len() - shown.len(), "more item")) }
         }
         Block::Diff(lines) => {
-            let (lines, rest) = within(CASE_BYTES, lines, "more line", |line| {
+            let shown = fitting(CASE_BYTES, lines, |line| {
                 html! { span.added[line.starts_with('+')].removed[line.starts_with('-')] { (text(line)) } }
             });
-            html! { pre.diff { (lines) } (rest) }
+            html! { pre.diff { @for line in &shown { (line) } } (left_out(lines.len() - shown.len(), "more line")) }
         }
-        Block::Table(own) => table(own, bytes, |_| None),
+        Block::Table(own) => table::table(own, around, |_| None),
         Block::Answers(answers) => html! { div.answers { @for own in answers { (answer(own)) } } },
         Block::Charts(charts) => {
-            html! { div.charts.small[charts.iter().any(Chart::is_small)].single[charts.len() == 1] { @for chart in charts { (svg::figure(chart)) } } }
+            html! { div.charts.small[charts.iter().any(Chart::is_small)].single[charts.len() == 1] { @for chart in charts { (svg::figure(chart, None)) } } }
         }
-        Block::Slider(own) => slider(own),
-        Block::Cases(entries) => cases(entries),
+        Block::Slider(own) => slider::slider(own, around),
+        Block::Cases(entries) => cases::list(entries, around),
+        Block::CaseLinks(groups) => cases::links(groups),
         Block::Links(links) => dashboard::links(links),
         Block::Patches(patches) => dashboard::patches(patches),
         Block::Finding(finding) => dashboard::finding(finding),
-        Block::Choice(choice) => dashboard::choice(choice, ""),
+        Block::Choice(choice) => dashboard::choice(choice, around.proof),
     }
 }
 
@@ -149,85 +171,8 @@ fn answer(Answer { subject, verdict, tone, because }: &Answer) -> Markup {
     };
     html! {
         div class={ "answer " (tone) } {
-            div { h3 { (text(subject)) } p.verdict { (text(&verdict.replace("->", "→"))) } }
+            div { h3 { (text(subject)) } p.verdict { (text(&verdict.replace(" -> ", " → "))) } }
             p { (prose(because)) }
         }
-    }
-}
-
-/// `state` gives a row its states along a slider, and whether it starts switched on.
-fn table<'a>(
-    table: &Table,
-    bytes: usize,
-    state: impl Fn(usize) -> Option<(&'a str, bool)>,
-) -> Markup {
-    let numeric = (0..table.columns.len())
-        .map(|column| table.is_numeric(column).then_some("number"))
-        .collect_vec();
-    let (rows, rest) = within(
-        bytes,
-        &table.rows.iter().enumerate().collect_vec(),
-        "more row",
-        |&(index, row)| {
-            let state = state(index);
-            html! {
-                tr data-on=[state.map(|(states, _)| states)] hidden[state.is_some_and(|(_, on)| !on)] {
-                    @for (cell, class) in row.iter().zip(&numeric) { td class=[class] { (text(cell)) } }
-                }
-            }
-        },
-    );
-    html! {
-        div.scroll tabindex="0" { table {
-            thead { tr { @for (name, class) in table.columns.iter().zip(&numeric) { th scope="col" class=[class] { (text(name)) } } } }
-            tbody { (rows) }
-        } }
-        (rest)
-    }
-}
-
-fn slider(Slider { label, stops, start, table: rows, states }: &Slider) -> Markup {
-    let state = |row: usize| {
-        states
-            .get(row)
-            .map(|states| (states.as_str(), states.as_bytes().get(*start) == Some(&b'1')))
-    };
-    html! {
-        div.slider {
-            h3 { "What each threshold publishes, least confident first" }
-            label.scripted hidden { (label) input type="range" min="0" max=(stops.len().saturating_sub(1)) value=(start); }
-            div aria-live="polite" {
-                @for (index, (value, effect)) in stops.iter().enumerate() {
-                    p.stop hidden[index != *start] { strong { (text(value)) } " " (text(effect)) }
-                }
-            }
-            (table(rows, 2 * LIST_BYTES, state))
-        }
-    }
-}
-
-fn cases(entries: &[CaseEntry]) -> Markup {
-    let (list, rest) = within(CASES_BYTES, entries, "more case", |entry| {
-        html! {
-            details data-kind=(entry.kind) data-status=(entry.status) {
-                summary { span { (text(&entry.id)) } span { (entry.kind) } span { strong { (entry.status) } " " (text(&entry.summary)) } }
-                div { @for own in &entry.blocks { (block(own, CASE_BYTES)) } }
-            }
-        }
-    });
-    let choice = |name: &str, label: &str, value: fn(&CaseEntry) -> &String| {
-        html! { label { (label) select name=(name) { option value="" { "any" } @for value in entries.iter().map(value).sorted().dedup() { option { (value) } } } } }
-    };
-    html! {
-        div.cases {
-            div.filters.scripted hidden {
-                label { "Search" input type="search" placeholder="case, file, title or rule"; }
-                (choice("kind", "Kind", |entry| &entry.kind))
-                (choice("status", "Outcome", |entry| &entry.status))
-                output {}
-            }
-            div.list { (list) }
-        }
-        (rest)
     }
 }

@@ -5,7 +5,8 @@ use maud::{Markup, html};
 
 use super::text;
 use crate::{
-    chart::{Bar, Chart, ChartData, HeatMap, Plot, Scale, Series, SeriesStyle},
+    chart::{Bar, Chart, ChartData, HeatMap, Plot, Point, Scale, Series, SeriesStyle},
+    document::Slider,
     words::number,
 };
 
@@ -32,7 +33,8 @@ fn at(coordinate: f64) -> String {
     number(coordinate, 1)
 }
 
-pub(super) fn figure(chart: &Chart) -> Markup {
+/// A plot marks the position of `slider`, if it has one.
+pub(super) fn figure(chart: &Chart, slider: Option<&Slider>) -> Markup {
     let wide = DrawingArea { width: 420.0, height: 290.0, left: 56.0, top: 26.0 };
     let area = match &chart.data {
         ChartData::Plot(Plot { small: true, .. }) => {
@@ -54,7 +56,7 @@ pub(super) fn figure(chart: &Chart) -> Markup {
             svg role="img" viewBox={ "0 0 " (area.width) " " (area.height) } {
                 title { (text(&chart.title)) }
                 @match &chart.data {
-                    ChartData::Plot(own) => (plot(own, area)),
+                    ChartData::Plot(own) => (plot(own, area, slider)),
                     ChartData::Bars(own) => (bars(own, area)),
                     ChartData::HeatMap(own) => (heat_map(own, area)),
                 }
@@ -114,7 +116,7 @@ fn class(index: usize, series: &Series) -> String {
     }
 }
 
-fn plot(plot: &Plot, area: DrawingArea) -> Markup {
+fn plot(plot: &Plot, area: DrawingArea, slider: Option<&Slider>) -> Markup {
     // Marks are named in the legend, where they cannot cover the data or each other.
     let mark_rows = if plot.small { 2.0 } else { plot.marks.len().min(1) as f64 };
     let x = AxisMapping { scale: plot.x, from: area.left, to: area.right() };
@@ -124,6 +126,18 @@ fn plot(plot: &Plot, area: DrawingArea) -> Markup {
         let width = 38.0 + 6.2 * series.name.len() as f64;
         Some((std::mem::replace(next, *next + width), index, series))
     });
+    let mark = |class: &str, index: usize, value: f64, label: &str| {
+        let position = at(x.place(value));
+        let (left, row) = match plot.small {
+            true => (area.left, 8.0 + 14.0 * index as f64),
+            false => (area.left + 116.0 * index as f64, 26.0),
+        };
+        html! {
+            line class=(class) x1=(position) x2=(position) y1=(y.to) y2=(area.bottom()) {}
+            line class=(class) x1=(left) x2=(left + 18.0) y1=(row) y2=(row) {}
+            text x=(left + 22.0) y=(row + 4.0) { (label) }
+        }
+    };
     html! {
         @for (y, label) in y.ticks() {
             line.grid x1=(area.left) x2=(area.right()) y1=(y) y2=(y) {}
@@ -131,14 +145,14 @@ fn plot(plot: &Plot, area: DrawingArea) -> Markup {
         }
         @for (x, label) in x.ticks() { text x=(x) y=(area.bottom() + 16.0) text-anchor="middle" { (label) } }
         @for (index, own) in plot.series.iter().enumerate() { g class=(class(index, own)) { (series(own, x, y)) } }
-        @for (index, (value, label)) in plot.marks.iter().enumerate() {
-            @let class = format!("mark mark-{index}");
-            @let position = at(x.place(*value));
-            @let (left, row) = if plot.small { (area.left, 8.0 + 14.0 * index as f64) } else { (area.left + 112.0 * index as f64, 26.0) };
-            line class=(class) x1=(position) x2=(position) y1=(y.to) y2=(area.bottom()) {}
-            line class=(class) x1=(left) x2=(left + 18.0) y1=(row) y2=(row) {}
-            text x=(left + 22.0) y=(row + 4.0) { (label) }
+        @if let Some(slider) = slider {
+            @for (index, stop) in slider.stops.iter().enumerate() {
+                g data-stop=(index) hidden[index != slider.start] {
+                    (mark("cursor", plot.marks.len(), stop.x, &format!("slider {}", stop.value)))
+                }
+            }
         }
+        @for (index, (value, label)) in plot.marks.iter().enumerate() { (mark(&format!("mark mark-{index}"), index, *value, label)) }
         @for (left, index, own) in legend {
             g class=(class(index, own)) {
                 @if own.style == SeriesStyle::Dots { circle.fill cx=(at(left + 12.0)) cy="10" r="3.5" {} }
@@ -156,19 +170,39 @@ fn series(series: &Series, x: AxisMapping, y: AxisMapping) -> Markup {
         .map(|(x, (_, high))| (x, high))
         .chain(ranged().rev().map(|(x, (low, _))| (x, low)));
     html! {
-        @if series.style == SeriesStyle::Dots {
-            @for (across, (low, high)) in ranged() { polyline.line points={ (pair((across, low))) " " (pair((across, high))) } {} }
-        } @else {
-            @if ranged().next().is_some() { polygon.band points=(band.map(pair).join(" ")) {} }
-            polyline.line points=(series.points.iter().map(|point| pair((point.x, point.y))).join(" ")) {}
-        }
-        @for point in series.points.iter().filter(|_| matches!(series.style, SeriesStyle::Dots | SeriesStyle::Path)) {
-            @let across = x.place(point.x);
-            @let up = y.place(point.y);
-            circle.fill cx=(at(across)) cy=(at(up)) r=(if series.style == SeriesStyle::Dots { "3.5" } else { "2.2" }) {}
-            @if !point.note.is_empty() {
-                text.ink.halo x=(at(across - 6.0)) y=(at((up - 6.0).clamp(y.to + 12.0, y.from - 6.0))) text-anchor="end" { (point.note) }
+        @match series.style {
+            SeriesStyle::Rings => {}
+            SeriesStyle::Dots => {
+                @for (across, (low, high)) in ranged() { polyline.line points={ (pair((across, low))) " " (pair((across, high))) } {} }
             }
+            SeriesStyle::Line | SeriesStyle::Path | SeriesStyle::Reference => {
+                @if ranged().next().is_some() { polygon.band points=(band.map(pair).join(" ")) {} }
+                polyline.line points=(series.points.iter().map(|point| pair((point.x, point.y))).join(" ")) {}
+            }
+        }
+        @for point in &series.points { (dot(point, series.style, x, y)) }
+    }
+}
+
+fn dot(point: &Point, style: SeriesStyle, x: AxisMapping, y: AxisMapping) -> Markup {
+    const ROOM_FOR_A_NOTE: f64 = 90.0;
+    let (class, radius) = match style {
+        SeriesStyle::Dots => ("fill", 3.5),
+        SeriesStyle::Path => ("fill", 2.2),
+        SeriesStyle::Rings => ("mark", 7.0),
+        SeriesStyle::Line | SeriesStyle::Reference => return html! {},
+    };
+    let across = x.place(point.x);
+    let up = y.place(point.y);
+    let gap = radius + 2.5;
+    let (note_x, anchor) = match across - x.from > ROOM_FOR_A_NOTE {
+        true => (across - gap, "end"),
+        false => (across + gap, "start"),
+    };
+    html! {
+        circle class=(class) cx=(at(across)) cy=(at(up)) r=(radius) {}
+        @if !point.note.is_empty() {
+            text.ink.halo x=(at(note_x)) y=(at((up - 6.0).clamp(y.to + 12.0, y.from - 6.0))) text-anchor=(anchor) { (point.note) }
         }
     }
 }
@@ -220,7 +254,7 @@ fn heat_map(map: &HeatMap, area: DrawingArea) -> Markup {
                 }
             }
         }
-        @for (mark, name) in ["current", "recommended"].into_iter().enumerate().filter(|(mark, _)| map.cells.iter().any(|c| c.mark == Some(*mark))) {
+        @for (mark, name) in ["current", "advised"].into_iter().enumerate().filter(|(mark, _)| map.cells.iter().any(|c| c.mark == Some(*mark))) {
             @let x = area.left + 80.0 * mark as f64;
             rect class={ "mark mark-" (mark) } x=(x + 1.0) y="5" width="16" height="11" {}
             text x=(x + 23.0) y="14" { (name) }

@@ -48,8 +48,8 @@ pub(crate) fn document(calibration: &Calibration, details: Option<&Details>) -> 
         funnel::section(calibration.funnel.as_ref()),
         loops::bounds(calibration, details),
         weights::section(&calibration.convergence),
-        loops::min_confidence(calibration),
-        loops::other_settings(&calibration.convergence),
+        loops::min_confidence(calibration, details),
+        loops::other_settings(&calibration.convergence, details),
         loops::endings(&calibration.convergence),
         budgets::section(calibration.budgets.as_ref()),
         cases::tools(&calibration.tools),
@@ -70,7 +70,7 @@ pub(crate) fn document(calibration: &Calibration, details: Option<&Details>) -> 
         &calibration.context,
         reviewers::scorecard(&calibration.reviewers)
             .into_iter()
-            .chain([answers(calibration)])
+            .chain([answers(calibration, details)])
             .chain(grounds)
             .chain(rest),
     )
@@ -101,7 +101,7 @@ pub(super) fn after_labelling(calibration: &Calibration) -> impl Iterator<Item =
     reviewers::scorecard(&calibration.reviewers).into_iter().chain([advice])
 }
 
-fn answers(calibration: &Calibration) -> Section {
+fn answers(calibration: &Calibration, details: Option<&Details>) -> Section {
     let heading = if calibration.reviewers.is_empty() { "" } else { "Advice" };
     let mut section = Section::new(heading);
     context::incomplete(&calibration.context, &mut section);
@@ -116,6 +116,7 @@ fn answers(calibration: &Calibration) -> Section {
         return section;
     }
     section.blocks.push(Block::Answers(answers));
+    section.blocks.extend(loops::links(calibration, details));
 
     let snippet = policy_file::updated("", "", &calibration.recommended).unwrap_or_default();
     if snippet.is_empty() {

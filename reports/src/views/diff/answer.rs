@@ -39,7 +39,9 @@ fn decision(diff: &Diff) -> Answer {
     let losses = with(FigureVerdict::Loss);
     let (verdict, tone, because) = match answer.decision {
         Decision::Better => {
-            let because = format!("It gains {gains}, and neither figure falls by over {margin}.");
+            let because = format!(
+                "It gains {gains}, and neither recall nor precision falls by over {margin}."
+            );
             ("yes: it is better", Tone::Act, because)
         }
         Decision::NoWorse => {
@@ -65,9 +67,9 @@ fn decision(diff: &Diff) -> Answer {
 }
 
 fn remedies(answer: &ShipAnswer) -> String {
-    let by_judge = answer
-        .decision_by_judge
-        .map(|decision| format!("By the judge, unchecked, it is {}.", word(decision)));
+    let by_judge = answer.decision_by_judge.map(|decision| {
+        format!("By a model's labels, which nobody has checked, it is {}.", word(decision))
+    });
     let more = answer
         .more_pull_requests
         .map(|more| format!("About {} would settle it.", count(more, "more pull request")));
@@ -95,11 +97,11 @@ fn lack(lack: Lack) -> String {
         }
         Lack::PublishedFindings => "One side publishes nothing, so it has no precision.".into(),
         Lack::Labels { findings } => format!(
-            "It must hold whatever {} may be, so `retrial label` would help.",
+            "The answer depends on {}. Run `retrial label`.",
             count(findings, "unlabelled finding")
         ),
         Lack::Outcomes { cases } => format!(
-            "It must hold for {} that a side lacks or cannot answer, so run both sides there.",
+            "The answer depends on {} with a result on one side only. Run both sides there.",
             count(cases, "case")
         ),
         Lack::Rows { cases } => format!(
@@ -107,12 +109,16 @@ fn lack(lack: Lack) -> String {
              row for every pull request, with an empty `finding` where it found nothing.",
             count(cases, "pull request")
         ),
-        Lack::MatchingBugs => "It hangs on whether the real findings that only one side has are \
+        Lack::MatchingBugs => {
+            "The answer depends on whether the real findings that only one side has are \
                                the same bugs in other words. Give each bug one id on both sides."
-            .into(),
-        Lack::DistanceFromMargin => "The loss is too close to the margin for more pull requests \
-                                     to settle it. Say what loss you accept with --margin."
-            .into(),
+                .into()
+        }
+        Lack::DistanceFromMargin => {
+            "The loss is so close to the largest that you accept that more \
+                                     pull requests would not settle it. Set that with --margin."
+                .into()
+        }
     }
 }
 
@@ -127,22 +133,26 @@ fn points(change: f64) -> String {
 fn figure(ground: &Ground, answer: &ShipAnswer) -> Answer {
     let Ground { measure, verdict, before, after, bounds } = *ground;
     let (tone, because) = match verdict {
-        FigureVerdict::Gain => (Tone::Act, format!("It gains at least {}.", points(bounds.low))),
-        FigureVerdict::Loss => {
-            (Tone::Caution, format!("It loses at least {}.", points(bounds.high)))
+        FigureVerdict::Gain => {
+            (Tone::Act, format!("Allowing for chance, it gains at least {}.", points(bounds.low)))
         }
+        FigureVerdict::Loss => (
+            Tone::Caution,
+            format!("Allowing for chance, it loses at least {}.", points(bounds.high)),
+        ),
         FigureVerdict::WithinMargin if bounds.low >= 0.0 => {
             (Tone::Keep, "It loses nothing.".into())
         }
         FigureVerdict::WithinMargin => {
-            (Tone::Keep, format!("It loses at most {}.", points(bounds.low)))
+            (Tone::Keep, format!("Allowing for chance, it loses at most {}.", points(bounds.low)))
         }
         FigureVerdict::Unknown if bounds.low <= -before => {
-            (Tone::Unknown, "Too little is known to bound its loss.".into())
+            (Tone::Unknown, "Too little is known to say how much it could lose.".into())
         }
-        FigureVerdict::Unknown => {
-            (Tone::Unknown, format!("It could lose as much as {}.", points(bounds.low)))
-        }
+        FigureVerdict::Unknown => (
+            Tone::Unknown,
+            format!("Allowing for chance, it could lose as much as {}.", points(bounds.low)),
+        ),
     };
     let [unlabelled_before, unlabelled_after] = answer.unlabelled;
     let (known, caveat) = match measure {
@@ -155,10 +165,15 @@ fn figure(ground: &Ground, answer: &ShipAnswer) -> Answer {
             ),
         ),
     };
-    let by_judge = if answer.decision_by_judge.is_some() { ", by the judge" } else { "" };
+    let mark = match verdict {
+        FigureVerdict::Gain => " (a gain)",
+        FigureVerdict::Loss => " (a loss)",
+        FigureVerdict::WithinMargin | FigureVerdict::Unknown => "",
+    };
+    let by_judge = if answer.decision_by_judge.is_some() { ", by a model's labels" } else { "" };
     Answer {
         subject: capitalised(&measure.to_string()),
-        verdict: format!("{} -> {}{known}{by_judge}", percent(before), percent(after)),
+        verdict: format!("{} -> {}{known}{by_judge}{mark}", percent(before), percent(after)),
         tone,
         because: because + &caveat,
     }

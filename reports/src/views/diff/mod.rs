@@ -1,12 +1,12 @@
 //! What changes between two sides.
 
 mod answer;
+mod changed;
 mod figures;
 
 use retrial_replay::{
     details::Details,
     diff::{Diff, Mismatch},
-    findings_change::{FindingsChange, LabelCounts},
 };
 
 use super::{cases, context, flaky};
@@ -17,16 +17,11 @@ use crate::{
 };
 
 pub(crate) fn document(diff: &Diff, details: Option<&Details>) -> Document {
-    let mut changed = Section::new("Changed cases");
-    for change in &diff.changed {
-        changed.say(format!("{} {}", change.after.entry.kind, change.after.entry.id));
-        changed.blocks.push(Block::Diff(cases::diff(change)));
-    }
     let sections = [
-        summary(diff),
+        summary(diff, details),
         figures::section(diff),
         flaky::section(&diff.flaky, ["before", "after"]),
-        changed,
+        changed::section(diff),
         cases::table(details),
         context::provenance("Inputs before", &diff.before, &[]),
         context::provenance("Inputs after", &diff.after, &[]),
@@ -38,7 +33,7 @@ pub(crate) fn document(diff: &Diff, details: Option<&Details>) -> Document {
     }
 }
 
-fn summary(diff: &Diff) -> Section {
+fn summary(diff: &Diff, details: Option<&Details>) -> Section {
     let mut section = Section::new("");
     context::incomplete(
         if diff.before.inputs.errors.is_empty() { &diff.after } else { &diff.before },
@@ -48,10 +43,11 @@ fn summary(diff: &Diff) -> Section {
         subject: "Cases changed".into(),
         verdict: format!("{} of {}", diff.changed.len(), diff.paired),
         tone: Tone::Unknown,
-        because: gained_and_lost(diff.findings),
+        because: changed::gains_and_losses(diff.findings),
     };
     let answers = answer::answers(diff).into_iter().chain([cases_changed]);
     section.blocks.push(Block::Answers(answers.collect()));
+    section.blocks.extend(details.and_then(|_| changed::links(diff)));
     let runs = diff.runs.iter().any(|&runs| runs > 1).then(|| {
         let [before, after] = diff.runs;
         format!(
@@ -61,8 +57,8 @@ fn summary(diff: &Diff) -> Section {
     });
     let maybe_silent = (diff.answer.maybe_silent > 0).then(|| {
         format!(
-            "A reviewer with no clean review on record may have been silent on {} of those. A yes \
-             has to hold if it was.",
+            "On {} of those, the other reviewer may have run and found nothing, which leaves no \
+             record. The decision allows for that.",
             diff.answer.maybe_silent
         )
     });
@@ -76,11 +72,13 @@ fn summary(diff: &Diff) -> Section {
     });
     let others = Some(diff.answer.other_cases_changed).filter(|&changed| changed > 0);
     let others = others.filter(|&changed| changed < diff.changed.len() as u64).map(|changed| {
-        format!("The decision is about reviews, and leaves out changed loops and transcripts ({changed}).")
+        format!(
+            "The decision covers reviews only. Loops and transcripts that changed too: {changed}."
+        )
     });
     let unknown = (!diff.unknown.is_empty()).then(|| {
         format!(
-            "The figures leave out {} that one side cannot answer: {}.",
+            "The figures leave out {} whose outcome on one side is unknown: {}.",
             count(diff.unknown.len(), "case"),
             some_of(&diff.unknown)
         )
@@ -95,15 +93,6 @@ fn summary(diff: &Diff) -> Section {
     let notes = [maybe_silent, unknown, bugs_left_out, runs, reworded, others];
     section.list(mismatches.chain(notes.into_iter().flatten()));
     section
-}
-
-fn gained_and_lost(FindingsChange { gained, lost }: FindingsChange) -> String {
-    let none = LabelCounts::default();
-    if gained == none && lost == none {
-        return String::new();
-    }
-    let listed = |counts| if counts == none { "none".to_owned() } else { cases::findings(counts) };
-    format!("Findings gained: {}. Findings lost: {}.", listed(gained), listed(lost))
 }
 
 fn mismatch(mismatch: &Mismatch, names: &[String; 2]) -> Vec<String> {
@@ -142,8 +131,8 @@ fn mismatch(mismatch: &Mismatch, names: &[String; 2]) -> Vec<String> {
             count(*before, "time")
         )],
         Mismatch::Labels { findings } => vec![format!(
-            "The runs are not labelled alike: {} labelled true may be unlabelled ones in other words. Recall and precision are lower \
-             bounds, and are not tested. Run `retrial label` on both runs first.",
+            "The runs are not labelled alike: {} labelled true may be unlabelled ones in other words. Recall and precision may be \
+             higher than shown, and are not compared. Run `retrial label` on both runs first.",
             count(*findings, "finding")
         )],
         Mismatch::DisputedLabels { findings } => vec![format!(
@@ -151,8 +140,10 @@ fn mismatch(mismatch: &Mismatch, names: &[String; 2]) -> Vec<String> {
              counts. Correct one of them.",
             count(*findings, "finding")
         )],
-        Mismatch::CorpusHash { values: both } => values("corpus hash", both),
-        Mismatch::HarnessFingerprint { values: both } => values("harness fingerprint", both),
+        Mismatch::CorpusHash { values: both } => values("the hash of their inputs", both),
+        Mismatch::HarnessFingerprint { values: both } => {
+            values("the version of their review rules", both)
+        }
         Mismatch::Model { values: both } => values("model", both),
     }
 }

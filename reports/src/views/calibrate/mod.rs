@@ -42,7 +42,7 @@ pub(crate) fn document(calibration: &Calibration, details: Option<&Details>) -> 
             calibration.options.seed
         )),
     ];
-    let advice = answers(calibration);
+    let advice = answers(calibration, details);
     let has_advice = matches!(advice.in_brief, InBrief::Instead(_));
     let spending = budgets::section(calibration.budgets.as_ref());
     let spending = if has_advice { spending } else { spending.in_brief(InBrief::Whole) };
@@ -54,8 +54,8 @@ pub(crate) fn document(calibration: &Calibration, details: Option<&Details>) -> 
         loops::bounds(calibration, details),
         loop_answers::grounds(calibration),
         weights::section(&calibration.convergence),
-        loops::min_confidence(calibration),
-        loops::other_settings(&calibration.convergence),
+        loops::min_confidence(calibration, details),
+        loops::other_settings(&calibration.convergence, details),
         loops::endings(&calibration.convergence),
         spending,
         cases::tools(&calibration.tools).in_brief(InBrief::Whole),
@@ -108,7 +108,7 @@ pub(super) fn after_labelling(calibration: &Calibration) -> impl Iterator<Item =
 }
 
 /// Changes come first, and then what needs attention.
-fn answers(calibration: &Calibration) -> Section {
+fn answers(calibration: &Calibration, details: Option<&Details>) -> Section {
     let heading = if calibration.reviewers.is_empty() { "" } else { "Advice" };
     let mut section = Section::new(heading).in_brief(InBrief::Whole);
     context::incomplete(&calibration.context, &mut section);
@@ -130,6 +130,7 @@ fn answers(calibration: &Calibration) -> Section {
     let mut brief = section.clone();
     brief.blocks.extend((!others.is_empty()).then_some(Block::Answers(others)));
     section.blocks.push(Block::Answers(answers));
+    section.blocks.extend(loops::links(calibration, details));
     match policy_lines(calibration) {
         Some(lines) => [&mut section, &mut brief].into_iter().for_each(|it| it.code(&lines)),
         None => section.say("Nothing to change in retrial.toml."),

@@ -87,7 +87,7 @@ fn the_strict_rules_pass_none_of_the_bugs_that_0_1_0_passed() {
 #[test]
 fn diff_and_sweep_show_what_the_strict_rules_change() {
     let folder = Folder::with_files_of_0_1_0();
-    let diff = folder.ok("diff corpus.pack --to verification.strict=true");
+    let diff = folder.ok("diff corpus.pack --to verification.strict=true --details");
     assert!(diff.contains("fifteen@") && diff.contains("synthetic-pr-"), "{diff}");
     let sweep = folder.json("sweep corpus.pack --grid verification.strict=false,true");
     for (row, strict) in [false, true].into_iter().enumerate() {

@@ -17,7 +17,9 @@ pub enum Shortfall {
     SkippedLane { phase: PhaseName },
     #[error("verification stopped in {phase}, so the remaining candidates are undecided: {stop}")]
     VerificationStopped { phase: PhaseName, stop: Stop },
-    #[error("discovery was shown only part of the diff, and read {read} of its {files} patches in full")]
+    #[error(
+        "discovery was shown only part of the diff, and read {read} of its {files} patches in full"
+    )]
     DiffCut { read: u64, files: u64 },
     #[error("{phase} wrote findings that could not be read: {count}")]
     UnreadableFindings { phase: PhaseName, count: usize },
@@ -25,7 +27,9 @@ pub enum Shortfall {
     FindingsOffTheDiff { phase: PhaseName, count: usize },
     #[error("{phase} put a serious finding on a line that the change does not touch: {finding}")]
     SeriousFindingOffTheDiff { phase: PhaseName, finding: String },
-    #[error("{candidate} was left undecided ({reason}), and was not verified again since no evidence was asked for")]
+    #[error(
+        "{candidate} was left undecided ({reason}), and was not verified again since no evidence was asked for"
+    )]
     NotRescued { candidate: CandidateId, reason: VerificationReason },
     #[error("the second verification gave no verdict for {candidate}, so it has none")]
     VerdictErased { candidate: CandidateId },

@@ -239,13 +239,15 @@ fn decision(
 ) -> String {
     let reference = if policy.stall_rule == StallRule::Best { "the best" } else { "the last" };
     let stalled = format!(
-        "no better than {reference} score, {}; round {run} of a stall window of {window}",
-        to_beat.unwrap_or(0)
+        "no better than {reference} score, {}; {} without a gain, where the limit is {}",
+        to_beat.unwrap_or(0),
+        count(run.saturating_sub(1), "round"),
+        window.saturating_sub(1)
     );
     match ending.map(|ending| (ending.outcome, ending.reason)) {
         Some((LoopOutcome::Converged, _)) => "converged: nothing blocks".into(),
         Some((_, Some(EscalationReason::RoundBound))) => {
-            format!("escalated: max_rounds allows {}", policy.max_rounds)
+            format!("escalated: it still blocks after max_rounds, which is {}", policy.max_rounds)
         }
         Some(_) => format!("escalated: {stalled}"),
         None if clean_streak > 0 => {

@@ -39,7 +39,7 @@ pub fn document(list: &FindingList) -> Document {
 pub fn not_listed(list: &FindingList) -> Option<String> {
     (list.reviews_not_listed > 0).then(|| {
         format!(
-            "{} may have findings that are not listed, since their files hold only counts or could not be read in full. \
+            "{} may have findings that are not listed: rounds of loops that hold only counts, and reviews that failed or could not be read in full. \
              `retrial corpus check` gives the reasons.",
             count(list.reviews_not_listed, "review")
         )

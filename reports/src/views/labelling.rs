@@ -51,7 +51,7 @@ pub fn sheet(
         "Put true or false under `label`, and person or model under `labelled_by`. Then pass `--labels {path}` to any command."
     ));
     section.say(match (chosen.draw, amount) {
-        (Draw::Fixed, _) => "Label them all before you look at the advice. Stopping early makes the test stricter.".into(),
+        (Draw::Fixed, _) => "Label them all before you look at the advice. If you stop early, it takes clearer evidence to give any.".into(),
         (Draw::Open, Amount::All) => format!(
             "Work from the top down, and stop when you like. A number that is fixed beforehand, as with `--sample {SITTING}`, \
              makes each label count for more."

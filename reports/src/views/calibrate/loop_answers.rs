@@ -32,7 +32,7 @@ pub(super) fn answers(calibration: &Calibration) -> Vec<Answer> {
             answer(key, format!("{current} -> {advised}"), Tone::Act, "")
         }
         (_, BoundsAdvice::NotEnoughEvidence { .. }) => {
-            answer(key, format!("{current}, {NOT_ENOUGH}"), Tone::Unknown, "")
+            answer(key, format!("stays at {current}, {NOT_ENOUGH}"), Tone::Unknown, "")
         }
         _ => answer(key, format!("keep {current}"), Tone::Keep, ""),
     };
@@ -101,14 +101,16 @@ fn change(report: &ConvergenceReport, bounds: RecommendedBounds) -> String {
     let before = report.current.totals;
     let after = bounds.effect.totals;
     format!(
-        "Rounds go from {} to {}, escalations from {} to {}, and converged loops from {} to {}. {} \
-         This gives up on {} that were still improving, and the current policy on {}.",
+        "With this advice, rounds go from {} to {}, escalations from {} to {}, converged loops from {} to {}, \
+         and the P0 and P1 findings that come only after the stop from {} to {}. {} It gives up on {} that were still improving, and the current policy on {}.",
         before.rounds,
         after.rounds,
         before.escalated,
         after.escalated,
         before.converged,
         after.converged,
+        before.serious_missed,
+        after.serious_missed,
         at_risk(report),
         bounds.effect.cut_short,
         report.current.cut_short,
@@ -197,7 +199,7 @@ fn gave_up_too_soon(report: &ConvergenceReport, policy: &ConvergencePolicy) -> O
     let changed = settings.into_iter().filter(|(_, now, then)| now != then);
     let because = format!(
         "The current policy escalates these while they were still improving: {}. Setting {} would \
-         have kept them, for {} over all loops. That fits these loops, and may not hold for others.",
+         have kept them, for {} over all loops. That is promising, but too few loops show it to make it advice.",
         some_of(&cut.loops.iter().map(named).collect::<Vec<_>>()),
         and(changed.map(|(key, _, value)| format!("{key}={value}"))),
         count(cut.effect.totals.rounds.saturating_sub(report.current.totals.rounds), "more round")
@@ -217,7 +219,8 @@ fn confirming_round(report: &ConvergenceReport) -> Option<Answer> {
         loops => format!(" For {loops} more, the next round does not say."),
     };
     let because = format!(
-        "One more review after the first clean one had a P0 or P1 finding in {} of {} ({}; {}).{unknown}",
+        "The very next review after a clean one had a P0 or P1 finding in {} of {} ({}; {}). \
+         convergence.clean_rounds = 2 asks for it.{unknown}",
         found.count,
         count(found.of, "loop"),
         or_undefined(found.rate, percent),
@@ -264,7 +267,7 @@ fn false_convergence(report: &ConvergenceReport) -> Answer {
         String::new()
     };
     let because = format!(
-        "Of the loops that were reviewed again after a clean round, {} ({}) then had a serious finding (P0 or P1).{unknown}",
+        "Of the loops that were reviewed again after a clean round, {} ({}) had a serious finding (P0 or P1) in some later round.{unknown}",
         or_undefined(rate.rate, percent),
         range(rate.interval)
     );

@@ -219,8 +219,8 @@ fn trade(change: FindingsChange, break_even: Option<f64>, about: &str) -> String
 fn neutral_verdicts(more: i64) -> String {
     match more {
         0 => String::new(),
-        1.. => format!(" It leaves {} without a merge verdict.", count(more, "more review")),
-        _ => format!(" It gives {} a merge verdict.", count(-more, "more review")),
+        1.. => format!(" It leaves {} in doubt (a neutral verdict).", count(more, "more review")),
+        _ => format!(" It leaves {} in doubt (a neutral verdict).", count(-more, "fewer review")),
     }
 }
 

@@ -48,7 +48,7 @@ pub(super) fn answer(report: &ConvergenceReport, policy: &ConvergencePolicy) -> 
     let now = policy.weights.iter().join(",");
     let keep = |because| super::answer(Key::Weights, format!("keep {now}"), Tone::Keep, because);
     let not_enough = |because| {
-        super::answer(Key::Weights, format!("{now}, {NOT_ENOUGH}"), Tone::Unknown, because)
+        super::answer(Key::Weights, format!("stay at {now}, {NOT_ENOUGH}"), Tone::Unknown, because)
     };
     match report.weights.advice {
         WeightsAdvice::Irrelevant => {

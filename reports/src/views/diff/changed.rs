@@ -8,7 +8,7 @@ use retrial_replay::{
 };
 
 use crate::{
-    document::{Block, CaseGroup, Section},
+    document::{Block, CaseGroup, InBrief, Section},
     views::cases,
     words::{and, count},
 };
@@ -46,7 +46,7 @@ fn findings(change: &CaseChange) -> FindingsChange {
 
 /// Cases that drop a true finding come first.
 pub(super) fn section(diff: &Diff) -> Section {
-    let mut section = Section::new("Changed cases");
+    let mut section = Section::new("Changed cases").in_brief(InBrief::Shortened);
     for change in diff.changed.iter().sorted_by_key(|change| findings(change).lost.tp == 0) {
         let entry = &change.after.entry;
         match gains_and_losses(findings(change)).as_str() {

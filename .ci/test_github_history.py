@@ -75,7 +75,7 @@ def test_q14_every_list_is_read_past_its_first_page(shop):
     assert len(findings) == 126 and sum(it["acted_on"] is True for it in findings) == 1
     manifest = json.loads((shop.clone / "manifest.json").read_text())["pullRequests"]
     assert [(it["number"], len(it["heads"])) for it in manifest] == [(3, 3), (4, 153)]
-    assert "154 head transitions" in shop.run("corpus", "check", "manifest.json", code=1).stdout
+    assert "154 later commits" in shop.run("corpus", "check", "manifest.json", code=1).stdout
     assert "already exists" in shop.run("github", "pull", "acme/shop", *since, code=2).stderr
 
 

@@ -87,7 +87,7 @@ def test_a_sitting_hides_the_confidence_and_the_judge_and_ends_with_the_advice(t
     for _ in range(60):
         ending = terminal.press("r")
     assert "You answered 60 real" in ending
-    assert "Posting everything meets the 80% target" in ending
+    assert "Posting everything meets the 80% precision target" in ending
     assert "agrees on 0 of 60" in ending
     assert terminal.child.exitstatus == 0
 
@@ -96,7 +96,8 @@ def test_a_strangers_text_stays_text(tmp_path):
     hostile = "\x1b]0;taken\x07\x1b[2J\x9b2J\u202eend"
     write_findings(tmp_path, findings(1, title=hostile, body=hostile, path=hostile, line="1"))
     terminal = Terminal(tmp_path, "in.csv")
-    assert not set("\x1b\x07\x9b\u202e") & set(terminal.child.before)
+    without_our_bold = terminal.child.before.replace("\x1b[1m", "").replace("\x1b[0m", "")
+    assert not set("\x1b\x07\x9b\u202e") & set(without_our_bold)
     assert terminal.screen.title == "" and terminal.text.count("taken") == 3
     terminal.press("q")
 

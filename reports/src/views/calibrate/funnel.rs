@@ -15,14 +15,14 @@ const HEADING: &str = "Where real bugs are lost";
 fn name(stage: Stage) -> &'static str {
     match stage {
         Stage::NotReplayed => "case skipped or absent",
-        Stage::Unmatched => "perhaps found in other words",
+        Stage::Unmatched => "perhaps reworded",
         Stage::ReviewFailed => "review failed",
         Stage::NotDiscovered => "never found",
-        Stage::Refuted => "wrongly disproved by the verifier",
-        Stage::Insufficient => "left undecided by the verifier",
-        Stage::BelowThreshold => "under the confidence threshold",
+        Stage::Refuted => "wrongly disproved",
+        Stage::Insufficient => "left undecided",
+        Stage::BelowThreshold => "under the threshold",
         Stage::OffTheDiff => "not on a changed line",
-        Stage::Duplicate => "taken for a duplicate",
+        Stage::Duplicate => "taken as duplicate",
         Stage::Capped => "over max_findings",
         Stage::Published => "published",
     }

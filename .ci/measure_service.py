@@ -78,6 +78,8 @@ def main(folder: Path) -> int:
         times = results.get()
         assert service.sql("SELECT id FROM jobs WHERE state = 'queued'"), "the reviews ran out"
         service.settle(seconds=600)
+        time.sleep(15)
+        reviewed = resident_mib(service)
         service.get("/calibration")
         time.sleep(15)
         afterwards = resident_mib(service)
@@ -85,8 +87,9 @@ def main(folder: Path) -> int:
         service.kill()
     print(f"webhook: median {statistics.median(times):.1f} ms, 99th percentile {percentile_99(times):.1f} ms")
     print(f"one write to this disk: 99th percentile {percentile_99(time_to_sync(folder)):.1f} ms")
-    print(f"idle: {fresh:.0f} MiB at the start, {afterwards:.0f} MiB after the reviews and a calibration")
-    return int(percentile_99(times) >= 20 or max(fresh, afterwards) >= 50)
+    print(f"idle: {fresh:.0f} MiB at the start, and {reviewed:.0f} MiB after the reviews")
+    print(f"idle after the calibration page: {afterwards:.0f} MiB")
+    return int(percentile_99(times) >= 20 or max(fresh, reviewed, afterwards) >= 50)
 
 
 if __name__ == "__main__":
